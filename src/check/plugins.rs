@@ -1,0 +1,108 @@
+//! Selectors, assertions and step kinds: that they exist, and that their configs make sense.
+
+use std::sync::Mutex;
+
+use super::{Checker, Names};
+use crate::diagnostic::Diagnostic;
+use crate::lock;
+use crate::plugin::{Context, Kind, LogLevel, Provision, Uses};
+use crate::rondo::{CheckGroup, Grab, PluginUse};
+use crate::value::Value;
+
+/// Names that an expression has wherever there is an output to check.
+const ABOUT_THE_CALL: &[&str] = &["output", "response"];
+
+impl<'a> Checker<'a> {
+    pub(super) async fn check_groups(&mut self, groups: &[CheckGroup], names: &mut Names, runs: bool) {
+        for group in groups {
+            self.grab(&group.grab, names, runs).await;
+            for form in group.message.iter().chain(group.exists.as_ref().and_then(|exists| exists.form())) {
+                self.templates(form, names, runs).await;
+            }
+            for assertion in &group.assertions {
+                self.plugin_use(Kind::Assertion, &assertion.check, ABOUT_THE_CALL, names, runs).await;
+            }
+        }
+    }
+
+    pub(super) async fn grab(&mut self, grab: &Grab, names: &mut Names, runs: bool) {
+        for selection in grab {
+            self.plugin_use(Kind::Selector, &selection.selector, ABOUT_THE_CALL, names, runs).await;
+            if let Some(default) = &selection.default {
+                self.templates(default, names, runs).await;
+            }
+        }
+    }
+
+    /// `at_hand` are the names that need no definition in this place.
+    pub(super) async fn plugin_use(
+        &mut self,
+        kind: Kind,
+        used: &PluginUse,
+        at_hand: &[&str],
+        names: &mut Names,
+        runs: bool,
+    ) -> Option<Provision<'a>> {
+        let found = self.inputs.registry.find(kind, &used.name);
+        let provision = found.map_err(|unknown| self.report(unknown.at(&used.name.span))).ok()?;
+        let is_final = provision.literal || used.config.fixed().is_some();
+        if !is_final {
+            self.templates(&used.config, names, runs).await;
+        }
+        let written = used.config.as_written();
+        let config =
+            if is_final { provision.prepare(&written) } else { provision.prepare_unexpanded(&written) };
+        let uses = match config {
+            // A template may yet turn into a valid config, so only its variables count for now.
+            Ok(config) if !is_final => Ok(self.inspect(provision, &config).await.unwrap_or_default()),
+            Ok(config) => self.inspect(provision, &config).await,
+            Err(mistake) => Err(mistake),
+        };
+        let span = used.span();
+        let uses = uses.unwrap_or_else(|mistake| {
+            self.report(mistake.at(&span));
+            // A guess at what a broken step sets, so that its readers get no errors of their own.
+            let keys = written.fields().filter(|_| kind == Kind::Step).unwrap_or_default().into_keys();
+            Uses { reads: Vec::new(), writes: keys.collect() }
+        });
+        for name in &uses.reads {
+            if names.has(name) || !at_hand.contains(&name.as_str()) {
+                names.require(name, &span, runs);
+            }
+        }
+        uses.writes.iter().for_each(|name| names.define(name, runs));
+        Some(provision)
+    }
+
+    pub(super) async fn inspect(
+        &mut self,
+        provision: Provision<'_>,
+        config: &Value,
+    ) -> Result<Uses, Diagnostic> {
+        let context = BeforeTheRun::default();
+        let uses = self.inputs.sandbox.inspect(provision, config, &context).await;
+        self.findings.diagnostics.append(&mut lock(&context.warnings));
+        uses
+    }
+}
+
+#[derive(Default)]
+struct BeforeTheRun {
+    warnings: Mutex<Vec<Diagnostic>>,
+}
+
+impl Context for BeforeTheRun {
+    fn variable(&self, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn response(&self, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn log(&self, level: LogLevel, text: String) {
+        if level != LogLevel::Debug {
+            lock(&self.warnings).push(Diagnostic::warning(text));
+        }
+    }
+}

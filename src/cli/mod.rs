@@ -1,0 +1,64 @@
+//! One file a command: flags in, exit code out.
+
+mod demo;
+mod flags;
+mod hum;
+mod perform;
+mod play;
+mod plugin;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::engine::Ending;
+use crate::report::Console;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0    everything held
+  1    a step failed, or a server died during the run
+  2    bad usage, or a bad rondo or config file; nothing was called
+  3    a server could not be started or reached
+  130  interrupted";
+
+/// Plays YAML playbooks ("rondos") against MCP servers.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a rondo
+    Play(play::Play),
+    /// Call one tool and print its output
+    Hum(hum::Hum),
+    /// Look at the plugins that serve grabs, checks and step kinds
+    #[command(subcommand)]
+    Plugin(plugin::Plugin),
+    /// Serve a small task list over stdio; a rondo reaches it as `server: demo`
+    Demo,
+}
+
+pub async fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    let console = Console::new();
+    let ending = match command {
+        Command::Play(play) => play.run(&console).await,
+        Command::Hum(hum) => hum.run(&console).await,
+        Command::Plugin(plugin) => plugin.run(&console),
+        Command::Demo => demo::run(&console).await,
+    };
+    let lost_output = console.lost_output();
+    ExitCode::from(match ending {
+        Ending::Held if !lost_output => 0,
+        Ending::Held | Ending::Failed => 1,
+        Ending::Refused => 2,
+        Ending::Unreachable => 3,
+        Ending::Interrupted => 130,
+    })
+}

@@ -1,0 +1,94 @@
+//! From a rondo to its ending: the checks, the run and the signals. `play` and `hum` share it.
+
+use indexmap::IndexSet;
+use tokio_util::sync::CancellationToken;
+
+use super::signals::Signals;
+use crate::check::{self, Inputs};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Ending, Engine, Event, Events, Options, Stage, Summary};
+use crate::environment::Environment;
+use crate::plugin::{Registry, Sandbox};
+use crate::rondo::Rondo;
+
+pub struct Performance<'a> {
+    pub rondo: &'a Rondo,
+    pub registry: &'a Registry,
+    pub environment: &'a Environment,
+    pub options: &'a Options,
+    pub events: &'a Events,
+}
+
+impl Performance<'_> {
+    /// `mistakes` are those that reading the rondo found.
+    pub async fn run(self, mistakes: Vec<Diagnostic>) -> Ending {
+        let Self { rondo, registry, environment, options, events } = self;
+        let mut signals = Signals::listen();
+        let observer = events.clone();
+        let sandbox = Sandbox::new(move |plugin| observer(&Event::Compiling(plugin)));
+        let interrupt = CancellationToken::new();
+        let stage =
+            Stage { registry, sandbox: &sandbox, environment, options, events, interrupt: &interrupt };
+
+        let engine = tokio::select! {
+            prepared = prepare(rondo, stage, mistakes) => match prepared {
+                Ok(engine) => engine,
+                Err(mistakes) => return refuse(events, &mistakes),
+            },
+            () = signals.next() => return end(events, &Summary { ending: Ending::Interrupted, ..Summary::default() }),
+        };
+        let path = rondo.source.as_ref().map(|source| source.path.display().to_string()).unwrap_or_default();
+        events(&Event::Playing {
+            title: rondo.name.as_ref().unwrap_or(&path),
+            description: rondo.description.as_deref(),
+        });
+        let two_signals = async {
+            signals.next().await;
+            interrupt.cancel();
+            signals.next().await;
+        };
+        end(events, &engine.play(two_signals).await)
+    }
+}
+
+/// Warnings are reported here. Errors are returned, along with the warnings.
+async fn prepare<'a>(
+    rondo: &'a Rondo,
+    stage: Stage<'a>,
+    mistakes: Vec<Diagnostic>,
+) -> Result<Engine<'a>, Vec<Diagnostic>> {
+    let Stage { registry, sandbox, environment, options, .. } = stage;
+    let extra_vars = options.extra_vars.iter().map(|(name, _)| name.as_str()).collect();
+    let findings =
+        check::check(rondo, &Inputs { registry, sandbox, environment, tags: &options.tags, extra_vars })
+            .await;
+    // A motif is checked for each of its uses, and an alias for each of its places.
+    let mut found: IndexSet<Diagnostic> = mistakes.into_iter().chain(findings.diagnostics).collect();
+
+    let engine = Engine::prepare(rondo, stage, &findings.used_servers, findings.uses_temp_dir).await;
+    for mistake in engine.as_ref().err().into_iter().flatten() {
+        if !found.iter().any(|known| known.is_error() && known.span == mistake.span) {
+            found.insert(mistake.clone());
+        }
+    }
+    found.sort_by(|left, right| {
+        (left.span.path(), left.span.start).cmp(&(right.span.path(), right.span.start))
+    });
+    match engine {
+        Ok(engine) if !found.iter().any(Diagnostic::is_error) => {
+            found.iter().for_each(|warning| (stage.events)(&Event::Diagnostic(warning)));
+            Ok(engine)
+        }
+        _ => Err(found.into_iter().collect()),
+    }
+}
+
+pub fn refuse(events: &Events, mistakes: &[Diagnostic]) -> Ending {
+    mistakes.iter().for_each(|mistake| events(&Event::Diagnostic(mistake)));
+    end(events, &Summary { ending: Ending::Refused, ..Summary::default() })
+}
+
+fn end(events: &Events, summary: &Summary) -> Ending {
+    events(&Event::Ended(summary));
+    summary.ending
+}

@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::flags::{DetailFlags, Output, OutputFlag, assignment};
+use super::perform::{Performance, refuse};
+use crate::engine::{Ending, Options};
+use crate::environment::Environment;
+use crate::plugin::{Kind, Registry};
+use crate::report::{self, Console, Format};
+use crate::rondo::{Rondo, TagFilter};
+
+#[derive(Args)]
+pub struct Play {
+    /// The rondo's YAML file
+    path: PathBuf,
+    /// Set a variable, over the rondo's `keys` (repeatable)
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    extra_vars: Vec<(String, String)>,
+    /// Read environment variables that are not yet set from this file (repeatable)
+    #[arg(long, value_name = "FILE")]
+    env_file: Vec<PathBuf>,
+    /// Run only the steps with one of these tags (repeatable, or with commas)
+    #[arg(long, value_delimiter = ',')]
+    tags: Vec<String>,
+    /// Leave out the steps with one of these tags
+    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
+    skip_tags: Vec<String>,
+    /// Check the rondo and show what each step would send, starting nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Refuse tools that the server does not mark read-only
+    #[arg(long)]
+    safe: bool,
+    /// Run the remaining steps after a failure
+    #[arg(long)]
+    keep_going: bool,
+    #[command(flatten)]
+    format: OutputFlag,
+    #[command(flatten)]
+    detail: DetailFlags,
+}
+
+impl Play {
+    pub async fn run(self, console: &Arc<Console>) -> Ending {
+        let format = if self.format.output == Output::Json { Format::Json } else { Format::Text };
+        let events = report::events(console, format, self.detail.verbosity(), self.detail.trace);
+        let environment = match Environment::with_files(&self.env_file) {
+            Ok(environment) => environment,
+            Err(mistake) => return refuse(&events, &[mistake]),
+        };
+        let registry = Registry::bundled();
+        let mut mistakes = Vec::new();
+        let Some(rondo) = Rondo::read(&self.path, &registry.words(Kind::Step), &mut mistakes) else {
+            return refuse(&events, &mistakes);
+        };
+        let trimmed = |tags: Vec<String>| tags.iter().map(|tag| tag.trim().to_owned()).collect();
+        let options = Options {
+            extra_vars: self.extra_vars,
+            tags: TagFilter { only: trimmed(self.tags), skip: trimmed(self.skip_tags) },
+            dry_run: self.dry_run,
+            safe: self.safe,
+            keep_going: self.keep_going,
+        };
+        Performance {
+            rondo: &rondo,
+            registry: &registry,
+            environment: &environment,
+            options: &options,
+            events: &events,
+        }
+        .run(mistakes)
+        .await
+    }
+}

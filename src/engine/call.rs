@@ -1,0 +1,232 @@
+//! The actions that are requests to a server.
+
+use std::time::Duration;
+
+use super::Engine;
+use super::checks::{Expectation, Unmet};
+use super::event::Event;
+use super::failure::{Cause, Failure};
+use super::frame::Frame;
+use super::response::Response;
+use super::scope::Scope;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::mcp::{self, Session, Tool, ToolResult, resource_text};
+use crate::rondo::{Call, CallKind, OutputSource};
+use crate::value::{Fields, Value, fit};
+
+/// For each request of a step that has no `timeout`.
+const PATIENCE: Duration = Duration::from_secs(5 * 60);
+
+/// A step's way to its server.
+pub struct Caller<'a> {
+    pub engine: &'a Engine<'a>,
+    pub frame: Frame<'a>,
+    pub response: &'a mut Response,
+}
+
+impl<'a> Caller<'a> {
+    pub async fn call(
+        &mut self,
+        call: &Call,
+        scope: &Scope,
+        expectation: Expectation,
+    ) -> Result<Value, Failure> {
+        let evaluator = self.engine.evaluator(scope, None);
+        let target = evaluator.text(&call.target).await?;
+        let args = match &call.args {
+            Some(form) => as_fields(&evaluator.expand(form).await?, &form.span)?,
+            None => Fields::new(),
+        };
+        let result = match call.kind {
+            CallKind::Tool => return self.tool(&target, args.into(), expectation, call.from).await,
+            CallKind::ListTools => return self.ask(Session::list_tools).await.map(Value::from_iter),
+            CallKind::ListPrompts => return self.ask(Session::list_prompts).await.map(Value::from_iter),
+            CallKind::ListResources => return self.resource_uris(&target, &call.target.span).await,
+            CallKind::Resource => {
+                self.request("resources/read", fields([("uri", Value::string(target))])).await?
+            }
+            CallKind::Prompt => {
+                let texts: Fields = args
+                    .into_iter()
+                    .map(|(name, value)| (name, Value::string(value.text().into_owned())))
+                    .collect();
+                let arguments = self.response.arguments.insert(texts.into()).clone();
+                self.request(
+                    "prompts/get",
+                    fields([("name", Value::string(target)), ("arguments", arguments)]),
+                )
+                .await?
+            }
+        };
+        match (call.from, call.kind) {
+            (Some(OutputSource::Raw), _) => Ok(result),
+            (_, CallKind::Resource) => Ok(resource_text(&result)?),
+            _ => result.get("messages").ok_or_else(|| {
+                Diagnostic::error(format!("the server's reply has no `messages`: {}", result.brief())).into()
+            }),
+        }
+    }
+
+    pub async fn request(&mut self, method: &str, params: Value) -> Result<Value, Failure> {
+        let result = self.ask(|session| session.request(method, &params)).await?;
+        Ok(self.response.result.insert(result).clone())
+    }
+
+    pub async fn tool(
+        &mut self,
+        name: &str,
+        args: Value,
+        expectation: Expectation,
+        from: Option<OutputSource>,
+    ) -> Result<Value, Failure> {
+        // An error in listing is not the tool's, so no negative test may pass on it.
+        let tools =
+            self.ask(|session| session.tools_with(name)).await.map_err(|failure| match failure.cause {
+                Cause::Answered => Failure::new(
+                    Cause::Passing,
+                    Diagnostic::error(format!("cannot list the tools: {}", failure.message())),
+                ),
+                _ => failure,
+            })?;
+        let tool = tools.get(name).map(|tool| &**tool);
+        if tool.is_none() && expectation != Expectation::Rejection {
+            let unlisted = Diagnostic::error(format!("the server has no tool `{name}`"))
+                .suggest(name, tools.keys().map(String::as_str));
+            return Err(Failure::new(Cause::Passing, unlisted));
+        }
+        self.refuse_unsafe(name, tool)?;
+        let args = match tool.filter(|_| expectation == Expectation::Success) {
+            Some(tool) => fitted(name, &args, tool)?,
+            None => args,
+        };
+        self.response.tool = tool.map(|tool| tool.definition.clone());
+        self.response.arguments = Some(args.clone());
+
+        let raw = self.ask(|session| session.call_tool(name, &args, tool)).await?;
+        let result = ToolResult::read(self.response.result.insert(raw.clone()))?;
+        let usual = result.output();
+        let error =
+            if result.is_error { Some("reported an error") } else { self.marked_as_error(&usual).await? };
+        let output = match from {
+            None => Some(usual.clone()),
+            Some(OutputSource::Text) => Some(result.text().into_output()),
+            Some(OutputSource::Structured) => result.structured,
+            Some(OutputSource::Raw) => Some(raw),
+        };
+        if let Some(error) = error {
+            self.response.is_error = true;
+            return Err(Failure::answered(
+                format!("`{name}` {error}: {}", usual.shown()),
+                output.unwrap_or(usual),
+            ));
+        }
+        output.ok_or_else(|| {
+            Diagnostic::error("the result has no structured content").note("received", usual.text()).into()
+        })
+    }
+
+    fn refuse_unsafe(&self, name: &str, tool: Option<&Tool>) -> Result<(), Diagnostic> {
+        if !self.engine.stage.options.safe
+            || self.frame.allow_destructive
+            || tool.is_some_and(|tool| tool.is_read_only)
+        {
+            return Ok(());
+        }
+        Err(Diagnostic::error(format!("`--safe` refuses `{name}`, as the server does not mark it read-only"))
+            .help("add `allow_destructive: true` to the step to call it anyway"))
+    }
+
+    async fn marked_as_error(&self, output: &Value) -> Result<Option<&'static str>, Diagnostic> {
+        let evaluator = self.engine.evaluator(&self.engine.keys, Some(self.response));
+        for group in &self.engine.servers[self.frame.server].written.error_if {
+            let unmet = evaluator.unmet(group, output).await;
+            // One check that fails settles it, even beside one that could not be made.
+            match (unmet.iter().any(|unmet| matches!(unmet, Unmet::Failed(_))), unmet.into_iter().next()) {
+                (_, None) => return Ok(Some("gave what `error_if` marks as an error")),
+                (false, Some(Unmet::Broken(fault))) => return Err(fault),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    async fn resource_uris(&mut self, prefix: &str, span: &Span) -> Result<Value, Failure> {
+        let listed = self.ask(Session::list_resources).await?;
+        let uris: Vec<Value> = listed.iter().filter_map(|resource| resource.get("uri")).collect();
+        let matching: Vec<Value> =
+            uris.iter().filter(|uri| prefix == "*" || uri.text().starts_with(prefix)).cloned().collect();
+        if matching.is_empty() && !uris.is_empty() {
+            let warning = Diagnostic::warning(format!("no resource's URI starts with `{prefix}`")).at(span);
+            let warning = warning
+                .note("listed", Value::from_iter(uris).text())
+                .help("`list_resources: true` lists them all");
+            self.engine.emit(&Event::Diagnostic(&warning));
+        }
+        Ok(matching.into_iter().collect())
+    }
+
+    /// Starts the server if need be, and notes the facts of the exchange.
+    async fn ask<T, F>(&mut self, exchange: impl FnOnce(&'a Session) -> F) -> Result<T, Failure>
+    where
+        F: Future<Output = Result<T, mcp::Error>>,
+    {
+        let engine = self.engine;
+        let server = engine
+            .servers
+            .get(self.frame.server)
+            .ok_or_else(|| Diagnostic::error("this step needs a server, and the rondo names none"))?;
+        self.response.server = Some(self.frame.server);
+        let session = server.session(engine).await?;
+        self.response.identity = Some(session.identity().clone());
+
+        session.take_notifications();
+        let started = engine.clock.now();
+        let outcome = tokio::select! {
+            biased;
+            outcome = exchange(session) => outcome,
+            () = tokio::time::sleep(PATIENCE), if self.frame.deadline.is_none() => {
+                let silence = Diagnostic::error("no reply came within 5m").help("a `timeout` on the step sets another limit");
+                return Err(Failure::new(Cause::Passing, silence));
+            }
+        };
+        self.response.duration = Some(engine.clock.now() - started);
+        self.response.notifications = session.take_notifications();
+        self.response.error = match &outcome {
+            Err(mcp::Error::Rpc(error)) => Some(error.whole.clone()),
+            _ => None,
+        };
+        self.response.is_error = self.response.error.is_some();
+        Ok(outcome?)
+    }
+}
+
+fn fields<const N: usize>(entries: [(&str, Value); N]) -> Value {
+    Fields::from(entries.map(|(key, value)| (key.to_owned(), value))).into()
+}
+
+fn as_fields(args: &Value, span: &Span) -> Result<Fields, Diagnostic> {
+    let not_a_map = || Diagnostic::error(format!("`args` takes a map, and got {}", args.brief())).at(span);
+    args.clone().into_output().fields().ok_or_else(not_a_map)
+}
+
+fn fitted(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnostic> {
+    let missing: Vec<&str> =
+        tool.required_arguments().filter(|required| args.get(required).is_none()).collect();
+    if missing.is_empty() {
+        return Ok(fit(args, &tool.input_schema));
+    }
+    let plural = if missing.len() > 1 { "s" } else { "" };
+    let failure =
+        Diagnostic::error(format!("`{name}` needs the argument{plural} `{}`", missing.join("`, `")));
+    let given = args.fields().unwrap_or_default();
+    let unknown: Vec<&str> = given
+        .keys()
+        .map(String::as_str)
+        .filter(|key| tool.input_schema["properties"].get(key).is_none())
+        .collect();
+    Err(if unknown.is_empty() {
+        failure
+    } else {
+        failure.help(format!("it has no argument `{}`", unknown.join("` or `")))
+    })
+}

@@ -1,0 +1,192 @@
+//! Giving templates and grabs their values.
+
+use std::fmt::Write;
+
+use super::Engine;
+use super::event::Event;
+use super::response::Response;
+use super::scope::Scope;
+use crate::diagnostic::{Diagnostic, Spanned};
+use crate::plugin::{Context, Kind, LogLevel, Provision};
+use crate::rondo::{Form, FromValue, Grab, PluginUse, Selection, Setting};
+use crate::value::{Fields, Hole, Part, Reference, Template, Value};
+
+/// The variables and the response as they stand at one moment.
+#[derive(Clone, Copy)]
+pub struct Evaluator<'a> {
+    pub engine: &'a Engine<'a>,
+    scope: &'a Scope,
+    response: Option<&'a Response>,
+}
+
+pub enum Grabbed {
+    Value(Value),
+    NoMatch(Diagnostic),
+}
+
+impl Engine<'_> {
+    pub(super) fn evaluator<'a>(&'a self, scope: &'a Scope, response: Option<&'a Response>) -> Evaluator<'a> {
+        Evaluator { engine: self, scope, response }
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub async fn expand(&self, form: &Spanned<Form>) -> Result<Value, Diagnostic> {
+        match &form.value {
+            Form::Fixed(value) => Ok(value.clone()),
+            Form::Template(template) => self.fill(template).await.map_err(|mistake| mistake.at(&form.span)),
+            Form::List(elements) => {
+                let mut values = Vec::with_capacity(elements.len());
+                for element in elements {
+                    values.push(Box::pin(self.expand(element)).await?);
+                }
+                Ok(values.into_iter().collect())
+            }
+            Form::Map(entries) => {
+                let mut fields = Fields::with_capacity(entries.len());
+                for (key, value) in entries {
+                    let name = Box::pin(self.text(key)).await?;
+                    if fields.insert(name.clone(), Box::pin(self.expand(value)).await?).is_some() {
+                        return Err(
+                            Diagnostic::error(format!("the key `{name}` is given twice")).at(&key.span)
+                        );
+                    }
+                }
+                Ok(fields.into())
+            }
+        }
+    }
+
+    pub async fn text(&self, form: &Spanned<Form>) -> Result<String, Diagnostic> {
+        Ok(self.expand(form).await?.text().into_owned())
+    }
+
+    /// For a label, which is no reason to fail.
+    pub async fn text_or_written(&self, form: &Spanned<Form>) -> String {
+        self.text(form).await.unwrap_or_else(|_| form.written_text())
+    }
+
+    pub async fn setting<T: FromValue>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
+        match setting {
+            Setting::Fixed(fixed) => Ok(*fixed),
+            Setting::Templated(form) => T::from_value(&self.expand(form).await?)
+                .map_err(|message| Diagnostic::error(message).at(&form.span)),
+        }
+    }
+
+    /// One pass: what goes into a hole is never looked at for holes of its own.
+    async fn fill(&self, template: &Template) -> Result<Value, Diagnostic> {
+        if let [Part::Hole(hole)] = template.parts.as_slice() {
+            return self.hole(hole).await;
+        }
+        let mut text = String::new();
+        for part in &template.parts {
+            match part {
+                Part::Text(literal) => text.push_str(literal),
+                Part::Unclosed => text.push_str("{{"),
+                Part::Hole(hole) => text.push_str(&self.hole(hole).await?.text()),
+            }
+        }
+        Ok(Value::string(text))
+    }
+
+    async fn hole(&self, hole: &Hole) -> Result<Value, Diagnostic> {
+        let stage = self.engine.stage;
+        let mut value = match hole.reference(|name| self.scope.contains_key(name)) {
+            Reference::Environment { name, fallback } => {
+                Value::string(stage.environment.require(name, fallback)?)
+            }
+            Reference::Variable { name, path } if self.scope.contains_key(name) => {
+                descend(name, &self.scope[name], &path)?
+            }
+            Reference::Variable { name, .. } if !stage.options.dry_run => {
+                return Err(Diagnostic::error(format!(
+                    "`{name}` is not set, as the step that sets it gave no output"
+                )));
+            }
+            Reference::Variable { .. } | Reference::Foreign => {
+                return Ok(Value::string(hole.source.as_str()));
+            }
+        };
+        for filter in &hole.filters {
+            let (selector, config) = stage.registry.filter(filter)?;
+            let filtered = Box::pin(stage.sandbox.select(selector, &config, &value, self)).await?;
+            value = filtered
+                .ok_or_else(|| Diagnostic::error(format!("`{filter}` finds nothing in {}", value.brief())))?;
+        }
+        Ok(value)
+    }
+
+    /// What serves a word, and its config as that is to get it.
+    pub async fn configure(
+        &self,
+        kind: Kind,
+        used: &PluginUse,
+    ) -> Result<(Provision<'a>, Value), Diagnostic> {
+        let provision = self.engine.stage.registry.find(kind, &used.name)?;
+        let config =
+            if provision.literal { used.config.as_written() } else { self.expand(&used.config).await? };
+        Ok((provision, provision.prepare(&config).map_err(|mistake| mistake.at(&used.span()))?))
+    }
+
+    pub async fn grab(&self, grab: &Grab, subject: &Value) -> Result<Grabbed, Diagnostic> {
+        let stage = self.engine.stage;
+        let mut value = subject.clone();
+        for Selection { selector: used, is_shorthand, default } in grab {
+            let (mut selector, config) = self.configure(Kind::Selector, used).await?;
+            if *is_shorthand {
+                // A template may have supplied the first character.
+                selector =
+                    stage.registry.find(Kind::Selector, Selection::shorthand_selector(&config.text()))?;
+            }
+            let picked = stage.sandbox.select(selector, &config, &value, self).await;
+            value = match (picked.map_err(|fault| fault.at(&used.span()))?, default) {
+                (Some(picked), _) => picked.into_output(),
+                (None, Some(default)) => self.expand(default).await?,
+                (None, None) => {
+                    let message = format!("`{}` matches nothing in {}", config.text(), value.shown());
+                    return Ok(Grabbed::NoMatch(Diagnostic::error(message).at(&used.span())));
+                }
+            };
+        }
+        Ok(Grabbed::Value(value))
+    }
+
+    /// For where no match is a failure like any other.
+    pub async fn must_grab(&self, grab: &Grab, subject: &Value) -> Result<Value, Diagnostic> {
+        match self.grab(grab, subject).await? {
+            Grabbed::Value(value) => Ok(value),
+            Grabbed::NoMatch(miss) => Err(miss),
+        }
+    }
+}
+
+fn descend(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Diagnostic> {
+    let mut reached = name.to_owned();
+    path.iter().try_fold(variable.clone(), |value, field| {
+        let Some(inner) = value.get(field) else {
+            let missing = Diagnostic::error(format!(
+                "`{reached}` has no `{field}`; it is {}, {}",
+                value.kind(),
+                value.brief()
+            ));
+            return Err(missing.suggest(field, value.fields().unwrap_or_default().keys().map(String::as_str)));
+        };
+        write!(reached, ".{field}").ok();
+        Ok(inner)
+    })
+}
+
+impl Context for Evaluator<'_> {
+    fn variable(&self, name: &str) -> Option<Value> {
+        self.scope.get(name).cloned()
+    }
+
+    fn response(&self, field: &str) -> Option<Value> {
+        self.response?.fact(field)
+    }
+
+    fn log(&self, level: LogLevel, text: String) {
+        self.engine.emit(&Event::Log(level, &text));
+    }
+}

@@ -1,0 +1,124 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::mcp::Activity;
+use crate::plugin::LogLevel;
+use crate::value::Value;
+
+/// Servers are read by tasks of their own, so events may come from any of them.
+pub type Events = Arc<dyn Fn(&Event) + Send + Sync>;
+
+pub enum Event<'a> {
+    /// A mistake found before the run, or a warning at any time.
+    Diagnostic(&'a Diagnostic),
+    /// A plugin, by name, is taking its time to compile.
+    Compiling(&'a str),
+    /// The rondo has passed its checks and begins.
+    Playing {
+        title: &'a str,
+        description: Option<&'a str>,
+    },
+    StepStarted {
+        name: &'a str,
+    },
+    /// What the current step is waiting for, or `None` once it is back at its own work.
+    Waiting(Option<&'a str>),
+    Retrying {
+        attempt: u32,
+        delay: Duration,
+        because: &'a str,
+    },
+    Log(LogLevel, &'a str),
+    Server {
+        key: &'a str,
+        activity: &'a Activity<'a>,
+    },
+    StepFinished(&'a StepReport),
+    /// Earlier failures, by their ids, have been dealt with by a step round them.
+    Handled {
+        steps: &'a [usize],
+        how: Handling,
+    },
+    Ended(&'a Summary),
+}
+
+pub struct StepReport {
+    /// The position among the run's reports, from 0.
+    pub id: usize,
+    pub name: String,
+    /// The tool or the action's key, where the name does not already say it.
+    pub action: Option<String>,
+    pub server: Option<String>,
+    pub tool: Option<String>,
+    pub resource: Option<String>,
+    pub span: Span,
+    pub outcome: Outcome,
+    pub duration: Duration,
+    pub attempts: u32,
+}
+
+pub enum Outcome {
+    Passed { output: Option<Value> },
+    Failed { diagnostics: Vec<Diagnostic>, handled: Option<Handling> },
+    Skipped(Skip),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Handling {
+    Ignored,
+    Rescued,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Skip {
+    NotSelected,
+    /// With the expression.
+    When(String),
+    EmptyLoop,
+    AfterFailure,
+    Interrupted,
+    /// With what the step would do.
+    DryRun(String),
+}
+
+impl std::fmt::Display for Skip {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::NotSelected => formatter.write_str("the tag filter leaves it out"),
+            Self::When(expression) => write!(formatter, "`{}` is false", expression.trim()),
+            Self::EmptyLoop => formatter.write_str("the loop has no items"),
+            Self::AfterFailure => formatter.write_str("an earlier step failed"),
+            Self::Interrupted => formatter.write_str("the run was interrupted"),
+            Self::DryRun(plan) => write!(formatter, "dry run: {plan}"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Summary {
+    pub passed: usize,
+    pub failed: usize,
+    pub handled: usize,
+    pub skipped: usize,
+    pub duration: Duration,
+    pub ending: Ending,
+}
+
+impl Summary {
+    pub fn total(&self) -> usize {
+        self.passed + self.failed + self.handled + self.skipped
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Ending {
+    Held,
+    Failed,
+    /// Nothing was called.
+    #[default]
+    Refused,
+    Unreachable,
+    Interrupted,
+}

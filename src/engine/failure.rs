@@ -1,0 +1,91 @@
+use crate::diagnostic::{Diagnostic, Span};
+use crate::mcp;
+use crate::value::Value;
+
+#[derive(Clone)]
+pub struct Failure {
+    pub cause: Cause,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The error's own text, where the server sent one.
+    text: Option<Box<Value>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// The server answered with an error. Only this can satisfy a negative test.
+    Answered,
+    /// Something else that another attempt might get past.
+    Passing,
+    /// Something that another attempt would only meet again.
+    Lasting,
+    Unreachable,
+    /// A step inside this block or motif, which has its own report.
+    Member,
+    Interrupted,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, diagnostic: Diagnostic) -> Self {
+        Self::of(cause, vec![diagnostic])
+    }
+
+    pub fn of(cause: Cause, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { cause, diagnostics, text: None }
+    }
+
+    pub fn answered(message: String, text: Value) -> Self {
+        Self { text: Some(Box::new(text)), ..Self::new(Cause::Answered, Diagnostic::error(message)) }
+    }
+
+    pub fn at(self, span: &Span) -> Self {
+        Self {
+            diagnostics: self.diagnostics.into_iter().map(|diagnostic| diagnostic.at(span)).collect(),
+            ..self
+        }
+    }
+
+    /// Notes go under the last diagnostic, as they are about the whole step.
+    pub fn note(&mut self, label: &'static str, text: impl Into<String>) {
+        let last = self.diagnostics.pop();
+        self.diagnostics.extend(last.map(|last| last.note(label, text)));
+    }
+
+    pub fn message(&self) -> &str {
+        self.diagnostics.first().map_or("a step inside it failed", |first| &first.message)
+    }
+
+    /// What stands in for the output under `ignore_errors` and in a negative test.
+    pub fn output(&self) -> Option<Value> {
+        let message = || self.diagnostics.first().map(|first| Value::string(first.message.as_str()));
+        self.text.as_deref().cloned().or_else(message)
+    }
+
+    pub fn is_worth_retrying(&self) -> bool {
+        !matches!(self.cause, Cause::Lasting | Cause::Interrupted)
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::new(Cause::Lasting, diagnostic)
+    }
+}
+
+impl From<mcp::Error> for Failure {
+    fn from(error: mcp::Error) -> Self {
+        match error {
+            mcp::Error::Rpc(refusal) => {
+                let mut failure = Self::answered(
+                    format!("the server answered with an error: {refusal}"),
+                    Value::output(refusal.message),
+                );
+                refusal.whole.get("data").into_iter().for_each(|data| failure.note("data", data.text()));
+                failure
+            }
+            mcp::Error::Closed(_) | mcp::Error::Unanswered(_) => Diagnostic::error(error.to_string()).into(),
+            mcp::Error::Status { .. } | mcp::Error::Exchange(_) => {
+                Self::new(Cause::Passing, Diagnostic::error(error.to_string()))
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+use std::time::Duration;
+
+use super::Engine;
+use super::failure::{Cause, Failure};
+use crate::diagnostic::Diagnostic;
+use crate::rondo::{Rondo, Standing, Step};
+
+/// What a step inherits from the steps and the file round it.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    pub file: &'a Rondo,
+    /// An index into the rondo's servers.
+    pub server: usize,
+    pub standing: Standing<'a>,
+    pub deadline: Option<Deadline>,
+    pub keep_going: bool,
+    pub in_block: bool,
+    /// Inside `always`, where an interrupt stops nothing.
+    pub is_shielded: bool,
+    pub allow_destructive: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Deadline {
+    at: Duration,
+    timeout: Duration,
+}
+
+impl<'a> Frame<'a> {
+    pub fn top(engine: &Engine<'a>) -> Self {
+        Self {
+            file: engine.rondo,
+            server: 0,
+            standing: engine.stage.options.tags.at_top(),
+            deadline: None,
+            keep_going: engine.stage.options.keep_going || engine.rondo.keep_going,
+            in_block: false,
+            is_shielded: false,
+            allow_destructive: false,
+        }
+    }
+
+    pub fn within(self, step: &Step, engine: &Engine) -> Self {
+        Self {
+            server: step
+                .server
+                .as_ref()
+                .and_then(|key| engine.rondo.server_index(key))
+                .unwrap_or(self.server),
+            standing: self.standing.within(step),
+            allow_destructive: self.allow_destructive || step.allow_destructive,
+            ..self
+        }
+    }
+
+    pub fn with_timeout(self, timeout: Duration, engine: &Engine) -> Self {
+        let own = Deadline { at: engine.clock.now() + timeout, timeout };
+        Self { deadline: Some(self.deadline.map_or(own, |outer| outer.min(own))), ..self }
+    }
+
+    pub fn goes_on_after_failure(&self) -> bool {
+        self.keep_going && !self.in_block
+    }
+
+    pub fn is_interrupted(&self, engine: &Engine) -> bool {
+        !self.is_shielded && engine.stage.interrupt.is_cancelled()
+    }
+
+    pub fn is_overdue(&self, engine: &Engine) -> bool {
+        self.deadline.is_some_and(|deadline| engine.clock.now() >= deadline.at)
+    }
+
+    /// Gives `work` up at the deadline or on an interrupt.
+    pub async fn limit<T>(
+        &self,
+        engine: &Engine<'_>,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let overdue = async {
+            let deadline = self.deadline?;
+            engine.clock.reach(deadline.at).await;
+            Some(deadline.timeout)
+        };
+        tokio::select! {
+            biased;
+            () = engine.stage.interrupt.cancelled(), if !self.is_shielded => {
+                Err(Failure::new(Cause::Interrupted, Diagnostic::error("interrupted")))
+            }
+            Some(timeout) = overdue => Err(Diagnostic::error(format!("timed out after {timeout:?}")).into()),
+            outcome = work => outcome,
+        }
+    }
+}

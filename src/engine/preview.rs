@@ -1,0 +1,124 @@
+//! `--dry-run`: what each step would do. A value that only a run could give is left out of the
+//! scope, and so shows as its template.
+
+use futures::future::BoxFuture;
+
+use super::Player;
+use super::event::Skip;
+use super::frame::Frame;
+use super::item::Item;
+use super::scope::Scope;
+use super::steps::{Hidden, enter_item, forget_captures};
+use crate::diagnostic::Diagnostic;
+use crate::plugin::Kind;
+use crate::rondo::{Action, Step};
+
+impl<'a> Player<'a> {
+    pub(super) fn preview<'s>(
+        &'s mut self,
+        steps: &'a [Step],
+        scope: &'s mut Scope,
+        frame: Frame<'a>,
+    ) -> BoxFuture<'s, ()> {
+        self.preview_under(steps, scope, frame, Vec::new())
+    }
+
+    /// `conditions` are what the steps round these depend on.
+    fn preview_under<'s>(
+        &'s mut self,
+        steps: &'a [Step],
+        scope: &'s mut Scope,
+        frame: Frame<'a>,
+        conditions: Vec<String>,
+    ) -> BoxFuture<'s, ()> {
+        Box::pin(async move {
+            for step in steps {
+                let item = Item { step, frame: frame.within(step, self.engine), label: None };
+                if frame.standing.selects(step) {
+                    self.preview_step(item, scope, conditions.clone()).await;
+                } else {
+                    self.skip(&item, scope, &Skip::NotSelected).await;
+                }
+            }
+        })
+    }
+
+    async fn preview_step(&mut self, mut item: Item<'a>, scope: &mut Scope, mut conditions: Vec<String>) {
+        let step = item.step;
+        conditions
+            .extend(step.when.as_ref().map(|when| format!("when {}", when.config.written_text().trim())));
+        let Some(looping) = &step.looping else {
+            return self.preview_item(&item, scope, conditions).await;
+        };
+        let items = self.items(looping, scope).await;
+        let hidden = Hidden::by(looping, scope);
+        match items {
+            Ok(values) if values.is_empty() => self.skip(&item, scope, &Skip::EmptyLoop).await,
+            Ok(values) => {
+                for (index, value) in values.into_iter().enumerate() {
+                    item.label = Some(Item::label_for(&value));
+                    enter_item(looping, index, value, scope);
+                    self.preview_item(&item, scope, conditions.clone()).await;
+                }
+            }
+            Err(_) => {
+                conditions.push(format!("for each {} in {}", looping.variable, looping.items.written_text()));
+                self.preview_item(&item, scope, conditions).await;
+            }
+        }
+        hidden.restore(scope);
+    }
+
+    async fn preview_item(&mut self, item: &Item<'a>, scope: &mut Scope, conditions: Vec<String>) {
+        if let Err(mistake) = self.preview_action(item, scope, conditions).await {
+            self.fail_early(item, scope, mistake).await;
+        }
+        forget_captures(item.step, scope);
+    }
+
+    async fn preview_action(
+        &mut self,
+        item: &Item<'a>,
+        scope: &mut Scope,
+        conditions: Vec<String>,
+    ) -> Result<(), Diagnostic> {
+        let (stage, evaluator) = (self.engine.stage, self.engine.evaluator(scope, None));
+        let mut writes = Vec::new();
+        let sent = match &item.step.action {
+            Action::Call(call) => match &call.args {
+                Some(args) => Some(evaluator.expand(args).await?),
+                None => None,
+            },
+            Action::Plugin(used) => {
+                let kind = stage.registry.find(Kind::Step, &used.name)?;
+                let config = if kind.literal {
+                    used.config.as_written()
+                } else {
+                    evaluator.expand(&used.config).await?
+                };
+                let config = kind.prepare_unexpanded(&config).map_err(|mistake| mistake.at(&used.span()))?;
+                writes = stage.sandbox.inspect(kind, &config, &evaluator).await.unwrap_or_default().writes;
+                Some(config)
+            }
+            Action::Block(block) => {
+                let after = Frame { standing: item.frame.standing.after(block), ..item.frame };
+                let on_failure =
+                    conditions.iter().cloned().chain(["if the block fails".to_owned()]).collect();
+                self.preview_under(&block.steps, scope, item.frame, conditions.clone()).await;
+                self.preview_under(&block.rescue, scope, after, on_failure).await;
+                self.preview_under(&block.always, scope, after, conditions).await;
+                return Ok(());
+            }
+            Action::Motif(motif) => {
+                let mut inner = self.motif_scope(motif, scope).await?;
+                self.preview_under(&motif.rondo.steps, &mut inner, item.frame, conditions).await;
+                return Ok(());
+            }
+        };
+        let plan: Vec<String> =
+            sent.map(|sent| sent.compact_json().into_owned()).into_iter().chain(conditions).collect();
+        self.report_skip(item, scope, &Skip::DryRun(plan.join(", "))).await;
+        scope.retain(|name, _| !writes.contains(name));
+        Ok(())
+    }
+}

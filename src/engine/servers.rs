@@ -1,0 +1,73 @@
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::OnceCell;
+
+use super::Engine;
+use super::event::Event;
+use super::failure::{Cause, Failure};
+use crate::diagnostic::Diagnostic;
+use crate::lock;
+use crate::mcp::{Observer, Session, Target};
+use crate::rondo::{self, DEFAULT_SERVER};
+use crate::tail::Tail;
+
+/// One of the rondo's servers. It starts when it is first needed, once per run.
+pub struct Server<'a> {
+    pub written: &'a rondo::Server,
+    /// An error here is for a server that no step was known to use.
+    target: Result<Target, Diagnostic>,
+    session: OnceCell<Session>,
+    failed_start: Mutex<Option<Failure>>,
+    pub stderr: Tail,
+}
+
+impl<'a> Server<'a> {
+    pub fn new(written: &'a rondo::Server, target: Result<Target, Diagnostic>) -> Self {
+        Self {
+            written,
+            target,
+            session: OnceCell::new(),
+            failed_start: Mutex::default(),
+            stderr: Tail::default(),
+        }
+    }
+
+    pub async fn session(&self, engine: &Engine<'_>) -> Result<&Session, Failure> {
+        if let Some(failure) = lock(&self.failed_start).clone() {
+            return Err(failure);
+        }
+        let started = self.session.get_or_try_init(|| Box::pin(self.start(engine))).await;
+        started.inspect_err(|failure| *lock(&self.failed_start) = Some(failure.clone()))
+    }
+
+    /// Lets a step with `retry` wait for a server to come up.
+    pub fn allow_another_start(&self) {
+        lock(&self.failed_start).take();
+    }
+
+    async fn start(&self, engine: &Engine<'_>) -> Result<Session, Failure> {
+        let target = self.target.as_ref().map_err(Diagnostic::clone)?;
+        let key = &self.written.key;
+        let called =
+            if **key == DEFAULT_SERVER { "the server".to_owned() } else { format!("the server `{}`", **key) };
+        let (events, observed) = (engine.stage.events.clone(), key.value.clone());
+        let observer: Observer =
+            Arc::new(move |activity| events(&Event::Server { key: &observed, activity: &activity }));
+
+        let _pause = engine.clock.pause();
+        engine.emit(&Event::Waiting(Some(&format!("starting {called}"))));
+        let started = Session::start(target, &observer, &self.stderr).await;
+        engine.emit(&Event::Waiting(None));
+        started.map_err(|error| {
+            let failure = Diagnostic::error(format!("cannot {} {called}: {error}", target.endpoint.verb()))
+                .at(&key.span);
+            Failure::new(Cause::Unreachable, failure)
+        })
+    }
+
+    pub async fn close(self) {
+        if let Some(session) = self.session.into_inner() {
+            session.close().await;
+        }
+    }
+}

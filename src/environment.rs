@@ -1,0 +1,60 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::diagnostic::{Diagnostic, Source};
+
+/// Ocarina's environment, with `--env-file` filling in what it lacks.
+#[derive(Default)]
+pub struct Environment {
+    additions: BTreeMap<String, String>,
+}
+
+impl Environment {
+    pub fn with_files(paths: &[PathBuf]) -> Result<Self, Diagnostic> {
+        let mut additions = BTreeMap::new();
+        for path in paths {
+            let source = Source::read(path)?;
+            for entry in dotenvy::from_read_iter(source.text.as_bytes()) {
+                let (name, value) = entry.map_err(|error| unreadable(&source, &error))?;
+                additions.insert(name, value);
+            }
+        }
+        additions.retain(|name, _| std::env::var_os(name).is_none());
+        Ok(Self { additions })
+    }
+
+    fn get(&self, name: &str) -> Option<String> {
+        let inherited = || std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
+        self.additions.get(name).cloned().or_else(inherited)
+    }
+
+    /// As in a shell's `${NAME:-fallback}`, the fallback stands in for an empty value too.
+    pub fn get_or(&self, name: &str, fallback: Option<&str>) -> Option<String> {
+        let value = self.get(name).filter(|value| fallback.is_none() || !value.is_empty());
+        value.or_else(|| fallback.map(str::to_owned))
+    }
+
+    /// For `{{env.NAME}}`.
+    pub fn require(&self, name: &str, fallback: Option<&str>) -> Result<String, Diagnostic> {
+        self.get_or(name, fallback).ok_or_else(|| {
+            Diagnostic::error(format!("the environment variable `{name}` is not set"))
+                .help(format!("set it, use `--env-file`, or give a fallback: `{{{{env.{name}:-fallback}}}}`"))
+        })
+    }
+
+    /// What a child process needs beyond what it inherits.
+    pub fn additions(&self) -> &BTreeMap<String, String> {
+        &self.additions
+    }
+}
+
+/// The line is given by its number and not shown, as it may well hold a secret.
+fn unreadable(source: &std::sync::Arc<Source>, error: &dotenvy::Error) -> Diagnostic {
+    let offset = match error {
+        dotenvy::Error::LineParse(text, _) => source.text.find(text.trim_end()),
+        _ => None,
+    };
+    let line = offset.map(|offset| format!(":{}", source.span_at(offset).start.line)).unwrap_or_default();
+    Diagnostic::error(format!("{}{line}: this is not a `NAME=value` line", source.path.display()))
+        .help("a value with spaces in it needs quotes")
+}

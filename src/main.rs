@@ -1,0 +1,37 @@
+//! Ocarina plays YAML playbooks against MCP servers. docs/architecture.md is the map.
+
+mod check;
+mod cli;
+mod demo;
+mod diagnostic;
+mod engine;
+mod environment;
+mod mcp;
+mod plugin;
+mod report;
+mod rondo;
+mod tail;
+mod value;
+
+use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Blocks and motifs may nest as deep as their limits allow, and each level takes stack.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() -> anyhow::Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let run = move || {
+        let exit = runtime.block_on(cli::run());
+        // A compile that a signal cut short is not worth waiting for.
+        runtime.shutdown_background();
+        exit
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run)?;
+    Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
+/// No lock here guards a change that is left half done by a panic, so poison means nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,104 @@
+//! What a server lists: its tools, resources and prompts.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde_json::{Value as Json, json};
+
+use super::{Error, RpcError, Session};
+use crate::lock;
+use crate::value::Value;
+
+pub type Tools = IndexMap<String, Arc<Tool>>;
+
+pub struct Tool {
+    /// As it was sent.
+    pub definition: Value,
+    pub input_schema: Json,
+    pub is_read_only: bool,
+    pub(super) needs_task: bool,
+}
+
+impl Tool {
+    fn new(definition: Value) -> Self {
+        let nested = |outer: &str, inner: &str| definition.get(outer)?.get(inner);
+        Self {
+            input_schema: definition
+                .get("inputSchema")
+                .and_then(|schema| schema.to_tree().ok())
+                .unwrap_or_default(),
+            is_read_only: nested("annotations", "readOnlyHint").is_some_and(|hint| hint.is_true()),
+            needs_task: nested("execution", "taskSupport")
+                .is_some_and(|support| support.as_str() == Some("required")),
+            definition,
+        }
+    }
+
+    pub fn required_arguments(&self) -> impl Iterator<Item = &str> {
+        self.input_schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str)
+    }
+}
+
+impl Session {
+    /// The tools, listed again if the server has said that they changed or `wanted` is not among them.
+    pub async fn tools_with(&self, wanted: &str) -> Result<Arc<Tools>, Error> {
+        if self.connection.wire.take_tools_changed() {
+            lock(&self.tools).take();
+        }
+        if let Some(known) = lock(&self.tools).clone().filter(|known| known.contains_key(wanted)) {
+            return Ok(known);
+        }
+        let named =
+            |definition: Value| Some((definition.get_string("name")?, Arc::new(Tool::new(definition))));
+        let tools: Arc<Tools> = Arc::new(self.list_tools().await?.into_iter().filter_map(named).collect());
+        Ok(lock(&self.tools).insert(tools).clone())
+    }
+
+    pub async fn list_tools(&self) -> Result<Vec<Value>, Error> {
+        self.pages("tools").await
+    }
+
+    pub async fn list_resources(&self) -> Result<Vec<Value>, Error> {
+        self.optional_pages("resources").await
+    }
+
+    pub async fn list_prompts(&self) -> Result<Vec<Value>, Error> {
+        self.optional_pages("prompts").await
+    }
+
+    async fn optional_pages(&self, what: &str) -> Result<Vec<Value>, Error> {
+        match self.pages(what).await {
+            Err(error) if error.is_rpc(RpcError::METHOD_NOT_FOUND) => Ok(Vec::new()),
+            listed => listed,
+        }
+    }
+
+    async fn pages(&self, what: &str) -> Result<Vec<Value>, Error> {
+        let method = format!("{what}/list");
+        let mut listed = Vec::new();
+        let mut cursors = HashSet::new();
+        let mut params = json!({});
+        loop {
+            let page = self.exchange(&method, params).await?;
+            let malformed = || {
+                Error::Exchange(format!("the reply to `{method}` has no list of {what}: {}", page.brief()))
+            };
+            // Go writes an empty list as null.
+            let entries = page
+                .get(what)
+                .filter(|entries| entries.json().starts_with(['[', 'n']))
+                .ok_or_else(malformed)?;
+            listed.extend(entries.elements().unwrap_or_default());
+            let Some(cursor) = page.get_string("nextCursor") else {
+                return Ok(listed);
+            };
+            if !cursors.insert(cursor.clone()) {
+                return Err(Error::Exchange(format!(
+                    "`{method}` would never end: the server repeats the cursor {cursor:?}"
+                )));
+            }
+            params = json!({ "cursor": cursor });
+        }
+    }
+}

@@ -1,0 +1,50 @@
+use std::fmt;
+
+use crate::diagnostic::Diagnostic;
+
+/// A revision of the protocol that Ocarina speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision(&'static str);
+
+impl Revision {
+    const ALL: [Self; 5] = [
+        Self("2024-11-05"),
+        Self("2025-03-26"),
+        Self("2025-06-18"),
+        Self::NEWEST_WITH_HANDSHAKE,
+        Self::NEWEST,
+    ];
+    pub(super) const NEWEST_WITH_HANDSHAKE: Self = Self("2025-11-25");
+    pub(super) const NEWEST: Self = Self("2026-07-28");
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|revision| revision.0 == name)
+    }
+
+    /// A server's `protocol`, where `auto` pins nothing.
+    pub fn pin(text: &str) -> Result<Option<Self>, Diagnostic> {
+        if text == "auto" {
+            return Ok(None);
+        }
+        let known = || Self::ALL.map(Self::as_str).join(", ");
+        let unknown = || {
+            Diagnostic::error(format!("unknown protocol revision `{text}`"))
+                .note("known", format!("auto, {}", known()))
+        };
+        Self::named(text).map(Some).ok_or_else(unknown)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        self.0
+    }
+
+    pub(super) fn has_handshake(self) -> bool {
+        self <= Self::NEWEST_WITH_HANDSHAKE
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.0)
+    }
+}

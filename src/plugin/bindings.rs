@@ -1,0 +1,9 @@
+wasmtime::component::bindgen!({
+    path: "wit",
+    world: "full-plugin",
+    imports: { default: async | trappable },
+    exports: { default: async },
+});
+
+pub use exports::ocarina::plugin::{assertion, inspector, selector, step};
+pub use ocarina::plugin::{context, runner, types};

@@ -1,0 +1,93 @@
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use super::bundled;
+use super::component::Plugin;
+use super::config::ConfigSchema;
+use super::manifest::{Entry, Kind, Manifest};
+use crate::diagnostic::Diagnostic;
+use crate::value::Value;
+
+/// Which plugin serves which word.
+pub struct Registry {
+    plugins: Vec<(Plugin, Vec<ConfigSchema>)>,
+    /// For each kind, from `name` and `plugin.name` to the plugin and its entry.
+    words: [HashMap<String, (usize, usize)>; 3],
+}
+
+/// One selector, assertion or step kind.
+#[derive(Clone, Copy)]
+pub struct Provision<'a> {
+    pub(super) plugin: &'a Plugin,
+    pub(super) plugin_index: usize,
+    pub(super) schema: &'a ConfigSchema,
+    entry: &'a Entry,
+}
+
+impl Deref for Provision<'_> {
+    type Target = Entry;
+
+    fn deref(&self) -> &Entry {
+        self.entry
+    }
+}
+
+impl Registry {
+    pub fn bundled() -> Self {
+        Self::of(bundled::plugins())
+    }
+
+    /// An earlier plugin takes a name from a later one.
+    pub(super) fn of(plugins: impl IntoIterator<Item = Plugin>) -> Self {
+        let mut registry = Self { plugins: Vec::new(), words: Default::default() };
+        for (plugin_index, plugin) in plugins.into_iter().enumerate() {
+            for (entry_index, entry) in plugin.manifest.provides.iter().enumerate() {
+                for word in [entry.name.clone(), format!("{}.{}", plugin.manifest.name, entry.name)] {
+                    registry.words[entry.kind as usize].entry(word).or_insert((plugin_index, entry_index));
+                }
+            }
+            let schemas = plugin.manifest.provides.iter().map(|_| ConfigSchema::default()).collect();
+            registry.plugins.push((plugin, schemas));
+        }
+        registry
+    }
+
+    pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
+        self.plugins.iter().map(|(plugin, _)| &plugin.manifest)
+    }
+
+    /// The plain words first, then the qualified ones.
+    pub fn words(&self, kind: Kind) -> Vec<&str> {
+        let mut words: Vec<&str> = self.words[kind as usize].keys().map(String::as_str).collect();
+        words.sort_by_key(|word| (word.contains('.'), *word));
+        words
+    }
+
+    /// A selector as a template uses it, with the config that stands for none.
+    pub fn filter(&self, word: &str) -> Result<(Provision<'_>, Value), Diagnostic> {
+        let selector = self.find(Kind::Selector, word)?;
+        match selector.prepare(&Value::NULL) {
+            // Fitting would pass null off as the text "null".
+            Ok(config) if config.json() == "null" => Ok((selector, config)),
+            _ => Err(Diagnostic::error(format!(
+                "`{word}` needs a config, so it works in `grab` and not in a template"
+            ))),
+        }
+    }
+
+    pub fn find(&self, kind: Kind, word: &str) -> Result<Provision<'_>, Diagnostic> {
+        let Some(&(plugin_index, entry_index)) = self.words[kind as usize].get(word) else {
+            let alike =
+                self.words(kind).into_iter().filter(|known| known.contains('.') == word.contains('.'));
+            return Err(Diagnostic::error(format!("unknown {kind} `{word}`"))
+                .suggest(word, alike.chain(kind.neighbours().iter().copied())));
+        };
+        let (plugin, schemas) = &self.plugins[plugin_index];
+        Ok(Provision {
+            plugin,
+            plugin_index,
+            schema: &schemas[entry_index],
+            entry: &plugin.manifest.provides[entry_index],
+        })
+    }
+}

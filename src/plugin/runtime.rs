@@ -1,0 +1,66 @@
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use wasmtime::component::{HasSelf, Linker};
+use wasmtime::{Config, Engine, Strategy};
+
+use super::bindings::FullPlugin;
+use super::instance::State;
+
+/// How often running wasm hands control back, so that a deadline or a signal is noticed.
+const TICK: Duration = Duration::from_millis(20);
+
+/// Winch keeps every local on the stack, and the default of 512 KiB is soon used up.
+const WASM_STACK: usize = 4 << 20;
+const HOST_STACK: usize = 2 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compiler {
+    /// Winch compiles some six times sooner, into code that runs up to three times slower.
+    Quick,
+    Optimising,
+}
+
+pub struct Runtime {
+    pub engine: Engine,
+    pub linker: Linker<State>,
+}
+
+impl Compiler {
+    /// The error means that this compiler does not serve the platform.
+    pub fn runtime(self) -> wasmtime::Result<Arc<Runtime>> {
+        static RUNTIMES: [OnceLock<Result<Arc<Runtime>, String>>; 2] = [OnceLock::new(), OnceLock::new()];
+        let start = || Runtime::start(self).map(Arc::new).map_err(|error| format!("{error:#}"));
+        RUNTIMES[self as usize].get_or_init(start).clone().map_err(wasmtime::Error::msg)
+    }
+}
+
+impl Runtime {
+    fn start(compiler: Compiler) -> wasmtime::Result<Self> {
+        let mut config = Config::new();
+        config
+            .strategy(if compiler == Compiler::Quick { Strategy::Winch } else { Strategy::Cranelift })
+            .epoch_interruption(true)
+            .max_wasm_stack(WASM_STACK)
+            .async_stack_size(WASM_STACK + HOST_STACK)
+            .generate_address_map(false)
+            .wasm_backtrace_max_frames(None);
+        // Registering it costs every start, and only native debuggers read it.
+        #[cfg(not(windows))]
+        config.native_unwind_info(false);
+        let engine = Engine::new(&config)?;
+
+        let mut linker = Linker::new(&engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        FullPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+
+        let ticked = engine.clone();
+        std::thread::Builder::new().name("epoch".into()).spawn(move || {
+            loop {
+                std::thread::sleep(TICK);
+                ticked.increment_epoch();
+            }
+        })?;
+        Ok(Self { engine, linker })
+    }
+}

@@ -1,0 +1,97 @@
+//! What goes to stderr in every format: mistakes, warnings, traces and the spinner.
+
+use std::collections::HashSet;
+
+use super::printable::{one_line, printable};
+use super::style::{DIM, WARY, elapsed};
+use super::{Console, Report, Verbosity, snippet};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Event;
+use crate::mcp::{Activity, Direction};
+use crate::plugin::LogLevel;
+use crate::rondo::DEFAULT_SERVER;
+
+pub struct Asides {
+    verbosity: Verbosity,
+    trace: bool,
+    /// The text report shows them under their steps instead.
+    shows_logs: bool,
+    /// A step in a loop would repeat its warning for every item.
+    warned: HashSet<Diagnostic>,
+}
+
+impl Asides {
+    pub fn new(verbosity: Verbosity, trace: bool, shows_logs: bool) -> Self {
+        Self { verbosity, trace, shows_logs, warned: HashSet::new() }
+    }
+
+    fn diagnostic(&mut self, diagnostic: &Diagnostic, console: &Console) {
+        if self.warned.insert(diagnostic.clone()) {
+            let gap = if diagnostic.span.source.is_some() { "\n" } else { "" };
+            console.err(&(snippet::render(diagnostic, self.verbosity) + gap));
+        }
+    }
+
+    fn server(&mut self, key: &str, activity: &Activity, console: &Console) {
+        let name = || one_line(if key == DEFAULT_SERVER { "server" } else { key });
+        match activity {
+            Activity::Frame(direction, frame) if self.trace => {
+                let arrow = if let Direction::Sent = direction { '→' } else { '←' };
+                // A line break in JSON is only ever white space.
+                console.err(&format!(
+                    "{DIM}{arrow} {}{DIM:#} {}\n",
+                    name(),
+                    printable(&frame.replace(['\r', '\n'], " "))
+                ));
+            }
+            Activity::Stderr(line) if self.verbosity == Verbosity::Verbose => {
+                console.err(&format!("{DIM}{} stderr: {}{DIM:#}\n", name(), one_line(line)));
+            }
+            Activity::Warning(warning) => {
+                let subject = if key == DEFAULT_SERVER {
+                    "the server".to_owned()
+                } else {
+                    format!("the server `{key}`")
+                };
+                self.diagnostic(&Diagnostic::warning(format!("{subject} {warning}")), console);
+            }
+            Activity::Frame(..) | Activity::Stderr(_) => {}
+        }
+    }
+}
+
+impl Report for Asides {
+    fn read(&mut self, event: &Event, console: &Console) {
+        match (event, console.spinner.as_ref().filter(|_| self.verbosity != Verbosity::Quiet)) {
+            (Event::Diagnostic(diagnostic), _) => self.diagnostic(diagnostic, console),
+            (Event::Server { key, activity }, _) => self.server(key, activity, console),
+            (Event::Log(level, text), _) if self.shows_logs => {
+                console.err(&log_lines(*level, text, self.verbosity))
+            }
+            (Event::Compiling(plugin), Some(_)) => {
+                console.err(&format!(
+                    "{DIM}compiling the plugin `{}`; later runs reuse it{DIM:#}\n",
+                    one_line(plugin)
+                ));
+            }
+            (Event::StepStarted { name }, Some(spinner)) => spinner.begin(one_line(name)),
+            (Event::Waiting(detail), Some(spinner)) => spinner.detail(detail.map(one_line)),
+            (Event::Retrying { attempt, delay, .. }, Some(spinner)) => {
+                spinner.detail(Some(format!("attempt {} after {}", attempt + 1, elapsed(*delay))));
+            }
+            (Event::StepFinished(_) | Event::Ended(_), Some(spinner)) => spinner.end(),
+            _ => {}
+        }
+    }
+}
+
+/// Empty for a level that is not shown.
+pub fn log_lines(level: LogLevel, text: &str, verbosity: Verbosity) -> String {
+    let line = |line: &str| match level {
+        LogLevel::Info => format!("  {DIM}│{DIM:#} {line}\n"),
+        LogLevel::Warn => format!("  {WARY}│ warning:{WARY:#} {line}\n"),
+        LogLevel::Debug if verbosity == Verbosity::Verbose => format!("  {DIM}│ {line}{DIM:#}\n"),
+        LogLevel::Debug => String::new(),
+    };
+    printable(text).lines().map(line).collect()
+}

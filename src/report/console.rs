@@ -1,0 +1,68 @@
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::{Arc, Mutex};
+
+use anstream::{AutoStream, ColorChoice};
+
+use super::spinner::Spinner;
+use crate::lock;
+
+/// stdout and stderr. Text may hold styles, which are dropped for a pipe and under `NO_COLOR`.
+pub struct Console {
+    pub(super) spinner: Option<Arc<Spinner>>,
+    stdout_colour: ColorChoice,
+    stderr_colour: ColorChoice,
+    /// Once stdout has failed, nothing more is written to it.
+    stdout_error: Mutex<Option<io::Error>>,
+    pub columns: usize,
+}
+
+impl Console {
+    pub fn new() -> Arc<Self> {
+        const USUAL_COLUMNS: usize = 120;
+        let columns = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+        Arc::new(Self {
+            spinner: io::stderr().is_terminal().then(Spinner::start),
+            stdout_colour: AutoStream::choice(&io::stdout()),
+            stderr_colour: AutoStream::choice(&io::stderr()),
+            stdout_error: Mutex::default(),
+            columns: columns.unwrap_or(USUAL_COLUMNS).max(40),
+        })
+    }
+
+    /// A reader that has gone, such as `head`, does not stop the run: its steps are still wanted.
+    pub fn out(&self, text: &str) {
+        let mut error = lock(&self.stdout_error);
+        if error.is_none() {
+            *error = self.write(io::stdout(), self.stdout_colour, text).err();
+        }
+    }
+
+    pub fn err(&self, text: &str) {
+        self.write(io::stderr(), self.stderr_colour, text).ok();
+    }
+
+    /// Whether the report was lost although its reader wanted it, as on a full disk.
+    pub fn lost_output(&self) -> bool {
+        let error = lock(&self.stdout_error).take().filter(|error| error.kind() != ErrorKind::BrokenPipe);
+        error.inspect(|error| self.err(&format!("error: cannot write to stdout: {error}\n"))).is_some()
+    }
+
+    fn write(
+        &self,
+        stream: impl anstream::stream::RawStream + anstream::stream::AsLockedWrite,
+        colour: ColorChoice,
+        text: &str,
+    ) -> io::Result<()> {
+        let write = || {
+            if colour == ColorChoice::Never {
+                // Stripped first, to make one write where the stream would make one for each style.
+                return { stream }.write_all(anstream::adapter::strip_str(text).to_string().as_bytes());
+            }
+            AutoStream::new(stream, colour).write_all(text.as_bytes())
+        };
+        match &self.spinner {
+            Some(spinner) => spinner.out_of_the_way(write),
+            None => write(),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+use super::printable::printable;
+use super::{Console, Report, Verbosity, snippet};
+use crate::engine::{Event, Outcome, StepReport};
+
+/// The whole output on stdout, for a pipe to take, and a failure on stderr.
+pub struct HumReport {
+    pub verbosity: Verbosity,
+}
+
+impl Report for HumReport {
+    fn read(&mut self, event: &Event, console: &Console) {
+        let Event::StepFinished(StepReport { outcome, .. }) = event else { return };
+        match outcome {
+            Outcome::Passed { output: Some(output) } => {
+                let text = output.text();
+                console.out(&format!("{}{}", printable(&text), if text.ends_with('\n') { "" } else { "\n" }));
+            }
+            Outcome::Failed { diagnostics, .. } => {
+                diagnostics.iter().for_each(|failure| console.err(&snippet::render(failure, self.verbosity)));
+            }
+            Outcome::Passed { output: None } | Outcome::Skipped(_) => {}
+        }
+    }
+}

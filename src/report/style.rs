@@ -1,0 +1,19 @@
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::BrightRed.on_default().bold();
+pub const WARY: Style = AnsiColor::Yellow.on_default().bold();
+pub const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
+
+pub fn elapsed(duration: Duration) -> String {
+    match duration.as_millis() {
+        0 => "<1 ms".to_owned(),
+        millis @ ..1000 => format!("{millis} ms"),
+        ..60_000 => format!("{:.1} s", duration.as_secs_f64()),
+        _ => format!("{} min {} s", duration.as_secs() / 60, duration.as_secs() % 60),
+    }
+}

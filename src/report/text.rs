@@ -1,0 +1,193 @@
+//! The report for people: a line a step, failures in full, and a tally.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::asides::log_lines;
+use super::printable::{one_line, preview};
+use super::style::{BAD, BOLD, DIM, GOOD, WARY, elapsed};
+use super::{Console, Report, Verbosity, snippet};
+use crate::engine::{Ending, Event, Handling, Outcome, Skip, StepReport, Summary};
+use crate::plugin::LogLevel;
+use crate::value::Value;
+
+/// After a failure the rest of a long rondo would push it off the screen.
+const MOST_SKIPS_SHOWN: usize = 5;
+
+/// More than this is printed ahead of the step's line, so that a plugin cannot fill the memory.
+const MOST_LOG_BYTES_HELD: usize = 64 << 10;
+
+pub struct TextReport {
+    verbosity: Verbosity,
+    /// What the current step has logged, to go under its line.
+    logs: String,
+    skips_in_a_row: usize,
+    /// Under `-q` a failure waits for the end, as a rescue may yet clear it.
+    held_failures: BTreeMap<usize, String>,
+    is_dry_run: bool,
+}
+
+impl TextReport {
+    pub fn new(verbosity: Verbosity) -> Self {
+        Self {
+            verbosity,
+            logs: String::new(),
+            skips_in_a_row: 0,
+            held_failures: BTreeMap::new(),
+            is_dry_run: false,
+        }
+    }
+
+    fn step(&mut self, step: &StepReport, console: &Console) {
+        let logs = std::mem::take(&mut self.logs);
+        let is_fallout = matches!(step.outcome, Outcome::Skipped(Skip::AfterFailure | Skip::Interrupted));
+        self.is_dry_run |= matches!(step.outcome, Outcome::Skipped(Skip::DryRun(_)));
+        match (&step.outcome, self.verbosity) {
+            (Outcome::Failed { handled: None, .. }, Verbosity::Quiet) => {
+                self.held_failures.insert(step.id, self.lines(step, "", console.columns));
+                console.out(&logs);
+            }
+            (_, Verbosity::Quiet) => console.out(&logs),
+            (Outcome::Skipped(Skip::NotSelected), Verbosity::Normal) => {}
+            (_, Verbosity::Normal) if is_fallout => {
+                self.skips_in_a_row += 1;
+                if self.skips_in_a_row <= MOST_SKIPS_SHOWN {
+                    console.out(&self.lines(step, &logs, console.columns));
+                }
+            }
+            _ => console.out(&(self.skips_left_out() + &self.lines(step, &logs, console.columns))),
+        }
+    }
+
+    fn skips_left_out(&mut self) -> String {
+        match std::mem::take(&mut self.skips_in_a_row).saturating_sub(MOST_SKIPS_SHOWN) {
+            0 => String::new(),
+            left_out => format!("{DIM}- and {left_out} more{DIM:#}\n"),
+        }
+    }
+
+    fn lines(&self, step: &StepReport, logs: &str, columns: usize) -> String {
+        let name = one_line(&step.name);
+        let action =
+            step.action.as_ref().map(|action| format!(" ({})", one_line(action))).unwrap_or_default();
+        let attempts =
+            if step.attempts > 1 { format!(", {} attempts", step.attempts) } else { String::new() };
+        let details = format!("{DIM}{action} {}{attempts}{DIM:#}", elapsed(step.duration));
+        match &step.outcome {
+            Outcome::Passed { output } => {
+                let output =
+                    output.as_ref().map(|output| self.output(output, logs, columns)).unwrap_or_default();
+                format!("{GOOD}✓{GOOD:#} {name}{details}\n{logs}{output}")
+            }
+            Outcome::Failed { diagnostics, handled: Some(_) } if self.verbosity != Verbosity::Verbose => {
+                let messages: String = diagnostics
+                    .iter()
+                    .map(|failure| format!("  {DIM}│ {}{DIM:#}\n", one_line(&failure.message)))
+                    .collect();
+                format!("{WARY}!{WARY:#} {name}{details} {WARY}ignored{WARY:#}\n{logs}{messages}")
+            }
+            Outcome::Failed { diagnostics, handled } => {
+                let ignored =
+                    if handled.is_some() { format!(" {WARY}ignored{WARY:#}") } else { String::new() };
+                let snippets: String =
+                    diagnostics.iter().map(|failure| snippet::render(failure, self.verbosity)).collect();
+                format!("{BAD}✗{BAD:#} {BOLD}{name}{BOLD:#}{details}{ignored}\n{logs}{snippets}\n")
+            }
+            Outcome::Skipped(Skip::DryRun(plan)) => {
+                format!("· {name}{DIM}{}{DIM:#}\n", format!("{action} {}", one_line(plan)).trim_end())
+            }
+            Outcome::Skipped(reason) => {
+                format!("{DIM}- {name}{action} skipped: {}{DIM:#}\n", one_line(&reason.to_string()))
+            }
+        }
+    }
+
+    fn output(&self, output: &Value, logs: &str, columns: usize) -> String {
+        let text = output.text();
+        let whole = || log_lines(LogLevel::Info, &text, self.verbosity);
+        // `print` has shown its output already, and `sleep` has none worth a line.
+        if text.trim().is_empty()
+            || (text == "null" && output.as_str().is_none())
+            || (!logs.is_empty() && logs == whole())
+        {
+            return String::new();
+        }
+        if self.verbosity == Verbosity::Verbose {
+            whole()
+        } else {
+            format!("  {DIM}│ {}{DIM:#}\n", preview(&text, columns - 4))
+        }
+    }
+
+    fn handled(&mut self, steps: &[usize], how: Handling, console: &Console) {
+        for step in steps {
+            self.held_failures.remove(step);
+        }
+        if self.verbosity != Verbosity::Quiet {
+            let failures = if steps.len() == 1 {
+                "the failure above is".to_owned()
+            } else {
+                format!("{} failures above are", steps.len())
+            };
+            let how = if how == Handling::Ignored { "ignored" } else { "rescued" };
+            console
+                .out(&format!("{}{WARY}!{WARY:#} {failures} {WARY}{how}{WARY:#}\n", self.skips_left_out()));
+        }
+    }
+
+    fn tally(&self, summary: &Summary) -> String {
+        if self.is_dry_run && summary.ending == Ending::Held {
+            return format!("{BOLD}dry run{BOLD:#}: nothing was started or called\n");
+        }
+        let style = if summary.ending == Ending::Held { GOOD } else { BOLD };
+        let mut tally = format!("{style}{} passed{style:#}", summary.passed);
+        for (count, word, style) in [
+            (summary.failed, "failed", BAD),
+            (summary.handled, "handled", WARY),
+            (summary.skipped, "skipped", DIM),
+        ] {
+            if count > 0 {
+                write!(tally, ", {style}{count} {word}{style:#}").ok();
+            }
+        }
+        let interrupted = if summary.ending == Ending::Interrupted {
+            format!("{BAD}interrupted{BAD:#}: ")
+        } else {
+            String::new()
+        };
+        format!("{interrupted}{tally} {DIM}in {}{DIM:#}\n", elapsed(summary.duration))
+    }
+}
+
+impl Report for TextReport {
+    fn read(&mut self, event: &Event, console: &Console) {
+        match event {
+            Event::Playing { title, description } if self.verbosity != Verbosity::Quiet => {
+                let description =
+                    description.map(|text| format!("{DIM}{}{DIM:#}\n", preview(text, console.columns)));
+                console.out(&format!(
+                    "{BOLD}♪ {}{BOLD:#}\n{}",
+                    one_line(title),
+                    description.unwrap_or_default()
+                ));
+            }
+            Event::Log(level, text) => {
+                self.logs.push_str(&log_lines(*level, text, self.verbosity));
+                if self.logs.len() > MOST_LOG_BYTES_HELD {
+                    console.out(&std::mem::take(&mut self.logs));
+                }
+            }
+            Event::Retrying { attempt, because, .. } if self.verbosity == Verbosity::Verbose => {
+                console.out(&format!("{DIM}↻ attempt {attempt} failed: {}{DIM:#}\n", one_line(because)));
+            }
+            Event::StepFinished(step) => self.step(step, console),
+            Event::Handled { steps, how } => self.handled(steps, *how, console),
+            Event::Ended(summary) if summary.ending != Ending::Refused => {
+                let held: String = std::mem::take(&mut self.held_failures).into_values().collect();
+                let gap = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
+                console.out(&format!("{}{held}{gap}{}", self.skips_left_out(), self.tally(summary)));
+            }
+            _ => {}
+        }
+    }
+}

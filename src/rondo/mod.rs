@@ -1,0 +1,69 @@
+//! A rondo file as a tree with source spans. Nothing here knows a server or a plugin.
+
+mod form;
+mod key_order;
+mod parse;
+mod server;
+mod step;
+mod tags;
+mod yaml;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use form::{Form, FromValue, Setting};
+pub use server::{DEFAULT_SERVER, Server};
+pub use step::*;
+pub use tags::{Standing, TagFilter};
+
+use crate::diagnostic::{Diagnostic, Source, Spanned};
+
+/// The variables that every file starts with.
+pub const BUILT_IN_NAMES: [&str; 3] = ["rondo_dir", "temp_dir", "run_id"];
+
+#[derive(Default)]
+pub struct Rondo {
+    pub source: Option<Arc<Source>>,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    /// `keys`, and the defaults of `params`.
+    pub keys: Vec<Binding>,
+    pub params: Vec<Param>,
+    pub returns: Option<Spanned<String>>,
+    /// The first is the default.
+    pub servers: Vec<Server>,
+    pub timeout: Option<Setting<Duration>>,
+    pub keep_going: bool,
+    pub steps: Vec<Step>,
+}
+
+pub struct Binding {
+    pub name: Spanned<String>,
+    pub value: Spanned<Form>,
+}
+
+pub struct Param {
+    pub name: Spanned<String>,
+    /// One of JSON Schema's type names.
+    pub type_name: String,
+    pub description: Option<String>,
+    pub required: bool,
+}
+
+impl Rondo {
+    /// Reads a rondo and its motifs. `step_kinds` are the words that name an action beside the
+    /// core's own. A file with mistakes still gives a tree where it can, so that later checks
+    /// can add theirs to the same list.
+    pub fn read(path: &Path, step_kinds: &[&str], mistakes: &mut Vec<Diagnostic>) -> Option<Self> {
+        parse::read(path, step_kinds, mistakes)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.source.as_ref().map_or(Path::new(""), |source| source.folder())
+    }
+
+    pub fn server_index(&self, key: &str) -> Option<usize> {
+        self.servers.iter().position(|server| *server.key == key)
+    }
+}

@@ -1,0 +1,114 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Keys, Parser};
+use crate::diagnostic::{Diagnostic, Source, Span, Spanned};
+use crate::rondo::yaml::{self, Content, Entry, Node};
+use crate::rondo::{Binding, Param, Rondo};
+
+const DEEPEST_MOTIF: usize = 32;
+const PARAM_TYPES: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
+
+impl Parser<'_> {
+    pub(super) fn file(&mut self, path: &Path, named_at: &Span) -> Option<Rondo> {
+        let loaded = Source::read(path).and_then(|source| Ok((yaml::load(&source, self.mistakes)?, source)));
+        let (root, source) = loaded.map_err(|mistake| self.mistakes.push(mistake.at(named_at))).ok()?;
+        let Content::Map(entries) = &root.content else {
+            return self.refuse(
+                &root.span,
+                format!("a rondo is a map with its steps under `rondo:`, not {}", root.kind()),
+            );
+        };
+        self.open_files.push((path.canonicalize().unwrap_or_default(), path.to_owned()));
+        let rondo = self.rondo(Keys::new(entries), &root.span);
+        self.open_files.pop();
+        Some(Rondo { source: Some(source), ..rondo })
+    }
+
+    pub(super) fn motif(&mut self, spelling: &Spanned<String>) -> Option<Arc<Rondo>> {
+        let path = spelling.span.source.as_ref()?.folder().join(spelling.as_str());
+        let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if let Some(start) = self.open_files.iter().position(|(open, _)| *open == identity) {
+            let files = self.open_files[start..].iter().map(|(_, spelling)| spelling).chain([&path]);
+            let cycle: Vec<String> = files.map(|file| file.display().to_string()).collect();
+            return self.refuse(&spelling.span, format!("the motifs form a cycle: {}", cycle.join(" → ")));
+        }
+        if self.open_files.len() > DEEPEST_MOTIF {
+            return self
+                .refuse(&spelling.span, format!("the motifs are nested more than {DEEPEST_MOTIF} deep"));
+        }
+        if let Some(known) = self.motifs.get(&identity) {
+            return known.clone();
+        }
+        let motif = self.file(&path, &spelling.span).map(Arc::new);
+        self.motifs.insert(identity, motif.clone());
+        motif
+    }
+
+    fn rondo(&mut self, mut keys: Keys, span: &Span) -> Rondo {
+        keys.take_where(|key| key.starts_with("x-"));
+        keys.refuse_unsupported(&["plugins", "secrets", "snapshot", "llm"], self.mistakes);
+        let steps = keys.take_one_of(&["rondo", "tasks", "steps"], self.mistakes);
+        let servers = keys.take_one_of(&["server", "servers"], self.mistakes);
+        let mut rondo = Rondo {
+            source: None,
+            name: keys.take("name").and_then(|entry| self.text_of(entry)).map(|name| name.value),
+            description: keys
+                .take("description")
+                .and_then(|entry| self.text_of(entry))
+                .map(|text| text.value),
+            keys: self.bindings(keys.take("keys")),
+            params: Vec::new(),
+            returns: keys.take("return").and_then(|entry| self.variable_name(entry)),
+            servers: servers.map(|entry| self.servers(entry)).unwrap_or_default(),
+            timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
+            keep_going: self.flag(keys.take("keep_going")),
+            steps: steps.map(|entry| self.steps(entry)).unwrap_or_default(),
+        };
+        if let Some(params) = keys.take("params") {
+            self.params(params, &mut rondo);
+        }
+        if steps.is_none() {
+            self.mistake(span, "the rondo has no steps; they go in a list under `rondo:`");
+        }
+        keys.refuse_rest("a rondo", &[], self.mistakes);
+        rondo
+    }
+
+    fn params(&mut self, entry: &Entry, rondo: &mut Rondo) {
+        let Content::List(params) = &entry.value.content else {
+            self.wrong_kind::<()>("params", "a list", &entry.value);
+            return;
+        };
+        for (param, default) in params.iter().filter_map(|node| self.param(node)).collect::<Vec<_>>() {
+            if rondo.params.iter().any(|other| *other.name == *param.name) {
+                self.mistake(&param.name.span, format!("the param `{}` is given twice", *param.name));
+            }
+            if let Some(default) = default {
+                rondo.keys.retain(|key| *key.name != *param.name);
+                rondo.keys.push(default);
+            }
+            rondo.params.push(param);
+        }
+    }
+
+    fn param(&mut self, node: &Node) -> Option<(Param, Option<Binding>)> {
+        let mut keys = self.keys("params", node)?;
+        let name = keys.take("name");
+        let type_name = keys.take("type").and_then(|entry| self.text_of(entry));
+        let description =
+            keys.take("description").and_then(|entry| self.text_of(entry)).map(|text| text.value);
+        let required = self.flag(keys.take("required"));
+        let default = keys.take("default");
+        keys.refuse_rest("a param", &[], self.mistakes);
+        if let Some(unknown) = type_name.as_ref().filter(|name| !PARAM_TYPES.contains(&name.as_str())) {
+            let mistake = Diagnostic::error(format!("unknown type `{}`", **unknown)).at(&unknown.span);
+            self.mistakes.push(mistake.suggest(unknown, PARAM_TYPES));
+        }
+        let name = name.or_else(|| self.refuse(&node.span, "a param needs a `name`"))?;
+        let name = self.variable_name(name)?;
+        let default = default.map(|entry| Binding { name: name.clone(), value: entry.value.form() });
+        let type_name = type_name.map_or_else(|| "string".to_owned(), |name| name.value);
+        Some((Param { name, type_name, description, required }, default))
+    }
+}

@@ -1,0 +1,195 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Binding, Form, Rondo, Setting};
+use crate::diagnostic::{Span, Spanned};
+use crate::value::Value;
+
+#[derive(Default)]
+pub struct Step {
+    pub span: Span,
+    pub name: Option<Spanned<Form>>,
+    pub server: Option<Spanned<String>>,
+    pub tags: Vec<String>,
+    pub looping: Option<Box<Loop>>,
+    pub when: Option<Box<PluginUse>>,
+    pub timeout: Option<Setting<Duration>>,
+    pub retry: Option<Box<Retry>>,
+    pub action: Action,
+    /// The action's key and its value.
+    pub action_span: Span,
+    pub grab: Grab,
+    pub echo: Vec<Echo>,
+    pub collect: Option<Spanned<String>>,
+    pub expect: Vec<CheckGroup>,
+    pub ignore_errors: bool,
+    pub allow_destructive: bool,
+}
+
+pub enum Action {
+    Call(Call),
+    Plugin(PluginUse),
+    Block(Block),
+    Motif(MotifUse),
+}
+
+/// What stands in for an action that could not be read.
+impl Default for Action {
+    fn default() -> Self {
+        Self::Block(Block::default())
+    }
+}
+
+/// An action that is a request to a server.
+pub struct Call {
+    pub kind: CallKind,
+    /// The tool's or prompt's name, the URI, or the prefix of the URIs.
+    pub target: Spanned<Form>,
+    pub args: Option<Spanned<Form>>,
+    pub from: Option<OutputSource>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CallKind {
+    Tool,
+    Resource,
+    Prompt,
+    ListTools,
+    ListResources,
+    ListPrompts,
+}
+
+impl CallKind {
+    pub const ALL: [Self; 6] =
+        [Self::Tool, Self::Resource, Self::Prompt, Self::ListTools, Self::ListResources, Self::ListPrompts];
+
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::Prompt => "prompt",
+            Self::ListTools => "list_tools",
+            Self::ListResources => "list_resources",
+            Self::ListPrompts => "list_prompts",
+        }
+    }
+}
+
+/// The values of `from`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutputSource {
+    Text,
+    Structured,
+    Raw,
+}
+
+/// A selector, assertion or step kind, with its config.
+pub struct PluginUse {
+    pub name: Spanned<String>,
+    pub config: Spanned<Form>,
+}
+
+impl PluginUse {
+    pub fn span(&self) -> Span {
+        self.name.span.to(&self.config.span)
+    }
+}
+
+#[derive(Default)]
+pub struct Block {
+    pub steps: Vec<Step>,
+    pub rescue: Vec<Step>,
+    pub always: Vec<Step>,
+}
+
+pub struct MotifUse {
+    /// As the rondo spells it.
+    pub path: String,
+    pub rondo: Arc<Rondo>,
+    pub with: Vec<Binding>,
+}
+
+pub struct Loop {
+    pub items: Spanned<Form>,
+    pub variable: String,
+}
+
+impl Loop {
+    pub const INDEX: &str = "index";
+
+    /// The items of a list, or of text that spells one.
+    pub fn items_of(value: &Value) -> Result<Vec<Value>, String> {
+        let spelt = || Value::output(value.text().into_owned()).elements();
+        value
+            .elements()
+            .or_else(spelt)
+            .ok_or_else(|| format!("`loop` needs a list, and got {}", value.brief()))
+    }
+}
+
+pub struct Retry {
+    pub retries: Setting<u32>,
+    pub delay: Setting<Duration>,
+    pub backoff: Setting<f64>,
+    pub until: Vec<CheckGroup>,
+}
+
+/// A pipeline. An empty one leaves the value as it is.
+pub type Grab = Vec<Selection>;
+
+pub struct Selection {
+    pub selector: PluginUse,
+    /// Written as a bare string, so that its first character chooses the selector.
+    pub is_shorthand: bool,
+    pub default: Option<Spanned<Form>>,
+}
+
+impl Selection {
+    pub fn shorthand_selector(path: &str) -> &'static str {
+        if path.starts_with('$') { "jsonpath" } else { "path" }
+    }
+}
+
+pub struct Echo {
+    pub name: Spanned<String>,
+    pub grab: Grab,
+}
+
+/// One map of checks.
+#[derive(Default)]
+pub struct CheckGroup {
+    pub grab: Grab,
+    pub exists: Option<Spanned<Setting<bool>>>,
+    pub assertions: Vec<Assertion>,
+    pub message: Option<Spanned<Form>>,
+}
+
+pub struct Assertion {
+    pub check: PluginUse,
+    pub negated: bool,
+}
+
+impl Step {
+    /// The variables that `echo` and `collect` set.
+    pub fn captures(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.echo.iter().map(|echo| &echo.name).chain(&self.collect)
+    }
+
+    pub fn until(&self) -> &[CheckGroup] {
+        self.retry.as_ref().map_or(&[], |retry| &retry.until)
+    }
+
+    /// The steps that a block or a motif runs when nothing fails.
+    pub fn members(&self) -> impl Iterator<Item = &Self> {
+        let (first, last): (&[Self], &[Self]) = match &self.action {
+            Action::Block(block) => (&block.steps, &block.always),
+            Action::Motif(motif) => (&motif.rondo.steps, &[]),
+            Action::Call(_) | Action::Plugin(_) => (&[], &[]),
+        };
+        first.iter().chain(last)
+    }
+
+    pub fn is_group(&self) -> bool {
+        matches!(self.action, Action::Block(_) | Action::Motif(_))
+    }
+}

@@ -1,0 +1,255 @@
+//! Values with a text form and a JSON form, templates, and fitting to a schema.
+
+mod duration;
+mod fit;
+mod json;
+mod python;
+mod template;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use bytestring::ByteString;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+
+pub use duration::parse_duration;
+pub use fit::fit;
+pub use template::{Hole, Part, Reference, Template, is_name};
+
+const BRIEF: usize = 200;
+
+pub type Fields = IndexMap<String, Value>;
+
+#[derive(Clone, Debug)]
+pub struct Value(Form);
+
+#[derive(Clone, Debug)]
+enum Form {
+    String(ByteString),
+    /// JSON is kept as it came and read one level at a time. That way numbers keep their
+    /// spelling, and a large reply reaches a plugin without ever being built as a tree.
+    Encoded {
+        json: ByteString,
+        own_text: Option<ByteString>,
+    },
+    List(Arc<[Value]>),
+    Map(Arc<Fields>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Boolean,
+    Number,
+    String,
+    List,
+    Map,
+}
+
+impl Value {
+    pub const NULL: Self = Self(Form::Encoded { json: ByteString::from_static("null"), own_text: None });
+
+    pub fn string(text: impl Into<ByteString>) -> Self {
+        Self(Form::String(text.into()))
+    }
+
+    /// Text from a server or a selector. A JSON object or array, or a Python literal of one,
+    /// keeps its text and has that data as its JSON form.
+    pub fn output(text: impl Into<ByteString>) -> Self {
+        let text = text.into();
+        if !text.trim_start().starts_with(['{', '[']) {
+            return Self::string(text);
+        }
+        let data = Self::parse(text.clone()).ok().or_else(|| Self::parse(python::to_json(&text)?).ok());
+        data.map_or_else(|| Self::string(text.clone()), |data| data.with_text(text.clone()))
+    }
+
+    pub fn parse(json: impl Into<ByteString>) -> serde_json::Result<Self> {
+        let json = json.into();
+        Ok(Self::part_of(&json, serde_json::from_str(&json)?))
+    }
+
+    fn part_of(whole: &ByteString, part: &RawValue) -> Self {
+        match part.get() {
+            quoted if quoted.starts_with('"') => Self::string(json::unquote(quoted)),
+            data => Self(Form::Encoded { json: whole.slice_ref(data), own_text: None }),
+        }
+    }
+
+    /// The same data under another text form.
+    pub fn with_text(self, text: impl Into<ByteString>) -> Self {
+        let json = match self.0 {
+            Form::String(_) => return Self::string(text),
+            Form::Encoded { json, .. } => json,
+            _ => self.json().into_owned().into(),
+        };
+        Self(Form::Encoded { json, own_text: Some(text.into()) })
+    }
+
+    /// A string read as an [output](Self::output), and anything else as it is.
+    pub fn into_output(self) -> Self {
+        match self.0 {
+            Form::String(text) => Self::output(text),
+            _ => self,
+        }
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        match &self.0 {
+            Form::String(text) | Form::Encoded { own_text: Some(text), .. } => Cow::Borrowed(text),
+            _ => self.compact_json(),
+        }
+    }
+
+    pub fn json(&self) -> Cow<'_, str> {
+        match &self.0 {
+            Form::String(text) => json::quote(text).into(),
+            Form::Encoded { json, .. } => Cow::Borrowed(json),
+            Form::List(elements) => {
+                let elements: Vec<_> = elements.iter().map(Self::compact_json).collect();
+                format!("[{}]", elements.join(",")).into()
+            }
+            Form::Map(fields) => {
+                let field =
+                    |(key, value): (&String, &Self)| format!("{}:{}", json::quote(key), value.compact_json());
+                format!("{{{}}}", fields.iter().map(field).collect::<Vec<_>>().join(",")).into()
+            }
+        }
+    }
+
+    pub fn compact_json(&self) -> Cow<'_, str> {
+        match &self.0 {
+            Form::Encoded { json, .. } => json::compact(json),
+            _ => self.json(),
+        }
+    }
+
+    /// For libraries that want a tree. It fails on nesting deeper than theirs.
+    pub fn to_tree(&self) -> serde_json::Result<serde_json::Value> {
+        serde_json::from_str(&self.json())
+    }
+
+    pub fn kind(&self) -> Kind {
+        match &self.0 {
+            Form::String(_) => Kind::String,
+            Form::List(_) => Kind::List,
+            Form::Map(_) => Kind::Map,
+            Form::Encoded { json, .. } => match json.bytes().next() {
+                Some(b'{') => Kind::Map,
+                Some(b'[') => Kind::List,
+                Some(b't' | b'f') => Kind::Boolean,
+                Some(b'n') => Kind::Null,
+                _ => Kind::Number,
+            },
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.0 {
+            Form::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.kind() == Kind::Boolean && self.json() == "true"
+    }
+
+    pub fn elements(&self) -> Option<Vec<Self>> {
+        match &self.0 {
+            Form::List(elements) => Some(elements.to_vec()),
+            Form::Encoded { json, .. } => {
+                let parts: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+                Some(parts.into_iter().map(|part| Self::part_of(json, part)).collect())
+            }
+            _ => None,
+        }
+    }
+
+    pub fn fields(&self) -> Option<Fields> {
+        match &self.0 {
+            Form::Map(fields) => Some(Fields::clone(fields)),
+            Form::Encoded { json, .. } => {
+                let parts: IndexMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+                Some(parts.into_iter().map(|(key, part)| (key, Self::part_of(json, part))).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// A map's field, or a list's element by its index.
+    pub fn get(&self, key: &str) -> Option<Self> {
+        match (&self.0, self.kind()) {
+            (Form::Map(fields), _) => fields.get(key).cloned(),
+            (Form::List(elements), _) => elements.get(key.parse::<usize>().ok()?).cloned(),
+            (_, Kind::List) => self.elements()?.into_iter().nth(key.parse().ok()?),
+            _ => self.fields()?.swap_remove(key),
+        }
+    }
+
+    /// A map's field, where that is a string.
+    pub fn get_string(&self, key: &str) -> Option<String> {
+        self.get(key)?.as_str().map(str::to_owned)
+    }
+
+    /// The start of the JSON form, for quoting in a sentence.
+    pub fn brief(&self) -> String {
+        shorten(&self.compact_json(), BRIEF).into_owned()
+    }
+
+    /// The start of the text form, in quotes unless it reads as data.
+    pub fn shown(&self) -> String {
+        let text = self.text();
+        let is_prose =
+            self.kind() == Kind::String || (self.kind() == Kind::Map && !text.trim_start().starts_with('{'));
+        if is_prose {
+            json::quote(&shorten(&text, BRIEF))
+        } else if text.contains('\n') || text.is_empty() {
+            self.brief()
+        } else {
+            shorten(&text, BRIEF).into_owned()
+        }
+    }
+}
+
+pub fn shorten(text: &str, most_characters: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(most_characters) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+impl From<serde_json::Value> for Value {
+    fn from(tree: serde_json::Value) -> Self {
+        match tree {
+            serde_json::Value::String(text) => Self::string(text),
+            data => Self(Form::Encoded { json: data.to_string().into(), own_text: None }),
+        }
+    }
+}
+
+impl From<Fields> for Value {
+    fn from(fields: Fields) -> Self {
+        Self(Form::Map(Arc::new(fields)))
+    }
+}
+
+impl FromIterator<Self> for Value {
+    fn from_iter<I: IntoIterator<Item = Self>>(elements: I) -> Self {
+        Self(Form::List(elements.into_iter().collect()))
+    }
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Null => "null",
+            Self::Boolean => "a boolean",
+            Self::Number => "a number",
+            Self::String => "text",
+            Self::List => "a list",
+            Self::Map => "a map",
+        })
+    }
+}
