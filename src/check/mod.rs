@@ -119,7 +119,7 @@ impl<'a> Checker<'a> {
             names.require(returned, &returned.span, returns_to_caller);
         }
         self.findings.uses_temp_dir |= names.was_read("temp_dir");
-        self.findings.diagnostics.extend(names.undefined(rondo));
+        self.findings.diagnostics.extend(names.undefined());
     }
 
     fn tag_filter(&mut self) {

@@ -8,6 +8,7 @@ pub struct Names {
     /// Whether something that will run defines the name, and not only a step that tags leave out.
     defined: BTreeMap<String, bool>,
     read: BTreeSet<String>,
+    params: BTreeSet<String>,
     unresolved: Vec<Read>,
     /// How many of the unresolved reads are in `keys` and servers, which see no step's output.
     before_steps: usize,
@@ -29,7 +30,8 @@ impl Names {
         let keys = rondo.keys.iter().map(|key| key.name.as_str());
         let defined = BUILT_IN_NAMES.into_iter().chain(keys).chain(given.iter().copied());
         let defined = defined.map(|name| (name.to_owned(), true)).collect();
-        Self { defined, read: BTreeSet::new(), unresolved: Vec::new(), before_steps: 0 }
+        let params = rondo.params.iter().map(|param| param.name.value.clone()).collect();
+        Self { defined, params, read: BTreeSet::new(), unresolved: Vec::new(), before_steps: 0 }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -47,6 +49,14 @@ impl Names {
         if !self.provides(name, will_run) {
             self.unresolved.push(Read { name: name.to_owned(), span: span.clone(), will_run });
         }
+    }
+
+    /// An expression can test whether an optional param was given, and so guard its later uses.
+    pub fn require_or_test(&mut self, name: &str, span: &Span, will_run: bool) {
+        if self.params.contains(name) {
+            self.define(name, true);
+        }
+        self.require(name, span, will_run);
     }
 
     fn provides(&self, name: &str, will_run: bool) -> bool {
@@ -82,7 +92,7 @@ impl Names {
         }
     }
 
-    pub fn undefined(&self, rondo: &Rondo) -> Vec<Diagnostic> {
+    pub fn undefined(&self) -> Vec<Diagnostic> {
         let explain = |(position, Read { name, span, .. }): (usize, &Read)| {
             let undefined = Diagnostic::error(format!("nothing defines the variable `{name}`")).at(span);
             match self.defined.get(name) {
@@ -93,7 +103,7 @@ impl Names {
                     Diagnostic::error(format!("`{name}` is used before the step that sets it")).at(span)
                 }
                 Some(false) => undefined.help("the tag filter leaves out the step that sets it"),
-                None if rondo.params.iter().any(|param| *param.name == *name) => {
+                None if self.params.contains(name) => {
                     undefined.help("it is a param with no `default`, and no value is given")
                 }
                 None if name == "item" || name == Loop::INDEX => {

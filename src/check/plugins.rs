@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
         });
         for name in &uses.reads {
             if names.has(name) || !at_hand.contains(&name.as_str()) {
-                names.require(name, &span, runs);
+                names.require_or_test(name, &span, runs);
             }
         }
         uses.writes.iter().for_each(|name| names.define(name, runs));

@@ -27,7 +27,7 @@ type Page = Option<PaginatedRequestParams>;
 
 pub async fn serve() -> anyhow::Result<()> {
     match Demo::default().serve(rmcp::transport::stdio()).await {
-        Ok(service) => Ok(drop(service.waiting().await?)),
+        Ok(service) => Ok(service.waiting().await.map(drop)?),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.into()),
     }

@@ -109,7 +109,10 @@ impl<'a> Task<'a> {
                 (Some("failed"), _, Some(error)) => return Err(Error::Rpc(RpcError::new(error))),
                 (Some("working" | "input_required"), ..) => refuse_questions(&task)?,
                 _ => {
-                    return Err(Error::Exchange(format!("the task ended without a result: {}", task.brief())));
+                    return Err(Error::Exchange(format!(
+                        "the task ended without a result: {}",
+                        task.brief()
+                    )));
                 }
             }
             let asked = field("pollIntervalMs").and_then(|interval| interval.text().parse().ok());

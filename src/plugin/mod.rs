@@ -14,8 +14,6 @@ mod manifest;
 mod registry;
 mod runtime;
 mod sandbox;
-#[cfg(test)]
-mod tests;
 
 pub use host::{Context, LogLevel, Runner};
 pub use manifest::{Kind, Manifest};

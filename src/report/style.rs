@@ -12,8 +12,8 @@ pub const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 pub fn elapsed(duration: Duration) -> String {
     match duration.as_millis() {
         0 => "<1 ms".to_owned(),
-        millis @ ..1000 => format!("{millis} ms"),
-        ..60_000 => format!("{:.1} s", duration.as_secs_f64()),
+        millis @ 1..1000 => format!("{millis} ms"),
+        1000..60_000 => format!("{:.1} s", duration.as_secs_f64()),
         _ => format!("{} min {} s", duration.as_secs() / 60, duration.as_secs() % 60),
     }
 }

@@ -1,0 +1,96 @@
+use std::net::TcpListener;
+
+use crate::project::Project;
+
+fn at(url: &str, steps: &str) -> String {
+    format!("server: {{url: '{url}', headers: {{X-Key: 'k{{{{env.OCARINA_UNSET:-1}}}}'}}}}\nrondo: [{steps}]")
+}
+
+#[test]
+fn a_session_with_headers_over_json_and_over_events() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    for path in ["/json", "/events", "/moved"] {
+        let step =
+            "{tool: result, args: {content: [{type: smell}], extra: 1}, from: raw, expect: {has: extra}}";
+        project.passes(&at(&format!("{address}{path}"), step));
+        let received = project.received();
+        assert!(received.iter().all(|message| message["headers"]["x-key"] == "k1"));
+        let call = &received.iter().find(|message| message["method"] == "tools/call").unwrap()["headers"];
+        assert_eq!(
+            (&call["mcp-session-id"], &call["mcp-protocol-version"]),
+            (&"s1".into(), &"2025-11-25".into())
+        );
+        assert!(project.methods().contains(&"DELETE".to_owned()));
+    }
+}
+
+#[test]
+fn the_newest_revision_names_the_call_in_its_headers() {
+    let schema =
+        r#"{"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}"#;
+    let project = Project::new().env("MIRROR_SCHEMA", schema);
+    let (_server, address) = project.http_server(&["modern"]);
+    for path in ["/json", "/events"] {
+        project.passes(&at(&format!("{address}{path}"), "{tool: mirror, args: {region: north}}"));
+        assert_eq!(project.methods(), ["server/discover", "tools/list", "tools/call"]);
+        let headers = &project.received()[2]["headers"];
+        let sent = ["mcp-protocol-version", "mcp-method", "mcp-name", "mcp-param-region"]
+            .map(|name| headers[name].as_str());
+        assert_eq!(sent, ["2026-07-28", "tools/call", "mirror", "north"].map(Some));
+    }
+}
+
+#[test]
+fn a_server_that_cannot_be_reached_says_what_came_back() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    for (path, words) in [
+        ("/locked", "HTTP 401 Unauthorized: show a token"),
+        ("/absent", "HTTP 404"),
+        ("/page", "<h1>Sign in</h1>"),
+    ] {
+        project.play(&at(&format!("{address}{path}"), "{tool: count}")).exits(3).says(&[&address, words]);
+    }
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    project
+        .play_with(&at(&format!("http://{closed}/?key=hush"), "{tool: count}"), &["--output=json"])
+        .exits(3)
+        .says(&["cannot connect"])
+        .never_says("hush");
+}
+
+#[test]
+fn headers_follow_no_redirect_to_another_origin() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project
+        .play(&at(&format!("{address}/abroad"), "{tool: count}"))
+        .exits(3)
+        .says(&["307", "http://localhost"]);
+    assert!(
+        project
+            .received()
+            .iter()
+            .all(|message| message["headers"]["host"].as_str().unwrap().starts_with("127.0.0.1"))
+    );
+}
+
+#[test]
+fn a_failed_exchange_is_no_expected_error_and_is_not_sent_again() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    for (path, words) in [("/overloaded", "HTTP 503"), ("/cut", "ended before the server replied")] {
+        project
+            .play(&at(&format!("{address}{path}"), "{tool: count, expect: {is_error: true}}"))
+            .exits(1)
+            .says(&[words]);
+        assert_eq!(project.sent().len(), 1);
+    }
+}
+
+#[test]
+fn a_header_cannot_smuggle_another() {
+    let yaml = "server: {url: 'http://127.0.0.1/', headers: {A: \"b\\r\\nC: d\"}}\nrondo: [{tool: count}]";
+    Project::new().refuses(yaml, &["the header `A` has a line break"]);
+}

@@ -1,0 +1,20 @@
+//! The built binary, driven as a user drives it. All of it is one program, so it links once.
+
+mod assertions;
+mod cache;
+mod commands;
+mod docs;
+mod expressions;
+mod files;
+mod flow;
+mod http;
+mod mistakes;
+mod output;
+#[cfg(unix)]
+mod processes;
+mod project;
+mod real_servers;
+mod results;
+mod selectors;
+mod servers;
+mod values;

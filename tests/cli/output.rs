@@ -1,0 +1,187 @@
+//! What `play` prints.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::project::{Project, Run};
+
+const MIXED: &str = r#"
+    keys: {zone: Asia/Tokyo}
+    server: faulty
+    rondo:
+      - {tool: text, args: {text: "one\ntwo"}}
+      - {print: hello}
+      - {print: never, when: zone == "UTC"}
+      - {value: 1, expect: {equals: 2}, ignore_errors: true}
+      - name: read the clock
+        tool: mirror
+        args: {timezone: UTC}
+        expect:
+          - {grab: $.timezone, equals: "{{zone}}"}
+      - {sleep: 1s}"#;
+
+#[test]
+fn the_text_report() {
+    Project::new().play(MIXED).exits(1).prints(
+        r#"
+        ♪ rondo.yaml
+        ✓ text T
+          │ one two
+        ✓ print T
+          │ hello
+        - print skipped: `zone == "UTC"` is false
+        ! value T ignored
+          │ expected 2, got 1
+        ✗ read the clock (mirror) T
+        error: expected "Asia/Tokyo", got "UTC"
+          --> rondo.yaml:12:28
+           |
+        12 |       - {grab: $.timezone, equals: "{{zone}}"}
+           |                            ^^^^^^^^^^^^^^^^^^
+           = sent:     {"timezone":"UTC"}
+           = received: {"timezone":"UTC"}
+
+        - sleep skipped: an earlier step failed
+
+        2 passed, 1 failed, 1 handled, 2 skipped in T
+        "#,
+        "",
+    );
+}
+
+#[test]
+fn the_json_report() {
+    let run = Project::new().play_with(MIXED, &["--output", "json"]).exits(1);
+    assert_eq!(run.stderr, "  │ hello\n");
+    assert_eq!(run.statuses(), ["ok", "ok", "skipped", "ignored", "failed", "skipped"]);
+    let mut report = run.json();
+    let mut failed = report["steps"].take()[4].take();
+    assert!(report["duration_ms"].take().is_u64() && failed["duration_ms"].take().is_u64());
+    let message = "expected \"Asia/Tokyo\", got \"UTC\"\nsent: {\"timezone\":\"UTC\"}\nreceived: {\"timezone\":\"UTC\"}";
+    let failures = [format!("read the clock: {message}")];
+    assert_eq!(
+        report,
+        json!({ "ok": false, "total": 6, "passed": 2, "failed": 1, "handled": 1, "skipped": 2, "duration_ms": null, "failures": failures, "steps": null })
+    );
+    assert_eq!(
+        failed,
+        json!({ "name": "read the clock", "server": "default", "tool": "mirror", "resource": "", "status": "failed", "message": message, "duration_ms": null, "file": "rondo.yaml", "line": 8 })
+    );
+}
+
+#[test]
+fn a_refused_rondo_has_a_json_report_too() {
+    let report = Project::new().play_with("- {print: '{{a}}'}", &["--output=json"]).exits(2).json();
+    assert_eq!((&report["ok"], &report["total"]), (&json!(false), &json!(0)));
+    assert!(report["failures"][0].as_str().unwrap().starts_with("rondo.yaml:3:11: nothing defines"));
+}
+
+#[test]
+fn quiet_shows_only_the_failures_that_stand() {
+    let yaml = "- {block: [{value: 1, expect: {equals: 2}}], rescue: [{value: 1}]}";
+    Project::new().play_with(yaml, &["-q"]).exits(0).prints("1 passed, 1 handled in T", "");
+    Project::new().play_with(MIXED, &["-q"]).exits(1).says(&["✗ read the clock", "hello"]).never_says("✓");
+}
+
+#[test]
+fn verbose_shows_whole_outputs_and_live_stderr() {
+    let project = Project::new();
+    let yaml = "- {tool: rows, args: {count: 1}}\n- {tool: exit, args: {saying: farewell}}";
+    let row = "x".repeat(1000);
+    project.play(yaml).says(&["xxx…"]).never_says(&row);
+    project.play_with(yaml, &["-v"]).says(&[&row, "server stderr: farewell"]);
+}
+
+#[test]
+fn trace_shows_the_frames_on_stderr() {
+    let run = Project::new()
+        .play_with("- {tool: result, args: {unknown: 1}}", &["--trace", "--output=json"])
+        .exits(0);
+    assert_eq!(run.json()["passed"], 1);
+    let frames: Vec<&str> = run.stderr.lines().collect();
+    assert!(
+        frames[frames.len() - 2].starts_with("→ server {") && frames[frames.len() - 2].contains("tools/call")
+    );
+    assert_eq!(frames[frames.len() - 1], r#"← server {"jsonrpc":"2.0","id":4,"result":{"unknown":1}}"#);
+}
+
+#[test]
+fn a_dry_run_shows_what_it_knows_and_templates_for_the_rest() {
+    let project = Project::new();
+    let yaml = r#"
+        keys: {word: a, n: 1}
+        server: faulty
+        rondo:
+          - {tool: text, loop: [1, 2], args: {text: "{{word | sql}}{{item}}"}, echo: word}
+          - set: {n: n + 1}
+          - block: [{tool: mirror, args: {all: ["{{word}}", "{{n}}", "{{item}}", "{{temp_dir}}"]}, loop: "{{word}}"}]
+            rescue: [{sleep: 1h}]
+            when: n > 1"#;
+    project.play_with(yaml, &["--dry-run"]).exits(0).prints(
+        r#"
+        ♪ rondo.yaml
+        · text [1] {"text":"'a'1"}
+        · text [2] {"text":"{{word | sql}}2"}
+        · set {"n":"n + 1"}
+        · mirror {"all":["{{word}}","{{n}}","{{item}}","{{temp_dir}}"]}, when n > 1, for each item in {{word}}
+        · sleep "1h", when n > 1, if the block fails
+
+        dry run: nothing was started or called
+        "#,
+        "",
+    );
+    assert!(!project.path("pids").exists());
+}
+
+#[test]
+fn control_characters_never_come_out_raw() {
+    let yaml = r#"
+        - {tool: text, args: {text: "\e]0;title\a\u009b\r\u202e\n::error::forged"}, echo: evil}
+        - {name: "{{evil}}", print: "{{evil}}"}
+        - {tool: frames, args: {text: "{{evil}}"}, timeout: 100ms}
+        - {tool: text, args: {text: "{{evil}}"}, expect: {equals: other}}
+        - {tool: exit, args: {saying: "{{evil}}"}}"#;
+    let styles = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+    for flags in
+        [&["--keep-going"][..], &["--keep-going", "-v", "--trace"], &["--keep-going", "--output=json"]]
+    {
+        // With colour on, so that nothing is stripped along with our own styles.
+        let run = Project::new()
+            .env("CLICOLOR_FORCE", "1")
+            .play_with(yaml, flags)
+            .exits(1)
+            .says(&["\\u001b]0;title"]);
+        let said = styles.replace_all(&run.said(), "").into_owned();
+        assert!(!said.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{said}");
+        assert!(!said.lines().any(|line| line.trim_start().starts_with("::")), "{said}");
+    }
+}
+
+#[test]
+fn colour_is_for_terminals_and_gives_way_to_no_color() {
+    let coloured = |project: Project| project.play(MIXED).stdout.contains('\x1b');
+    assert!(!coloured(Project::new()));
+    assert!(coloured(Project::new().env("CLICOLOR_FORCE", "1")));
+    assert!(!coloured(Project::new().env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
+}
+
+#[test]
+fn a_closed_pipe_does_not_stop_the_run() {
+    let project = Project::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = project.rondo("- {tool: count, loop: [1, 2, 3]}").command(&["play", "rondo.yaml"]);
+    Run::from(command.stdout(writer).stderr(Stdio::piped()).output().unwrap()).exits(0).prints("", "");
+    assert_eq!(project.sent().len(), 3);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_report_that_cannot_be_written_is_a_failure() {
+    let project = Project::new();
+    let mut command = project.rondo("- {value: 1}").command(&["play", "rondo.yaml", "--output=json"]);
+    Run::from(command.stdout(std::fs::File::create("/dev/full").unwrap()).output().unwrap())
+        .exits(1)
+        .says(&["cannot write to stdout"]);
+}

@@ -1,0 +1,255 @@
+//! A scratch folder to run Ocarina in, where `faulty` names the faulty server.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use regex::Regex;
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Cargo builds no other package's program for a test, so the first test to need it does.
+pub static FAULTY: LazyLock<String> = LazyLock::new(|| {
+    let built = Command::new(env!("CARGO"))
+        .current_dir(CHECKOUT)
+        .args(["build", "--locked", "--package=ocarina-faulty-server", "--message-format=json"])
+        .output()
+        .unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Json>();
+    messages.filter_map(|message| message.unwrap()["executable"].as_str().map(str::to_owned)).last().unwrap()
+});
+
+pub fn ocarina() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ocarina"));
+    command.env("OCARINA_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-cache"));
+    command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").env("NO_PROXY", "*").stdin(Stdio::null());
+    command
+}
+
+pub struct Project {
+    folder: TempDir,
+    env: Vec<(String, String)>,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        Self::with_quirks(&[])
+    }
+
+    pub fn with_quirks(quirks: &[&str]) -> Self {
+        let project = Self { folder: TempDir::new().unwrap(), env: Vec::new() };
+        project.write(
+            ".mcp.json",
+            json!({ "mcpServers": { "faulty": { "command": *FAULTY, "args": quirks } } }).to_string(),
+        );
+        project
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    /// Writes `rondo.yaml`. Steps alone go to the faulty server, and start on line 3.
+    pub fn rondo(&self, yaml: &str) -> &Self {
+        let yaml = dedent(yaml);
+        self.write(
+            "rondo.yaml",
+            if yaml.starts_with('-') { format!("server: faulty\nrondo:\n{yaml}") } else { yaml },
+        )
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        fs::remove_file(self.path("received.jsonl")).ok();
+        fs::remove_file(self.path("pids")).ok();
+        let mut command = ocarina();
+        command
+            .args(args)
+            .current_dir(self.folder.path())
+            .env("HOME", self.path("home"))
+            .envs(self.env.clone());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        self.command(args).output().unwrap().into()
+    }
+
+    pub fn play(&self, yaml: &str) -> Run {
+        self.play_with(yaml, &[])
+    }
+
+    pub fn play_with(&self, yaml: &str, flags: &[&str]) -> Run {
+        self.rondo(yaml).run(&[&["play", "rondo.yaml"], flags].concat())
+    }
+
+    /// Plays steps that must all run and pass.
+    #[track_caller]
+    pub fn passes(&self, yaml: &str) {
+        let report = self.play_with(yaml, &["--output=json"]).exits(0).json();
+        assert_eq!(report["passed"], report["total"], "{report:#}");
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, yaml: &str, words: &[&str]) {
+        self.play(yaml).exits(2).says(words);
+        assert!(!self.path("pids").exists(), "a server was started");
+    }
+
+    pub fn received(&self) -> Vec<Json> {
+        let lines = fs::read_to_string(self.path("received.jsonl")).unwrap_or_default();
+        lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    pub fn methods(&self) -> Vec<String> {
+        self.received().iter().filter_map(|message| message["method"].as_str().map(str::to_owned)).collect()
+    }
+
+    /// The arguments of each tool call, as text, so that types and key order count.
+    pub fn sent(&self) -> Vec<String> {
+        let calls = self.received().into_iter().filter(|message| message["method"] == "tools/call");
+        calls.map(|call| call["params"]["arguments"].to_string()).collect()
+    }
+
+    /// The `text` argument of each tool call that has one.
+    pub fn texts(&self) -> Vec<String> {
+        self.received()
+            .iter()
+            .filter_map(|message| message["params"]["arguments"]["text"].as_str().map(str::to_owned))
+            .collect()
+    }
+
+    /// Starts the faulty server over HTTP, and gives its address.
+    pub fn http_server(&self, quirks: &[&str]) -> (Background, String) {
+        let mut command = Command::new(&*FAULTY);
+        command.arg("http").args(quirks).envs(self.env.clone()).current_dir(self.folder.path());
+        let mut server = Background::start(command.stdout(Stdio::piped()));
+        let port = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        (server, format!("http://127.0.0.1:{port}"))
+    }
+}
+
+#[track_caller]
+pub fn passes(yaml: &str) {
+    Project::new().passes(yaml);
+}
+
+#[track_caller]
+pub fn fails(yaml: &str, words: &[&str]) {
+    Project::new().play(yaml).exits(1).says(words);
+}
+
+#[track_caller]
+pub fn refuses(yaml: &str, words: &[&str]) {
+    Project::new().refuses(yaml, words);
+}
+
+pub struct Background(pub Child);
+
+impl Background {
+    pub fn start(command: &mut Command) -> Self {
+        Self(command.spawn().unwrap())
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Run {
+    pub fn said(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}", self.said());
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &[&str]) -> Self {
+        for words in words {
+            assert!(self.said().contains(words), "{words:?} is not in:\n{}", self.said());
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, words: &str) -> Self {
+        assert!(!self.said().contains(words), "{words:?} is in:\n{}", self.said());
+        self
+    }
+
+    /// The whole of stdout and stderr, with each time written as `T`.
+    #[track_caller]
+    pub fn prints(self, stdout: &str, stderr: &str) -> Self {
+        assert_eq!(without_times(&self.stdout), dedent(stdout), "stdout was:\n{}", self.stdout);
+        assert_eq!(without_times(&self.stderr), dedent(stderr), "stderr was:\n{}", self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Json {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    /// Each step's status in a JSON report, or how it was handled.
+    pub fn statuses(&self) -> Vec<String> {
+        let status =
+            |step: &Json| step.get("handled").unwrap_or(&step["status"]).as_str().unwrap().to_owned();
+        self.json()["steps"].as_array().unwrap().iter().map(status).collect()
+    }
+}
+
+pub fn without_times(text: &str) -> String {
+    Regex::new(r"<?[\d.]+ m?s\b").unwrap().replace_all(text, "T").into_owned()
+}
+
+fn dedent(text: &str) -> String {
+    let text = text.strip_prefix('\n').unwrap_or(text).trim_end_matches(' ');
+    let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let common = text.lines().filter(|line| !line.trim().is_empty()).map(indentation).min().unwrap_or(0);
+    text.lines().map(|line| format!("{}\n", line.get(common..).unwrap_or_default())).collect()
+}
+
+/// The limit only keeps a broken build from hanging the tests.
+#[track_caller]
+pub fn wait_until(condition: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(50), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

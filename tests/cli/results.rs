@@ -1,0 +1,149 @@
+//! From what a server sends to a step's output or failure.
+
+use crate::project::{Project, fails, passes};
+
+#[test]
+fn content_blocks_are_joined_and_none_is_lost() {
+    passes(
+        r#"
+        - tool: result
+          args:
+            content:
+              - {type: text, text: one}
+              - {type: image, mimeType: image/png, data: AAAAAA==}
+              - {type: resource, resource: {uri: "a://b", text: two}}
+              - {type: resource, resource: {uri: "a://c", blob: AAAA}}
+              - {type: resource_link, uri: "a://d"}
+              - {type: smell}
+          expect:
+            equals: "one\n[image image/png, 4 bytes]\ntwo\n[blob 3 bytes]\n[resource_link a://d]\n[smell]""#,
+    );
+}
+
+#[test]
+fn structured_content_its_wrappers_and_from() {
+    passes(
+        r#"
+        x-both: &both {content: [{type: text, text: words}], structuredContent: {n: 1}, extra: kept}
+        server: faulty
+        rondo:
+          - {tool: result, args: *both, expect: {equals: {n: 1}}}
+          - {tool: result, args: *both, from: text, expect: {equals: words}}
+          - {tool: result, args: *both, from: raw, expect: {grab: .extra, equals: kept}}
+          - {tool: result, args: {structuredContent: {result: '{"n": 1}'}}, expect: {equals: {n: 1}}}
+          - {tool: result, args: {structuredContent: {result: '[1]'}}, from: structured, expect: {has: result}}
+          - tool: result
+            args: {content: [{type: text, text: words}], structuredContent: {content: words}}
+            echo: file
+            expect: [{equals: words}, {grab: .content, equals: words}, {rule: output == "words" && output.content == "words"}]
+          - {value: "{{file}}", expect: {equals: words}}"#,
+    );
+    fails("- {tool: count, from: structured}", &["no structured content"]);
+}
+
+#[test]
+fn numbers_and_escapes_come_through_as_they_were_meant() {
+    passes(
+        r#"
+        - tool: frames
+          args:
+            text: '{"jsonrpc": "2.0", "id": $ID, "result": {"structuredContent": {"z": 1.10, "a": "\u00e9 \/"}}}'
+          expect: {equals: '{"z":1.10,"a":"é /"}'}
+        - tool: frames
+          args:
+            text: '{"jsonrpc": "2.0", "id": $ID, "result": {"content": [{"type": "text", "text": "cut \ud83d"}]}}'
+          expect: {starts_with: "cut \uFFFD"}"#,
+    );
+}
+
+#[test]
+fn an_unlisted_tool_or_a_missing_argument_fails_without_a_call() {
+    let project =
+        Project::new().env("MIRROR_SCHEMA", r#"{"properties": {"title": {}}, "required": ["title"]}"#);
+    project.play("- {tool: cuont}").exits(1).says(&["no tool `cuont`", "did you mean `count`?"]);
+    project.play("- {tool: cuont, expect: {is_error: true}}").exits(1).says(&["no tool `cuont`"]);
+    assert!(project.sent().is_empty());
+    project
+        .play("- {tool: mirror, args: {titel: a}}")
+        .exits(1)
+        .says(&["needs the argument `title`", "no argument `titel`"]);
+    assert!(project.sent().is_empty());
+}
+
+#[test]
+fn a_negative_test_sends_its_arguments_as_they_are() {
+    let project = Project::new()
+        .env("MIRROR_SCHEMA", r#"{"properties": {"n": {"type": "integer"}}, "required": ["title"]}"#);
+    project
+        .play("- {tool: mirror, args: {n: '1'}, expect: {is_error: true}}")
+        .exits(1)
+        .says(&["expected an error, got a success"]);
+    assert_eq!(project.sent(), [r#"{"n":"1"}"#]);
+}
+
+#[test]
+fn either_sort_of_error_fails_a_step_unless_it_is_expected() {
+    passes(
+        "
+        - {tool: flaky, args: {failures: 9}, expect: {is_error: true, equals: not yet}}
+        - {tool: absent, expect: {error_code: -32602, is_error: true, equals: no such tool}}
+        - {resource: 'a://b', expect: {error_code: -32601}}
+        - {request: {method: made/up}, expect: {error_code: -32601}}
+        - {tool: flaky, args: {failures: '{{item.0}}'}, loop: [[99, true], [0, false]], expect: {is_error: '{{item.1}}'}}",
+    );
+    fails(
+        "- {tool: flaky, args: {failures: 9}, expect: {contains: not yet}}",
+        &[r#"`flaky` reported an error: "not yet""#],
+    );
+    fails("- {tool: flaky, args: {failures: 9}, expect: {not: {error_code: 1}}}", &["reported an error"]);
+    fails(
+        "- {tool: flaky, args: {failures: 9}, expect: {error_code: 1}}",
+        &["an error result, which has no code"],
+    );
+    fails("- {request: {method: made/up}}", &["no such method (JSON-RPC error -32601)"]);
+}
+
+#[test]
+fn a_failure_to_list_the_tools_is_not_the_error_that_a_test_expects() {
+    Project::with_quirks(&["no-tools"])
+        .play("- {tool: count, expect: {is_error: true}}")
+        .exits(1)
+        .says(&["cannot list the tools"]);
+}
+
+#[test]
+fn error_if_marks_a_result_when_any_of_its_maps_holds() {
+    let yaml = |text: &str, rest: &str| {
+        format!(
+            "server: {{use: faulty, error_if: [{{starts_with: Oops, contains: db}}, {{grab: .ok, equals: false}}]}}\nrondo: [{{tool: text, args: {{text: '{text}'}}, {rest}}}]"
+        )
+    };
+    passes(&yaml("Oops, never mind", ""));
+    fails(&yaml("Oops: db", ""), &["`error_if` marks"]);
+    passes(&yaml(r#"{"ok": false}"#, "expect: {is_error: true}"));
+}
+
+#[test]
+fn resources_and_prompts() {
+    let run = Project::new().play(
+        r#"
+        server: demo
+        rondo:
+          - {tool: add_task, args: {title: 1.10}}
+          - {list_resources: "{{item}}", loop: ["*", "tasks:"], expect: {equals: ["tasks://all"]}}
+          - {list_resources: true, expect: {length: 1}}
+          - {list_resources: "file:", expect: {length: 0}}
+          - {resource: "tasks://all", expect: {equals: "- [ ] 1.10"}}
+          - {resource: "tasks://all", from: raw, expect: {grab: .contents.0.mimeType, equals: text/markdown}}
+          - {list_prompts: true, expect: {grab: .0.name, equals: plan_day}}
+          - {list_tools: true, expect: {length: 5}}
+          - {prompt: plan_day, args: {hours: 2.50}, expect: {grab: .0.content.text, starts_with: I have 2.50 hours}}"#,
+    );
+    run.exits(0).says(&["no resource's URI starts with `file:`", "10 passed"]);
+    passes("- {list_resources: true, expect: {length: 0}}\n- {list_prompts: true, expect: {length: 0}}");
+}
+
+#[test]
+fn a_reply_past_the_limit_of_rmcp() {
+    passes("- {tool: rows, args: {count: 18000}, grab: '.#', expect: {equals: 18000}}");
+}

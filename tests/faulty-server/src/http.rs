@@ -1,0 +1,67 @@
+//! The same server over HTTP on loopback, one request a connection. It prints its port. The
+//! path chooses how it answers.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+
+use serde_json::{Map, Value as Json, json};
+
+use crate::server::Server;
+use crate::{append, has_quirk};
+
+pub fn serve() {
+    let listener = TcpListener::bind("127.0.0.1:0").expect("loopback has a free port");
+    let port = listener.local_addr().expect("it is bound").port();
+    println!("{port}");
+    let mut server = Server::default();
+    for stream in listener.incoming().map_while(Result::ok) {
+        exchange(&mut server, stream, port).ok();
+    }
+}
+
+fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::Result<()> {
+    let mut reader = BufReader::new(&stream);
+    let mut head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let request_line = head.next().unwrap_or_default();
+    let header =
+        |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), json!(value)));
+    let headers: Map<String, Json> = head.filter_map(header).collect();
+    let length = headers.get("content-length").and_then(|length| length.as_str()?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+
+    let mut words = request_line.split(' ');
+    let (verb, path) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let mut message: Json = serde_json::from_slice(&body).unwrap_or_else(|_| json!({ "method": verb }));
+    message["headers"] = headers.into();
+    append("received.jsonl", &message);
+
+    let is_call = message["method"] == "tools/call";
+    let events =
+        |frames: Vec<String>| frames.iter().map(|frame| format!("data: {frame}\n\n")).collect::<String>();
+    let (status, header, body) = match path {
+        _ if verb != "POST" => ("405 Method Not Allowed", "allow: POST".to_owned(), String::new()),
+        "/locked" => ("401 Unauthorized", "content-type: text/plain".to_owned(), "show a token".to_owned()),
+        "/page" => ("200 OK", "content-type: text/html".to_owned(), "<h1>Sign in</h1>".to_owned()),
+        "/moved" => ("307 Temporary Redirect", "location: /json".to_owned(), String::new()),
+        "/abroad" => {
+            ("307 Temporary Redirect", format!("location: http://localhost:{port}/json"), String::new())
+        }
+        "/overloaded" if is_call => {
+            ("503 Service Unavailable", "content-type: text/plain".to_owned(), "busy".to_owned())
+        }
+        "/cut" if is_call => {
+            ("200 OK", "content-type: text/event-stream".to_owned(), "data: {\"jsonrpc\":".to_owned())
+        }
+        _ if message["id"].is_null() => ("202 Accepted", "allow: POST".to_owned(), String::new()),
+        "/events" => {
+            ("200 OK", "content-type: text/event-stream".to_owned(), events(server.answer(&message)))
+        }
+        "/json" | "/overloaded" | "/cut" => {
+            ("200 OK", "content-type: application/json".to_owned(), server.answer(&message).concat())
+        }
+        _ => ("404 Not Found", "content-type: text/plain".to_owned(), String::new()),
+    };
+    let session = if has_quirk("modern") { "" } else { "mcp-session-id: s1\r\n" };
+    write!(stream, "HTTP/1.1 {status}\r\n{header}\r\n{session}connection: close\r\n\r\n{body}")
+}

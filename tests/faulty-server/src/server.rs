@@ -1,0 +1,71 @@
+use serde_json::{Value as Json, json};
+
+use crate::has_quirk;
+
+#[derive(Default)]
+pub struct Server {
+    pub calls: u64,
+    pub polls: u64,
+    pub has_grown: bool,
+    was_probed: bool,
+}
+
+pub fn result(id: &Json, result: Json) -> String {
+    json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string()
+}
+
+pub fn error(id: &Json, code: i64, message: &str) -> String {
+    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }).to_string()
+}
+
+impl Server {
+    pub fn answer(&mut self, message: &Json) -> Vec<String> {
+        if self.was_probed && has_quirk("dies-after-probe") {
+            std::process::exit(1);
+        }
+        let (id, params) = (&message["id"], &message["params"]);
+        let Some(method) = message["method"].as_str().filter(|_| !id.is_null() && !has_quirk("mute")) else {
+            return Vec::new();
+        };
+        let reply = match method {
+            "server/discover" if has_quirk("modern") => {
+                json!({ "supportedVersions": ["2026-07-28"], "capabilities": {} })
+            }
+            "server/discover" if has_quirk("dies-after-probe") || has_quirk("ignores-probe") => {
+                self.was_probed = true;
+                return Vec::new();
+            }
+            "initialize" if !has_quirk("modern") => {
+                let revision =
+                    if has_quirk("oldest") { &json!("2024-11-05") } else { &params["protocolVersion"] };
+                json!({ "protocolVersion": revision, "capabilities": {}, "serverInfo": { "name": "faulty", "version": "1" } })
+            }
+            "tools/list" if !has_quirk("no-tools") => self.page(params["cursor"].as_str()),
+            "tools/call" => return self.call(id, params),
+            "tasks/get" => self.poll(params),
+            "tasks/cancel" | "ping" => json!({}),
+            _ => return vec![error(id, -32601, "no such method")],
+        };
+        vec![result(id, reply)]
+    }
+
+    /// With `many-pages`, a hundred empty pages come first, and the cursor of the second is "".
+    fn page(&self, cursor: Option<&str>) -> Json {
+        let number = cursor.map_or(0, |cursor| cursor.len() + 1);
+        if has_quirk("circular-pages") {
+            json!({ "tools": [], "nextCursor": "same" })
+        } else if has_quirk("many-pages") && number < 100 {
+            json!({ "tools": [], "nextCursor": "x".repeat(number) })
+        } else {
+            json!({ "tools": self.tools() })
+        }
+    }
+
+    fn poll(&mut self, params: &Json) -> Json {
+        self.polls += 1;
+        if self.polls < 3 || params["taskId"] == "endless" {
+            return json!({ "status": "working", "pollIntervalMs": 10 });
+        }
+        json!({ "status": "completed", "result": { "content": [{ "type": "text", "text": "task done" }] } })
+    }
+}
