@@ -3,6 +3,10 @@ use std::path::PathBuf;
 
 use crate::diagnostic::{Diagnostic, Source};
 
+/// dotenvy reads `pa$word` as `pa` and an unset variable. Only `${NAME}` is meant as one, so any
+/// other `$` goes through it as this noncharacter.
+const BARE_DOLLAR: &str = "\u{fdd0}";
+
 /// Ocarina's environment, with `--env-file` filling in what it lacks.
 #[derive(Default)]
 pub struct Environment {
@@ -14,9 +18,15 @@ impl Environment {
         let mut additions = BTreeMap::new();
         for path in paths {
             let source = Source::read(path)?;
+            let protected = source
+                .text
+                .replace('$', BARE_DOLLAR)
+                .replace(&format!("{BARE_DOLLAR}{{"), "${")
+                .replace(&format!("\\{BARE_DOLLAR}"), "\\$");
+            let source = Source::new(path, protected);
             for entry in dotenvy::from_read_iter(source.text.as_bytes()) {
                 let (name, value) = entry.map_err(|error| unreadable(&source, &error))?;
-                additions.insert(name, value);
+                additions.insert(name, value.replace(BARE_DOLLAR, "$"));
             }
         }
         additions.retain(|name, _| std::env::var_os(name).is_none());

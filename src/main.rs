@@ -6,12 +6,14 @@ mod demo;
 mod diagnostic;
 mod engine;
 mod environment;
+mod folders;
 mod mcp;
 mod plugin;
 mod report;
 mod rondo;
 mod tail;
 mod value;
+mod web;
 
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -46,7 +46,6 @@ struct Checker<'a> {
 
 #[derive(Default)]
 struct Seen<'a> {
-    steps: usize,
     tags: HashSet<&'a str>,
     missing_server: bool,
 }
@@ -129,11 +128,8 @@ impl<'a> Checker<'a> {
         let unknown: Vec<&String> =
             only.iter().chain(skip).filter(|tag| !known.contains(&tag.as_str())).collect();
         let top = self.inputs.tags.at_top();
-        let is_too_large = self.seen.steps > steps::MOST_STEPS;
-        if !self.root.steps.is_empty()
-            && !is_too_large
-            && !self.root.steps.iter().any(|step| top.selects(step))
-        {
+
+        if !self.root.steps.is_empty() && !self.root.steps.iter().any(|step| top.selects(step)) {
             let mut empty = Diagnostic::error("the tag filter selects no step");
             if known.is_empty() {
                 empty = empty.help("no step in this rondo has `tags`");

@@ -3,6 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::rondo::{BUILT_IN_NAMES, Loop, Rondo};
 
+/// Each compares a name with all the others, and a generated rondo may have thousands of both.
+const MOST_SUGGESTIONS: usize = 50;
+
 /// The variables of one file, followed through its steps in order.
 pub struct Names {
     /// Whether something that will run defines the name, and not only a step that tags leave out.
@@ -115,6 +118,15 @@ impl Names {
                 None if name == "env" => undefined.help(
                     r#"an expression reads the environment through a key, as in `token: "{{env.TOKEN}}"`"#,
                 ),
+                None if position >= MOST_SUGGESTIONS => undefined,
+                None if self
+                    .defined
+                    .keys()
+                    .any(|known| known.contains('-') && known.split('-').any(|part| part == name)) =>
+                {
+                    undefined
+                        .help("an expression reads `-` as a minus, so a name that it uses needs `_` instead")
+                }
                 None => undefined.suggest(name, self.defined.keys().map(String::as_str)),
             }
         };

@@ -5,9 +5,6 @@ use crate::diagnostic::Diagnostic;
 use crate::plugin::Kind;
 use crate::rondo::{Action, MotifUse, Setting, Standing, Step};
 
-/// Motifs that each use the next one twice double the count at every level.
-pub const MOST_STEPS: usize = 1_000_000;
-
 /// What a step inherits from the steps round it.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -25,18 +22,6 @@ impl<'a> Checker<'a> {
     ) -> BoxFuture<'s, ()> {
         Box::pin(async move {
             for step in steps {
-                self.seen.steps += 1;
-                if self.seen.steps == MOST_STEPS + 1 {
-                    self.report(
-                        Diagnostic::error(format!(
-                            "with its motifs the rondo has more than {MOST_STEPS} steps"
-                        ))
-                        .at(&step.span),
-                    );
-                }
-                if self.seen.steps > MOST_STEPS {
-                    return;
-                }
                 self.step(step, names, place).await;
             }
         })
@@ -78,7 +63,9 @@ impl<'a> Checker<'a> {
         }
         step.echo.iter().for_each(|echo| names.define(&echo.name, runs));
         self.check_groups(&step.expect, names, runs).await;
-        loop_start.into_iter().for_each(|start| names.leave_loop(start));
+        if let Some(start) = loop_start {
+            names.leave_loop(start);
+        }
         step.collect.iter().for_each(|name| names.define(name, runs));
     }
 

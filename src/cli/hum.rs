@@ -71,13 +71,13 @@ fn one_call(words: &[String]) -> Result<Rondo, Diagnostic> {
         from: None,
     };
     let step = Step { action: Action::Call(call), ..Step::default() };
-    Ok(Rondo { servers: vec![server(first, rest)?], steps: vec![step], ..Rondo::default() })
+    Ok(Rondo::of_one_step(server(first, rest)?, step))
 }
 
 fn server(first: &str, rest: &[String]) -> Result<Server, Diagnostic> {
     let blank = Server::new(Spanned::new(DEFAULT_SERVER.to_owned(), &Span::default()));
     let word = Some(fixed(Value::string(first)));
-    let is_url = first.starts_with("http://") || first.starts_with("https://");
+    let is_url = crate::web::is_url(first);
     let is_named = !is_url && NamedServers::load(Path::new(""))?.has(first);
     let is_program = first.contains(['/', '\\']) || which::which(first).is_ok();
     match rest.first() {

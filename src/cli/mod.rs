@@ -15,6 +15,8 @@ use clap::{Parser, Subcommand};
 use crate::engine::Ending;
 use crate::report::Console;
 
+const INTERRUPTED: u8 = 130;
+
 const EXIT_CODES: &str = "\
 Exit codes:
   0    everything held
@@ -59,6 +61,6 @@ pub async fn run() -> ExitCode {
         Ending::Held | Ending::Failed => 1,
         Ending::Refused => 2,
         Ending::Unreachable => 3,
-        Ending::Interrupted => 130,
+        Ending::Interrupted => INTERRUPTED,
     })
 }

@@ -1,40 +1,56 @@
-/// Ctrl-C, and on Unix SIGTERM too.
-pub struct Signals {
-    #[cfg(unix)]
-    streams: Vec<tokio::signal::unix::Signal>,
-}
+//! Ctrl-C, and on Unix SIGTERM too.
 
-#[cfg(unix)]
+use std::io;
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+
+/// How long the run has to act on a second signal. It cannot while a full pipe blocks its thread.
+const LAST_CHANCE: Duration = Duration::from_secs(1);
+
+pub struct Signals(mpsc::UnboundedReceiver<()>);
+
 impl Signals {
+    /// Signals that cannot be caught end Ocarina outright, and the servers' watchdogs see to them.
     pub fn listen() -> Self {
-        use tokio::signal::unix::{SignalKind, signal};
-        // One that cannot be caught ends Ocarina outright, and the servers' watchdogs see to them.
-        Self {
-            streams: [SignalKind::interrupt(), SignalKind::terminate()]
-                .into_iter()
-                .flat_map(signal)
-                .collect(),
-        }
+        let (sender, receiver) = mpsc::unbounded_channel();
+        relay(sender).ok();
+        Self(receiver)
     }
 
     pub async fn next(&mut self) {
-        let any_is_ready = |context: &mut std::task::Context| {
-            let is_ready = self.streams.iter_mut().any(|stream| stream.poll_recv(context).is_ready());
-            if is_ready { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
-        };
-        std::future::poll_fn(any_is_ready).await;
-    }
-}
-
-#[cfg(not(unix))]
-impl Signals {
-    pub fn listen() -> Self {
-        Self {}
-    }
-
-    pub async fn next(&mut self) {
-        if tokio::signal::ctrl_c().await.is_err() {
+        if self.0.recv().await.is_none() {
             std::future::pending().await
         }
     }
+}
+
+fn relay(sender: mpsc::UnboundedSender<()>) -> io::Result<()> {
+    let (ready, is_ready) = std::sync::mpsc::channel::<()>();
+    let listen = move || -> io::Result<()> {
+        tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
+            let (mut interrupt, mut terminate) = streams()?;
+            drop(ready);
+            for _ in 0..2 {
+                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+                sender.send(()).ok();
+            }
+            std::thread::sleep(LAST_CHANCE);
+            std::process::exit(super::INTERRUPTED.into())
+        })
+    };
+    std::thread::Builder::new().name("signals".into()).spawn(listen)?;
+    is_ready.recv().ok();
+    Ok(())
+}
+
+#[cfg(unix)]
+fn streams() -> io::Result<(tokio::signal::unix::Signal, tokio::signal::unix::Signal)> {
+    use tokio::signal::unix::{SignalKind, signal};
+    Ok((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
+}
+
+#[cfg(windows)]
+fn streams() -> io::Result<(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlBreak)> {
+    Ok((tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?))
 }

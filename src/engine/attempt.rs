@@ -7,7 +7,7 @@ use super::call::Caller;
 use super::checks::Expectation;
 use super::event::{Event, Handling};
 use super::failure::{Cause, Failure};
-use super::frame::Frame;
+use super::frame::{Deadline, Frame};
 use super::item::Item;
 use super::plugin_step::PluginStep;
 use super::response::Response;
@@ -19,6 +19,7 @@ use crate::value::Value;
 #[derive(Default)]
 pub struct Attempts {
     pub count: u32,
+    pub deadline: Option<Deadline>,
     pub response: Response,
     pub output: Option<Value>,
 }
@@ -34,11 +35,11 @@ impl<'a> Player<'a> {
         let (step, engine) = (item.step, self.engine);
         let evaluator = engine.evaluator(scope, None);
         let expectation = evaluator.expectation(step).await?;
-        let frame =
-            match step.timeout.as_ref().or(item.frame.file.timeout.as_ref().filter(|_| !step.is_group())) {
-                Some(timeout) => item.frame.with_timeout(evaluator.setting(timeout).await?, engine),
-                None => item.frame,
-            };
+        let timeout = match &step.timeout {
+            Some(timeout) => Some(evaluator.setting(timeout).await?),
+            None => item.frame.default_timeout.filter(|_| !step.is_group()),
+        };
+        let frame = timeout.map_or(item.frame, |timeout| item.frame.with_timeout(timeout, engine));
         let (retries, mut delay, backoff) = match &step.retry {
             Some(retry) => (
                 evaluator.setting(&retry.retries).await?,
@@ -80,7 +81,11 @@ impl<'a> Player<'a> {
         attempts: &mut Attempts,
     ) -> Result<(), Failure> {
         let engine = self.engine;
-        *attempts = Attempts { count: attempts.count.saturating_add(1), ..Attempts::default() };
+        *attempts = Attempts {
+            count: attempts.count.saturating_add(1),
+            deadline: frame.deadline,
+            ..Attempts::default()
+        };
         let started = engine.clock.now();
         let caller = Caller { engine, frame, response: &mut attempts.response };
         let outcome = match &item.step.action {
@@ -110,6 +115,6 @@ impl<'a> Player<'a> {
         for diagnostic in &mut unmet {
             diagnostic.message = format!("`until` does not hold: {}", diagnostic.message);
         }
-        if unmet.is_empty() { Ok(()) } else { Err(Failure::of(Cause::Passing, unmet)) }
+        if unmet.is_empty() { Ok(()) } else { Err(Failure::of(Cause::Transient, unmet)) }
     }
 }

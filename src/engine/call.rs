@@ -83,7 +83,7 @@ impl<'a> Caller<'a> {
         let tools =
             self.ask(|session| session.tools_with(name)).await.map_err(|failure| match failure.cause {
                 Cause::Answered => Failure::new(
-                    Cause::Passing,
+                    Cause::Transient,
                     Diagnostic::error(format!("cannot list the tools: {}", failure.message())),
                 ),
                 _ => failure,
@@ -92,7 +92,7 @@ impl<'a> Caller<'a> {
         if tool.is_none() && expectation != Expectation::Rejection {
             let unlisted = Diagnostic::error(format!("the server has no tool `{name}`"))
                 .suggest(name, tools.keys().map(String::as_str));
-            return Err(Failure::new(Cause::Passing, unlisted));
+            return Err(Failure::new(Cause::Transient, unlisted));
         }
         self.refuse_unsafe(name, tool)?;
         let args = match tool.filter(|_| expectation == Expectation::Success) {
@@ -186,7 +186,7 @@ impl<'a> Caller<'a> {
             outcome = exchange(session) => outcome,
             () = tokio::time::sleep(PATIENCE), if self.frame.deadline.is_none() => {
                 let silence = Diagnostic::error("no reply came within 5m").help("a `timeout` on the step sets another limit");
-                return Err(Failure::new(Cause::Passing, silence));
+                return Err(Failure::new(Cause::Transient, silence));
             }
         };
         self.response.duration = Some(engine.clock.now() - started);
@@ -211,7 +211,7 @@ fn as_fields(args: &Value, span: &Span) -> Result<Fields, Diagnostic> {
 
 fn fitted(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnostic> {
     let missing: Vec<&str> =
-        tool.required_arguments().filter(|required| args.get(required).is_none()).collect();
+        tool.required_arguments().into_iter().filter(|required| args.get(required).is_none()).collect();
     if missing.is_empty() {
         return Ok(fit(args, &tool.input_schema));
     }

@@ -7,7 +7,7 @@ use super::event::Event;
 use super::response::Response;
 use super::scope::Scope;
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::plugin::{Context, Kind, LogLevel, Provision};
+use crate::plugin::{Context, Kind, LogLevel, Provision, SubjectForm};
 use crate::rondo::{Form, FromValue, Grab, PluginUse, Selection, Setting};
 use crate::value::{Fields, Hole, Part, Reference, Template, Value};
 
@@ -55,6 +55,20 @@ impl<'a> Evaluator<'a> {
                 Ok(fields.into())
             }
         }
+    }
+
+    /// Whether a dry run has all that `form` needs. A real run always tries.
+    pub fn knows(&self, form: &Spanned<Form>) -> bool {
+        let is_known = |hole: &Hole| match hole.reference(|name| self.scope.contains_key(name)) {
+            Reference::Variable { name, .. } => self.scope.contains_key(name),
+            _ => true,
+        };
+        !self.engine.stage.options.dry_run
+            || form.templates().iter().all(|(template, _)| template.holes().all(is_known))
+    }
+
+    pub async fn expand_if_known(&self, form: &Spanned<Form>) -> Result<Option<Value>, Diagnostic> {
+        if self.knows(form) { self.expand(form).await.map(Some) } else { Ok(None) }
     }
 
     pub async fn text(&self, form: &Spanned<Form>) -> Result<String, Diagnostic> {
@@ -126,7 +140,12 @@ impl<'a> Evaluator<'a> {
         let provision = self.engine.stage.registry.find(kind, &used.name)?;
         let config =
             if provision.literal { used.config.as_written() } else { self.expand(&used.config).await? };
-        Ok((provision, provision.prepare(&config).map_err(|mistake| mistake.at(&used.span()))?))
+        let prepared = if self.knows(&used.config) {
+            provision.prepare(&config)
+        } else {
+            provision.prepare_unexpanded(&config)
+        };
+        Ok((provision, prepared.map_err(|mistake| mistake.at(&used.span()))?))
     }
 
     pub async fn grab(&self, grab: &Grab, subject: &Value) -> Result<Grabbed, Diagnostic> {
@@ -144,8 +163,7 @@ impl<'a> Evaluator<'a> {
                 (Some(picked), _) => picked.into_output(),
                 (None, Some(default)) => self.expand(default).await?,
                 (None, None) => {
-                    let message = format!("`{}` matches nothing in {}", config.text(), value.shown());
-                    return Ok(Grabbed::NoMatch(Diagnostic::error(message).at(&used.span())));
+                    return Ok(Grabbed::NoMatch(no_match(selector, &config, &value).at(&used.span())));
                 }
             };
         }
@@ -159,6 +177,20 @@ impl<'a> Evaluator<'a> {
             Grabbed::NoMatch(miss) => Err(miss),
         }
     }
+}
+
+fn no_match(selector: Provision, config: &Value, subject: &Value) -> Diagnostic {
+    let miss =
+        |subject: String| Diagnostic::error(format!("`{}` matches nothing in {subject}", config.text()));
+    let as_text = Value::output(subject.text().into_owned());
+    if selector.subject == Some(SubjectForm::Json)
+        && subject.fields().is_some()
+        && as_text.compact_json() != subject.compact_json()
+    {
+        return miss(subject.brief())
+            .help("that is the structured content; `from: text` gives the text inside it");
+    }
+    miss(subject.shown())
 }
 
 fn descend(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Diagnostic> {

@@ -46,6 +46,12 @@ pub enum Event<'a> {
 pub struct StepReport {
     /// The position among the run's reports, from 0.
     pub id: usize,
+    pub step: Identity,
+    pub outcome: Outcome,
+    pub effort: Effort,
+}
+
+pub struct Identity {
     pub name: String,
     /// The tool or the action's key, where the name does not already say it.
     pub action: Option<String>,
@@ -53,14 +59,17 @@ pub struct StepReport {
     pub tool: Option<String>,
     pub resource: Option<String>,
     pub span: Span,
-    pub outcome: Outcome,
+}
+
+#[derive(Default)]
+pub struct Effort {
     pub duration: Duration,
     pub attempts: u32,
 }
 
 pub enum Outcome {
     Passed { output: Option<Value> },
-    Failed { diagnostics: Vec<Diagnostic>, handled: Option<Handling> },
+    Failed { diagnostics: Vec<Diagnostic>, handled: Option<Handling>, is_unreachable: bool },
     Skipped(Skip),
 }
 

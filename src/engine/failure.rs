@@ -15,9 +15,9 @@ pub enum Cause {
     /// The server answered with an error. Only this can satisfy a negative test.
     Answered,
     /// Something else that another attempt might get past.
-    Passing,
+    Transient,
     /// Something that another attempt would only meet again.
-    Lasting,
+    Permanent,
     Unreachable,
     /// A step inside this block or motif, which has its own report.
     Member,
@@ -50,6 +50,13 @@ impl Failure {
         self.diagnostics.extend(last.map(|last| last.note(label, text)));
     }
 
+    pub fn reworded(mut self, message: String) -> Self {
+        if let Some(first) = self.diagnostics.first_mut() {
+            first.message = message;
+        }
+        self
+    }
+
     pub fn message(&self) -> &str {
         self.diagnostics.first().map_or("a step inside it failed", |first| &first.message)
     }
@@ -61,13 +68,13 @@ impl Failure {
     }
 
     pub fn is_worth_retrying(&self) -> bool {
-        !matches!(self.cause, Cause::Lasting | Cause::Interrupted)
+        !matches!(self.cause, Cause::Permanent | Cause::Interrupted)
     }
 }
 
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self::new(Cause::Lasting, diagnostic)
+        Self::new(Cause::Permanent, diagnostic)
     }
 }
 
@@ -79,12 +86,14 @@ impl From<mcp::Error> for Failure {
                     format!("the server answered with an error: {refusal}"),
                     Value::output(refusal.message),
                 );
-                refusal.whole.get("data").into_iter().for_each(|data| failure.note("data", data.text()));
+                if let Some(data) = refusal.whole.get("data") {
+                    failure.note("data", data.text());
+                }
                 failure
             }
             mcp::Error::Closed(_) | mcp::Error::Unanswered(_) => Diagnostic::error(error.to_string()).into(),
             mcp::Error::Status { .. } | mcp::Error::Exchange(_) => {
-                Self::new(Cause::Passing, Diagnostic::error(error.to_string()))
+                Self::new(Cause::Transient, Diagnostic::error(error.to_string()))
             }
         }
     }

@@ -3,12 +3,13 @@ use std::time::Duration;
 use super::Engine;
 use super::failure::{Cause, Failure};
 use crate::diagnostic::Diagnostic;
-use crate::rondo::{Rondo, Standing, Step};
+use crate::rondo::{Standing, Step};
 
 /// What a step inherits from the steps and the file round it.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
-    pub file: &'a Rondo,
+    /// The file's `timeout`, or else that of the file that uses it.
+    pub default_timeout: Option<Duration>,
     /// An index into the rondo's servers.
     pub server: usize,
     pub standing: Standing<'a>,
@@ -29,7 +30,7 @@ pub struct Deadline {
 impl<'a> Frame<'a> {
     pub fn top(engine: &Engine<'a>) -> Self {
         Self {
-            file: engine.rondo,
+            default_timeout: engine.default_timeout,
             server: 0,
             standing: engine.stage.options.tags.at_top(),
             deadline: None,

@@ -23,7 +23,9 @@ impl<'a> Player<'a> {
 
         let after = Frame { in_block: true, standing: outer.standing.after(block), ..outer };
         if !held && !block.rescue.is_empty() && !after.is_interrupted(self.engine) {
-            held = self.steps(&block.rescue, scope, after).await;
+            // A rescue whose every step is skipped has handled nothing.
+            let run_before = self.ledger.steps_run();
+            held = self.steps(&block.rescue, scope, after).await && self.ledger.steps_run() > run_before;
             if held {
                 self.ledger.handle_since(mark, Handling::Rescued);
             }
@@ -48,7 +50,8 @@ impl<'a> Player<'a> {
     ) -> Result<Option<Value>, Failure> {
         let file = &*motif.rondo;
         let mut inner = self.motif_scope(motif, scope).await?;
-        let frame = Frame { file, keep_going: frame.keep_going || file.keep_going, ..frame };
+        let default_timeout = self.engine.timeout_of(file, &inner).await?.or(frame.default_timeout);
+        let frame = Frame { default_timeout, keep_going: frame.keep_going || file.keep_going, ..frame };
         as_outcome(self.steps(&file.steps, &mut inner, frame).await)?;
         let returned = |name: &String| {
             let unset = || {
@@ -64,7 +67,7 @@ impl<'a> Player<'a> {
         for argument in &motif.with {
             given.push((
                 argument.name.value.clone(),
-                self.engine.evaluator(scope, None).expand(&argument.value).await?,
+                self.engine.evaluator(scope, None).expand_if_known(&argument.value).await?,
             ));
         }
         self.engine.open_scope(&motif.rondo, given).await

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use super::Player;
 use super::attempt::Attempts;
-use super::event::{Event, Handling, Outcome, Skip, StepReport};
+use super::event::{Effort, Event, Handling, Outcome, Skip};
 use super::failure::{Cause, Failure};
 use super::frame::Frame;
 use super::response::Response;
 use super::scope::Scope;
 use crate::diagnostic::Diagnostic;
-use crate::rondo::{Action, CallKind, Step};
-use crate::value::{Value, shorten};
+use crate::rondo::{Action, Step};
+use crate::value::Value;
 
 /// A server's last words may reach us just after the reply that they explain.
 const TIME_FOR_STDERR: Duration = Duration::from_millis(1);
@@ -19,80 +19,85 @@ const TIME_FOR_STDERR: Duration = Duration::from_millis(1);
 pub struct Item<'a> {
     pub step: &'a Step,
     pub frame: Frame<'a>,
-    /// Which item of a loop this is.
-    pub label: Option<String>,
 }
 
+/// An item that was not skipped.
 pub struct Played {
     /// Whether the run may go on.
     pub held: bool,
     pub output: Option<Value>,
 }
 
-impl Item<'_> {
-    pub fn label_for(value: &Value) -> String {
-        shorten(&value.text(), 40).into_owned()
-    }
-}
-
 impl<'a> Player<'a> {
-    pub(super) async fn item(&mut self, item: &Item<'a>, scope: &mut Scope) -> Played {
-        let (step, engine) = (item.step, self.engine);
-        if let Some(when) = &step.when {
-            match engine.evaluator(scope, None).holds(when).await {
+    /// `None` where `when` skips it.
+    pub(super) async fn item(&mut self, item: &Item<'a>, scope: &mut Scope) -> Option<Played> {
+        if let Some(when) = &item.step.when {
+            match self.engine.evaluator(scope, None).holds(when).await {
                 Ok(true) => {}
                 Ok(false) => {
                     self.skip(item, scope, &Skip::When(when.config.written_text())).await;
-                    return Played { held: true, output: None };
+                    return None;
                 }
                 Err(fault) => {
-                    forget_echoes(step, scope);
-                    return Played { held: self.fail_early(item, scope, fault).await, output: None };
+                    forget_echoes(item.step, scope);
+                    return Some(Played { held: self.fail_early(item, scope, fault).await, output: None });
                 }
             }
         }
-        let mut report = self.blank_report(item, scope).await;
+        Some(self.play(item, scope).await)
+    }
+
+    async fn play(&mut self, item: &Item<'a>, scope: &mut Scope) -> Played {
+        let (step, engine) = (item.step, self.engine);
+        let identity = self.identify(item, scope).await;
         if !step.is_group() {
-            engine.emit(&Event::StepStarted { name: &report.name });
+            engine.emit(&Event::StepStarted { name: &identity.name });
         }
         let (started, mark) = (engine.clock.now(), self.ledger.mark());
         let mut attempts = Attempts::default();
         let outcome = self.attempt(item, scope, &mut attempts).await;
-        (report.duration, report.attempts) = (engine.clock.now() - started, attempts.count);
 
         // The timeout of a block round this step is the block's to ignore.
-        let is_ignored =
-            step.ignore_errors && !item.frame.is_interrupted(engine) && !item.frame.is_overdue(engine);
+        let may_ignore =
+            || step.ignore_errors && !item.frame.is_interrupted(engine) && !item.frame.is_overdue(engine);
         let (received, mut failure) = match outcome {
             Ok(output) => (output, None),
-            Err(failure) => (failure.output().filter(|_| is_ignored), Some(failure)),
+            Err(failure) => (failure.output().filter(|_| may_ignore()), Some(failure)),
         };
-        let (output, unmet) = self.digest(step, received.as_ref(), &attempts.response, scope).await;
-        if !unmet.is_empty() {
-            failure.get_or_insert_with(|| Failure::of(Cause::Lasting, Vec::new())).diagnostics.extend(unmet);
+        // After a timeout the error's text still has to reach `echo`.
+        let deadline = attempts.deadline.filter(|_| failure.is_none() && !step.is_group());
+        let digesting = async { Ok(self.digest(step, received.as_ref(), &attempts.response, scope).await) };
+        let digested = Frame { deadline, is_shielded: true, ..item.frame }.limit(engine, digesting).await;
+        let (output, unmet) = digested.unwrap_or_else(|overdue| (None, overdue.diagnostics));
+        if output.is_none() {
+            forget_echoes(step, scope);
         }
+        if !unmet.is_empty() {
+            failure
+                .get_or_insert_with(|| Failure::of(Cause::Permanent, Vec::new()))
+                .diagnostics
+                .extend(unmet);
+        }
+        let effort = Effort { duration: engine.clock.now() - started, attempts: attempts.count };
 
         let Some(mut failure) = failure else {
             // A block or a motif speaks through its members, unless it has checks of its own.
             if !step.is_group() || !step.expect.is_empty() {
-                self.record(report, Outcome::Passed { output: output.clone() }, false);
+                self.ledger.record(identity, Outcome::Passed { output: output.clone() }, effort);
             }
             return Played { held: true, output };
         };
-        if is_ignored {
-            self.ledger.handle_since(mark, Handling::Ignored);
+        let handled = may_ignore().then_some(Handling::Ignored);
+        if let Some(how) = handled {
+            self.ledger.handle_since(mark, how);
         }
         if failure.cause != Cause::Member {
             self.explain(&mut failure, &attempts).await;
             let is_unreachable = failure.cause == Cause::Unreachable;
             let diagnostics = failure.at(&step.action_span).diagnostics;
-            self.record(
-                report,
-                Outcome::Failed { diagnostics, handled: is_ignored.then_some(Handling::Ignored) },
-                is_unreachable,
-            );
+            self.ledger.record(identity, Outcome::Failed { diagnostics, handled, is_unreachable }, effort);
         }
-        Played { held: is_ignored, output }
+        Played { held: handled.is_some(), output }
     }
 
     /// `grab`, `echo` and `expect`. It gives the output after the grab, and all that failed.
@@ -104,16 +109,10 @@ impl<'a> Player<'a> {
         scope: &mut Scope,
     ) -> (Option<Value>, Vec<Diagnostic>) {
         let evaluator = self.engine.evaluator(scope, Some(response));
-        let grabbed = match received {
-            Some(received) => evaluator.must_grab(&step.grab, received).await.map_err(|miss| vec![miss]),
-            None => Err(Vec::new()),
-        };
-        let output = match grabbed {
+        let Some(received) = received else { return (None, Vec::new()) };
+        let output = match evaluator.must_grab(&step.grab, received).await {
             Ok(output) => output,
-            Err(failures) => {
-                forget_echoes(step, scope);
-                return (None, failures);
-            }
+            Err(miss) => return (None, vec![miss]),
         };
         let (mut echoes, mut failures) = (Vec::new(), Vec::new());
         for echo in &step.echo {
@@ -139,83 +138,39 @@ impl<'a> Player<'a> {
             Cause::Answered => failure.output().filter(|text| !failure.message().contains(&*text.text())),
             _ => attempts.output.clone(),
         };
-        received.into_iter().for_each(|received| failure.note("received", received.text()));
-        if let Some(server) = response.server {
-            tokio::time::sleep(TIME_FOR_STDERR).await;
-            self.engine.servers[server]
-                .stderr
-                .take()
-                .into_iter()
-                .for_each(|tail| failure.note("stderr", tail));
+        if let Some(received) = received {
+            failure.note("received", received.text());
+        }
+        let Some(server) = response.server else { return };
+        tokio::time::sleep(TIME_FOR_STDERR).await;
+        if let Some(tail) = self.engine.servers[server].stderr.take() {
+            failure.note("stderr", tail);
         }
     }
 
     /// For a `loop` or a `when` that cannot be worked out. It gives whether the run may go on.
     pub(super) async fn fail_early(&mut self, item: &Item<'a>, scope: &Scope, fault: Diagnostic) -> bool {
-        let report = self.blank_report(item, scope).await;
         let handled = item.step.ignore_errors.then_some(Handling::Ignored);
-        self.record(report, Outcome::Failed { diagnostics: vec![fault], handled }, false);
+        let outcome = Outcome::Failed { diagnostics: vec![fault], handled, is_unreachable: false };
+        self.ledger.record(self.identify(item, scope).await, outcome, Effort::default());
         handled.is_some()
     }
 
-    pub(super) async fn report_skip(&mut self, item: &Item<'a>, scope: &Scope, reason: &Skip) {
-        let report = self.blank_report(item, scope).await;
-        self.record(report, Outcome::Skipped(reason.clone()), false);
-    }
-
-    fn record(&mut self, report: StepReport, outcome: Outcome, is_unreachable: bool) {
-        self.ledger.record(&StepReport { id: self.ledger.next_id(), outcome, ..report }, is_unreachable);
-    }
-
-    /// Says which step this is, and nothing yet of how it went.
-    async fn blank_report(&self, item: &Item<'a>, scope: &Scope) -> StepReport {
-        let (step, evaluator) = (item.step, self.engine.evaluator(scope, None));
-        let (mut tool, mut resource) = (None, None);
-        let action = match &step.action {
-            Action::Call(call) => match (call.kind, evaluator.text_or_written(&call.target).await) {
-                (CallKind::Tool, name) => tool.insert(name).clone(),
-                (CallKind::Resource, uri) => resource.insert(uri).clone(),
-                (kind, target) => format!("{} {target}", kind.key()).trim_end().to_owned(),
-            },
-            Action::Plugin(used) => used.name.value.clone(),
-            Action::Block(_) => "block".to_owned(),
-            Action::Motif(motif) => motif.path.clone(),
-        };
-        let (mut name, action) = match &step.name {
-            Some(name) => (evaluator.text_or_written(name).await, Some(action)),
-            None => (action, None),
-        };
-        // A name with a template in it tells the items apart already.
-        if let Some(label) =
-            item.label.as_ref().filter(|_| step.name.as_ref().is_none_or(|name| name.fixed().is_some()))
-        {
-            name = format!("{name} [{label}]");
+    /// Reports a step as skipped, or each step inside it.
+    pub(super) async fn skip(&mut self, item: &Item<'a>, scope: &Scope, reason: &Skip) {
+        if !item.step.is_group() {
+            return self.ledger.record(
+                self.identify(item, scope).await,
+                Outcome::Skipped(reason.clone()),
+                Effort::default(),
+            );
         }
-        let server = self.engine.rondo.servers.get(item.frame.server).filter(|_| self.uses_server(step));
-        StepReport {
-            id: 0,
-            name,
-            action,
-            server: server.map(|server| server.key.value.clone()),
-            tool,
-            resource,
-            span: step.span.clone(),
-            outcome: Outcome::Passed { output: None },
-            duration: Duration::ZERO,
-            attempts: 0,
-        }
-    }
-
-    fn uses_server(&self, step: &Step) -> bool {
-        match &step.action {
-            Action::Call(_) => true,
-            Action::Plugin(used) => self
-                .engine
-                .stage
-                .registry
-                .find(crate::plugin::Kind::Step, &used.name)
-                .is_ok_and(|kind| kind.uses_server),
-            Action::Block(_) | Action::Motif(_) => false,
+        let motif_scope = Scope::new();
+        let scope = if let Action::Motif(_) = item.step.action { &motif_scope } else { scope };
+        for step in item.step.members() {
+            let reason = if item.frame.standing.selects(step) { reason } else { &Skip::NotSelected };
+            Box::pin(self.skip(&Item { step, frame: item.frame.within(step, self.engine) }, scope, reason))
+                .await;
         }
     }
 }

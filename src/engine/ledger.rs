@@ -1,6 +1,6 @@
 use std::time::Instant;
 
-use super::event::{Ending, Event, Events, Handling, Outcome, StepReport, Summary};
+use super::event::{Effort, Ending, Event, Events, Handling, Identity, Outcome, StepReport, Summary};
 
 /// Counts the steps, and knows which failures still stand.
 pub struct Ledger<'a> {
@@ -20,18 +20,21 @@ impl<'a> Ledger<'a> {
         Self { events, started: Instant::now(), counts: Summary::default(), standing_failures: Vec::new() }
     }
 
-    pub fn next_id(&self) -> usize {
-        self.counts.total() + self.standing_failures.len()
-    }
-
-    pub fn record(&mut self, report: &StepReport, is_unreachable: bool) {
-        match report.outcome {
+    pub fn record(&mut self, step: Identity, outcome: Outcome, effort: Effort) {
+        let id = self.counts.total() + self.standing_failures.len();
+        match outcome {
             Outcome::Passed { .. } => self.counts.passed += 1,
             Outcome::Skipped(_) => self.counts.skipped += 1,
             Outcome::Failed { handled: Some(_), .. } => self.counts.handled += 1,
-            Outcome::Failed { handled: None, .. } => self.standing_failures.push((report.id, is_unreachable)),
+            Outcome::Failed { handled: None, is_unreachable, .. } => {
+                self.standing_failures.push((id, is_unreachable))
+            }
         }
-        (self.events)(&Event::StepFinished(report));
+        (self.events)(&Event::StepFinished(&StepReport { id, step, outcome, effort }));
+    }
+
+    pub fn steps_run(&self) -> usize {
+        self.counts.passed + self.counts.handled + self.standing_failures.len()
     }
 
     pub fn mark(&self) -> Mark {

@@ -10,6 +10,7 @@ mod event;
 mod failure;
 mod frame;
 mod groups;
+mod identity;
 mod item;
 mod ledger;
 mod plugin_step;
@@ -35,7 +36,6 @@ use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
 use crate::plugin::{Registry, Sandbox};
 use crate::rondo::{Rondo, TagFilter};
-use crate::value::Value;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -65,6 +65,7 @@ pub struct Engine<'a> {
     servers: Vec<Server<'a>>,
     /// The variables before the first step, which are all that a server's templates see.
     keys: Scope,
+    default_timeout: Option<std::time::Duration>,
     clock: Clock,
     run_id: String,
     temp_dir: Option<TempDir>,
@@ -74,6 +75,8 @@ pub struct Engine<'a> {
 struct Player<'a> {
     engine: &'a Engine<'a>,
     ledger: Ledger<'a>,
+    /// A label for the current item of each loop round the current step.
+    loop_items: Vec<String>,
 }
 
 impl<'a> Engine<'a> {
@@ -94,18 +97,13 @@ impl<'a> Engine<'a> {
             rondo,
             servers: Vec::new(),
             keys: Scope::default(),
+            default_timeout: None,
             clock: Clock::new(),
             run_id,
             temp_dir,
         };
 
-        let given = stage
-            .options
-            .extra_vars
-            .iter()
-            .map(|(name, text)| Ok((name.clone(), scope::typed_like_key(rondo, name, text)?)));
-        let given = given.collect::<Result<Vec<(String, Value)>, _>>().map_err(|mistake| vec![mistake])?;
-        engine.keys = engine.open_scope(rondo, given).await.map_err(|mistake| vec![mistake])?;
+        engine.work_out_keys().await.map_err(|mistake| vec![mistake])?;
         engine.servers = engine.resolve_servers(used_servers).await?;
         Ok(engine)
     }
@@ -113,7 +111,8 @@ impl<'a> Engine<'a> {
     /// `stop` ends the run at once, `always` steps and all, and its servers are killed.
     pub async fn play(self, stop: impl Future<Output = ()>) -> Summary {
         let mut scope = self.keys.clone();
-        let mut player = Player { engine: &self, ledger: Ledger::new(self.stage.events) };
+        let mut player =
+            Player { engine: &self, ledger: Ledger::new(self.stage.events), loop_items: Vec::new() };
         let frame = Frame::top(&self);
         let steps = async {
             if self.stage.options.dry_run {

@@ -30,11 +30,14 @@ impl<'a> PluginStep<'a> {
                 step.caller.response.is_error = false;
                 Ok(output.into_output())
             }
-            (Err(error), Some(failure)) if error.message == failure.message() => Err(failure),
+            // A plugin that passes the failure on, maybe with words of its own, keeps its sort.
+            (Err(error), Some(failure)) if error.message.contains(failure.message()) => {
+                Err(failure.reworded(error.message))
+            }
             (Err(error), Some(Failure { cause: Cause::Unreachable, .. })) => {
                 Err(Failure::new(Cause::Unreachable, error))
             }
-            (Err(error), _) => Err(Failure::new(Cause::Passing, error)),
+            (Err(error), _) => Err(Failure::new(Cause::Transient, error)),
         }
     }
 

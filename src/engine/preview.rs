@@ -8,10 +8,10 @@ use super::event::Skip;
 use super::frame::Frame;
 use super::item::Item;
 use super::scope::Scope;
-use super::steps::{Hidden, enter_item, forget_captures};
+use super::steps::{Hidden, forget_captures};
 use crate::diagnostic::Diagnostic;
 use crate::plugin::Kind;
-use crate::rondo::{Action, Step};
+use crate::rondo::{Action, PluginUse, Step};
 
 impl<'a> Player<'a> {
     pub(super) fn preview<'s>(
@@ -33,9 +33,9 @@ impl<'a> Player<'a> {
     ) -> BoxFuture<'s, ()> {
         Box::pin(async move {
             for step in steps {
-                let item = Item { step, frame: frame.within(step, self.engine), label: None };
+                let item = Item { step, frame: frame.within(step, self.engine) };
                 if frame.standing.selects(step) {
-                    self.preview_step(item, scope, conditions.clone()).await;
+                    self.preview_step(&item, scope, conditions.clone()).await;
                 } else {
                     self.skip(&item, scope, &Skip::NotSelected).await;
                 }
@@ -43,37 +43,56 @@ impl<'a> Player<'a> {
         })
     }
 
-    async fn preview_step(&mut self, mut item: Item<'a>, scope: &mut Scope, mut conditions: Vec<String>) {
-        let step = item.step;
-        conditions
-            .extend(step.when.as_ref().map(|when| format!("when {}", when.config.written_text().trim())));
-        let Some(looping) = &step.looping else {
-            return self.preview_item(&item, scope, conditions).await;
+    async fn preview_step(&mut self, item: &Item<'a>, scope: &mut Scope, mut conditions: Vec<String>) {
+        let Some(looping) = &item.step.looping else {
+            return self.preview_item(item, scope, conditions).await;
         };
+        let is_known = self.engine.evaluator(scope, None).knows(&looping.items);
         let items = self.items(looping, scope).await;
         let hidden = Hidden::by(looping, scope);
         match items {
-            Ok(values) if values.is_empty() => self.skip(&item, scope, &Skip::EmptyLoop).await,
+            _ if !is_known => {
+                conditions.push(format!("for each {} in {}", looping.variable, looping.items.written_text()));
+                self.preview_item(item, scope, conditions).await;
+            }
+            Ok(values) if values.is_empty() => self.skip(item, scope, &Skip::EmptyLoop).await,
             Ok(values) => {
                 for (index, value) in values.into_iter().enumerate() {
-                    item.label = Some(Item::label_for(&value));
-                    enter_item(looping, index, value, scope);
-                    self.preview_item(&item, scope, conditions.clone()).await;
+                    self.enter_item(looping, index, value, scope);
+                    self.preview_item(item, scope, conditions.clone()).await;
+                    self.loop_items.pop();
                 }
             }
-            Err(_) => {
-                conditions.push(format!("for each {} in {}", looping.variable, looping.items.written_text()));
-                self.preview_item(&item, scope, conditions).await;
-            }
+            Err(mistake) => _ = self.fail_early(item, scope, mistake).await,
         }
         hidden.restore(scope);
     }
 
-    async fn preview_item(&mut self, item: &Item<'a>, scope: &mut Scope, conditions: Vec<String>) {
-        if let Err(mistake) = self.preview_action(item, scope, conditions).await {
+    async fn preview_item(&mut self, item: &Item<'a>, scope: &mut Scope, mut conditions: Vec<String>) {
+        let mut skipped = None;
+        if let Some(when) = &item.step.when {
+            let expression = when.config.written_text();
+            match self.foresee(when, scope).await {
+                Some(true) => {}
+                Some(false) => skipped = Some(Skip::When(expression)),
+                None => conditions.push(format!("when {}", expression.trim())),
+            }
+        }
+        if let Some(reason) = skipped {
+            self.skip(item, scope, &reason).await;
+        } else if let Err(mistake) = self.preview_action(item, scope, conditions).await {
             self.fail_early(item, scope, mistake).await;
         }
-        forget_captures(item.step, scope);
+        forget_captures(item, scope);
+    }
+
+    /// `None` where only a run could tell.
+    async fn foresee(&self, when: &PluginUse, scope: &Scope) -> Option<bool> {
+        let evaluator = self.engine.evaluator(scope, None);
+        let (rule, config) = evaluator.configure(Kind::Assertion, when).await.ok()?;
+        let reads = self.engine.stage.sandbox.inspect(rule, &config, &evaluator).await.ok()?.reads;
+        reads.iter().all(|name| scope.contains_key(name)).then_some(())?;
+        evaluator.holds(when).await.ok()
     }
 
     async fn preview_action(
@@ -90,13 +109,7 @@ impl<'a> Player<'a> {
                 None => None,
             },
             Action::Plugin(used) => {
-                let kind = stage.registry.find(Kind::Step, &used.name)?;
-                let config = if kind.literal {
-                    used.config.as_written()
-                } else {
-                    evaluator.expand(&used.config).await?
-                };
-                let config = kind.prepare_unexpanded(&config).map_err(|mistake| mistake.at(&used.span()))?;
+                let (kind, config) = evaluator.configure(Kind::Step, used).await?;
                 writes = stage.sandbox.inspect(kind, &config, &evaluator).await.unwrap_or_default().writes;
                 Some(config)
             }
@@ -117,7 +130,7 @@ impl<'a> Player<'a> {
         };
         let plan: Vec<String> =
             sent.map(|sent| sent.compact_json().into_owned()).into_iter().chain(conditions).collect();
-        self.report_skip(item, scope, &Skip::DryRun(plan.join(", "))).await;
+        self.skip(item, scope, &Skip::DryRun(plan.join(", "))).await;
         scope.retain(|name, _| !writes.contains(name));
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::failure::{Cause, Failure};
 use crate::diagnostic::Diagnostic;
 use crate::lock;
 use crate::mcp::{Observer, Session, Target};
-use crate::rondo::{self, DEFAULT_SERVER};
+use crate::rondo::{self};
 use crate::tail::Tail;
 
 /// One of the rondo's servers. It starts when it is first needed, once per run.
@@ -48,8 +48,7 @@ impl<'a> Server<'a> {
     async fn start(&self, engine: &Engine<'_>) -> Result<Session, Failure> {
         let target = self.target.as_ref().map_err(Diagnostic::clone)?;
         let key = &self.written.key;
-        let called =
-            if **key == DEFAULT_SERVER { "the server".to_owned() } else { format!("the server `{}`", **key) };
+        let called = rondo::Server::called(key);
         let (events, observed) = (engine.stage.events.clone(), key.value.clone());
         let observer: Observer =
             Arc::new(move |activity| events(&Event::Server { key: &observed, activity: &activity }));

@@ -9,7 +9,9 @@ use super::item::{Item, Played};
 use super::scope::Scope;
 use crate::diagnostic::Diagnostic;
 use crate::rondo::{Action, Loop, Step};
-use crate::value::Value;
+use crate::value::{Value, shorten};
+
+const LABEL_CHARACTERS: usize = 40;
 
 impl<'a> Player<'a> {
     /// Whether no failure is left standing.
@@ -22,18 +24,16 @@ impl<'a> Player<'a> {
         Box::pin(async move {
             let mut held = true;
             for step in steps {
-                let reason = if frame.standing.selects(step) {
-                    self.reason_to_stop(held, &frame)
+                let item = Item { step, frame: frame.within(step, self.engine) };
+                if !frame.standing.selects(step) {
+                    // It is no part of the run, so its variables stay, and `-e` can stand in for it.
+                    self.skip(&item, scope, &Skip::NotSelected).await;
+                } else if let Some(reason) = self.reason_to_stop(held, &frame) {
+                    held = false;
+                    self.skip(&item, scope, &reason).await;
+                    forget_captures(&item, scope);
                 } else {
-                    Some(Skip::NotSelected)
-                };
-                let item = Item { step, frame: frame.within(step, self.engine), label: None };
-                match reason {
-                    Some(reason) => {
-                        held &= reason != Skip::Interrupted;
-                        self.skip(&item, scope, &reason).await;
-                    }
-                    None => held &= self.step(item, scope).await,
+                    held &= self.step(&item, scope).await;
                 }
             }
             held
@@ -47,31 +47,27 @@ impl<'a> Player<'a> {
         (!held && !frame.goes_on_after_failure()).then_some(Skip::AfterFailure)
     }
 
-    async fn step(&mut self, item: Item<'a>, scope: &mut Scope) -> bool {
-        let step = item.step;
-        let mut outputs = Vec::new();
-        let held = match &step.looping {
-            None => {
-                let Played { held, output } = self.item(&item, scope).await;
-                outputs.extend(output);
-                held
-            }
+    async fn step(&mut self, item: &Item<'a>, scope: &mut Scope) -> bool {
+        let mut tally =
+            Tally { held: true, has_run: false, collected: item.step.collect.as_ref().map(|_| Vec::new()) };
+        match &item.step.looping {
+            None => tally.add(self.item(item, scope).await),
             Some(looping) => match self.items(looping, scope).await {
-                Ok(values) if values.is_empty() => {
-                    self.skip(&item, scope, &Skip::EmptyLoop).await;
-                    true
-                }
-                Ok(values) => self.repeat(item, looping, values, scope, &mut outputs).await,
+                Ok(values) if values.is_empty() => self.skip(item, scope, &Skip::EmptyLoop).await,
+                Ok(values) => self.repeat(item, looping, values, scope, &mut tally).await,
                 Err(mistake) => {
-                    forget_captures(step, scope);
-                    return self.fail_early(&item, scope, mistake).await;
+                    (tally.held, tally.collected) = (self.fail_early(item, scope, mistake).await, None)
                 }
             },
-        };
-        if let Some(name) = &step.collect {
+        }
+        // In a loop the last item that ran wins, so one that is passed over takes nothing away.
+        if !tally.has_run {
+            forget_captures(item, scope);
+        }
+        if let Some((name, outputs)) = item.step.collect.as_ref().zip(tally.collected) {
             scope.insert(name.value.clone(), outputs.into_iter().collect());
         }
-        held
+        tally.held
     }
 
     pub(super) async fn items(&self, looping: &Loop, scope: &Scope) -> Result<Vec<Value>, Diagnostic> {
@@ -81,79 +77,65 @@ impl<'a> Player<'a> {
 
     async fn repeat(
         &mut self,
-        mut item: Item<'a>,
+        item: &Item<'a>,
         looping: &Loop,
         values: Vec<Value>,
         scope: &mut Scope,
-        outputs: &mut Vec<Value>,
-    ) -> bool {
+        tally: &mut Tally,
+    ) {
         let hidden = Hidden::by(looping, scope);
-        let mut held = true;
-        // In a loop the last item that ran wins, so one that is passed over takes nothing away.
-        let mut last_echoes = Vec::new();
         for (index, value) in values.into_iter().enumerate() {
-            item.label = Some(Item::label_for(&value));
-            enter_item(looping, index, value, scope);
-            let played = match self.reason_to_stop(held, &item.frame) {
+            self.enter_item(looping, index, value, scope);
+            match self.reason_to_stop(tally.held, &item.frame) {
                 Some(reason) => {
-                    self.skip(&item, scope, &reason).await;
-                    Played { held: reason != Skip::Interrupted, output: None }
+                    tally.held = false;
+                    self.skip(item, scope, &reason).await;
                 }
-                None => self.item(&item, scope).await,
-            };
-            if played.output.is_some() || !played.held {
-                last_echoes = item
-                    .step
-                    .echo
-                    .iter()
-                    .filter_map(|echo| {
-                        Some((echo.name.value.clone(), scope.get(echo.name.as_str())?.clone()))
-                    })
-                    .collect();
-            } else {
-                scope.extend(last_echoes.iter().cloned());
+                None => tally.add(self.item(item, scope).await),
             }
-            held &= played.held;
-            outputs.extend(played.output.filter(|_| item.step.collect.is_some()));
+            self.loop_items.pop();
         }
         hidden.restore(scope);
-        held
     }
 
-    /// Reports a step as skipped, or each step inside it.
-    pub(super) async fn skip(&mut self, item: &Item<'a>, scope: &mut Scope, reason: &Skip) {
-        let step = item.step;
-        // A step that the tags leave out is no part of the run, and `-e` may stand in for it.
-        if *reason != Skip::NotSelected {
-            forget_captures(step, scope);
-        }
-        if !step.is_group() {
-            return self.report_skip(item, scope, reason).await;
-        }
-        let mut motif_scope = Scope::new();
-        let scope = if let Action::Motif(_) = step.action { &mut motif_scope } else { scope };
-        for member in step.members() {
-            let reason = if item.frame.standing.selects(member) { reason } else { &Skip::NotSelected };
-            let member = Item {
-                step: member,
-                frame: item.frame.within(member, self.engine),
-                label: item.label.clone(),
-            };
-            Box::pin(self.skip(&member, scope, reason)).await;
+    pub(super) fn enter_item(&mut self, looping: &Loop, index: usize, value: Value, scope: &mut Scope) {
+        self.loop_items.push(shorten(&value.text(), LABEL_CHARACTERS).into_owned());
+        scope.insert(looping.variable.clone(), value);
+        scope.insert(Loop::INDEX.to_owned(), serde_json::Value::from(index).into());
+    }
+}
+
+/// How a step's items have gone so far.
+struct Tally {
+    held: bool,
+    has_run: bool,
+    collected: Option<Vec<Value>>,
+}
+
+impl Tally {
+    fn add(&mut self, played: Option<Played>) {
+        let Some(Played { held, output }) = played else { return };
+        (self.held, self.has_run) = (self.held && held, true);
+        if let Some(collected) = &mut self.collected {
+            collected.extend(output);
         }
     }
 }
 
 /// A step that gave no output leaves its variables unset, never stale.
-pub fn forget_captures(step: &Step, scope: &mut Scope) {
-    for name in step.captures() {
+pub fn forget_captures(item: &Item, scope: &mut Scope) {
+    for name in item.step.captures() {
         scope.remove(name.as_str());
     }
-}
-
-pub fn enter_item(looping: &Loop, index: usize, value: Value, scope: &mut Scope) {
-    scope.insert(looping.variable.clone(), value);
-    scope.insert(Loop::INDEX.to_owned(), serde_json::Value::from(index).into());
+    if let Action::Block(_) = item.step.action {
+        let standing = item.frame.standing;
+        for step in item.step.members().filter(|step| standing.selects(step)) {
+            forget_captures(
+                &Item { step, frame: Frame { standing: standing.within(step), ..item.frame } },
+                scope,
+            );
+        }
+    }
 }
 
 /// The variables that a loop's own stand in front of.

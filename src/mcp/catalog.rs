@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value as Json, json};
 
 use super::{Error, RpcError, Session};
@@ -35,8 +35,21 @@ impl Tool {
         }
     }
 
-    pub fn required_arguments(&self) -> impl Iterator<Item = &str> {
-        self.input_schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str)
+    pub fn required_arguments(&self) -> IndexSet<&str> {
+        let mut required = IndexSet::new();
+        let mut followed = HashSet::new();
+        let mut schemas = vec![&self.input_schema];
+        while let Some(schema) = schemas.pop() {
+            required.extend(schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str));
+            schemas.extend(schema["allOf"].as_array().into_iter().flatten());
+            let pointer = schema["$ref"].as_str().and_then(|reference| reference.strip_prefix('#'));
+            schemas.extend(
+                pointer
+                    .filter(|pointer| followed.insert(*pointer))
+                    .and_then(|pointer| self.input_schema.pointer(pointer)),
+            );
+        }
+        required
     }
 }
 

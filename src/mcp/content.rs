@@ -13,7 +13,10 @@ impl ToolResult {
     pub fn read(result: &Value) -> Result<Self, Error> {
         let malformed =
             || Error::Exchange(format!("the server's reply is not a tool result: {}", result.brief()));
-        let mut fields = result.fields().ok_or_else(malformed)?;
+        let has_content = |fields: &Fields| {
+            ["content", "structuredContent", "isError"].iter().any(|key| fields.contains_key(*key))
+        };
+        let mut fields = result.fields().filter(has_content).ok_or_else(malformed)?;
         let mut take = |key: &str| fields.swap_remove(key).filter(|value| value.kind() != Kind::Null);
         Ok(Self {
             blocks: take("content")

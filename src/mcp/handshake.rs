@@ -9,6 +9,7 @@ use rmcp::model::{
     InitializeRequest, InitializeRequestParams, InitializedNotification, ProtocolVersion, TASKS_EXTENSION_ID,
 };
 use serde_json::{Value as Json, json};
+use tokio::time::timeout;
 
 use super::connection::Connection;
 use super::wire::Observer;
@@ -18,6 +19,9 @@ use crate::value::{Fields, Value};
 
 /// Only a server that answers an unknown method with nothing at all waits this out.
 const SILENCE: Duration = Duration::from_secs(5);
+
+/// How much later than the reply to a later request the probe's may still come.
+const OUT_OF_ORDER: Duration = Duration::from_secs(1);
 
 pub struct Agreement {
     pub revision: Revision,
@@ -32,29 +36,37 @@ pub async fn connect(
 ) -> Result<(Connection, Agreement), Error> {
     let open = || Connection::open(&target.endpoint, observer, stderr);
     let connection = open()?;
-    let agreement = match (target.pinned, &target.endpoint) {
-        (Some(pinned), _) => Some(pin_revision(&connection, pinned).await?),
+    let probed = match (target.pinned, &target.endpoint) {
+        (Some(pinned), _) => Probed::Agreed(pin_revision(&connection, pinned).await?),
         (None, Endpoint::Stdio(_)) => probe_process(&connection).await?,
         (None, Endpoint::Http(_)) => probe_address(&connection).await?,
     };
-    if let Some(agreement) = agreement {
-        return Ok((connection, agreement));
-    }
+    let revision = match probed {
+        Probed::Agreed(agreement) => return Ok((connection, agreement)),
+        Probed::StartAgain(revision) => revision,
+    };
     drop(connection);
-    // What an old server said about being probed would only mislead.
+    // What a server said about being probed would only mislead.
     stderr.take();
     let connection = open()?;
-    let agreement = initialize(&connection, Revision::NEWEST_WITH_HANDSHAKE).await?;
+    let agreement = offer(&connection, revision).await?;
     Ok((connection, agreement))
 }
 
+enum Probed {
+    Agreed(Agreement),
+    /// The probe has used up the process, or rmcp's HTTP transport, which ends on a first refusal.
+    StartAgain(Revision),
+}
+
+const AS_OLD: Probed = Probed::StartAgain(Revision::NEWEST_WITH_HANDSHAKE);
+
+async fn offer(connection: &Connection, revision: Revision) -> Result<Agreement, Error> {
+    if revision.has_handshake() { initialize(connection, revision).await } else { discover(connection).await }
+}
+
 async fn pin_revision(connection: &Connection, pinned: Revision) -> Result<Agreement, Error> {
-    let agreement = if pinned.has_handshake() {
-        initialize(connection, pinned).await
-    } else {
-        discover(connection).await
-    };
-    match agreement {
+    match offer(connection, pinned).await {
         Ok(agreement) if agreement.revision == pinned => Ok(agreement),
         Ok(agreement) => Err(Error::Closed(format!(
             "`protocol` pins {pinned}, but the server speaks {}",
@@ -67,35 +79,33 @@ async fn pin_revision(connection: &Connection, pinned: Revision) -> Result<Agree
     }
 }
 
-/// `None` means an old server that the probe has ended, so that it needs a new process.
-async fn probe_process(connection: &Connection) -> Result<Option<Agreement>, Error> {
+async fn probe_process(connection: &Connection) -> Result<Probed, Error> {
     // Twice, because Python's `mcp` 1.9 says nothing to the first and exits on the next line.
     let mut probe = pin!(async { tokio::join!(discover(connection), discover(connection)).0 });
+    let is_new = |agreement: &Agreement| !agreement.revision.has_handshake();
     let old_way = initialize(connection, Revision::NEWEST_WITH_HANDSHAKE);
-    let agreement = match tokio::time::timeout(SILENCE, &mut probe).await {
-        Ok(Ok(agreement)) if !agreement.revision.has_handshake() => Ok(agreement),
-        Ok(Err(Error::Closed(_))) => return Ok(None),
+    let agreement = match timeout(SILENCE, &mut probe).await {
+        Ok(Ok(agreement)) if is_new(&agreement) => Ok(agreement),
+        Ok(Err(Error::Closed(_))) => return Ok(AS_OLD),
         Ok(_) => old_way.await,
-        // Either it is old and silent, or new and slow to start, and then it refuses this.
-        Err(_) => match old_way.await {
-            Err(refusal @ Error::Rpc(_)) => {
-                tokio::time::timeout(SILENCE, probe).await.ok().and_then(Result::ok).ok_or(refusal)
-            }
-            agreement => agreement,
+        // It is old and silent, or it is slow to start and has answered the probe by now.
+        Err(_) => match (old_way.await, timeout(OUT_OF_ORDER, probe).await) {
+            (Ok(_), Ok(Ok(late))) if is_new(&late) => return Ok(Probed::StartAgain(late.revision)),
+            (Err(Error::Rpc(_)), Ok(Ok(late))) if is_new(&late) => Ok(late),
+            (agreement, _) => agreement,
         },
     };
     match agreement {
-        Err(Error::Closed(_)) => Ok(None),
-        agreement => agreement.map(Some),
+        Err(Error::Closed(_)) => Ok(AS_OLD),
+        agreement => agreement.map(Probed::Agreed),
     }
 }
 
-/// `None` means an old server.
-async fn probe_address(connection: &Connection) -> Result<Option<Agreement>, Error> {
+async fn probe_address(connection: &Connection) -> Result<Probed, Error> {
     match discover(connection).await {
-        Ok(agreement) => Ok(Some(agreement).filter(|agreement| !agreement.revision.has_handshake())),
+        Ok(agreement) if !agreement.revision.has_handshake() => Ok(Probed::Agreed(agreement)),
         Err(refusal @ Error::Status { status: 401 | 403, .. }) => Err(refusal),
-        Err(Error::Rpc(_) | Error::Status { .. }) => Ok(None),
+        Ok(_) | Err(Error::Rpc(_) | Error::Status { .. }) => Ok(AS_OLD),
         Err(error) => Err(error),
     }
 }

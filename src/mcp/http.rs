@@ -21,6 +21,7 @@ use sse_stream::{Sse, SseStream};
 use super::wire::{Activity, Direction, Wire};
 use super::{Error, LARGEST_FRAME, RpcError, Web};
 use crate::value::{Value, shorten};
+use crate::web::{self, root_cause};
 
 const SESSION_ID: &str = "mcp-session-id";
 const EVENT_STREAM: &str = "text/event-stream";
@@ -39,9 +40,6 @@ pub struct HttpClient {
 }
 
 pub fn start(web: &Web, wire: &Arc<Wire>) -> Result<StreamableHttpClientTransport<HttpClient>, String> {
-    // It fails only where a provider is installed already.
-    #[allow(deprecated, reason = "the other provider is a large C library with a build system of its own")]
-    rustls::crypto::ring::default_provider().install_default().ok();
     let origin = web.url.origin();
     // The headers may hold any sort of credential, so they follow no redirect to another origin.
     let redirects = Policy::custom(move |attempt| {
@@ -51,8 +49,7 @@ pub fn start(web: &Web, wire: &Arc<Wire>) -> Result<StreamableHttpClientTranspor
             keeps_method && attempt.url().origin() == origin && attempt.previous().len() <= MOST_REDIRECTS;
         if is_safe { attempt.follow() } else { attempt.stop() }
     });
-    let mut builder =
-        Client::builder().user_agent(concat!("ocarina/", env!("CARGO_PKG_VERSION"))).redirect(redirects);
+    let mut builder = web::client().redirect(redirects);
     if web.url.scheme() == "http" {
         // Reading the system's certificates takes longer than a whole local run.
         builder = builder.tls_certs_only([]);
@@ -104,7 +101,7 @@ impl HttpClient {
         if !status.is_success() {
             return Err(self.refusal(response).await);
         }
-        if id.is_none() || status == StatusCode::ACCEPTED {
+        if id.is_none() {
             return Ok(Posted::Accepted);
         }
         if media_type.starts_with(EVENT_STREAM) {
@@ -112,20 +109,35 @@ impl HttpClient {
         }
         let body = self.body(response).await?;
         let start = excerpt(&body);
-        match body
-            .trim_start_matches('\u{feff}')
-            .trim_start()
-            .starts_with('{')
-            .then(|| self.wire.incoming(body))
-        {
+        let is_json = body.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
+        match is_json.then(|| self.wire.incoming(body)) {
             Some(Some(reply @ (ServerJsonRpcMessage::Response(_) | ServerJsonRpcMessage::Error(_)))) => {
                 Ok(Posted::Json(reply, session))
             }
             _ => Err(Error::Exchange(format!(
-                "{} answered with {media_type} that is no reply to the request{start}",
+                "{} answered HTTP {status} with no reply to the request{start}",
                 self.web.address()
             ))),
         }
+    }
+
+    /// A 404 that answers this very request came from its handler, so the request must not be sent
+    /// again. Any other means that the session is gone, and rmcp starts a new one.
+    async fn refusal_of(&self, response: Response, id: Option<&RequestId>) -> Option<Error> {
+        let body = Value::parse(self.body(response).await.unwrap_or_default()).unwrap_or(Value::NULL);
+        let is_answer =
+            body.get("id").zip(id).is_some_and(|(answered, id)| answered.text() == id.to_string());
+        let error = body
+            .get("error")
+            .filter(|_| is_answer)
+            .map(RpcError::new)
+            .filter(|error| !error.message.to_lowercase().contains("session"));
+        if error.is_none() {
+            (self.wire.observer)(Activity::Warning(
+                "ended its session; a new one is started, and what the old one held may be gone".into(),
+            ));
+        }
+        error.map(Error::Rpc)
     }
 
     async fn refusal(&self, response: Response) -> Error {
@@ -156,15 +168,25 @@ impl HttpClient {
 
     fn events(&self, response: Response, id: Option<RequestId>) -> Events {
         let pending_bytes = Arc::new(AtomicUsize::new(0));
-        let (counted, wire) = (pending_bytes.clone(), self.wire.clone());
+        let counted = pending_bytes.clone();
         let chunks = response.bytes_stream().map(move |chunk| {
             let chunk = chunk.map_err(|error| Error::Exchange(root_cause(&error)))?;
             if counted.fetch_add(chunk.len(), Ordering::Relaxed) > LARGEST_FRAME {
-                id.iter().for_each(|id| wire.fail(id, too_large()));
-                return Err(too_large());
+                Err(too_large())
+            } else {
+                Ok(chunk)
             }
-            Ok(chunk)
         });
+        let wire = self.wire.clone();
+        // rmcp would only say that the stream closed. A reply on a resumed one replaces this.
+        let note_cause = move |error: &sse_stream::Error| {
+            if let Some(id) = &id {
+                wire.fail(
+                    id,
+                    Error::Exchange(format!("the server's event stream broke: {}", root_cause(error))),
+                );
+            }
+        };
         let wire = self.wire.clone();
         let through_wire = move |mut event: Sse| {
             pending_bytes.store(0, Ordering::Relaxed);
@@ -176,7 +198,9 @@ impl HttpClient {
             }
             event
         };
-        SseStream::from_bytes_stream(chunks).map(move |event| event.map(&through_wire)).boxed()
+        SseStream::from_bytes_stream(chunks)
+            .map(move |event| event.map(&through_wire).inspect_err(&note_cause))
+            .boxed()
     }
 }
 
@@ -199,13 +223,18 @@ impl StreamableHttpClient for HttpClient {
             self.request(Method::POST, session.as_deref(), headers).header(CONTENT_TYPE, "application/json");
         let answer = match self.send(request.body(self.wire.outgoing(&message)?)).await {
             Ok(response) if response.status() == StatusCode::NOT_FOUND && session.is_some() => {
-                return Err(Failure::SessionExpired);
+                match self.refusal_of(response, id).await {
+                    Some(refusal) => Err(refusal),
+                    None => return Err(Failure::SessionExpired),
+                }
             }
             Ok(response) => self.answer(response, id).await,
             Err(error) => Err(error),
         };
         answer.map_err(|error| {
-            id.iter().for_each(|id| self.wire.fail(id, error.clone()));
+            if let Some(id) = id {
+                self.wire.fail(id, error.clone());
+            }
             Failure::Client(error)
         })
     }
@@ -256,9 +285,4 @@ fn too_large() -> Error {
 fn excerpt(body: &str) -> String {
     let words: Vec<&str> = body.split_whitespace().take(100).collect();
     if words.is_empty() { String::new() } else { format!(": {}", shorten(&words.join(" "), 200)) }
-}
-
-/// The outer errors only say that a request was being sent, and repeat the URL with its secrets.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use super::{Endpoint, Launch, Web};
 use crate::diagnostic::{Diagnostic, Source, nearest};
 use crate::environment::Environment;
+use crate::folders;
 
 const FILE_NAME: &str = ".mcp.json";
 const DEMO: &str = "demo";
@@ -27,7 +28,9 @@ struct ConfigFile {
 impl NamedServers {
     pub fn load(rondo_folder: &Path) -> Result<Self, Diagnostic> {
         let mut paths: Vec<PathBuf> = Vec::new();
-        for folder in folders(rondo_folder) {
+        for folder in
+            [PathBuf::new()].into_iter().chain(folders::upward(rondo_folder)).chain(std::env::home_dir())
+        {
             let path = folder.join(FILE_NAME);
             if path.exists() && !paths.iter().any(|seen| seen.canonicalize().ok() == path.canonicalize().ok())
             {
@@ -68,14 +71,6 @@ impl NamedServers {
         let found = if self.files.is_empty() { format!("; no {FILE_NAME} was found") } else { String::new() };
         unknown.note("known", format!("{DEMO} (built in){found}"))
     }
-}
-
-/// Outside a repository nothing above the rondo is trusted to name commands.
-fn folders(rondo_folder: &Path) -> Vec<PathBuf> {
-    let start = Path::new(".").join(rondo_folder).canonicalize().unwrap_or_default();
-    let levels = start.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let upward = start.ancestors().take(levels + 1).map(Path::to_owned);
-    [PathBuf::new()].into_iter().chain(upward).chain(std::env::home_dir()).collect()
 }
 
 fn demo() -> Result<Endpoint, Diagnostic> {

@@ -85,15 +85,26 @@ impl Wire {
         }
         (self.observer)(Activity::Frame(Direction::Received, &frame));
         let message = Value::parse(frame.clone()).unwrap_or(Value::NULL);
+        match message
+            .elements()
+            .filter(|batch| batch.first().is_some_and(|first| first.get("jsonrpc").is_some()))
+        {
+            // 2025-03-26 allows batches. One request is in flight at a time, so one message counts.
+            Some(batch) => batch.iter().filter_map(|message| self.message(message, &frame)).last(),
+            None => self.message(&message, &frame),
+        }
+    }
+
+    fn message(&self, message: &Value, frame: &str) -> Option<ServerJsonRpcMessage> {
         let fields = message.fields().unwrap_or_default();
         let is_reply =
             fields.contains_key("id") && (fields.contains_key("result") || fields.contains_key("error"));
         if !fields.contains_key("jsonrpc") && !is_reply {
-            return self.noise(&frame);
+            return self.noise(frame);
         }
         match fields.get("method").and_then(Value::as_str) {
-            Some(method) if fields.contains_key("id") => self.request(method, &message),
-            Some(method) => self.notification(method, &message),
+            Some(method) if fields.contains_key("id") => self.request(method, message),
+            Some(method) => self.notification(method, message),
             None => self.reply(&fields),
         }
     }

@@ -1,40 +1,34 @@
 //! Native code on disk. It is only ever a saving: whatever goes wrong here, the plugin is compiled.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
-use etcetera::BaseStrategy;
 use wasmtime::Engine;
 use wasmtime::component::Component;
+
+use crate::folders;
 
 /// What CRC-32 gives for any bytes that are followed by their own checksum.
 const INTACT: u32 = 0x2144_df1c;
 
 pub struct CacheEntry {
-    folder: PathBuf,
-    name: String,
+    path: PathBuf,
 }
 
 impl CacheEntry {
     /// `None` where the user has no cache folder.
     pub fn new(sha256: &str, engine: &Engine) -> Option<Self> {
-        let chosen =
-            std::env::var_os("OCARINA_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let folder =
-            chosen.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("ocarina")))?;
+        let folder = folders::cache()?.join("native");
         let mut engine_hash = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut engine_hash);
-        Some(Self {
-            folder: folder.join("native"),
-            name: format!("{sha256}-{:016x}.cwasm", engine_hash.finish()),
-        })
+        Some(Self { path: folder.join(format!("{sha256}-{:016x}.cwasm", engine_hash.finish())) })
     }
 
     pub fn load(&self, engine: &Engine) -> Option<Component> {
-        let path = self.folder.join(&self.name);
-        if checksum(File::open(&path).ok()?).ok()? != INTACT {
+        let path = &self.path;
+        if checksum(File::open(path).ok()?).ok()? != INTACT {
             return None;
         }
         // SAFETY: wasmtime runs these bytes unchecked. They are in the user's own folder, `store`
@@ -44,12 +38,7 @@ impl CacheEntry {
 
     pub fn store(&self, component: &Component) -> wasmtime::Result<()> {
         let code = component.serialize()?;
-        fs::create_dir_all(&self.folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&code)?;
-        draft.write_all(&crc32fast::hash(&code).to_le_bytes())?;
-        draft.persist(self.folder.join(&self.name))?;
-        Ok(())
+        Ok(folders::write_atomically(&self.path, &[&code, &crc32fast::hash(&code).to_le_bytes()])?)
     }
 }
 

@@ -16,6 +16,6 @@ mod runtime;
 mod sandbox;
 
 pub use host::{Context, LogLevel, Runner};
-pub use manifest::{Kind, Manifest};
+pub use manifest::{Kind, Manifest, SubjectForm};
 pub use registry::{Provision, Registry};
 pub use sandbox::{Sandbox, Uses, Verdict};

@@ -65,14 +65,22 @@ impl Registry {
 
     /// A selector as a template uses it, with the config that stands for none.
     pub fn filter(&self, word: &str) -> Result<(Provision<'_>, Value), Diagnostic> {
-        let selector = self.find(Kind::Selector, word)?;
-        match selector.prepare(&Value::NULL) {
-            // Fitting would pass null off as the text "null".
-            Ok(config) if config.json() == "null" => Ok((selector, config)),
-            _ => Err(Diagnostic::error(format!(
+        let as_filter = |word: &str| {
+            let selector = self.find(Kind::Selector, word).ok()?;
+            Some((selector, selector.prepare(&Value::NULL).ok()?))
+        };
+        as_filter(word).ok_or_else(|| match self.find(Kind::Selector, word) {
+            Ok(_) => Diagnostic::error(format!(
                 "`{word}` needs a config, so it works in `grab` and not in a template"
-            ))),
-        }
+            )),
+            Err(_) => {
+                let filters = self
+                    .words(Kind::Selector)
+                    .into_iter()
+                    .filter(|word| !word.contains('.') && as_filter(word).is_some());
+                Diagnostic::error(format!("unknown selector `{word}`")).suggest(word, filters)
+            }
+        })
     }
 
     pub fn find(&self, kind: Kind, word: &str) -> Result<Provision<'_>, Diagnostic> {

@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Event;
 use crate::mcp::{Activity, Direction};
 use crate::plugin::LogLevel;
-use crate::rondo::DEFAULT_SERVER;
+use crate::rondo::{DEFAULT_SERVER, Server};
 
 pub struct Asides {
     verbosity: Verbosity,
@@ -48,12 +48,7 @@ impl Asides {
                 console.err(&format!("{DIM}{} stderr: {}{DIM:#}\n", name(), one_line(line)));
             }
             Activity::Warning(warning) => {
-                let subject = if key == DEFAULT_SERVER {
-                    "the server".to_owned()
-                } else {
-                    format!("the server `{key}`")
-                };
-                self.diagnostic(&Diagnostic::warning(format!("{subject} {warning}")), console);
+                self.diagnostic(&Diagnostic::warning(format!("{} {warning}", Server::called(key))), console);
             }
             Activity::Frame(..) | Activity::Stderr(_) => {}
         }

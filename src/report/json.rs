@@ -68,21 +68,21 @@ impl JsonReport {
                     output.and_then(|output| RawValue::from_string(output.compact_json().into_owned()).ok());
                 (Status::Ok, String::new(), None)
             }
-            Outcome::Failed { diagnostics, handled } => {
+            Outcome::Failed { diagnostics, handled, .. } => {
                 (Status::Failed, diagnostics.iter().map(message).collect::<Vec<_>>().join("\n"), *handled)
             }
             Outcome::Skipped(reason) => (Status::Skipped, reason.to_string(), None),
         };
         self.steps.push(Step {
-            name: report.name.clone(),
-            server: report.server.clone().unwrap_or_default(),
-            tool: report.tool.clone().unwrap_or_default(),
-            resource: report.resource.clone().unwrap_or_default(),
+            name: report.step.name.clone(),
+            server: report.step.server.clone().unwrap_or_default(),
+            tool: report.step.tool.clone().unwrap_or_default(),
+            resource: report.step.resource.clone().unwrap_or_default(),
             status,
             message,
-            duration_ms: report.duration.as_millis(),
-            file: report.span.path().map(|path| path.display().to_string()).unwrap_or_default(),
-            line: report.span.start.line,
+            duration_ms: report.effort.duration.as_millis(),
+            file: report.step.span.path().map(|path| path.display().to_string()).unwrap_or_default(),
+            line: report.step.span.start.line,
             handled,
         });
     }

@@ -15,7 +15,7 @@ use crate::value::Value;
 const MOST_SKIPS_SHOWN: usize = 5;
 
 /// More than this is printed ahead of the step's line, so that a plugin cannot fill the memory.
-const MOST_LOG_BYTES_HELD: usize = 64 << 10;
+const MOST_LOG_BYTES_KEPT: usize = 64 << 10;
 
 pub struct TextReport {
     verbosity: Verbosity,
@@ -23,7 +23,7 @@ pub struct TextReport {
     logs: String,
     skips_in_a_row: usize,
     /// Under `-q` a failure waits for the end, as a rescue may yet clear it.
-    held_failures: BTreeMap<usize, String>,
+    waiting_failures: BTreeMap<usize, String>,
     is_dry_run: bool,
 }
 
@@ -33,18 +33,18 @@ impl TextReport {
             verbosity,
             logs: String::new(),
             skips_in_a_row: 0,
-            held_failures: BTreeMap::new(),
+            waiting_failures: BTreeMap::new(),
             is_dry_run: false,
         }
     }
 
-    fn step(&mut self, step: &StepReport, console: &Console) {
+    fn step(&mut self, report: &StepReport, console: &Console) {
         let logs = std::mem::take(&mut self.logs);
-        let is_fallout = matches!(step.outcome, Outcome::Skipped(Skip::AfterFailure | Skip::Interrupted));
-        self.is_dry_run |= matches!(step.outcome, Outcome::Skipped(Skip::DryRun(_)));
-        match (&step.outcome, self.verbosity) {
+        let is_fallout = matches!(report.outcome, Outcome::Skipped(Skip::AfterFailure | Skip::Interrupted));
+        self.is_dry_run |= matches!(report.outcome, Outcome::Skipped(Skip::DryRun(_)));
+        match (&report.outcome, self.verbosity) {
             (Outcome::Failed { handled: None, .. }, Verbosity::Quiet) => {
-                self.held_failures.insert(step.id, self.lines(step, "", console.columns));
+                self.waiting_failures.insert(report.id, self.lines(report, "", console.columns));
                 console.out(&logs);
             }
             (_, Verbosity::Quiet) => console.out(&logs),
@@ -52,10 +52,10 @@ impl TextReport {
             (_, Verbosity::Normal) if is_fallout => {
                 self.skips_in_a_row += 1;
                 if self.skips_in_a_row <= MOST_SKIPS_SHOWN {
-                    console.out(&self.lines(step, &logs, console.columns));
+                    console.out(&self.lines(report, &logs, console.columns));
                 }
             }
-            _ => console.out(&(self.skips_left_out() + &self.lines(step, &logs, console.columns))),
+            _ => console.out(&(self.skips_left_out() + &self.lines(report, &logs, console.columns))),
         }
     }
 
@@ -66,27 +66,30 @@ impl TextReport {
         }
     }
 
-    fn lines(&self, step: &StepReport, logs: &str, columns: usize) -> String {
-        let name = one_line(&step.name);
+    fn lines(&self, report: &StepReport, logs: &str, columns: usize) -> String {
+        let name = one_line(&report.step.name);
         let action =
-            step.action.as_ref().map(|action| format!(" ({})", one_line(action))).unwrap_or_default();
-        let attempts =
-            if step.attempts > 1 { format!(", {} attempts", step.attempts) } else { String::new() };
-        let details = format!("{DIM}{action} {}{attempts}{DIM:#}", elapsed(step.duration));
-        match &step.outcome {
+            report.step.action.as_ref().map(|action| format!(" ({})", one_line(action))).unwrap_or_default();
+        let attempts = if report.effort.attempts > 1 {
+            format!(", {} attempts", report.effort.attempts)
+        } else {
+            String::new()
+        };
+        let details = format!("{DIM}{action} {}{attempts}{DIM:#}", elapsed(report.effort.duration));
+        match &report.outcome {
             Outcome::Passed { output } => {
                 let output =
                     output.as_ref().map(|output| self.output(output, logs, columns)).unwrap_or_default();
                 format!("{GOOD}✓{GOOD:#} {name}{details}\n{logs}{output}")
             }
-            Outcome::Failed { diagnostics, handled: Some(_) } if self.verbosity != Verbosity::Verbose => {
+            Outcome::Failed { diagnostics, handled: Some(_), .. } if self.verbosity != Verbosity::Verbose => {
                 let messages: String = diagnostics
                     .iter()
                     .map(|failure| format!("  {DIM}│ {}{DIM:#}\n", one_line(&failure.message)))
                     .collect();
                 format!("{WARY}!{WARY:#} {name}{details} {WARY}ignored{WARY:#}\n{logs}{messages}")
             }
-            Outcome::Failed { diagnostics, handled } => {
+            Outcome::Failed { diagnostics, handled, .. } => {
                 let ignored =
                     if handled.is_some() { format!(" {WARY}ignored{WARY:#}") } else { String::new() };
                 let snippets: String =
@@ -121,7 +124,7 @@ impl TextReport {
 
     fn handled(&mut self, steps: &[usize], how: Handling, console: &Console) {
         for step in steps {
-            self.held_failures.remove(step);
+            self.waiting_failures.remove(step);
         }
         if self.verbosity != Verbosity::Quiet {
             let failures = if steps.len() == 1 {
@@ -173,7 +176,7 @@ impl Report for TextReport {
             }
             Event::Log(level, text) => {
                 self.logs.push_str(&log_lines(*level, text, self.verbosity));
-                if self.logs.len() > MOST_LOG_BYTES_HELD {
+                if self.logs.len() > MOST_LOG_BYTES_KEPT {
                     console.out(&std::mem::take(&mut self.logs));
                 }
             }
@@ -183,9 +186,9 @@ impl Report for TextReport {
             Event::StepFinished(step) => self.step(step, console),
             Event::Handled { steps, how } => self.handled(steps, *how, console),
             Event::Ended(summary) if summary.ending != Ending::Refused => {
-                let held: String = std::mem::take(&mut self.held_failures).into_values().collect();
+                let failures: String = std::mem::take(&mut self.waiting_failures).into_values().collect();
                 let gap = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
-                console.out(&format!("{}{held}{gap}{}", self.skips_left_out(), self.tally(summary)));
+                console.out(&format!("{}{failures}{gap}{}", self.skips_left_out(), self.tally(summary)));
             }
             _ => {}
         }

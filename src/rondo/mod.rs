@@ -36,6 +36,8 @@ pub struct Rondo {
     pub timeout: Option<Setting<Duration>>,
     pub keep_going: bool,
     pub steps: Vec<Step>,
+    /// How many steps there are, with a motif counted at each of its uses.
+    size: usize,
 }
 
 pub struct Binding {
@@ -46,7 +48,7 @@ pub struct Binding {
 pub struct Param {
     pub name: Spanned<String>,
     /// One of JSON Schema's type names.
-    pub type_name: String,
+    pub type_name: Option<String>,
     pub description: Option<String>,
     pub required: bool,
 }
@@ -57,6 +59,10 @@ impl Rondo {
     /// can add theirs to the same list.
     pub fn read(path: &Path, step_kinds: &[&str], mistakes: &mut Vec<Diagnostic>) -> Option<Self> {
         parse::read(path, step_kinds, mistakes)
+    }
+
+    pub fn of_one_step(server: Server, step: Step) -> Self {
+        Self { servers: vec![server], steps: vec![step], size: 1, ..Self::default() }
     }
 
     pub fn folder(&self) -> &Path {

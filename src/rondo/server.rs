@@ -39,6 +39,11 @@ impl Server {
         }
     }
 
+    /// How a sentence refers to the server with this key.
+    pub fn called(key: &str) -> String {
+        if key == DEFAULT_SERVER { "the server".to_owned() } else { format!("the server `{key}`") }
+    }
+
     /// Everything that is expanded before the server starts.
     pub fn forms(&self) -> impl Iterator<Item = &Spanned<Form>> {
         let fields = [&self.base, &self.command, &self.args, &self.cwd, &self.url, &self.protocol];

@@ -132,6 +132,10 @@ fn fit_type(value: Value, schema: &Schema) -> Fitted {
     if has_wanted_type(&value) && is_choice(&value) {
         return Fitted::unchanged(value);
     }
+    // The word "null" in place of a missing value would be stored as if it were meant.
+    if value.kind() == Kind::Null && value.text() == "null" {
+        return Fitted { misfits: WRONG_TYPE, ..Fitted::unchanged(value) };
+    }
     let text = value.text().into_owned();
     let as_data =
         Value::parse(text.as_str()).ok().filter(|data| !matches!(data.kind(), Kind::String | Kind::Null));
@@ -149,7 +153,7 @@ fn fit_type(value: Value, schema: &Schema) -> Fitted {
     }
 }
 
-fn has_type(value: &Value, name: &str) -> bool {
+pub fn has_type(value: &Value, name: &str) -> bool {
     match (value.kind(), name) {
         (Kind::Number, "integer") => value.json().parse::<f64>().is_ok_and(|number| number.fract() == 0.0),
         (Kind::Null, "null") | (Kind::Boolean, "boolean") | (Kind::Number, "number") => true,

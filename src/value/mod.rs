@@ -7,14 +7,14 @@ mod python;
 mod template;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytestring::ByteString;
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
 pub use duration::parse_duration;
-pub use fit::fit;
+pub use fit::{fit, has_type};
 pub use template::{Hole, Part, Reference, Template, is_name};
 
 const BRIEF: usize = 200;
@@ -29,9 +29,11 @@ enum Form {
     String(ByteString),
     /// JSON is kept as it came and read one level at a time. That way numbers keep their
     /// spelling, and a large reply reaches a plugin without ever being built as a tree.
+    /// A level that `get` has read stays in `parts`, as a loop may ask for it on every item.
     Encoded {
         json: ByteString,
         own_text: Option<ByteString>,
+        parts: Option<Arc<OnceLock<Value>>>,
     },
     List(Arc<[Value]>),
     Map(Arc<Fields>),
@@ -48,7 +50,8 @@ pub enum Kind {
 }
 
 impl Value {
-    pub const NULL: Self = Self(Form::Encoded { json: ByteString::from_static("null"), own_text: None });
+    pub const NULL: Self =
+        Self(Form::Encoded { json: ByteString::from_static("null"), own_text: None, parts: None });
 
     pub fn string(text: impl Into<ByteString>) -> Self {
         Self(Form::String(text.into()))
@@ -70,10 +73,15 @@ impl Value {
         Ok(Self::part_of(&json, serde_json::from_str(&json)?))
     }
 
+    fn encoded(json: ByteString, own_text: Option<ByteString>) -> Self {
+        let parts = json.starts_with(['{', '[']).then(Arc::default);
+        Self(Form::Encoded { json, own_text, parts })
+    }
+
     fn part_of(whole: &ByteString, part: &RawValue) -> Self {
         match part.get() {
             quoted if quoted.starts_with('"') => Self::string(json::unquote(quoted)),
-            data => Self(Form::Encoded { json: whole.slice_ref(data), own_text: None }),
+            data => Self::encoded(whole.slice_ref(data), None),
         }
     }
 
@@ -84,7 +92,7 @@ impl Value {
             Form::Encoded { json, .. } => json,
             _ => self.json().into_owned().into(),
         };
-        Self(Form::Encoded { json, own_text: Some(text.into()) })
+        Self::encoded(json, Some(text.into()))
     }
 
     /// A string read as an [output](Self::output), and anything else as it is.
@@ -180,11 +188,17 @@ impl Value {
 
     /// A map's field, or a list's element by its index.
     pub fn get(&self, key: &str) -> Option<Self> {
-        match (&self.0, self.kind()) {
-            (Form::Map(fields), _) => fields.get(key).cloned(),
-            (Form::List(elements), _) => elements.get(key.parse::<usize>().ok()?).cloned(),
-            (_, Kind::List) => self.elements()?.into_iter().nth(key.parse().ok()?),
-            _ => self.fields()?.swap_remove(key),
+        let read = || {
+            self.fields()
+                .map(Self::from)
+                .or_else(|| self.elements().map(Self::from_iter))
+                .unwrap_or(Self::NULL)
+        };
+        match &self.0 {
+            Form::Map(fields) => fields.get(key).cloned(),
+            Form::List(elements) => elements.get(key.parse::<usize>().ok()?).cloned(),
+            Form::Encoded { parts, .. } => parts.as_ref()?.get_or_init(read).get(key),
+            Form::String(_) => None,
         }
     }
 
@@ -224,7 +238,7 @@ impl From<serde_json::Value> for Value {
     fn from(tree: serde_json::Value) -> Self {
         match tree {
             serde_json::Value::String(text) => Self::string(text),
-            data => Self(Form::Encoded { json: data.to_string().into(), own_text: None }),
+            data => Self::encoded(data.to_string().into(), None),
         }
     }
 }

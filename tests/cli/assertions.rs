@@ -12,6 +12,8 @@ fn checks_that_hold_and_their_negations_that_do_not() {
         ("'True'", "equals: True"),
         ("true", "equals: True"),
         ("null", "equals: null"),
+        ("null", "one_of: [a, ~]"),
+        ("[null]", "has: null"),
         ("5555", "equals: '5555.00'"),
         ("{a: [1, 2.0], b: 1}", "equals: {b: 1.0, a: [1, 2]}"),
         ("2", "one_of: [1, 2]"),
@@ -113,4 +115,9 @@ fn the_output_schema_is_held_to_the_whole_result() {
         "server: demo\nrondo: [{tool: get_task, args: {id: 1}, expect: {is_error: true, schema: output}}]",
         &["a result without any"],
     );
+}
+
+#[test]
+fn a_schema_with_a_template_is_still_held_to_the_keywords() {
+    fails("- {value: {}, expect: {schema: {requierd: ['{{run_id}}']}}}", &["did you mean `required`?"]);
 }

@@ -10,6 +10,7 @@ fn rules_that_hold() {
         "7 / 2 == 3 && 7 / 2.0 == 3.5 && 1 + 0.5 == 1.5 && 2 * 1.5 == 3",
         "big == 9007199254740993 && big != 9007199254740992",
         "version.startsWith('1.10') && string(version) == '1.10' && big.contains(993)",
+        "string(version) != string(1.1) && version != '1.10x' && 'n' in rows[0] && 'x' != rows",
         "rows.contains(\"'n': 1\") && rows[0].n == 1",
         "[1, 2.5, '3'].sum() == 6.5 && [].sum() == 0",
         "'a,b'.split(',').join('-').upperAscii() == 'A-B' && [1, 2].join(',') == '1,2'",

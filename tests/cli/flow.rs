@@ -68,6 +68,8 @@ fn a_step_without_output_leaves_its_variable_unset() {
         "{value: b, grab: .absent, echo: x}",
         "{tool: flaky, args: {failures: 9}, echo: x}",
         "{value: b, loop: [], echo: x}",
+        "{value: '{{item}}', loop: [{a: stale}, {}], grab: .a, echo: x, ignore_errors: true}",
+        "{block: [{value: b, echo: x}], when: false}",
     ] {
         let yaml = format!("- {{value: stale, echo: x}}\n- {second}\n- print: '<{{{{x}}}}>'");
         Project::new()
@@ -139,6 +141,7 @@ fn blocks() {
             1,
             vec!["failed", "failed", "skipped", "ok"],
         ),
+        (format!("block: [{FAIL}], rescue: [{{print: a, when: false}}]"), 1, vec!["failed", "skipped"]),
         (format!("block: [{ok}], always: [{FAIL}, {ok}]"), 1, vec!["ok", "failed", "ok"]),
         (
             format!("block: [{{block: [{FAIL}], always: [{ok}]}}], rescue: [{ok}]"),
@@ -226,4 +229,33 @@ fn safe_refuses_what_is_not_read_only() {
         )
         .exits(1);
     assert!(project.sent().is_empty());
+}
+
+#[test]
+fn a_timeout_reaches_checks_and_motifs() {
+    let slow = "lists.range(9000).all(a, lists.range(9000).all(b, a + b >= 0))";
+    fails(&format!("- {{value: 1, timeout: 100ms, expect: {{rule: '{slow}'}}}}"), &["timed out after 100ms"]);
+    let project = Project::new();
+    project
+        .write("m.yaml", "rondo: [{sleep: 1h}]")
+        .play("timeout: 50ms\nrondo: [{motif: m.yaml}]")
+        .exits(1)
+        .says(&["after 50ms"]);
+}
+
+#[test]
+fn steps_inside_a_loop_are_named_for_its_item_and_keep_the_last_output() {
+    let yaml = "- {loop: [a, b], when: item == 'a', block: [{value: '{{item}}', loop: [1], echo: x}]}\n- print: 'x={{x}}'";
+    Project::new().play(yaml).exits(0).says(&["✓ value [a, 1]", "- value [b] skipped", "x=1"]);
+}
+
+#[test]
+fn a_param_is_held_to_its_type() {
+    let project = Project::new();
+    project.write(
+        "m.yaml",
+        "params: [{name: n, type: integer}]\nrondo: [{value: '{{n}}', expect: {type: integer}}]",
+    );
+    project.passes("- {motif: m.yaml, with: {n: '3'}}");
+    project.play("- {motif: m.yaml, with: {n: many}}").exits(1).says(&["has the type integer"]);
 }

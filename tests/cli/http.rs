@@ -80,7 +80,11 @@ fn headers_follow_no_redirect_to_another_origin() {
 fn a_failed_exchange_is_no_expected_error_and_is_not_sent_again() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
-    for (path, words) in [("/overloaded", "HTTP 503"), ("/cut", "ended before the server replied")] {
+    for (path, words) in [
+        ("/overloaded", "HTTP 503"),
+        ("/cut", "ended before the server replied"),
+        ("/accepting", "no reply to the request"),
+    ] {
         project
             .play(&at(&format!("{address}{path}"), "{tool: count, expect: {is_error: true}}"))
             .exits(1)
@@ -93,4 +97,16 @@ fn a_failed_exchange_is_no_expected_error_and_is_not_sent_again() {
 fn a_header_cannot_smuggle_another() {
     let yaml = "server: {url: 'http://127.0.0.1/', headers: {A: \"b\\r\\nC: d\"}}\nrondo: [{tool: count}]";
     Project::new().refuses(yaml, &["the header `A` has a line break"]);
+}
+
+#[test]
+fn only_a_lost_session_makes_a_404_send_the_call_again() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project.passes(&at(&format!("{address}/not-found"), "{tool: count, expect: {error_code: -32602}}"));
+    assert_eq!(project.sent().len(), 1);
+    project
+        .play(&at(&format!("{address}/forgetful"), "{tool: count, expect: {equals: {n: 1}}}"))
+        .exits(0)
+        .says(&["ended its session"]);
 }

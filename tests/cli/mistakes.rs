@@ -81,6 +81,8 @@ fn a_check_of_nothing() {
         "{subset: {}}",
         "{one_of: []}",
         "{schema: {}}",
+        "{schema: {description: a}}",
+        "{schema: {format: emial}}",
         "{exists: true}",
         "{grab: {path: .a, default: 1}, exists: true}",
         "{grab: .a, exists: false, equals: 1}",
@@ -101,6 +103,8 @@ fn a_broken_pattern_path_expression_or_duration() {
         ("grab: '$.a['", "broken JSONPath"),
         ("grab: '.a.#(b==1'", "never closed"),
         ("grab: .items[0]", ".items.0.id"),
+        ("grab: '.#(n===5)'", "no operator `===`"),
+        ("when: run_id.matches('(')", "broken pattern"),
         ("when: 1 +", "broken expression"),
         ("when: run_id.contians('a')", "no function `contians`"),
         ("when: '{{run_id}} == 1'", "write `run_id`"),
@@ -204,6 +208,16 @@ fn a_file_that_would_fill_the_memory_or_the_stack() {
         &["aliases expand"],
     );
     refuses(&format!("- value: {}1{}", "[".repeat(150), "]".repeat(150)), &["levels deep"]);
+    let project = Project::new();
+    for level in 0..30 {
+        project.write(
+            &format!("{level}.yaml"),
+            format!("rondo: [{{motif: {0}.yaml}}, {{motif: {0}.yaml}}]", level + 1),
+        );
+    }
+    project
+        .write("30.yaml", "rondo: [{print: a}]")
+        .refuses("- {motif: 0.yaml}", &["more than 1000000 steps"]);
     refuses("x-a: &a [*a]\nrondo: [{print: a}]", &["inside the value that it names"]);
 }
 

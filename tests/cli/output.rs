@@ -96,28 +96,34 @@ fn verbose_shows_whole_outputs_and_live_stderr() {
 #[test]
 fn trace_shows_the_frames_on_stderr() {
     let run = Project::new()
-        .play_with("- {tool: result, args: {unknown: 1}}", &["--trace", "--output=json"])
+        .play_with("- {tool: result, args: {content: [], unknown: 1}}", &["--trace", "--output=json"])
         .exits(0);
     assert_eq!(run.json()["passed"], 1);
     let frames: Vec<&str> = run.stderr.lines().collect();
     assert!(
         frames[frames.len() - 2].starts_with("→ server {") && frames[frames.len() - 2].contains("tools/call")
     );
-    assert_eq!(frames[frames.len() - 1], r#"← server {"jsonrpc":"2.0","id":4,"result":{"unknown":1}}"#);
+    assert_eq!(
+        frames[frames.len() - 1],
+        r#"← server {"jsonrpc":"2.0","id":4,"result":{"content":[],"unknown":1}}"#
+    );
 }
 
 #[test]
 fn a_dry_run_shows_what_it_knows_and_templates_for_the_rest() {
     let project = Project::new();
     let yaml = r#"
-        keys: {word: a, n: 1}
+        keys: {word: a, n: 1, off: false}
         server: faulty
         rondo:
           - {tool: text, loop: [1, 2], args: {text: "{{word | sql}}{{item}}"}, echo: word}
           - set: {n: n + 1}
           - block: [{tool: mirror, args: {all: ["{{word}}", "{{n}}", "{{item}}", "{{temp_dir}}"]}, loop: "{{word}}"}]
             rescue: [{sleep: 1h}]
-            when: n > 1"#;
+            when: n > 1
+          - {print: never, when: off}
+          - {motif: m.yaml, with: {task: "{{word}}"}}"#;
+    project.write("m.yaml", "keys: {task: {id: 0}}\nrondo: [{print: '{{task.id}}'}]");
     project.play_with(yaml, &["--dry-run"]).exits(0).prints(
         r#"
         ♪ rondo.yaml
@@ -126,12 +132,18 @@ fn a_dry_run_shows_what_it_knows_and_templates_for_the_rest() {
         · set {"n":"n + 1"}
         · mirror {"all":["{{word}}","{{n}}","{{item}}","{{temp_dir}}"]}, when n > 1, for each item in {{word}}
         · sleep "1h", when n > 1, if the block fails
+        - print skipped: `off` is false
+        · print "{{task.id}}"
 
         dry run: nothing was started or called
         "#,
         "",
     );
     assert!(!project.path("pids").exists());
+    project
+        .play_with("keys: {k: {a: []}}\nrondo: [{print: a, loop: '{{k.b}}'}]", &["--dry-run"])
+        .exits(1)
+        .says(&["`k` has no `b`"]);
 }
 
 #[test]

@@ -72,3 +72,17 @@ fn a_second_signal_stops_at_once() {
     assert_eq!(project.sent().len(), 2);
     nothing_is_left(&project);
 }
+
+#[test]
+fn a_second_signal_is_heard_while_a_full_pipe_blocks_the_report() {
+    let project = Project::with_quirks(&["has-child"]);
+    let mut command =
+        project.rondo("- {tool: rows, args: {count: 500}}").command(&["play", "rondo.yaml", "-v"]);
+    let mut ocarina = Background::start(command.stdout(Stdio::piped()));
+    let mut start = [0; 200];
+    std::io::Read::read_exact(ocarina.0.stdout.as_mut().unwrap(), &mut start).unwrap();
+    signal(&ocarina, Signal::INT);
+    signal(&ocarina, Signal::TERM);
+    assert_eq!(ocarina.0.wait().unwrap().code(), Some(130));
+    nothing_is_left(&project);
+}

@@ -38,6 +38,11 @@ fn structured_content_its_wrappers_and_from() {
             expect: [{equals: words}, {grab: .content, equals: words}, {rule: output == "words" && output.content == "words"}]
           - {value: "{{file}}", expect: {equals: words}}"#,
     );
+    let file = r#"{content: [{type: text, text: '{"a": 1}'}], structuredContent: {content: '{"a": 1}'}}"#;
+    fails(
+        &format!("- {{tool: result, args: {file}, grab: .a}}"),
+        &[r#"nothing in {"content":"#, "`from: text`"],
+    );
     fails("- {tool: count, from: structured}", &["no structured content"]);
 }
 
@@ -146,4 +151,14 @@ fn resources_and_prompts() {
 #[test]
 fn a_reply_past_the_limit_of_rmcp() {
     passes("- {tool: rows, args: {count: 18000}, grab: '.#', expect: {equals: 18000}}");
+}
+
+#[test]
+fn required_arguments_are_found_behind_references() {
+    let schema = r##"{"allOf": [{"$ref": "#/$defs/a"}], "$defs": {"a": {"required": ["x"], "$ref": "#"}}}"##;
+    Project::new()
+        .env("MIRROR_SCHEMA", schema)
+        .play("- {tool: mirror}")
+        .exits(1)
+        .says(&["needs the argument `x`"]);
 }

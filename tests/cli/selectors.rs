@@ -30,6 +30,7 @@ fn dot_paths() {
         (r"'.x\.y'", "1"),
         (".items.1.id", "9007199254740993"),
         (".items.2", "none"),
+        ("'.items.#.{sate}'", "none"),
         ("'.items.#'", "2"),
         ("'.items.#.state'", r#"["open",""]"#),
         ("'.items.#.sate'", "none"),

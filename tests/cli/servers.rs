@@ -147,7 +147,7 @@ fn tools_are_listed_again_when_one_is_missing_or_the_list_changes() {
           args:
             text: |
               {"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}
-              {"jsonrpc": "2.0", "id": $ID, "result": {}}
+              [{"jsonrpc": "2.0", "id": $ID, "result": {"content": []}}]
         - {tool: count}"#,
     );
     assert_eq!(
@@ -188,6 +188,7 @@ fn a_malformed_reply_fails_the_step_and_does_not_hang() {
             "unreadable",
         ),
         (r#"{"jsonrpc": "2.0", "id": $ID, "result": null}"#, "not a tool result"),
+        (r#"{"jsonrpc": "2.0", "id": $ID, "result": {"error": "boom"}}"#, "not a tool result"),
         (r#"{"jsonrpc": "2.0", "id": $ID, "result": {"content": "words"}}"#, "not a tool result"),
     ] {
         fails(&format!("- {{tool: frames, args: {{text: '{frame}'}}}}"), &[words]);
@@ -251,4 +252,14 @@ fn a_question_without_an_answer_fails_the_step_in_either_generation() {
         "- {{tool: result, args: {{resultType: input_required, inputRequests: {{q: {{{question}}} }} }} }}"
     );
     Project::with_quirks(&["modern"]).play(&modern).exits(1).says(&["Which key?"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_slow_start_does_not_change_the_revision() {
+    let slow_once = "test -e warm || { touch warm; sleep 6; }; exec $0 demo";
+    passes(&speaks(
+        "2026-07-28",
+        &format!("{{command: sh, args: [-c, '{slow_once}', '{}']}}", env!("CARGO_BIN_EXE_ocarina")),
+    ));
 }

@@ -63,6 +63,7 @@ fn fitting_goes_through_references_and_unions() {
         (json!({ "anyOf": [{ "type": "integer" }, { "type": "string" }] }), "'5'", r#""5""#),
         (json!({ "anyOf": [{ "type": "integer" }, { "type": "null" }] }), "'5'", "5"),
         (json!({ "type": ["string", "null"] }), "null", "null"),
+        (json!({ "type": "string" }), "~", "null"),
         (
             json!({ "oneOf": [tagged("s", "string"), tagged("i", "integer")] }),
             "{tag: i, v: '1'}",
@@ -123,6 +124,14 @@ fn the_environment_and_its_fallbacks() {
     project.play_with(yaml, &["--env-file", "a.env"]).exits(0);
     assert_eq!(project.texts(), ["outer|two words||a b|"]);
 
+    project.write("a.env", "A=pa$word\nEXTRA=\"${A} \\$ $\"\n");
+    project
+        .play_with(
+            "- {tool: env, args: {name: EXTRA}, expect: {equals: pa$word $ $}}",
+            &["--env-file", "a.env"],
+        )
+        .exits(0);
+
     project.write("b.env", "A=1\nTOKEN=top secret\n");
     project.play_with(yaml, &["--env-file", "b.env"]).exits(2).says(&["b.env:2"]).never_says("secret");
 }
@@ -135,10 +144,14 @@ fn extra_vars_take_the_type_of_the_key_that_they_override() {
         params: [{name: size, type: integer, default: 1}]
         server: faulty
         rondo: [{tool: mirror, args: {all: ["{{n}}", "{{flag}}", "{{list}}", "{{word}}", "{{new}}", "{{twice}}", "{{size}}"]}}]"#;
-    let flags = ["-en=2", "-eflag=true", "-elist=[1]", "-eword=3", "-enew=a=4", "-esize=5"];
+    let flags = ["-en=2", "-eflag=True", "-elist=[1]", "-eword=3", "-enew=a=4", "-esize=5"];
     project.play_with(yaml, &flags).exits(0);
     assert_eq!(project.sent(), [r#"{"all":[2,true,[1],"3","a=4","22",5]}"#]);
     project.play_with(yaml, &["-enew=1", "-esize=big"]).exits(2).says(&["has the type integer"]);
+    project
+        .play_with(yaml, &["-enew=1", "-eflag=yes"])
+        .exits(0)
+        .says(&["`flag` is a boolean, and `-e` gives it the text"]);
     project.play_with(yaml, &["-e", "new"]).exits(2).says(&["NAME=VALUE"]);
 }
 

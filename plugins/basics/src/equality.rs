@@ -9,6 +9,9 @@ use self::structure::Rule;
 use crate::number::{Number, same_number};
 
 pub fn equals(wanted: &Json, subject: &Value) -> Result<Verdict> {
+    if wanted.is_null() {
+        return Ok(Verdict::new(is_spelt("null", &subject.text, &subject.json), "null"));
+    }
     let expected = describe(wanted, &subject.json);
     Ok(match wanted {
         Json::String(spelling) => {

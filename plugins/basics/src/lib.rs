@@ -79,5 +79,7 @@ impl Plugin for Basics {
 
 /// A config that is one word or a list of them.
 fn words(config: &str) -> Result<Vec<String>> {
-    if config.starts_with('[') { decode(config) } else { Ok(vec![decode(config)?]) }
+    let word = |word: Option<String>| word.unwrap_or_else(|| "null".to_owned());
+    let words: Vec<_> = if config.starts_with('[') { decode(config)? } else { vec![decode(config)?] };
+    Ok(words.into_iter().map(word).collect())
 }

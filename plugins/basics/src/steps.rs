@@ -10,7 +10,7 @@ pub fn sleep(config: &str) -> Result<String> {
 }
 
 pub fn print(config: &str) -> Result<String> {
-    context::log("info", &decode::<String>(config)?);
+    context::log("info", &crate::words(config)?.concat());
     Ok(config.to_owned())
 }
 
@@ -25,6 +25,7 @@ pub fn refuse_tool_call(config: &str) -> Result<()> {
     match decode::<Json>(config)?["method"].as_str() {
         Some("tools/call") => Err("`request` cannot call a tool; use a `tool:` step".into()),
         Some("initialize" | "server/discover") => Err("`request` cannot repeat the handshake".into()),
+        Some(method) if method.starts_with("notifications/") => Err("a notification is no request".into()),
         _ => Ok(()),
     }
 }

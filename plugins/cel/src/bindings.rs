@@ -2,10 +2,11 @@ use std::collections::BTreeMap;
 
 use cel::common::ast::{Expr, SelectExpr};
 use cel::{Context, ExecutionError, Value};
-use kit::{Result, brief, context};
+use kit::{Result, brief, context, decode};
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
-use crate::convert::{self, from_json, from_value};
+use crate::convert::{self, from_json};
 use crate::expression::Expression;
 use crate::{functions, tree};
 
@@ -18,15 +19,19 @@ pub struct Bindings(Context<'static, 'static>);
 impl Bindings {
     pub fn gather(expression: &Expression, mut output: Option<kit::Value>) -> Result<Self> {
         convert::forget_last_call();
-        let mut fields_by_name = BTreeMap::<&str, Vec<Option<&String>>>::new();
+        let mut paths_by_name = BTreeMap::<&str, Vec<&[String]>>::new();
         for names in &expression.references {
-            fields_by_name.entry(&names[0]).or_default().push(names.get(1));
+            paths_by_name.entry(&names[0]).or_default().push(&names[1..]);
         }
         let mut context = Context::with_env(functions::environment());
-        for (name, fields) in fields_by_name {
+        for (name, paths) in paths_by_name {
             let value = match output.take_if(|_| name == "output").or_else(|| context::variable(name)) {
-                Some(value) => from_value(value)?,
-                None if name == "response" => response(&fields)?,
+                Some(kit::Value { text, json }) => {
+                    let value = from_json(named_parts(&json, &paths)?);
+                    convert::remember_own_text(name, &value, text);
+                    value
+                }
+                None if name == "response" => response(&paths)?,
                 None => continue,
             };
             context.add_variable_from_value(name, value);
@@ -67,9 +72,30 @@ impl Bindings {
     }
 }
 
+/// Only the fields that `paths` lead into, since converting a large value costs far more than
+/// passing over it. Where one is missing the whole is kept, for the error to show.
+fn named_parts(json: &str, paths: &[&[String]]) -> Result<Json> {
+    let steps: Option<Vec<_>> = paths.iter().map(|path| path.split_first()).collect();
+    let fields = steps.as_ref().and_then(|_| decode::<BTreeMap<String, &RawValue>>(json).ok());
+    let Some((steps, fields)) =
+        steps.zip(fields).filter(|(steps, fields)| steps.iter().all(|(name, _)| fields.contains_key(*name)))
+    else {
+        return decode(json);
+    };
+    let mut parts = serde_json::Map::new();
+    for (name, raw) in fields {
+        let inner: Vec<&[String]> =
+            steps.iter().filter(|(first, _)| **first == name).map(|(_, rest)| *rest).collect();
+        if !inner.is_empty() {
+            parts.insert(name, named_parts(raw.get(), &inner)?);
+        }
+    }
+    Ok(Json::Object(parts))
+}
+
 /// `result` may be large, so it is fetched only where it is named or the whole map is used.
-fn response(fields: &[Option<&String>]) -> Result<Value> {
-    let named: Option<Vec<&str>> = fields.iter().map(|field| field.map(String::as_str)).collect();
+fn response(paths: &[&[String]]) -> Result<Value> {
+    let named: Option<Vec<&str>> = paths.iter().map(|path| path.first().map(String::as_str)).collect();
     let mut facts = serde_json::Map::new();
     for field in named.unwrap_or_else(|| RESPONSE_FIELDS.to_vec()) {
         facts.extend(kit::response(field)?.map(|fact| (field.to_owned(), fact)));
@@ -100,6 +126,15 @@ fn describe(error: &ExecutionError) -> String {
         ExecutionError::IndexOutOfBounds(index) => format!("the list has no element {}", shown(index)),
         ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => "division by zero".into(),
         ExecutionError::FunctionError { function, message } => format!("`{function}`: {}", brief(message)),
+        ExecutionError::Overflow(operator, left, right) => {
+            format!("cannot {operator} {} and {}: the result has too many digits", shown(left), shown(right))
+        }
+        ExecutionError::NoSuchOverload(overload) if overload.function() == "_._" => {
+            format!(
+                "a value of type {} has no fields",
+                overload.argument_types().first().map_or("unknown", String::as_str)
+            )
+        }
         other => brief(&other.to_string()),
     }
 }

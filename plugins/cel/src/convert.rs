@@ -3,17 +3,17 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::mem::discriminant;
 
 use cel::Value;
 use cel::objects::{Key, Map};
-use kit::{Result, decode};
+use kit::Result;
 use serde_json::Value as Json;
 
 thread_local! {
     /// From a sorted set of keys to the order in which it was first seen.
     static KEY_ORDERS: RefCell<BTreeMap<Vec<String>, Vec<String>>> = RefCell::default();
-    static OWN_TEXTS: RefCell<Vec<(Value, String)>> = RefCell::default();
+    /// By the variable's name.
+ static OWN_TEXTS: RefCell<BTreeMap<String, (Value, String)>> = RefCell::default();
 }
 
 pub fn forget_last_call() {
@@ -36,12 +36,8 @@ pub fn keys_in_order(map: &Map) -> Vec<(String, &Key)> {
     order.into_iter().filter_map(|name| named.get(&name).map(|key| (name.clone(), *key))).collect()
 }
 
-pub fn from_value(value: kit::Value) -> Result<Value> {
-    let converted = from_json(decode(&value.json)?);
-    if !matches!(converted, Value::String(_)) {
-        OWN_TEXTS.with_borrow_mut(|texts| texts.push((converted.clone(), value.text)));
-    }
-    Ok(converted)
+pub fn remember_own_text(name: &str, value: &Value, text: String) {
+    OWN_TEXTS.with_borrow_mut(|texts| texts.insert(name.to_owned(), (value.clone(), text)));
 }
 
 pub fn from_json(json: Json) -> Value {
@@ -87,11 +83,12 @@ pub fn to_json(value: &Value) -> Result<Json> {
     })
 }
 
-/// `None` for what has no JSON form, such as bytes.
-pub fn text_form(value: &Value) -> Option<String> {
-    let is_this =
-        |(known, _): &&(Value, String)| discriminant(known) == discriminant(value) && known == value;
-    let own = OWN_TEXTS.with_borrow(|texts| texts.iter().find(is_this).map(|(_, text)| text.clone()));
+/// `name` is the identifier that gave the value, or empty. `None` for what has no JSON form, such as bytes.
+pub fn text_form(value: &Value, name: &str) -> Option<String> {
+    // A macro's own variable may hide the one of that name.
+    let own = OWN_TEXTS.with_borrow(|texts| {
+        texts.get(name).filter(|(known, _)| known == value).map(|(_, text)| text.clone())
+    });
     own.or_else(|| match to_json(value).ok()? {
         Json::String(text) => Some(text),
         data => Some(data.to_string()),

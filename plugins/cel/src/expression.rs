@@ -73,7 +73,7 @@ fn survey(
     let mut surveyed = 0;
     match &mut expression.expr {
         Expr::Call(call) => {
-            refuse_unknown_function(call)?;
+            refuse_broken_call(call)?;
             surveyed = usize::from(namespace(call).is_some());
         }
         Expr::Comprehension(each) => {
@@ -102,13 +102,28 @@ fn namespace(call: &CallExpr) -> Option<&str> {
     }
 }
 
-fn refuse_unknown_function(call: &CallExpr) -> Result<()> {
+fn refuse_broken_call(call: &CallExpr) -> Result<()> {
     let name = &call.func_name;
     if name == "defined" {
         return match (&call.target, call.args.as_slice()) {
             (None, [IdedExpr { expr: Expr::Ident(_), .. }]) => Ok(()),
             _ => Err("`defined` takes one bare name, as in `defined(id)`".into()),
         };
+    }
+    if let ("matches", Some(pattern @ IdedExpr { expr: Expr::Literal(_), .. })) =
+        (name.as_str(), call.args.last())
+    {
+        let trial = CallExpr {
+            func_name: name.clone(),
+            target: Some(Box::new(tree::text(""))),
+            args: vec![pattern.clone()],
+        };
+        if let Err(ExecutionError::FunctionError { message, .. }) = evaluate(trial) {
+            return Err(format!(
+                "broken pattern: {}",
+                message.lines().last().unwrap_or_default().trim_start_matches("error: ")
+            ));
+        }
     }
     let is_operator = !name.starts_with(char::is_alphabetic);
     let target = call.target.as_ref().map(|_| Box::new(tree::node(Expr::Literal(LiteralValue::Null))));
@@ -120,7 +135,10 @@ fn refuse_unknown_function(call: &CallExpr) -> Result<()> {
 
 /// The crate keeps its table of functions private, so the way to ask is to call one.
 fn is_declared(name: &str, target: Option<Box<IdedExpr>>) -> bool {
-    let trial = tree::node(Expr::Call(CallExpr { func_name: name.to_owned(), target, args: Vec::new() }));
-    let outcome = cel::Context::with_env(functions::environment()).resolve(&trial);
-    !matches!(outcome, Err(ExecutionError::UndeclaredReference(_)))
+    let trial = CallExpr { func_name: name.to_owned(), target, args: Vec::new() };
+    !matches!(evaluate(trial), Err(ExecutionError::UndeclaredReference(_)))
+}
+
+fn evaluate(call: CallExpr) -> cel::ResolveResult {
+    cel::Context::with_env(functions::environment()).resolve(&tree::node(Expr::Call(call)))
 }

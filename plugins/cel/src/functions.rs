@@ -1,6 +1,5 @@
 //! CEL's library, and the functions that `rewrite` puts in place of its strict operators.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 use cel::common::ast::operators as op;
@@ -38,15 +37,24 @@ fn declare() -> Result<Env, DeclarationError> {
         (ARITHMETIC, 3, |args| {
             on_values(&args, |[left, right, operator]| arithmetic(left, right, &word(&operator)))
         }),
-        (COMPARE, 3, |args| {
-            on_values(&args, |[left, right, operator]| compare(&left, &right, &word(&operator)))
+        (COMPARE, 5, |args| {
+            on_values(&args, |[left, right, operator, left_name, right_name]| {
+                match word(&operator).as_str() {
+                    op::IN => is_in(&left, &right),
+                    operator => compare(
+                        &towards(&left, &word(&left_name), &right),
+                        &towards(&right, &word(&right_name), &left),
+                        operator,
+                    ),
+                }
+            })
         }),
         (DEFINED, 1, |args| {
             on_values(&args, |[name]| Ok(Value::Bool(kit::context::variable(&word(&name)).is_some())))
         }),
         (IN_ORDER, 2, in_order),
         (KEYS, 1, keys),
-        (TEXT, 1, |args| on_values(&args, |[value]| Ok(as_text(value)))),
+        (TEXT, 2, |args| on_values(&args, |[value, name]| Ok(as_text(value, &word(&name))))),
         (TEXTS, 1, |args| on_values(&args, |[list]| Ok(as_texts(list)))),
     ];
     for (name, arity, function) in ours {
@@ -72,16 +80,18 @@ fn on_values<'b, 'v, const N: usize>(
 }
 
 fn word(value: &Value) -> String {
-    text_form(value).unwrap_or_default()
+    text_form(value, "").unwrap_or_default()
 }
 
-fn as_text(value: Value) -> Value {
-    text_form(&value).map_or(value, Value::from)
+fn as_text(value: Value, name: &str) -> Value {
+    text_form(&value, name).map_or(value, Value::from)
 }
 
 fn as_texts(list: Value) -> Value {
     match list {
-        Value::List(elements) => elements.iter().cloned().map(as_text).collect::<Vec<_>>().into(),
+        Value::List(elements) => {
+            elements.iter().map(|element| as_text(element.clone(), "")).collect::<Vec<_>>().into()
+        }
         other => other,
     }
 }
@@ -122,40 +132,40 @@ fn parse_number(text: &str) -> Option<Value> {
 }
 
 /// `value`, brought to a type that can be compared with `other`.
-fn towards(value: &Value, other: &Value) -> Value {
+fn towards(value: &Value, name: &str, other: &Value) -> Value {
     match (value, other) {
         (Value::String(text), _) if real(other).is_some() => {
             parse_number(text).unwrap_or_else(|| value.clone())
         }
-        (_, Value::String(_)) if real(value).is_none() => as_text(value.clone()),
+        (_, Value::String(_)) if real(value).is_none() => as_text(value.clone(), name),
         _ => value.clone(),
     }
 }
 
-fn equal(left: &Value, right: &Value) -> bool {
-    towards(left, right) == towards(right, left)
+fn is_in(wanted: &Value, container: &Value) -> ResolveResult {
+    let is_wanted = |element: &Value| towards(wanted, "", element) == towards(element, "", wanted);
+    match container {
+        Value::List(elements) => Ok(Value::Bool(elements.iter().any(is_wanted))),
+        Value::Map(map) => Ok(Value::Bool(map.map.keys().any(|key| is_wanted(&key.into())))),
+        _ => Err(ExecutionError::function_error(
+            "in",
+            "needs a list or a map on its right; for text, use `contains`",
+        )),
+    }
 }
 
 fn compare(left: &Value, right: &Value, operator: &str) -> ResolveResult {
-    let incomparable = || ExecutionError::ValuesNotComparable(left.clone(), right.clone());
-    let ordered = |holds: fn(Ordering) -> bool| {
-        towards(left, right).partial_cmp(&towards(right, left)).map(holds).ok_or_else(incomparable)
+    let order = || {
+        left.partial_cmp(right)
+            .ok_or_else(|| ExecutionError::ValuesNotComparable(left.clone(), right.clone()))
     };
-    Ok(Value::Bool(match (operator, right) {
-        (op::EQUALS, _) => equal(left, right),
-        (op::NOT_EQUALS, _) => !equal(left, right),
-        (op::LESS, _) => ordered(Ordering::is_lt)?,
-        (op::LESS_EQUALS, _) => ordered(Ordering::is_le)?,
-        (op::GREATER, _) => ordered(Ordering::is_gt)?,
-        (op::GREATER_EQUALS, _) => ordered(Ordering::is_ge)?,
-        (_, Value::List(elements)) => elements.iter().any(|element| equal(left, element)),
-        (_, Value::Map(map)) => map.map.keys().any(|key| equal(left, &key.into())),
-        _ => {
-            return Err(ExecutionError::function_error(
-                "in",
-                "needs a list or a map on its right; for text, use `contains`",
-            ));
-        }
+    Ok(Value::Bool(match operator {
+        op::EQUALS => left == right,
+        op::NOT_EQUALS => left != right,
+        op::LESS => order()?.is_lt(),
+        op::LESS_EQUALS => order()?.is_le(),
+        op::GREATER => order()?.is_gt(),
+        _ => order()?.is_ge(),
     }))
 }
 
@@ -184,7 +194,7 @@ fn sum(list: &Value) -> ResolveResult {
         return Err(ExecutionError::unsupported_target_type(list.clone()));
     };
     elements.iter().try_fold(Value::Int(0), |total, element| {
-        let element = towards(element, &total);
+        let element = towards(element, "", &total);
         arithmetic(total, element, op::ADD)
     })
 }

@@ -34,7 +34,7 @@ fn loosen_function(call: &mut CallExpr) {
         // `map` and `filter` add to an accumulator, in a shape that the crate runs in linear time.
         (op::ADD, [IdedExpr { expr: Expr::Ident(name), .. }, _]) if name.starts_with('@') => return,
         (op::ADD | op::SUBSTRACT | op::MULTIPLY | op::DIVIDE | op::MODULO, _) => ARITHMETIC,
-        ("string", [value]) => return wrap(TEXT, value),
+        ("string", [value]) => return wrap_in_text(value),
         ("defined", [IdedExpr { expr: Expr::Ident(variable), .. }]) => {
             call.args = vec![text(variable)];
             call.func_name = DEFINED.to_owned();
@@ -42,7 +42,9 @@ fn loosen_function(call: &mut CallExpr) {
         }
         _ => return,
     };
+    let names: Vec<_> = call.args.iter().map(identifier).filter(|_| replacement == COMPARE).collect();
     call.args.push(text(name));
+    call.args.extend(names);
     call.func_name = replacement.to_owned();
 }
 
@@ -50,10 +52,10 @@ fn loosen_method(call: &mut CallExpr) {
     let name = call.func_name.as_str();
     let Some(target) = call.target.as_deref_mut() else { return };
     if TAKE_TEXT.contains(&name) {
-        wrap(TEXT, target);
-        call.args.iter_mut().take(1).for_each(|argument| wrap(TEXT, argument));
+        wrap_in_text(target);
+        call.args.iter_mut().take(1).for_each(wrap_in_text);
     } else if WORK_ON_TEXT.contains(&name) {
-        wrap(TEXT, target);
+        wrap_in_text(target);
     } else if name == "join" {
         wrap(TEXTS, target);
     }
@@ -61,6 +63,16 @@ fn loosen_method(call: &mut CallExpr) {
 
 fn wrap(function: &str, expression: &mut IdedExpr) {
     *expression = call(function, vec![take(expression)]);
+}
+
+fn wrap_in_text(expression: &mut IdedExpr) {
+    let name = identifier(expression);
+    *expression = call(TEXT, vec![take(expression), name]);
+}
+
+/// A variable has a text of its own, which its name leads to.
+fn identifier(expression: &IdedExpr) -> IdedExpr {
+    text(if let Expr::Ident(name) = &expression.expr { name } else { "" })
 }
 
 fn written_keys(map: &MapExpr) -> IdedExpr {

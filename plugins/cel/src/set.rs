@@ -26,7 +26,7 @@ impl Assignments {
     pub fn parse(config: &str) -> Result<Self> {
         let mut waiting = Vec::new();
         for (name, source) in decode::<Map<String, Json>>(config)? {
-            let expression = Expression::compile(source.as_str().unwrap_or_default());
+            let expression = Expression::compile(source.as_str().unwrap_or("null"));
             waiting.push(Assignment {
                 expression: expression.map_err(|error| format!("`{name}`: {error}"))?,
                 name,

@@ -12,6 +12,8 @@ const OPERATORS: [&str; 9] = ["==", "!=", "<=", ">=", "!%", "=", "<", ">", "%"];
 pub struct Query {
     field: Path,
     comparison: Option<(&'static str, String)>,
+    /// Against a bare number, text that is one is compared by value.
+    is_numeric: bool,
 }
 
 impl Query {
@@ -23,15 +25,23 @@ impl Query {
         let operator_at =
             |at: usize| OPERATORS.into_iter().find(|operator| source[at..].starts_with(operator));
         let Some((at, operator)) = outside.iter().find_map(|(at, _)| Some((*at, operator_at(*at)?))) else {
-            return Ok(Self { field: Path::parse(source)?, comparison: None });
+            return Ok(Self { field: Path::parse(source)?, comparison: None, is_numeric: false });
         };
-        let operand = match source[at + operator.len()..].trim() {
+        let written = source[at + operator.len()..].trim();
+        let operand = match written {
+            rest if rest.starts_with(['=', '<', '>', '!', '~']) => {
+                return Err(format!("a query has no operator `{operator}{}`", &rest[..1]));
+            }
             "" => return Err(format!("nothing follows `{operator}` in this query")),
             quoted if quoted.starts_with('"') => decode(quoted)?,
             quoted if quoted.starts_with('\'') => return Err("text in a query goes in double quotes".into()),
             bare => bare.to_owned(),
         };
-        Ok(Self { field: Path::parse(&source[..at])?, comparison: Some((operator, operand)) })
+        Ok(Self {
+            field: Path::parse(&source[..at])?,
+            comparison: Some((operator, operand)),
+            is_numeric: written.parse::<f64>().is_ok(),
+        })
     }
 
     /// `None` where the element lacks the field that is compared.
@@ -43,8 +53,11 @@ impl Query {
         let found = found?;
         let value = gjson::parse(&found);
         let text = if value.kind() == Kind::String { value.str() } else { &found };
-        let order =
-            if value.kind() == Kind::Number { order_numbers(text, operand) } else { Some(text.cmp(operand)) };
+        let order = if value.kind() == Kind::Number || self.is_numeric {
+            order_numbers(text, operand)
+        } else {
+            Some(text.cmp(operand))
+        };
         Some(match *operator {
             "%" => is_like(text, operand),
             "!%" => !is_like(text, operand),

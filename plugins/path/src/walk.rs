@@ -19,7 +19,8 @@ fn follow(segments: &[Segment], json: &str) -> Option<String> {
     match segment {
         Segment::Plain(name) => {
             let found = gjson::get(json, name);
-            found.exists().then(|| follow(rest, found.json()))?
+            let is_empty_selection = name.starts_with(['{', '[']) && matches!(found.json(), "{}" | "[]");
+            (found.exists() && !is_empty_selection).then(|| follow(rest, found.json()))?
         }
         Segment::Each if rest.is_empty() => Some(elements()?.len().to_string()),
         Segment::Each => project(rest, &elements()?),

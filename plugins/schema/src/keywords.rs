@@ -14,7 +14,27 @@ const HOLD_DATA: &str = "$anchor $comment $dynamicAnchor $dynamicRef $id $recurs
     exclusiveMaximum exclusiveMinimum format maxContains maxItems maxLength maxProperties maximum minContains \
     minItems minLength minProperties minimum multipleOf pattern readOnly required title type uniqueItems writeOnly";
 
-pub fn refuse_unknown(schema: &Json) -> Result<()> {
+const ONLY_DESCRIBE: &str =
+    "$comment $defs $id $schema default definitions deprecated description examples title";
+
+const FORMATS: &str = "date date-time duration email hostname ipv4 ipv6 json-pointer regex relative-json-pointer time \
+    uri uri-reference uri-template uuid";
+
+fn is_among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|known| known == word)
+}
+
+pub fn refuse_mistakes(schema: &Json) -> Result<()> {
+    if schema
+        .as_object()
+        .is_some_and(|keywords| keywords.keys().all(|keyword| is_among(ONLY_DESCRIBE, keyword)))
+    {
+        return Err("this schema only describes, and checks nothing".into());
+    }
+    refuse_unknown(schema)
+}
+
+fn refuse_unknown(schema: &Json) -> Result<()> {
     match schema {
         Json::Array(schemas) => schemas.iter().try_for_each(refuse_unknown),
         Json::Object(keywords) => keywords.iter().try_for_each(|(keyword, value)| visit(keyword, value)),
@@ -23,12 +43,13 @@ pub fn refuse_unknown(schema: &Json) -> Result<()> {
 }
 
 fn visit(keyword: &str, value: &Json) -> Result<()> {
-    let is_among = |keywords: &str| keywords.split(' ').any(|known| known == keyword);
-    if is_among(HOLD_SCHEMAS) {
+    if let Some(format) = value.as_str().filter(|format| keyword == "format" && !is_among(FORMATS, format)) {
+        Err(format!("the format `{format}` would not be checked; these are: {}", FORMATS.replace(' ', ", ")))
+    } else if is_among(HOLD_SCHEMAS, keyword) {
         refuse_unknown(value)
-    } else if is_among(HOLD_NAMED_SCHEMAS) {
+    } else if is_among(HOLD_NAMED_SCHEMAS, keyword) {
         value.as_object().into_iter().flat_map(|named| named.values()).try_for_each(refuse_unknown)
-    } else if is_among(HOLD_DATA) || keyword.starts_with("x-") {
+    } else if is_among(HOLD_DATA, keyword) || keyword.starts_with("x-") {
         Ok(())
     } else {
         let known =

@@ -23,6 +23,8 @@ impl Plugin for Schema {
 
     fn check(_name: &str, config: &str, subject: Value) -> Result<Verdict> {
         if config != OUTPUT {
+            // A config with a template in it was not final when it was inspected.
+            keywords::refuse_mistakes(&decode(config)?)?;
             return hold(&decode(&subject.json)?, config, "a value that fits the schema");
         }
         let tool = response("tool")?.ok_or("`schema: output` needs a `tool:` step")?;
@@ -36,7 +38,7 @@ impl Plugin for Schema {
 
     fn inspect(_name: &str, config: &str) -> Result<Uses> {
         if config != OUTPUT {
-            keywords::refuse_unknown(&decode(config)?)?;
+            keywords::refuse_mistakes(&decode(config)?)?;
             compile(config)?;
         }
         Ok(Uses::default())

@@ -4,9 +4,13 @@ use std::sync::Arc;
 use super::{Keys, Parser};
 use crate::diagnostic::{Diagnostic, Source, Span, Spanned};
 use crate::rondo::yaml::{self, Content, Entry, Node};
-use crate::rondo::{Binding, Param, Rondo};
+use crate::rondo::{Action, Binding, Param, Rondo, Step};
 
 const DEEPEST_MOTIF: usize = 32;
+
+/// Motifs that each use the next one twice double the count at every level.
+const MOST_STEPS: usize = 1_000_000;
+
 const PARAM_TYPES: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
 
 impl Parser<'_> {
@@ -22,7 +26,12 @@ impl Parser<'_> {
         self.open_files.push((path.canonicalize().unwrap_or_default(), path.to_owned()));
         let rondo = self.rondo(Keys::new(entries), &root.span);
         self.open_files.pop();
-        Some(Rondo { source: Some(source), ..rondo })
+        match size(&rondo.steps) {
+            size @ ..=MOST_STEPS => Some(Rondo { source: Some(source), size, ..rondo }),
+            _ => {
+                self.refuse(&root.span, format!("with its motifs this file has more than {MOST_STEPS} steps"))
+            }
+        }
     }
 
     pub(super) fn motif(&mut self, spelling: &Spanned<String>) -> Option<Arc<Rondo>> {
@@ -52,6 +61,7 @@ impl Parser<'_> {
         let servers = keys.take_one_of(&["server", "servers"], self.mistakes);
         let mut rondo = Rondo {
             source: None,
+            size: 0,
             name: keys.take("name").and_then(|entry| self.text_of(entry)).map(|name| name.value),
             description: keys
                 .take("description")
@@ -108,7 +118,16 @@ impl Parser<'_> {
         let name = name.or_else(|| self.refuse(&node.span, "a param needs a `name`"))?;
         let name = self.variable_name(name)?;
         let default = default.map(|entry| Binding { name: name.clone(), value: entry.value.form() });
-        let type_name = type_name.map_or_else(|| "string".to_owned(), |name| name.value);
+        let type_name = type_name.map(|name| name.value).filter(|name| PARAM_TYPES.contains(&name.as_str()));
         Some((Param { name, type_name, description, required }, default))
     }
+}
+
+fn size(steps: &[Step]) -> usize {
+    let inside = |step: &Step| match &step.action {
+        Action::Block(block) => size(&block.steps) + size(&block.rescue) + size(&block.always),
+        Action::Motif(motif) => motif.rondo.size,
+        Action::Call(_) | Action::Plugin(_) => 0,
+    };
+    steps.len() + steps.iter().map(inside).sum::<usize>()
 }

@@ -51,11 +51,8 @@ impl Parser<'_> {
                 Action::Motif(motif) if motif.rondo.returns.is_none() => Some("a motif without `return`"),
                 _ => None,
             };
-            for (what, entry) in without_output
-                .into_iter()
-                .flat_map(|what| [grab, echo, collect, expect].map(|entry| (what, entry)))
-            {
-                if let Some(entry) = entry {
+            if let Some(what) = without_output {
+                for entry in [grab, echo, collect, expect].into_iter().flatten() {
                     self.mistake(&entry.key.span, format!("{what} has no output for `{}`", *entry.key));
                 }
             }

@@ -82,6 +82,8 @@ impl<'a> Loader<'a> {
         let indentation = &line[..line.len() - line.trim_start().len()];
         if indentation.contains(|c| c != ' ') {
             diagnostic.help("indent with plain spaces; this line has a tab or a no-break space")
+        } else if line.starts_with("```") {
+            diagnostic.help("leave out the Markdown fence round the rondo")
         } else if error.info().contains("escape") {
             diagnostic.help("inside single quotes a backslash is only a backslash")
         } else if line.split_once("{{").is_some_and(|(before, _)| !before.contains(['"', '\''])) {

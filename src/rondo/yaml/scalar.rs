@@ -5,7 +5,8 @@ use crate::value::Value;
 /// What a plain scalar means, with its spelling as its text form.
 pub fn resolve(spelling: &str) -> Value {
     let data = match spelling {
-        "" | "~" | "null" | "Null" | "NULL" => Some(Value::NULL),
+        "~" | "null" | "Null" | "NULL" => return Value::NULL,
+        "" => Some(Value::NULL),
         "true" | "True" | "TRUE" => Some(Json::Bool(true).into()),
         "false" | "False" | "FALSE" => Some(Json::Bool(false).into()),
         _ => number(spelling),

@@ -6,7 +6,7 @@ use std::net::{TcpListener, TcpStream};
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::server::Server;
+use crate::server::{Server, error};
 use crate::{append, has_quirk};
 
 pub fn serve() {
@@ -53,11 +53,21 @@ fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::R
         "/cut" if is_call => {
             ("200 OK", "content-type: text/event-stream".to_owned(), "data: {\"jsonrpc\":".to_owned())
         }
-        _ if message["id"].is_null() => ("202 Accepted", "allow: POST".to_owned(), String::new()),
+        "/not-found" if is_call => (
+            "404 Not Found",
+            "content-type: application/json".to_owned(),
+            error(&message["id"], -32602, "no such row"),
+        ),
+        "/forgetful" if is_call && !std::mem::replace(&mut server.has_forgotten, true) => {
+            ("404 Not Found", "content-type: text/plain".to_owned(), String::new())
+        }
+        _ if message["id"].is_null() || (is_call && path == "/accepting") => {
+            ("202 Accepted", "allow: POST".to_owned(), String::new())
+        }
         "/events" => {
             ("200 OK", "content-type: text/event-stream".to_owned(), events(server.answer(&message)))
         }
-        "/json" | "/overloaded" | "/cut" => {
+        "/json" | "/overloaded" | "/cut" | "/not-found" | "/forgetful" | "/accepting" => {
             ("200 OK", "content-type: application/json".to_owned(), server.answer(&message).concat())
         }
         _ => ("404 Not Found", "content-type: text/plain".to_owned(), String::new()),

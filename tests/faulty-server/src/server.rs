@@ -7,6 +7,7 @@ pub struct Server {
     pub calls: u64,
     pub polls: u64,
     pub has_grown: bool,
+    pub has_forgotten: bool,
     was_probed: bool,
 }
 

@@ -1,8 +1,6 @@
 use kit::brief;
 use serde_json::Value as Json;
 
-use crate::number::same_number;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rule {
     Exact,
@@ -18,7 +16,23 @@ impl Rule {
     }
 
     pub fn holds(self, wanted: &Json, actual: &Json) -> bool {
-        self.differences(wanted, actual).is_empty()
+        match (wanted, actual) {
+            (Json::Object(wanted), Json::Object(actual)) => {
+                (self == Self::AtLeast || wanted.len() == actual.len())
+                    && wanted
+                        .iter()
+                        .all(|(key, wanted)| actual.get(key).is_some_and(|actual| self.holds(wanted, actual)))
+            }
+            (Json::Array(wanted), Json::Array(actual)) if self == Self::Exact => {
+                wanted.len() == actual.len()
+                    && wanted.iter().zip(actual).all(|(wanted, actual)| self.holds(wanted, actual))
+            }
+            (Json::Array(wanted), Json::Array(actual)) => unmatched(wanted, actual).next().is_none(),
+            (Json::Number(left), Json::Number(right)) if left.is_f64() || right.is_f64() => {
+                left.as_f64() == right.as_f64()
+            }
+            _ => wanted == actual,
+        }
     }
 
     fn compare(self, path: &str, wanted: &Json, actual: &Json, found: &mut Vec<String>) {
@@ -48,9 +62,7 @@ impl Rule {
                 let missing = unmatched(wanted, actual);
                 found.extend(missing.map(|element| format!("{place} lacks {}", shown(element))));
             }
-            (Json::Number(left), Json::Number(right))
-                if same_number(&left.to_string(), &right.to_string()) => {}
-            _ if wanted == actual => {}
+            _ if self.holds(wanted, actual) => {}
             _ => found.push(format!("{place}: expected {}, got {}", shown(wanted), shown(actual))),
         }
     }
@@ -68,12 +80,18 @@ fn unmatched<'a>(wanted: &'a [Json], actual: &[Json]) -> impl Iterator<Item = &'
 
 /// Taking the first fit is not enough: a looser element may hold the only fit of a stricter one.
 fn claim<'a>(wanted: &'a Json, actual: &[Json], owners: &mut [Option<&'a Json>], tried: &mut [bool]) -> bool {
+    let is_free_fit =
+        |index: &usize| owners[*index].is_none() && Rule::AtLeast.holds(wanted, &actual[*index]);
+    if let Some(free) = (0..actual.len()).find(is_free_fit) {
+        owners[free] = Some(wanted);
+        return true;
+    }
     for (index, element) in actual.iter().enumerate() {
         if tried[index] || !Rule::AtLeast.holds(wanted, element) {
             continue;
         }
         tried[index] = true;
-        if owners[index].is_none_or(|owner| claim(owner, actual, owners, tried)) {
+        if owners[index].is_some_and(|owner| claim(owner, actual, owners, tried)) {
             owners[index] = Some(wanted);
             return true;
         }

@@ -1,0 +1,39 @@
+//! Where Ocarina looks for things, and where it keeps them.
+
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+/// Never inside a project, since native code is run from it.
+pub fn cache() -> Option<PathBuf> {
+    let chosen = std::env::var_os("OCARINA_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    chosen.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("ocarina")))
+}
+
+pub fn data() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.data_dir().join("ocarina"))
+}
+
+/// `folder` and those above it, as far as the repository's root. Outside a repository the
+/// working directory stands in for that, as nothing says that a folder further up is the user's.
+pub fn upward(folder: &Path) -> Vec<PathBuf> {
+    let resolve = |folder: &Path| Path::new(".").join(folder).canonicalize().unwrap_or_default();
+    let (start, working) = (resolve(folder), resolve(Path::new("")));
+    let repository = start.ancestors().position(|folder| folder.join(".git").exists());
+    let levels = repository.or_else(|| start.ancestors().position(|folder| folder == working)).unwrap_or(0);
+    let from_here = |folder: &Path| folder.strip_prefix(&working).unwrap_or(folder).to_owned();
+    start.ancestors().take(levels + 1).map(from_here).collect()
+}
+
+/// A reader sees the old file or the new one, and never a part.
+pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> std::io::Result<()> {
+    let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
+    std::fs::create_dir_all(&folder)?;
+    let mut builder = tempfile::Builder::new();
+    // A temporary file is private, where an ordinary one leaves that to the umask.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
+    let mut draft = builder.tempfile_in(folder)?;
+    parts.iter().try_for_each(|part| std::io::Write::write_all(&mut draft, part))?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}

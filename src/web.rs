@@ -1,0 +1,19 @@
+//! What every HTTP client here has in common.
+
+use reqwest::{Client, ClientBuilder};
+
+pub fn client() -> ClientBuilder {
+    // It fails only where a provider is installed already.
+    #[allow(deprecated, reason = "the other provider is a large C library with a build system of its own")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    Client::builder().user_agent(concat!("ocarina/", env!("CARGO_PKG_VERSION")))
+}
+
+pub fn is_url(text: &str) -> bool {
+    text.starts_with("http://") || text.starts_with("https://")
+}
+
+/// The outer errors only say that a request was being sent, and repeat the URL with its secrets.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
