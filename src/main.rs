@@ -1,5 +1,6 @@
 //! Ocarina plays YAML playbooks against MCP servers. docs/architecture.md is the map.
 
+mod author;
 mod check;
 mod cli;
 mod demo;

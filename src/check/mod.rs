@@ -47,6 +47,7 @@ struct Checker<'a> {
 #[derive(Default)]
 struct Seen<'a> {
     tags: HashSet<&'a str>,
+    ungranted: HashSet<&'a str>,
     missing_server: bool,
 }
 

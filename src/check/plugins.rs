@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::{Checker, Names};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::lock;
 use crate::plugin::{Context, Kind, LogLevel, Provision, Uses};
 use crate::rondo::{CheckGroup, Grab, PluginUse};
@@ -45,6 +45,7 @@ impl<'a> Checker<'a> {
     ) -> Option<Provision<'a>> {
         let found = self.inputs.registry.find(kind, &used.name);
         let provision = found.map_err(|unknown| self.report(unknown.at(&used.name.span))).ok()?;
+        self.need_grants(provision, &used.span(), runs);
         let is_final = provision.literal || used.config.fixed().is_some();
         if !is_final {
             self.templates(&used.config, names, runs).await;
@@ -72,6 +73,15 @@ impl<'a> Checker<'a> {
         }
         uses.writes.iter().for_each(|name| names.define(name, runs));
         Some(provision)
+    }
+
+    /// Said once for a plugin, however often the rondo uses it.
+    pub(super) fn need_grants(&mut self, provision: Provision<'a>, span: &Span, runs: bool) {
+        if let Some(missing) = provision.missing_grant().filter(|_| runs)
+            && self.seen.ungranted.insert(&provision.plugin.manifest.name)
+        {
+            self.report(missing.clone().at(span));
+        }
     }
 
     pub(super) async fn inspect(

@@ -41,7 +41,12 @@ impl Checker<'_> {
         }
         for filter in &hole.filters {
             match self.inputs.registry.filter(filter) {
-                Ok((selector, config)) => drop(self.inspect(selector, &config).await),
+                Ok((selector, config)) => {
+                    self.need_grants(selector, span, runs);
+                    if let Err(mistake) = self.inspect(selector, &config).await {
+                        self.report(mistake.at(span));
+                    }
+                }
                 Err(mistake) => self.report(mistake.at(span)),
             }
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::flags::{DetailFlags, Output, OutputFlag, assignment};
-use super::perform::{Performance, refuse};
+use super::perform::{Performance, refuse, sandbox};
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::engine::{Ending, Options};
 use crate::environment::Environment;
@@ -41,6 +41,7 @@ impl Hum {
         Performance {
             rondo: &rondo,
             registry: &registry,
+            sandbox: &sandbox(&events),
             environment: &environment,
             options: &options,
             events: &events,

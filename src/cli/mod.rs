@@ -21,7 +21,7 @@ const EXIT_CODES: &str = "\
 Exit codes:
   0    everything held
   1    a step failed, or a server died during the run
-  2    bad usage, or a bad rondo or config file; nothing was called
+  2    bad usage, or a bad rondo, config file or plugin; nothing was called
   3    a server could not be started or reached
   130  interrupted";
 
@@ -39,7 +39,7 @@ enum Command {
     Play(play::Play),
     /// Call one tool and print its output
     Hum(hum::Hum),
-    /// Look at the plugins that serve grabs, checks and step kinds
+    /// Write, install and look at the plugins that serve grabs, checks and step kinds
     #[command(subcommand)]
     Plugin(plugin::Plugin),
     /// Serve a small task list over stdio; a rondo reaches it as `server: demo`
@@ -52,7 +52,7 @@ pub async fn run() -> ExitCode {
     let ending = match command {
         Command::Play(play) => play.run(&console).await,
         Command::Hum(hum) => hum.run(&console).await,
-        Command::Plugin(plugin) => plugin.run(&console),
+        Command::Plugin(plugin) => plugin.run(&console).await,
         Command::Demo => demo::run(&console).await,
     };
     let lost_output = console.lost_output();

@@ -14,6 +14,7 @@ use crate::rondo::Rondo;
 pub struct Performance<'a> {
     pub rondo: &'a Rondo,
     pub registry: &'a Registry,
+    pub sandbox: &'a Sandbox,
     pub environment: &'a Environment,
     pub options: &'a Options,
     pub events: &'a Events,
@@ -22,13 +23,10 @@ pub struct Performance<'a> {
 impl Performance<'_> {
     /// `mistakes` are those that reading the rondo found.
     pub async fn run(self, mistakes: Vec<Diagnostic>) -> Ending {
-        let Self { rondo, registry, environment, options, events } = self;
+        let Self { rondo, registry, sandbox, environment, options, events } = self;
         let mut signals = Signals::listen();
-        let observer = events.clone();
-        let sandbox = Sandbox::new(move |plugin| observer(&Event::Compiling(plugin)));
         let interrupt = CancellationToken::new();
-        let stage =
-            Stage { registry, sandbox: &sandbox, environment, options, events, interrupt: &interrupt };
+        let stage = Stage { registry, sandbox, environment, options, events, interrupt: &interrupt };
 
         let engine = tokio::select! {
             prepared = prepare(rondo, stage, mistakes) => match prepared {
@@ -81,6 +79,11 @@ async fn prepare<'a>(
         }
         _ => Err(found.into_iter().collect()),
     }
+}
+
+pub fn sandbox(events: &Events) -> Sandbox {
+    let events = events.clone();
+    Sandbox::new(move |plugin| events(&Event::Compiling(plugin)))
 }
 
 pub fn refuse(events: &Events, mistakes: &[Diagnostic]) -> Ending {

@@ -1,15 +1,16 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
 
 use super::flags::{DetailFlags, Output, OutputFlag, assignment};
-use super::perform::{Performance, refuse};
+use super::perform::{Performance, refuse, sandbox};
+use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Options};
 use crate::environment::Environment;
-use crate::plugin::{Kind, Registry};
+use crate::plugin::{Kind, Loader, Registry};
 use crate::report::{self, Console, Format};
-use crate::rondo::{Rondo, TagFilter};
+use crate::rondo::{Document, Rondo, TagFilter};
 
 #[derive(Args)]
 pub struct Play {
@@ -50,9 +51,11 @@ impl Play {
             Ok(environment) => environment,
             Err(mistake) => return refuse(&events, &[mistake]),
         };
-        let registry = Registry::bundled();
+        let sandbox = sandbox(&events);
         let mut mistakes = Vec::new();
-        let Some(rondo) = Rondo::read(&self.path, &registry.words(Kind::Step), &mut mistakes) else {
+        let Some((rondo, registry)) =
+            read(&self.path, &Loader { sandbox: &sandbox, environment: &environment }, &mut mistakes).await
+        else {
             return refuse(&events, &mistakes);
         };
         let trimmed = |tags: Vec<String>| tags.iter().map(|tag| tag.trim().to_owned()).collect();
@@ -66,6 +69,7 @@ impl Play {
         Performance {
             rondo: &rondo,
             registry: &registry,
+            sandbox: &sandbox,
             environment: &environment,
             options: &options,
             events: &events,
@@ -73,4 +77,15 @@ impl Play {
         .run(mistakes)
         .await
     }
+}
+
+async fn read(path: &Path, loader: &Loader<'_>, mistakes: &mut Vec<Diagnostic>) -> Option<(Rondo, Registry)> {
+    let document = Document::load(path, mistakes)?;
+    let before = mistakes.len();
+    let registry = loader.registry(&document.plugins(mistakes), document.folder(), mistakes).await;
+    // Without one of its plugins, every word of that plugin would look like a mistake too.
+    if mistakes[before..].iter().any(Diagnostic::is_error) {
+        return None;
+    }
+    Some((document.into_rondo(&registry.words(Kind::Step), mistakes)?, registry))
 }

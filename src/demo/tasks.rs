@@ -1,3 +1,5 @@
+use std::num::NonZeroUsize;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
@@ -28,6 +30,8 @@ struct NewTask {
 #[serde(deny_unknown_fields)]
 struct Filter {
     done: Option<bool>,
+    limit: Option<NonZeroUsize>,
+    after: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -66,9 +70,15 @@ impl TaskList {
     }
 
     fn list(&self, filter: &Filter) -> Json {
-        let tasks: Vec<&Task> =
-            self.tasks.iter().filter(|task| filter.done.is_none_or(|done| task.done == done)).collect();
-        json!({ "tasks": tasks, "count": tasks.len() })
+        let is_wanted =
+            |task: &&Task| filter.done.is_none_or(|done| task.done == done) && Some(task.id) > filter.after;
+        let mut wanted = self.tasks.iter().filter(is_wanted);
+        let tasks: Vec<&Task> = wanted.by_ref().take(filter.limit.map_or(usize::MAX, usize::from)).collect();
+        let mut page = json!({ "tasks": tasks, "count": tasks.len() });
+        if wanted.next().is_some() {
+            page["next"] = tasks.last().map(|task| task.id).into();
+        }
+        page
     }
 
     fn complete(&mut self, at: usize) -> Json {

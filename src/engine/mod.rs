@@ -27,9 +27,11 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use self::clock::Clock;
-pub use self::event::{Ending, Event, Events, Handling, Outcome, Skip, StepReport, Summary};
+pub use self::event::{
+    Effort, Ending, Event, Events, Handling, Identity, Outcome, Skip, StepReport, Summary,
+};
 use self::frame::Frame;
-use self::ledger::Ledger;
+pub use self::ledger::Ledger;
 use self::scope::Scope;
 use self::servers::Server;
 use crate::diagnostic::Diagnostic;

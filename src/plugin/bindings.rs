@@ -5,5 +5,5 @@ wasmtime::component::bindgen!({
     exports: { default: async },
 });
 
-pub use exports::ocarina::plugin::{assertion, inspector, selector, step};
+pub use exports::ocarina::plugin::{assertion, inspector, manifest, selector, step};
 pub use ocarina::plugin::{context, runner, types};

@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use super::component::Plugin;
-use super::manifest::Manifest;
+use super::{Code, Manifest, Origin, Place, Plugin};
 
 macro_rules! dist {
     ($file:literal) => {
@@ -31,8 +30,11 @@ struct Indexed {
 pub fn plugins() -> impl Iterator<Item = Plugin> {
     let index: Vec<Indexed> =
         serde_json::from_slice(dist!("index.json")).expect("the embedded index is valid");
-    index
-        .into_iter()
-        .zip(COMPONENTS)
-        .map(|(indexed, wasm)| Plugin::new(indexed.manifest, wasm.into(), indexed.sha256))
+    index.into_iter().zip(COMPONENTS).map(|(indexed, wasm)| {
+        Plugin::new(
+            indexed.manifest,
+            Origin { place: Place::Bundled, source: None },
+            Code::bundled(wasm, indexed.sha256),
+        )
+    })
 }

@@ -26,6 +26,10 @@ impl CacheEntry {
         Some(Self { path: folder.join(format!("{sha256}-{:016x}.cwasm", engine_hash.finish())) })
     }
 
+    pub fn exists(&self) -> bool {
+        self.path.exists()
+    }
+
     pub fn load(&self, engine: &Engine) -> Option<Component> {
         let path = &self.path;
         if checksum(File::open(path).ok()?).ok()? != INTACT {

@@ -9,7 +9,9 @@ use wasmtime::format_err;
 
 use super::bindings::{context, runner, types};
 use super::instance::State;
-use crate::value::Value;
+use crate::value::{Value, shorten};
+
+const LONGEST_LOG: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LogLevel {
@@ -31,6 +33,21 @@ pub trait Runner: Context {
     async fn call_tool(&mut self, tool: &str, args: Value) -> Result<Value, String>;
     async fn request(&mut self, method: &str, params: Value) -> Result<Value, String>;
     fn set_variable(&mut self, name: &str, value: Value) -> Result<(), String>;
+}
+
+/// For calls outside any step, where there is nothing to look at.
+pub struct Nothing;
+
+impl Context for Nothing {
+    fn variable(&self, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn response(&self, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn log(&self, _: LogLevel, _: String) {}
 }
 
 pub enum Host<'a> {
@@ -125,7 +142,7 @@ impl context::Host for State {
             "warn" => LogLevel::Warn,
             _ => LogLevel::Info,
         };
-        self.ask(Question::Log(level, text)).await.map(drop)
+        self.ask(Question::Log(level, shorten(&text, LONGEST_LOG).into_owned())).await.map(drop)
     }
 }
 

@@ -5,17 +5,99 @@ mod bindings;
 mod bundled;
 mod cache;
 mod capture;
-mod component;
+mod code;
 mod config;
+mod contract;
+mod download;
+mod grants;
 mod host;
 mod instance;
 mod limits;
+mod loader;
 mod manifest;
+mod outbound;
+mod places;
 mod registry;
 mod runtime;
 mod sandbox;
 
+use std::fmt;
+use std::path::PathBuf;
+
+use self::code::Code;
+use self::grants::Grants;
+use self::limits::Limits;
+use crate::diagnostic::Diagnostic;
+pub use contract::is_core_module;
 pub use host::{Context, LogLevel, Runner};
-pub use manifest::{Kind, Manifest, SubjectForm};
+pub use loader::{Loader, Locator};
+pub use manifest::{Entry, Example, Kind, Manifest, Need, SubjectForm};
+pub use places::Place;
 pub use registry::{Provision, Registry};
 pub use sandbox::{Sandbox, Uses, Verdict};
+
+pub struct Plugin {
+    pub manifest: Manifest,
+    pub origin: Origin,
+    code: Code,
+    limits: Limits,
+    grants: Grants,
+}
+
+#[derive(Clone)]
+pub struct Origin {
+    pub place: Place,
+    /// The file or the URL. A bundled plugin has none.
+    pub source: Option<Locator>,
+}
+
+impl Plugin {
+    /// With nothing granted.
+    fn new(manifest: Manifest, origin: Origin, code: Code) -> Self {
+        Self { grants: Grants::none(&manifest), manifest, origin, code, limits: Limits::default() }
+    }
+
+    /// Within one place nothing says which of two plugins should have a name.
+    pub fn clash_with(&self, other: &Self) -> Option<Diagnostic> {
+        let is_shared = |ours: &&Entry| {
+            other
+                .manifest
+                .provides
+                .iter()
+                .any(|theirs| (theirs.kind, &theirs.name) == (ours.kind, &ours.name))
+        };
+        let claim = match self.manifest.provides.iter().find(is_shared) {
+            _ if self.origin.place != other.origin.place => return None,
+            Some(entry) => format!("the {} `{}`", entry.kind, entry.name),
+            None if self.manifest.name == other.manifest.name => {
+                format!("the plugin name `{}`", self.manifest.name)
+            }
+            None => return None,
+        };
+        Some(Diagnostic::error(format!("{} and {} both claim {claim}", self.origin, other.origin)))
+    }
+
+    pub fn wasm(&self) -> &[u8] {
+        &self.code.wasm
+    }
+
+    pub fn sha256(&self) -> &str {
+        &self.code.sha256
+    }
+
+    pub fn file(&self) -> Option<&PathBuf> {
+        match &self.origin.source {
+            Some(Locator::File(path)) => Some(path),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match &self.source {
+            Some(source) => source.fmt(formatter),
+            None => formatter.write_str(self.place.word()),
+        }
+    }
+}

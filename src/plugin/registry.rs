@@ -1,10 +1,9 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 
-use super::bundled;
-use super::component::Plugin;
 use super::config::ConfigSchema;
-use super::manifest::{Entry, Kind, Manifest};
+use super::manifest::{Entry, Kind};
+use super::{Plugin, bundled};
 use crate::diagnostic::Diagnostic;
 use crate::value::Value;
 
@@ -18,7 +17,7 @@ pub struct Registry {
 /// One selector, assertion or step kind.
 #[derive(Clone, Copy)]
 pub struct Provision<'a> {
-    pub(super) plugin: &'a Plugin,
+    pub plugin: &'a Plugin,
     pub(super) plugin_index: usize,
     pub(super) schema: &'a ConfigSchema,
     entry: &'a Entry,
@@ -32,13 +31,20 @@ impl Deref for Provision<'_> {
     }
 }
 
+impl Provision<'_> {
+    /// Why a rondo that uses this cannot start.
+    pub fn missing_grant(&self) -> Option<&Diagnostic> {
+        self.plugin.grants.shortfall.as_ref()
+    }
+}
+
 impl Registry {
     pub fn bundled() -> Self {
         Self::of(bundled::plugins())
     }
 
     /// An earlier plugin takes a name from a later one.
-    pub(super) fn of(plugins: impl IntoIterator<Item = Plugin>) -> Self {
+    pub fn of(plugins: impl IntoIterator<Item = Plugin>) -> Self {
         let mut registry = Self { plugins: Vec::new(), words: Default::default() };
         for (plugin_index, plugin) in plugins.into_iter().enumerate() {
             for (entry_index, entry) in plugin.manifest.provides.iter().enumerate() {
@@ -52,8 +58,21 @@ impl Registry {
         registry
     }
 
-    pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
-        self.plugins.iter().map(|(plugin, _)| &plugin.manifest)
+    pub fn into_plugins(self) -> impl Iterator<Item = Plugin> {
+        self.plugins.into_iter().map(|(plugin, _)| plugin)
+    }
+
+    /// The earliest place first.
+    pub fn plugins(&self) -> impl Iterator<Item = &Plugin> {
+        self.plugins.iter().map(|(plugin, _)| plugin)
+    }
+
+    /// Everything that any plugin provides, overridden or not.
+    pub fn provisions(&self) -> impl Iterator<Item = Provision<'_>> {
+        let plugins = self.plugins.iter().enumerate();
+        plugins.flat_map(move |(plugin, (_, schemas))| {
+            (0..schemas.len()).map(move |entry| self.provision((plugin, entry)))
+        })
     }
 
     /// The plain words first, then the qualified ones.
@@ -84,18 +103,21 @@ impl Registry {
     }
 
     pub fn find(&self, kind: Kind, word: &str) -> Result<Provision<'_>, Diagnostic> {
-        let Some(&(plugin_index, entry_index)) = self.words[kind as usize].get(word) else {
-            let alike =
-                self.words(kind).into_iter().filter(|known| known.contains('.') == word.contains('.'));
-            return Err(Diagnostic::error(format!("unknown {kind} `{word}`"))
-                .suggest(word, alike.chain(kind.neighbours().iter().copied())));
-        };
+        self.words[kind as usize].get(word).map(|indices| self.provision(*indices)).ok_or_else(|| {
+            let mut valid = self.words(kind);
+            valid.retain(|known| known.contains('.') == word.contains('.'));
+            kind.core_words().for_each(|core| valid.push(core));
+            Diagnostic::error(format!("unknown {kind} `{word}`")).suggest(word, valid)
+        })
+    }
+
+    fn provision(&self, (plugin_index, entry_index): (usize, usize)) -> Provision<'_> {
         let (plugin, schemas) = &self.plugins[plugin_index];
-        Ok(Provision {
+        Provision {
             plugin,
             plugin_index,
             schema: &schemas[entry_index],
             entry: &plugin.manifest.provides[entry_index],
-        })
+        }
     }
 }

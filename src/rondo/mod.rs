@@ -3,6 +3,7 @@
 mod form;
 mod key_order;
 mod parse;
+mod plugin_entry;
 mod server;
 mod step;
 mod tags;
@@ -13,11 +14,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use form::{Form, FromValue, Setting};
+pub use parse::Document;
+pub use plugin_entry::{Access, Allowance, PluginEntry, Which};
 pub use server::{DEFAULT_SERVER, Server};
 pub use step::*;
 pub use tags::{Standing, TagFilter};
 
-use crate::diagnostic::{Diagnostic, Source, Spanned};
+use crate::diagnostic::{Source, Spanned};
 
 /// The variables that every file starts with.
 pub const BUILT_IN_NAMES: [&str; 3] = ["rondo_dir", "temp_dir", "run_id"];
@@ -54,13 +57,6 @@ pub struct Param {
 }
 
 impl Rondo {
-    /// Reads a rondo and its motifs. `step_kinds` are the words that name an action beside the
-    /// core's own. A file with mistakes still gives a tree where it can, so that later checks
-    /// can add theirs to the same list.
-    pub fn read(path: &Path, step_kinds: &[&str], mistakes: &mut Vec<Diagnostic>) -> Option<Self> {
-        parse::read(path, step_kinds, mistakes)
-    }
-
     pub fn of_one_step(server: Server, step: Step) -> Self {
         Self { servers: vec![server], steps: vec![step], size: 1, ..Self::default() }
     }

@@ -10,6 +10,7 @@ mod flow;
 mod http;
 mod mistakes;
 mod output;
+mod plugins;
 #[cfg(unix)]
 mod processes;
 mod project;

@@ -171,7 +171,7 @@ fn a_variable_that_nothing_can_define() {
 
 #[test]
 fn fields_and_flags_that_do_nothing_yet_are_refused() {
-    for key in ["plugins", "secrets", "snapshot", "llm"] {
+    for key in ["secrets", "snapshot", "llm"] {
         refuses(&format!("{key}: []\nrondo: [{{print: a}}]"), &[&format!("does not support `{key}`")]);
     }
     for key in ["answers", "result", "snapshot"] {

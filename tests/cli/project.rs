@@ -28,7 +28,12 @@ pub static FAULTY: LazyLock<String> = LazyLock::new(|| {
 pub fn ocarina() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ocarina"));
     command.env("OCARINA_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-cache"));
-    command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").env("NO_PROXY", "*").stdin(Stdio::null());
+    command
+        .env_remove("XDG_DATA_HOME")
+        .env_remove("NO_COLOR")
+        .env_remove("CLICOLOR_FORCE")
+        .env("NO_PROXY", "*")
+        .stdin(Stdio::null());
     command
 }
 

@@ -1,9 +1,8 @@
-use std::path::Path;
 use std::sync::Arc;
 
-use super::{Keys, Parser};
-use crate::diagnostic::{Diagnostic, Source, Span, Spanned};
-use crate::rondo::yaml::{self, Content, Entry, Node};
+use super::{Document, Keys, Parser};
+use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::rondo::yaml::{Content, Entry, Node};
 use crate::rondo::{Action, Binding, Param, Rondo, Step};
 
 const DEEPEST_MOTIF: usize = 32;
@@ -14,23 +13,13 @@ const MOST_STEPS: usize = 1_000_000;
 const PARAM_TYPES: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
 
 impl Parser<'_> {
-    pub(super) fn file(&mut self, path: &Path, named_at: &Span) -> Option<Rondo> {
-        let loaded = Source::read(path).and_then(|source| Ok((yaml::load(&source, self.mistakes)?, source)));
-        let (root, source) = loaded.map_err(|mistake| self.mistakes.push(mistake.at(named_at))).ok()?;
-        let Content::Map(entries) = &root.content else {
-            return self.refuse(
-                &root.span,
-                format!("a rondo is a map with its steps under `rondo:`, not {}", root.kind()),
-            );
-        };
-        self.open_files.push((path.canonicalize().unwrap_or_default(), path.to_owned()));
-        let rondo = self.rondo(Keys::new(entries), &root.span);
+    pub(super) fn file(&mut self, Document { source, span, entries }: Document) -> Option<Rondo> {
+        self.open_files.push((source.path.canonicalize().unwrap_or_default(), source.path.clone()));
+        let rondo = self.rondo(Keys::new(&entries), &span);
         self.open_files.pop();
         match size(&rondo.steps) {
             size @ ..=MOST_STEPS => Some(Rondo { source: Some(source), size, ..rondo }),
-            _ => {
-                self.refuse(&root.span, format!("with its motifs this file has more than {MOST_STEPS} steps"))
-            }
+            _ => self.refuse(&span, format!("with its motifs this file has more than {MOST_STEPS} steps")),
         }
     }
 
@@ -49,14 +38,22 @@ impl Parser<'_> {
         if let Some(known) = self.motifs.get(&identity) {
             return known.clone();
         }
-        let motif = self.file(&path, &spelling.span).map(Arc::new);
+        let document = Document::read(&path, self.mistakes)
+            .map_err(|mistake| self.mistakes.push(mistake.at(&spelling.span)));
+        let motif = document.ok().and_then(|document| self.file(document)).map(Arc::new);
         self.motifs.insert(identity, motif.clone());
         motif
     }
 
     fn rondo(&mut self, mut keys: Keys, span: &Span) -> Rondo {
         keys.take_where(|key| key.starts_with("x-"));
-        keys.refuse_unsupported(&["plugins", "secrets", "snapshot", "llm"], self.mistakes);
+        keys.refuse_unsupported(&["secrets", "snapshot", "llm"], self.mistakes);
+        if let Some(plugins) = keys.take("plugins").filter(|_| self.open_files.len() > 1) {
+            self.mistake(
+                &plugins.key.span,
+                "a motif cannot have `plugins`; it uses those of the rondo that is played",
+            );
+        }
         let steps = keys.take_one_of(&["rondo", "tasks", "steps"], self.mistakes);
         let servers = keys.take_one_of(&["server", "servers"], self.mistakes);
         let mut rondo = Rondo {

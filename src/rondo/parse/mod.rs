@@ -3,25 +3,23 @@
 
 mod action;
 mod checks;
+mod document;
 mod file;
 mod keys;
+mod plugins;
 mod server;
 mod step;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use self::document::Document;
 use self::keys::Keys;
 use super::yaml::{Content, Entry, Node};
 use super::{Binding, Form, FromValue, Rondo, Setting};
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::value::{Kind, is_name};
-
-pub fn read(path: &Path, step_kinds: &[&str], mistakes: &mut Vec<Diagnostic>) -> Option<Rondo> {
-    Parser { step_kinds, mistakes, motifs: HashMap::new(), open_files: Vec::new() }
-        .file(path, &Span::default())
-}
 
 struct Parser<'a> {
     step_kinds: &'a [&'a str],

@@ -40,7 +40,9 @@ fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::R
     let events =
         |frames: Vec<String>| frames.iter().map(|frame| format!("data: {frame}\n\n")).collect::<String>();
     let (status, header, body) = match path {
-        _ if verb != "POST" => ("405 Method Not Allowed", "allow: POST".to_owned(), String::new()),
+        _ if verb != "POST" && path != "/abroad" => {
+            ("405 Method Not Allowed", "allow: POST".to_owned(), String::new())
+        }
         "/locked" => ("401 Unauthorized", "content-type: text/plain".to_owned(), "show a token".to_owned()),
         "/page" => ("200 OK", "content-type: text/html".to_owned(), "<h1>Sign in</h1>".to_owned()),
         "/moved" => ("307 Temporary Redirect", "location: /json".to_owned(), String::new()),

@@ -1,0 +1,3 @@
+module ocarina-plugin
+
+go 1.24

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"ocarina-plugin/ocarina"
+)
+
+func init() {
+	ocarina.Step("all_pages", allPages)
+}
+
+// Raw JSON keeps the order of keys and the digits of numbers.
+type fields = map[string]json.RawMessage
+
+type paging struct {
+	Tool, Items, Next, Cursor string
+	Args                      fields
+}
+
+func allPages(config paging) ([]json.RawMessage, error) {
+	args := fields{}
+	maps.Copy(args, config.Args)
+	all := []json.RawMessage{}
+	for seen := map[string]bool{}; ; {
+		output, err := ocarina.CallTool(config.Tool, args)
+		if err != nil {
+			return nil, err
+		}
+		var page fields
+		var items []json.RawMessage
+		if output.Decode(&page) != nil || json.Unmarshal(page[config.Items], &items) != nil {
+			return nil, fmt.Errorf("the page has no list under `%s`: %.200s", config.Items, output.Text)
+		}
+		all = append(all, items...)
+
+		cursor := string(page[config.Next])
+		if cursor == "" || cursor == "null" {
+			return all, nil
+		}
+		if seen[cursor] {
+			return nil, fmt.Errorf("`%s` repeats the cursor %s", config.Tool, cursor)
+		}
+		seen[cursor], args[config.Cursor] = true, page[config.Next]
+	}
+}

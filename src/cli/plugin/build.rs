@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+
+use super::{Outcome, Workshop};
+use crate::engine::Ending;
+use crate::plugin::{Locator, Place};
+use crate::{author, folders};
+
+#[derive(Args)]
+pub struct Build {
+    /// The project's folder
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+}
+
+impl Build {
+    /// What was built is loaded before it is written, so a broken plugin never replaces a good one.
+    pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
+        let wasm = author::build(&self.folder)?;
+        let plugin = workshop
+            .loader()
+            .open_bytes(Place::Listed, Locator::File(self.folder.clone()), wasm, None)
+            .await?;
+        let path = self.folder.join(format!("{}.wasm", plugin.manifest.name));
+        folders::write_atomically(&path, &[plugin.wasm()])
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        workshop.say(&format!("built {} ({} KiB)", path.display(), plugin.wasm().len().div_ceil(1024)));
+        Ok(Ending::Held)
+    }
+}

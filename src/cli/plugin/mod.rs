@@ -1,0 +1,128 @@
+//! `ocarina plugin …`
+
+mod add;
+mod build;
+mod compile;
+mod info;
+mod list;
+mod new;
+mod remove;
+mod test;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::Subcommand;
+
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Ending, Event, Events};
+use crate::environment::Environment;
+use crate::plugin::{Loader, Locator, Place, Registry, Sandbox};
+use crate::report::{self, Console, Format, Verbosity, one_line};
+use crate::rondo::Document;
+
+#[derive(Subcommand)]
+pub enum Plugin {
+    /// List the plugins, where each comes from and what it provides
+    List(list::List),
+    /// Show a plugin's configs, examples and needs
+    Info(info::Info),
+    /// Start a plugin's project in a new folder
+    New(new::New),
+    /// Build a plugin's project with its language's toolchain
+    Build(build::Build),
+    /// Run the examples in a plugin's manifest
+    Test(test::Test),
+    /// Install a plugin for this project, or for you
+    Add(add::Add),
+    /// Uninstall a plugin
+    Remove(remove::Remove),
+    /// Compile plugins ahead of their first use, with the optimising compiler
+    Compile(compile::Compile),
+}
+
+impl Plugin {
+    pub async fn run(self, console: &Arc<Console>) -> Ending {
+        let events = report::events(console, Format::Text, Verbosity::Normal, false);
+        let workshop = Workshop {
+            console,
+            sandbox: super::perform::sandbox(&events),
+            environment: Environment::default(),
+            events,
+        };
+        let outcome = match self {
+            Self::List(list) => list.run(&workshop).await,
+            Self::Info(info) => info.run(&workshop).await,
+            Self::New(new) => new.run(&workshop),
+            Self::Build(build) => build.run(&workshop).await,
+            Self::Test(test) => test.run(&workshop).await,
+            Self::Add(add) => add.run(&workshop).await,
+            Self::Remove(remove) => remove.run(&workshop).await,
+            Self::Compile(compile) => compile.run(&workshop).await,
+        };
+        outcome.unwrap_or_else(|mistake| workshop.report(&[mistake]))
+    }
+}
+
+type Outcome = Result<Ending, Diagnostic>;
+
+/// What the plugin commands share.
+struct Workshop<'a> {
+    console: &'a Arc<Console>,
+    events: Events,
+    sandbox: Sandbox,
+    environment: Environment,
+}
+
+impl Workshop<'_> {
+    fn loader(&self) -> Loader<'_> {
+        Loader { sandbox: &self.sandbox, environment: &self.environment }
+    }
+
+    fn say(&self, line: &str) {
+        self.console.out(&(one_line(line) + "\n"));
+    }
+
+    fn report(&self, diagnostics: &[Diagnostic]) -> Ending {
+        diagnostics.iter().for_each(|diagnostic| (self.events)(&Event::Diagnostic(diagnostic)));
+        if diagnostics.iter().any(Diagnostic::is_error) { Ending::Refused } else { Ending::Held }
+    }
+
+    /// What this rondo can use, or without one, a rondo in the working directory.
+    async fn visible(&self, rondo: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Registry {
+        let document = rondo.and_then(|path| Document::load(path, diagnostics));
+        let entries = document.as_ref().map(|document| document.plugins(diagnostics)).unwrap_or_default();
+        let folder = document.as_ref().map_or(Path::new(""), Document::folder);
+        self.loader().registry(&entries, folder, diagnostics).await
+    }
+
+    /// The one plugin that a name, a file or a URL stands for.
+    async fn one(&self, target: &str) -> Result<Registry, Diagnostic> {
+        if target.contains(['/', '\\', '.']) {
+            return Ok(Registry::of([self
+                .loader()
+                .open(Place::Listed, Locator::new(target, Path::new("")), None)
+                .await?]));
+        }
+        let mut mistakes = Vec::new();
+        let visible = self.visible(None, &mut mistakes).await;
+        let by_name = visible.plugins().position(|plugin| plugin.manifest.name == target);
+        let by_word = || {
+            visible
+                .plugins()
+                .position(|plugin| plugin.manifest.provides.iter().any(|entry| entry.name == target))
+        };
+        if let Some(index) = by_name.or_else(by_word) {
+            return Ok(Registry::of(visible.into_plugins().nth(index)));
+        }
+        let names = visible.plugins().map(|plugin| plugin.manifest.name.as_str());
+        let unknown = Diagnostic::error(format!("no plugin is named `{target}`")).suggest(target, names);
+        Err(mistakes.into_iter().fold(unknown, |unknown, mistake| unknown.note("note", mistake.message)))
+    }
+}
+
+impl From<anyhow::Error> for Diagnostic {
+    fn from(error: anyhow::Error) -> Self {
+        Self::error(format!("{error:#}"))
+    }
+}

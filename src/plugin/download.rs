@@ -1,0 +1,45 @@
+use std::time::Duration;
+
+use super::code::sha256;
+use crate::{folders, web};
+
+const LARGEST: usize = 256 << 20;
+const PATIENCE: Duration = Duration::from_secs(5 * 60);
+const SILENCE: Duration = Duration::from_secs(30);
+
+/// With a pin, a file that has been fetched before needs no network. The caller checks the pin.
+pub async fn download(url: &str, pin: Option<&str>) -> Result<Vec<u8>, String> {
+    let kept = |sha256: &str| Some(folders::cache()?.join("downloads").join(format!("{sha256}.wasm")));
+    if let Some(wasm) = pin.and_then(|pin| std::fs::read(kept(pin)?).ok().filter(|wasm| sha256(wasm) == pin))
+    {
+        return Ok(wasm);
+    }
+    let wasm = fetch(url).await.map_err(|cause| format!("the download failed: {cause}"))?;
+    let found = sha256(&wasm);
+    if let Some(path) = kept(&found).filter(|_| pin.is_none_or(|pin| pin == found)) {
+        folders::write_atomically(&path, &[&wasm]).ok();
+    }
+    Ok(wasm)
+}
+
+async fn fetch(url: &str) -> Result<Vec<u8>, String> {
+    let cause = |error: reqwest::Error| web::root_cause(&error.without_url());
+    let client = web::client()
+        .timeout(PATIENCE)
+        .connect_timeout(SILENCE)
+        .read_timeout(SILENCE)
+        .build()
+        .map_err(cause)?;
+    let mut response = client.get(url).send().await.map_err(cause)?;
+    if !response.status().is_success() {
+        return Err(format!("HTTP {}", response.status()));
+    }
+    let mut wasm = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(cause)? {
+        wasm.extend_from_slice(&chunk);
+        if wasm.len() > LARGEST {
+            return Err(format!("it has more than {} MiB", LARGEST >> 20));
+        }
+    }
+    Ok(wasm)
+}

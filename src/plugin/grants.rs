@@ -1,0 +1,183 @@
+//! What a plugin may reach: only what its manifest asks for and the rondo's `allow` grants.
+
+use std::path::{Path, PathBuf};
+
+use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
+
+use super::{Manifest, Need};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::environment::Environment;
+use crate::rondo::{Access, PluginEntry};
+
+#[derive(Default)]
+pub struct Grants {
+    granted: Vec<(Access, String)>,
+    /// What granted folders are relative to.
+    rondo_folder: PathBuf,
+    variables: Vec<(String, String)>,
+    /// Why a rondo that uses the plugin cannot start.
+    pub shortfall: Option<Diagnostic>,
+}
+
+impl Grants {
+    /// For a plugin that the rondo does not list.
+    pub fn none(manifest: &Manifest) -> Self {
+        let lines = format!(
+            "add these lines to the rondo:\nplugins:\n  - name: {}\n    {}",
+            manifest.name,
+            allow_line(manifest)
+        );
+        let unmet: Vec<Access> = manifest.needs().map(|(access, _)| access).collect();
+        Self { shortfall: shortfall(manifest, &unmet, lines, &Span::default()), ..Self::default() }
+    }
+
+    pub fn of(
+        manifest: &Manifest,
+        entry: &PluginEntry,
+        rondo_folder: &Path,
+        environment: &Environment,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let mut grants = Self { rondo_folder: rondo_folder.to_owned(), ..Self::default() };
+        let mut unmet = Vec::new();
+        for (access, need) in manifest.needs() {
+            let allowance = entry.allow.iter().find(|allowance| allowance.access == access);
+            let allowed: Option<Vec<String>> =
+                allowance.map(|allowance| allowance.items.iter().map(|item| item.value.clone()).collect());
+            let granted = match need {
+                Need::Named => allowed,
+                Need::These(needed) => {
+                    allowed.filter(|allowed| needed.iter().all(|item| allowed.contains(item))).map(|_| needed)
+                }
+            };
+            match granted {
+                Some(items) => grants.granted.extend(items.into_iter().map(|item| (access, item))),
+                None => unmet.push(access),
+            }
+        }
+        grants.shortfall = shortfall(
+            manifest,
+            &unmet,
+            format!("give its entry under `plugins` this line:\n{}", allow_line(manifest)),
+            &entry.span,
+        );
+
+        for allowance in entry.allow.iter().filter(|allowance| !unmet.contains(&allowance.access)) {
+            for item in &allowance.items {
+                if !grants.items(allowance.access).any(|granted| granted == **item) {
+                    let message =
+                        format!("the plugin `{}` does not ask for this, and does not get it", manifest.name);
+                    diagnostics.push(Diagnostic::warning(message).at(&item.span));
+                } else if allowance.access == Access::Read
+                    && !rondo_folder.join(&**item).is_dir()
+                    && !grants.items(Access::Write).any(|made| made == **item)
+                {
+                    let message = format!(
+                        "the plugin `{}` is granted {}, which is not a folder",
+                        manifest.name,
+                        rondo_folder.join(&**item).display()
+                    );
+                    grants.shortfall.get_or_insert(Diagnostic::error(message).at(&item.span));
+                }
+            }
+        }
+        grants.variables = grants
+            .items(Access::Env)
+            .filter_map(|name| Some((name.to_owned(), environment.get_or(name, None)?)))
+            .collect();
+        grants
+    }
+
+    pub fn items(&self, wanted: Access) -> impl Iterator<Item = &str> {
+        self.granted.iter().filter(move |(access, _)| *access == wanted).map(|(_, item)| item.as_str())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.granted.is_empty()
+    }
+
+    /// wasmtime resolves every path beneath an opened folder, so neither `..` nor a symlink leaves it.
+    pub fn open(&self, wasi: &mut WasiCtxBuilder) -> wasmtime::Result<()> {
+        wasi.envs(&self.variables);
+        let writable = self.items(Access::Write).map(|folder| (folder, FsPerms::ReadWrite));
+        let readable = self
+            .items(Access::Read)
+            .filter(|folder| !self.items(Access::Write).any(|writable| writable == *folder));
+        let folders: Vec<_> = writable.chain(readable.map(|folder| (folder, FsPerms::ReadOnly))).collect();
+        for (folder, permissions) in &folders {
+            let path = self.rondo_folder.join(folder);
+            let unusable = |error: &dyn std::fmt::Display| {
+                wasmtime::format_err!("cannot open the folder {}: {error}", path.display())
+            };
+            if *permissions == FsPerms::ReadWrite {
+                std::fs::create_dir_all(&path).map_err(|error| unusable(&error))?;
+            }
+            // The rondo's folder is the plugin's root and working directory, so the same path works.
+            let inside =
+                if *folder == "." { "/".to_owned() } else { format!("/{}", folder.trim_start_matches('/')) };
+            wasi.preopened_dir(&path, inside, *permissions).map_err(|error| unusable(&error))?;
+        }
+        // Without it, Go takes the first of the folders as its working directory.
+        if !folders.is_empty() && !self.variables.iter().any(|(name, _)| name == "PWD") {
+            wasi.env("PWD", "/");
+        }
+        Ok(())
+    }
+
+    pub fn denial(&self, manifest: &Manifest, host: &str) -> String {
+        let (name, grant) = (&manifest.name, format!("`allow: {{http: [{}]}}`", yaml_text(host)));
+        match manifest.needs().find(|(access, _)| *access == Access::Http) {
+            Some((_, Need::Named)) => {
+                format!("the plugin `{name}` may not reach {host}; {grant} would let it")
+            }
+            _ => format!(
+                "the plugin `{name}` may not reach {host}; that takes `needs.http` in its manifest, and {grant}"
+            ),
+        }
+    }
+
+    /// A file or variable that is not granted is simply not there for the plugin, so Ocarina never
+    /// hears of the attempt. This goes with every error, in case that is the cause.
+    pub fn reminder(&self, plugin: &str) -> String {
+        let of = |access: Access| {
+            let items: Vec<&str> = self.items(access).collect();
+            (!items.is_empty()).then(|| format!("{}: [{}]", access.key(), items.join(", ")))
+        };
+        match Access::ALL.into_iter().filter_map(of).collect::<Vec<_>>().join(", ").as_str() {
+            "" => format!("the plugin `{plugin}`, which is granted no files, environment variables or hosts"),
+            granted => format!("the plugin `{plugin}`, which is granted only {{{granted}}}"),
+        }
+    }
+}
+
+fn shortfall(manifest: &Manifest, unmet: &[Access], remedy: String, span: &Span) -> Option<Diagnostic> {
+    let keys: Vec<&str> = unmet.iter().map(|access| access.key()).collect();
+    let message = format!(
+        "the plugin `{}` needs `{}` access that the rondo does not grant",
+        manifest.name,
+        keys.join("` and `")
+    );
+    (!unmet.is_empty()).then(|| Diagnostic::error(message).at(span).help(remedy))
+}
+
+fn allow_line(manifest: &Manifest) -> String {
+    let grant = |(access, need): (Access, Need)| {
+        let items = match (need, access) {
+            (Need::These(items), _) => {
+                items.iter().map(|item| yaml_text(item)).collect::<Vec<_>>().join(", ")
+            }
+            (Need::Named, Access::Env) => "VARIABLE".to_owned(),
+            (Need::Named, Access::Read | Access::Write) => "FOLDER".to_owned(),
+            (Need::Named, Access::Http) => "HOST".to_owned(),
+        };
+        format!("{}: [{items}]", access.key())
+    };
+    format!("allow: {{{}}}", manifest.needs().map(grant).collect::<Vec<_>>().join(", "))
+}
+
+/// The line is made to be pasted, so a plugin's text must not be able to add to it.
+fn yaml_text(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "._/-".contains(c))
+        && text.starts_with(|c: char| c != '-');
+    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+}

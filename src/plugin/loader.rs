@@ -1,0 +1,183 @@
+//! Finding the plugins that a rondo can use, and reading their manifests.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::code::Code;
+use super::download::download;
+use super::grants::Grants;
+use super::{Manifest, Origin, Place, Plugin, Registry, Sandbox, bundled};
+use crate::diagnostic::Diagnostic;
+use crate::environment::Environment;
+use crate::rondo::{PluginEntry, Which};
+use crate::{folders, web};
+
+#[derive(Clone)]
+pub enum Locator {
+    File(PathBuf),
+    Url(String),
+}
+
+impl Locator {
+    pub fn new(source: &str, relative_to: &Path) -> Self {
+        if web::is_url(source) { Self::Url(source.to_owned()) } else { Self::File(relative_to.join(source)) }
+    }
+}
+
+impl fmt::Display for Locator {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(formatter),
+            // A query often holds a signature.
+            Self::Url(url) => formatter.write_str(url.split('?').next().unwrap_or(url)),
+        }
+    }
+}
+
+pub struct Loader<'a> {
+    pub sandbox: &'a Sandbox,
+    pub environment: &'a Environment,
+}
+
+impl Loader<'_> {
+    /// The plugins for a rondo in `folder` with these `entries`. One that cannot be loaded is left
+    /// out, with an error in `diagnostics`.
+    pub async fn registry(
+        &self,
+        entries: &[PluginEntry],
+        folder: &Path,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Registry {
+        let mut plugins = Vec::new();
+        for entry in entries {
+            let Which::Source { source, sha256 } = &entry.which else { continue };
+            match self
+                .open(Place::Listed, Locator::new(source, folder), sha256.as_ref().map(|pin| pin.as_str()))
+                .await
+            {
+                Ok(mut plugin) => {
+                    self.apply(entry, &mut plugin, folder, diagnostics);
+                    plugins.push(plugin);
+                }
+                Err(mistake) => diagnostics.push(mistake.at(&source.span)),
+            }
+        }
+        let listed = plugins.len();
+        plugins.extend(bundled::plugins());
+        for place in Place::installed(folder) {
+            plugins.extend(self.installed(&place, diagnostics).await);
+        }
+        let mut named = Vec::new();
+        for entry in entries {
+            let Which::Name(name) = &entry.which else { continue };
+            match plugins.iter().position(|plugin| plugin.manifest.name == **name) {
+                Some(index) if index < listed || named.contains(&index) => {
+                    diagnostics.push(
+                        Diagnostic::error(format!("the plugin `{}` is listed twice", **name)).at(&name.span),
+                    );
+                }
+                Some(index) => {
+                    named.push(index);
+                    self.apply(entry, &mut plugins[index], folder, diagnostics);
+                }
+                None => {
+                    let unknown = Diagnostic::error(format!("no plugin named `{}` is installed", **name))
+                        .at(&name.span);
+                    diagnostics.push(
+                        unknown.suggest(name, plugins.iter().map(|plugin| plugin.manifest.name.as_str())),
+                    );
+                }
+            }
+        }
+        for (index, plugin) in plugins.iter().enumerate() {
+            diagnostics.extend(plugins[index + 1..].iter().filter_map(|other| plugin.clash_with(other)));
+        }
+        Registry::of(plugins)
+    }
+
+    pub async fn installed(&self, place: &Place, diagnostics: &mut Vec<Diagnostic>) -> Vec<Plugin> {
+        let files = place.files().unwrap_or_else(|error| {
+            let folder = place.folder().unwrap_or(Path::new("")).display();
+            diagnostics.push(Diagnostic::error(format!("cannot read {folder}: {error}")));
+            Vec::new()
+        });
+        let mut plugins = Vec::new();
+        for file in files {
+            plugins.extend(
+                self.open(place.clone(), Locator::File(file), None)
+                    .await
+                    .map_err(|mistake| diagnostics.push(mistake))
+                    .ok(),
+            );
+        }
+        plugins
+    }
+
+    fn apply(
+        &self,
+        entry: &PluginEntry,
+        plugin: &mut Plugin,
+        folder: &Path,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        plugin.limits.running_time = entry.timeout.unwrap_or(plugin.limits.running_time);
+        plugin.limits.memory_bytes = entry.memory_bytes.unwrap_or(plugin.limits.memory_bytes);
+        plugin.grants = Grants::of(&plugin.manifest, entry, folder, self.environment, diagnostics);
+    }
+
+    pub async fn open(&self, place: Place, source: Locator, pin: Option<&str>) -> Result<Plugin, Diagnostic> {
+        let wasm = match &source {
+            Locator::File(path) => std::fs::read(path).map_err(|error| error.to_string()),
+            Locator::Url(url) => download(url, pin).await,
+        };
+        let wasm = wasm.map_err(|cause| unusable(&source, &cause))?;
+        self.open_bytes(place, source, wasm, pin).await
+    }
+
+    /// The pin is checked before anything of the file is compiled or run.
+    pub async fn open_bytes(
+        &self,
+        place: Place,
+        source: Locator,
+        wasm: Vec<u8>,
+        pin: Option<&str>,
+    ) -> Result<Plugin, Diagnostic> {
+        let code = Code::outside(wasm);
+        if let Some(pin) = pin.filter(|pin| !pin.eq_ignore_ascii_case(&code.sha256)) {
+            return Err(unusable(&source, "its sha256 is not the one that is pinned")
+                .note("pinned", pin)
+                .note("found", &code.sha256));
+        }
+        let manifest = self.manifest(&code, &source).await.map_err(|cause| unusable(&source, &cause))?;
+        Ok(Plugin::new(manifest, Origin { place, source: Some(source) }, code))
+    }
+
+    /// It is kept beside the native code, so that a plugin that is not used is not loaded.
+    async fn manifest(&self, code: &Code, source: &Locator) -> Result<Manifest, String> {
+        let name = format!("{}-{}.json", code.sha256, env!("CARGO_PKG_VERSION"));
+        let kept = folders::cache().map(|cache| cache.join("manifests").join(name));
+        if let Some(manifest) =
+            kept.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
+        {
+            return Ok(manifest);
+        }
+        let (json, linked) = self.sandbox.describe(code, &source.to_string()).await?;
+        // Most plugins embed a manifest.json, byte order mark and all.
+        let json = json.trim_start_matches('\u{feff}');
+        let manifest = Manifest::parse(json).map_err(|cause| format!("its manifest is wrong: {cause}"))?;
+        if let Some(entry) = manifest.provides.iter().find(|entry| !linked.serves(entry.kind)) {
+            let (kind, name) = (entry.kind, &entry.name);
+            return Err(format!(
+                "its manifest has the {kind} `{name}`, but it does not export `ocarina:plugin/{kind}`"
+            ));
+        }
+        if let Some(path) = kept {
+            folders::write_atomically(&path, &[json.as_bytes()]).ok();
+        }
+        Ok(manifest)
+    }
+}
+
+fn unusable(source: &Locator, cause: &str) -> Diagnostic {
+    Diagnostic::error(format!("cannot load the plugin {source}: {cause}"))
+}

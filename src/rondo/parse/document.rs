@@ -1,0 +1,56 @@
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Parser;
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::rondo::yaml::{self, Content, Entry};
+use crate::rondo::{PluginEntry, Rondo};
+
+/// A rondo file as YAML. It is read in two goes, because its plugins say which words are step kinds.
+pub struct Document {
+    pub(super) source: Arc<Source>,
+    pub(super) span: Span,
+    pub(super) entries: Rc<[Entry]>,
+}
+
+impl Document {
+    pub fn load(path: &Path, mistakes: &mut Vec<Diagnostic>) -> Option<Self> {
+        Self::read(path, mistakes).map_err(|mistake| mistakes.push(mistake)).ok()
+    }
+
+    /// The error is a mistake that leaves nothing to go on with.
+    pub(super) fn read(path: &Path, mistakes: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
+        let source = Source::read(path)?;
+        let root = yaml::load(&source, mistakes)?;
+        match &root.content {
+            Content::Map(entries) => Ok(Self { source, span: root.span.clone(), entries: entries.clone() }),
+            _ => Err(Diagnostic::error(format!(
+                "a rondo is a map with its steps under `rondo:`, not {}",
+                root.kind()
+            ))
+            .at(&root.span)),
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.source.folder()
+    }
+
+    pub fn plugins(&self, mistakes: &mut Vec<Diagnostic>) -> Vec<PluginEntry> {
+        let entry = self.entries.iter().find(|entry| *entry.key == "plugins" && !entry.value.is_blank());
+        entry.map(|entry| parser(&[], mistakes).plugins(entry)).unwrap_or_default()
+    }
+
+    /// The rondo and its motifs. `step_kinds` are the words that name an action beside the core's
+    /// own. A file with mistakes still gives a tree where it can, so that later checks can add
+    /// theirs to the same list.
+    pub fn into_rondo(self, step_kinds: &[&str], mistakes: &mut Vec<Diagnostic>) -> Option<Rondo> {
+        parser(step_kinds, mistakes).file(self)
+    }
+}
+
+fn parser<'a>(step_kinds: &'a [&'a str], mistakes: &'a mut Vec<Diagnostic>) -> Parser<'a> {
+    Parser { step_kinds, mistakes, motifs: HashMap::new(), open_files: Vec::new() }
+}

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"ocarina-plugin/ocarina"
+)
+
+func init() {
+	ocarina.Assertion("__WORD__", atMostWords)
+}
+
+func atMostWords(most int, subject ocarina.Value) (ocarina.Verdict, error) {
+	words := len(strings.Fields(subject.Text))
+	return ocarina.Verdict{
+		Passed:   words <= most,
+		Expected: fmt.Sprintf("at most %d words", most),
+		Actual:   fmt.Sprint(words),
+	}, nil
+}

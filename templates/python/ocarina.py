@@ -1,0 +1,181 @@
+"""Connects the plugin's functions to Ocarina: JSON is decoded and errors are mapped here.
+
+Import everything at the top of a module. The build takes in only what is imported by then.
+"""
+
+import json
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from componentize_py_types import Err
+from wit_world import exports
+from wit_world.exports.assertion import Verdict as WitVerdict
+from wit_world.imports import context, runner, types
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+NULL = object()
+"""What a selector returns for JSON null, since None means that nothing matched."""
+
+
+class Error(Exception):
+    """Its text is shown to the rondo's author, with no traceback."""
+
+
+@dataclass
+class Value:
+    text: str
+    json: str
+
+    @property
+    def data(self) -> Any:
+        """The JSON form, decoded."""
+        return json.loads(self.json)
+
+
+@dataclass
+class Verdict:
+    """`expected` completes "expected …", and `actual` completes "got …"."""
+
+    passed: bool
+    expected: str
+    actual: str | None = None
+    notes: Sequence[str] = ()
+
+
+def assertion(name: str) -> Callable[[Function], Function]:
+    """For `def check(config, subject: Value) -> Verdict`."""
+    return _provide("assertion", name)
+
+
+def selector(name: str) -> Callable[[Function], Function]:
+    """For `def select(config, subject: Value)`, which returns data or None."""
+    return _provide("selector", name)
+
+
+def step(name: str) -> Callable[[Function], Function]:
+    """For `def run(config)`, which returns the step's output."""
+    return _provide("step", name)
+
+
+def inspector(name: str) -> Callable[[Function], Function]:
+    """Optional, for `def inspect(config)`: it raises, or returns {"reads": […], "writes": […]}."""
+    return _provide("inspector", name)
+
+
+def variable(name: str) -> Value | None:
+    found = context.variable(name)
+    return None if found is None else Value(found.text, found.json)
+
+
+def response(field: str) -> Any:
+    return json.loads(context.response(field) or "null")
+
+
+def log(level: str, text: str) -> None:
+    """`level` is "debug", "info" or "warn"."""
+    context.log(level, text)
+
+
+def call_tool(tool: str, args: dict[str, Any]) -> Value:
+    with _host_errors():
+        output = runner.call_tool(tool, _encode(args))
+    return Value(output.text, output.json)
+
+
+def request(method: str, params: dict[str, Any]) -> Any:
+    with _host_errors():
+        return json.loads(runner.request(method, _encode(params)))
+
+
+def set_variable(name: str, data: Any) -> None:
+    with _host_errors():
+        runner.set_variable(name, _encode(data))
+
+
+def sleep(seconds: float) -> None:
+    runner.sleep(round(seconds * 1000))
+
+
+_MANIFEST = Path(__file__).with_name("manifest.json").read_text(encoding="utf-8")
+_FUNCTIONS: dict[tuple[str, str], Callable[..., Any]] = {}
+
+
+def _provide(kind: str, name: str) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        _FUNCTIONS[kind, name] = function
+        return function
+
+    return register
+
+
+def _encode(data: Any) -> str:
+    return json.dumps(None if data is NULL else data, allow_nan=False)
+
+
+@contextmanager
+def _host_errors() -> Iterator[None]:
+    try:
+        yield
+    except Err as refusal:
+        raise Error(refusal.value) from None
+
+
+def _call(kind: str, name: str, config: str, *subject: types.Value, to: Callable[[Any], Any]) -> Any:
+    """Any exception but `Err` would trap, and take its message with it."""
+    try:
+        if (kind, name) not in _FUNCTIONS:
+            raise Error(f'plugin.py has no function under @{kind}("{name}")')
+        values = [Value(value.text, value.json) for value in subject]
+        return to(_FUNCTIONS[kind, name](json.loads(config), *values))
+    except Error as error:
+        raise Err(str(error)) from None
+    except Exception as error:
+        for frame in traceback.extract_tb(error.__traceback__)[1:]:
+            print(f"{Path(frame.filename).name}:{frame.lineno}, in {frame.name}", file=sys.stderr)
+        raise Err(f"{type(error).__name__}: {error}") from error
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+
+
+def _verdict(verdict: Verdict) -> WitVerdict:
+    actual = None if verdict.actual is None else str(verdict.actual)
+    details = _encode({"notes": list(verdict.notes)})
+    return WitVerdict(bool(verdict.passed), str(verdict.expected), actual, details)
+
+
+class Manifest(exports.Manifest):
+    def describe(self) -> str:
+        return _MANIFEST
+
+
+class Assertion(exports.Assertion):
+    def check(self, name: str, config: str, subject: types.Value) -> WitVerdict:
+        return _call("assertion", name, config, subject, to=_verdict)
+
+
+class Selector(exports.Selector):
+    def select(self, name: str, config: str, subject: types.Value) -> str | None:
+        return _call("selector", name, config, subject, to=lambda found: None if found is None else _encode(found))
+
+
+class Step(exports.Step):
+    def run(self, name: str, config: str) -> str:
+        return _call("step", name, config, to=_encode)
+
+
+class Inspector(exports.Inspector):
+    def inspect(self, kind: str, name: str, config: str) -> str:
+        if ("inspector", name) not in _FUNCTIONS:
+            return "{}"
+        return _call("inspector", name, config, to=lambda uses: _encode(uses or {}))
+
+
+# Last, because it imports the names above.
+__import__("plugin")

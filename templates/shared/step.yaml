@@ -1,0 +1,3 @@
+rondo:
+  - __WORD__: world
+    expect: {equals: "Hello, world!"}

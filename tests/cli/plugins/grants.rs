@@ -1,0 +1,193 @@
+use serde_json::json;
+
+use super::made_to_order::Made;
+use super::{FROZEN, frozen, with_frozen};
+use crate::project::Project;
+
+const NOTHING: &str = "the plugin `frozen`, which is granted no files, environment variables or hosts";
+
+#[test]
+fn a_plugin_built_against_the_first_contract_still_works() {
+    use sha2::Digest;
+    assert_eq!(
+        format!("{:x}", sha2::Sha256::digest(FROZEN)),
+        "1f2c87eed5e51494b5dc5020505b684bd11cd4aa1f6b7c5df4433becbf98a8a0",
+        "the fixture must never be rebuilt"
+    );
+    let project = with_frozen();
+    let steps = "{try: [call, count], expect: {equals: {n: 1}}}, {try: [request, ping], expect: {equals: {}}}, {try: [sleep, 1]}, \
+        {try: [set, kept]}, {value: {by: frozen}, expect: {is_variable: kept}}, {try: [log, 1]}, \
+        {tool: count, grab: [{fact: server}, .name], expect: {equals: faulty}}, {try: [call, exit], ignore_errors: true}";
+    project.play(&frozen("", "", steps)).exits(0).says(&[
+        "7 passed, 1 handled",
+        "│ logged",
+        "calling: the server exited",
+    ]);
+    project.run(&["plugin", "test", "frozen.wasm"]).exits(0).says(&["5 passed"]);
+}
+
+#[test]
+fn a_plugin_calls_tools_only_as_a_step_would() {
+    let project = with_frozen();
+    project
+        .play_with(&frozen("", "", "{try: [call, count]}"), &["--safe"])
+        .exits(1)
+        .says(&["`--safe` refuses `count`"]);
+    project
+        .play(&frozen("", "", "{try: [request, tools/call]}"))
+        .exits(1)
+        .says(&["cannot be sent as a plain request"]);
+    project
+        .play(&frozen("", "", "{value: 1, grab: {fact: by calling}}"))
+        .exits(1)
+        .says(&["only while a step runs"]);
+    assert!(project.sent().is_empty());
+    project.passes(&frozen("", "", "{try: [request, made/up], expect: {error_code: -32601}}"));
+}
+
+#[test]
+fn a_need_that_is_not_granted_stops_the_run_and_prints_the_lines_to_add() {
+    let mut plugin = Made::new("needy", "pick");
+    plugin.manifest["needs"] =
+        json!({ "env": ["CI"], "read": ["./data/"], "write": [], "http": ["Api.example.com"] });
+    let project = Project::new();
+    project.write(".ocarina/plugins/needy.wasm", plugin.component()).write("data/a", "");
+    let steps = "server: faulty\nrondo: [{tool: count, grab: {pick: }}, {print: '{{run_id | pick}}'}]";
+    let allow = "allow: {env: [CI], read: [data], http: [api.example.com]}";
+    project.refuses(steps, &["`needy` needs `env` and `read` and `http` access", "- name: needy", allow]);
+    project.refuses(
+        &format!(
+            "plugins: [{{name: needy, allow: {{env: [CI], read: [.], http: api.example.com}}}}]\n{steps}"
+        ),
+        &["needs `read` access", allow],
+    );
+    project.passes(&format!("plugins: [{{name: needy, {allow}}}]\n{steps}"));
+    project.passes("- print: a rondo that does not use it");
+}
+
+#[test]
+fn a_grant_that_the_manifest_does_not_ask_for_gives_nothing() {
+    let project = Project::new();
+    project.write("a.wasm", Made::new("modest", "pick").component());
+    let yaml = "plugins: [{source: a.wasm, allow: {write: [made]}}]\nrondo: [{value: 1, grab: {pick: }}]";
+    project.play(yaml).exits(0).says(&["`modest` does not ask for this, and does not get it"]);
+    assert!(!project.path("made").exists());
+}
+
+#[test]
+fn mistakes_in_a_grant() {
+    let project = with_frozen();
+    for (allow, words) in [
+        ("read: [absent]", "which is not a folder"),
+        ("http: ['https://a.example/']", "not a host"),
+        ("http: true", "takes a list"),
+        ("raed: [a]", "did you mean `read`?"),
+        ("secrets: [a]", "does not support `secrets`"),
+        ("env: ['{{a}}']", "takes no template"),
+    ] {
+        project.refuses(&frozen(allow, "", "{try: [count]}"), &["rondo.yaml:1", words]);
+    }
+    project.refuses(&frozen("", "memory: 64", "{try: [count]}"), &["not a size"]);
+}
+
+#[test]
+fn only_granted_variables_are_there() {
+    let project = with_frozen().env("SHARED", "yes").env("PRIVATE", "hush");
+    project.write("a.env", "FILED=too");
+    let steps = "{try: [env, SHARED], expect: {equals: 'yes'}}, {try: [env, FILED], expect: {equals: too}}, {try: [env, PRIVATE]}";
+    let run = project.play_with(&frozen("env: [SHARED, FILED]", "", steps), &["--env-file=a.env"]);
+    run.exits(1)
+        .says(&["2 passed", "PRIVATE: environment variable not found", "granted only {env: [SHARED, FILED]}"])
+        .never_says("hush");
+    project.play(&frozen("", "", "{try: [env, SHARED]}")).exits(1).says(&[NOTHING]);
+}
+
+#[test]
+fn a_folder_is_relative_to_the_rondo_and_opened_by_the_same_path() {
+    let project = with_frozen();
+    project
+        .write("suite/frozen.wasm", FROZEN)
+        .write("suite/data/deep/a.txt", "inside")
+        .write("above/b.txt", "above");
+    let steps = "{try: [read, data/deep/a.txt], expect: {equals: inside}}, {try: [read, data/deep/../deep/a.txt]}, \
+        {try: [read, ../above/b.txt], expect: {equals: above}}, {try: [write, out/new.txt]}, {try: [read, out/new.txt]}";
+    project.write("suite/r.yaml", frozen("read: [data, ../above], write: [out]", "", steps));
+    project.run(&["play", "suite/r.yaml", "--dry-run"]).exits(0);
+    assert!(!project.path("suite/out").exists());
+    project.run(&["play", "suite/r.yaml"]).exits(0);
+    assert_eq!(std::fs::read_to_string(project.path("suite/out/new.txt")).unwrap(), "written");
+    assert!(!project.path("suite/out/new.txt.inspected").exists(), "an inspector is granted nothing");
+    project.passes(&frozen("read: [.]", "", "{try: [read, above/b.txt]}"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_folder_cannot_be_left() {
+    let project = with_frozen();
+    project
+        .write("secret.txt", "hush")
+        .write("data/a.txt", "kept")
+        .write("out/.keep", "")
+        .write("database/b.txt", "hush");
+    for folder in ["data", "out"] {
+        std::os::unix::fs::symlink("../secret.txt", project.path(&format!("{folder}/link"))).unwrap();
+        std::os::unix::fs::symlink(project.path(""), project.path(&format!("{folder}/root"))).unwrap();
+    }
+    let absolute = project.path("secret.txt").display().to_string();
+    let reads = [
+        "secret.txt",
+        "data/../secret.txt",
+        "data/link",
+        "data/root/secret.txt",
+        "database/b.txt",
+        &absolute,
+    ];
+    let writes =
+        ["data/a.txt", "data/new.txt", "out/../secret.txt", "out/link", "out/root/secret.txt", "new.txt"];
+    for attempt in reads
+        .map(|path| format!("read, {path}"))
+        .into_iter()
+        .chain(writes.map(|path| format!("write, {path}")))
+    {
+        let run = project.play(&frozen("read: [data], write: [out]", "", &format!("{{try: [{attempt}]}}")));
+        run.exits(1)
+            .says(&["the plugin `frozen`, which is granted only {read: [data], write: [out]}"])
+            .never_says("hush");
+    }
+    let text = |name: &str| std::fs::read_to_string(project.path(name)).ok();
+    assert_eq!(
+        [text("secret.txt"), text("data/a.txt"), text("data/new.txt"), text("new.txt")],
+        [Some("hush".into()), Some("kept".into()), None, None]
+    );
+}
+
+#[test]
+fn only_granted_hosts_are_reached_also_through_a_redirect() {
+    let project = with_frozen();
+    let (_server, address) = project.http_server(&[]);
+    let host = address.trim_start_matches("http://");
+    let get = |allow: &str, path: &str| {
+        project.play(&frozen(
+            allow,
+            "",
+            &format!("{{try: [get, '{address}{path}'], expect: {{equals: 405}}}}"),
+        ))
+    };
+
+    for granted in ["127.0.0.1", host] {
+        get(&format!("http: ['{granted}']"), "/json").exits(0);
+    }
+    for allow in ["", "http: [localhost]", "http: ['127.0.0.1:1']"] {
+        get(allow, "/json").exits(1).says(&[
+            "the plugin `frozen` may not reach 127.0.0.1; `allow: {http: [127.0.0.1]}` would let it",
+        ]);
+        assert!(project.received().is_empty());
+    }
+    get("http: [127.0.0.1]", "/abroad").exits(1).says(&["may not reach localhost"]);
+    assert_eq!(project.received().len(), 1);
+
+    project
+        .play(&frozen("http: [127.0.0.1]", "", &format!("{{try: [connect, '{host}']}}")))
+        .exits(1)
+        .says(&["Permission denied"]);
+}

@@ -1,0 +1,17 @@
+export const assertions = {
+  served_by: (name, _subject, host) => ({ passed: host.response("server").name === name, expected: name }),
+};
+
+export const selectors = { same: (_config, subject) => subject.data };
+
+export const inspectors = { relay: ({ into }) => ({ writes: [into] }) };
+
+export const steps = {
+  relay({ into, tool }, host) {
+    const greeting = host.variable("greeting");
+    host.log("info", "relaying");
+    host.sleep(1);
+    host.setVariable(into, host.request("ping"));
+    return host.callTool(tool, { text: greeting.text }).data;
+  },
+};
