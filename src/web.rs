@@ -1,6 +1,6 @@
 //! What every HTTP client here has in common.
 
-use reqwest::{Client, ClientBuilder};
+use reqwest::{Client, ClientBuilder, Url};
 
 pub fn client() -> ClientBuilder {
     // It fails only where a provider is installed already.
@@ -16,4 +16,9 @@ pub fn is_url(text: &str) -> bool {
 /// The outer errors only say that a request was being sent, and repeat the URL with its secrets.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// The URL without the parts where credentials go.
+pub fn address(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
 }

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use crate::diagnostic::Diagnostic;
-use crate::plugin::{Context, Example, Kind, LogLevel, Provision, Runner, Sandbox};
+use crate::plugin::{CallError, Context, Example, Kind, LogLevel, Provision, Runner, Sandbox};
 use crate::value::Value;
 
 /// The example goes the way of a rondo's config: fitted, checked, inspected and then used.
@@ -27,7 +27,15 @@ pub async fn try_example(
     let wanted =
         example.result.as_deref().map(value).or((provision.kind == Kind::Step).then_some(Value::NULL));
     let shown = |result: &Option<Value>| result.as_ref().map_or_else(|| "no match".to_owned(), Value::brief);
+    let outcome = match outcome {
+        // A crash is never the error that an example expects.
+        Err(CallError { diagnostic, is_fault: true }) => return Err(diagnostic),
+        outcome => outcome.map_err(Diagnostic::from),
+    };
     match (outcome, &example.error) {
+        (_, Some(part)) if part.is_empty() => {
+            Err(Diagnostic::error("the example's `error` is empty, so any error would do"))
+        }
         (Err(error), Some(part)) if error.message.contains(part) => Ok(()),
         (Err(error), Some(part)) => Err(Diagnostic {
             message: format!("expected an error with {part:?}, got: {}", error.message),
@@ -51,9 +59,11 @@ async fn perform(
     sandbox: &Sandbox,
     provision: Provision<'_>,
     rehearsal: &mut Rehearsal<'_>,
-) -> Result<Option<Value>, Diagnostic> {
+) -> Result<Option<Value>, CallError> {
     let example = rehearsal.example;
-    let config = provision.prepare(&example.config.as_deref().map_or(Value::NULL, value))?;
+    let config = provision
+        .prepare(&example.config.as_deref().map_or(Value::NULL, value))
+        .map_err(|diagnostic| CallError { diagnostic, is_fault: false })?;
     let subject = example.subject.as_deref().map_or(Value::NULL, value).into_output();
     sandbox.inspect(provision, &config, rehearsal).await?;
     match provision.kind {

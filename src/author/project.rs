@@ -152,6 +152,7 @@ pub fn scaffold(name: &str, language: Language, kind: Kind) -> Result<()> {
         Registry::bundled().find(kind, &word).is_err(),
         "a bundled plugin has the {kind} `{word}` already; choose another name"
     );
+    Registry::refuse_bundled_name(name)?;
     let folder = Path::new(name);
     ensure!(
         fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none()),

@@ -92,7 +92,7 @@ impl<'a> Checker<'a> {
         let context = BeforeTheRun::default();
         let uses = self.inputs.sandbox.inspect(provision, config, &context).await;
         self.findings.diagnostics.append(&mut lock(&context.warnings));
-        uses
+        Ok(uses?)
     }
 }
 

@@ -22,7 +22,8 @@ impl<'a> PluginStep<'a> {
         let config = engine.evaluator(scope, None).configure(Kind::Step, used).await?.1;
         let provision = engine.stage.registry.find(Kind::Step, &used.name)?;
         let mut step = Self { caller, scope, last_failure: None };
-        let outcome = engine.stage.sandbox.run(provision, &config, &mut step).await;
+        let outcome =
+            engine.stage.sandbox.run(provision, &config, &mut step).await.map_err(|error| error.diagnostic);
         // The step's time is the plugin's whole run, not its last request.
         step.caller.response.duration = None;
         match (outcome, step.last_failure) {

@@ -76,8 +76,7 @@ impl Web {
         Ok(())
     }
 
-    /// The URL without the parts where credentials go.
     pub(super) fn address(&self) -> String {
-        format!("{}{}", self.url.origin().ascii_serialization(), self.url.path())
+        crate::web::address(&self.url)
     }
 }

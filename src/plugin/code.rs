@@ -26,6 +26,7 @@ pub struct Code {
 /// Native code with its imports resolved, and those of the optional exports that it has.
 pub struct Linked {
     pub instance: InstancePre<State>,
+    pub uses_files: bool,
     pub manifest: manifest::GuestIndices,
     pub selector: Option<selector::GuestIndices>,
     pub assertion: Option<assertion::GuestIndices>,
@@ -81,6 +82,10 @@ impl Code {
         let not_a_plugin =
             |_| format_err!("it does not export `ocarina:plugin/manifest`, so it is no Ocarina plugin");
         Ok(Linked {
+            uses_files: component
+                .component_type()
+                .imports(&runtime.engine)
+                .any(|(name, _)| name.starts_with("wasi:filesystem/")),
             manifest: manifest::GuestIndices::new(&instance).map_err(not_a_plugin)?,
             selector: selector::GuestIndices::new(&instance).ok(),
             assertion: assertion::GuestIndices::new(&instance).ok(),

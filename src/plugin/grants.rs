@@ -1,6 +1,6 @@
 //! What a plugin may reach: only what its manifest asks for and the rondo's `allow` grants.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
@@ -68,10 +68,7 @@ impl Grants {
                     let message =
                         format!("the plugin `{}` does not ask for this, and does not get it", manifest.name);
                     diagnostics.push(Diagnostic::warning(message).at(&item.span));
-                } else if allowance.access == Access::Read
-                    && !rondo_folder.join(&**item).is_dir()
-                    && !grants.items(Access::Write).any(|made| made == **item)
-                {
+                } else if grants.is_no_folder(allowance.access, item) {
                     let message = format!(
                         "the plugin `{}` is granted {}, which is not a folder",
                         manifest.name,
@@ -88,8 +85,21 @@ impl Grants {
         grants
     }
 
+    /// One that may be written is made when it is missing.
+    fn is_no_folder(&self, access: Access, item: &str) -> bool {
+        let path = self.rondo_folder.join(item);
+        let will_be_made =
+            !path.exists() && self.items(Access::Write).any(|writable| is_within(item, writable));
+        matches!(access, Access::Read | Access::Write) && !path.is_dir() && !will_be_made
+    }
+
     pub fn items(&self, wanted: Access) -> impl Iterator<Item = &str> {
         self.granted.iter().filter(move |(access, _)| *access == wanted).map(|(_, item)| item.as_str())
+    }
+
+    /// Whether a granted folder is the plugin's `/`.
+    pub fn covers_root(&self) -> bool {
+        self.items(Access::Read).chain(self.items(Access::Write)).any(|folder| matches!(folder, "." | "/"))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -102,7 +112,7 @@ impl Grants {
         let writable = self.items(Access::Write).map(|folder| (folder, FsPerms::ReadWrite));
         let readable = self
             .items(Access::Read)
-            .filter(|folder| !self.items(Access::Write).any(|writable| writable == *folder));
+            .filter(|folder| !self.items(Access::Write).any(|writable| is_within(folder, writable)));
         let folders: Vec<_> = writable.chain(readable.map(|folder| (folder, FsPerms::ReadOnly))).collect();
         for (folder, permissions) in &folders {
             let path = self.rondo_folder.join(folder);
@@ -118,26 +128,32 @@ impl Grants {
             wasi.preopened_dir(&path, inside, *permissions).map_err(|error| unusable(&error))?;
         }
         // Without it, Go takes the first of the folders as its working directory.
-        if !folders.is_empty() && !self.variables.iter().any(|(name, _)| name == "PWD") {
+        if !self.variables.iter().any(|(name, _)| name == "PWD") {
             wasi.env("PWD", "/");
         }
         Ok(())
     }
 
-    pub fn denial(&self, manifest: &Manifest, host: &str) -> String {
-        let (name, grant) = (&manifest.name, format!("`allow: {{http: [{}]}}`", yaml_text(host)));
-        match manifest.needs().find(|(access, _)| *access == Access::Http) {
+    /// Why `wanted`, a host or a path, was refused, and the grant that would allow it.
+    pub fn denial(manifest: &Manifest, access: Access, wanted: &str) -> String {
+        let (verb, item) = match access {
+            Access::Http => ("reach", wanted),
+            _ => (access.key(), wanted.rsplit_once('/').map_or(".", |(folder, _)| folder)),
+        };
+        let (name, key) = (&manifest.name, access.key());
+        let grant = format!("`allow: {{{key}: [{}]}}`", yaml_text(item));
+        match manifest.needs().find(|(needed, _)| *needed == access) {
             Some((_, Need::Named)) => {
-                format!("the plugin `{name}` may not reach {host}; {grant} would let it")
+                format!("the plugin `{name}` may not {verb} {wanted}; {grant} would let it")
             }
             _ => format!(
-                "the plugin `{name}` may not reach {host}; that takes `needs.http` in its manifest, and {grant}"
+                "the plugin `{name}` may not {verb} {wanted}; that takes `needs.{key}` in its manifest, and {grant}"
             ),
         }
     }
 
-    /// A file or variable that is not granted is simply not there for the plugin, so Ocarina never
-    /// hears of the attempt. This goes with every error, in case that is the cause.
+    /// A variable that is not granted is simply not there for the plugin, so Ocarina never hears of
+    /// the attempt. This goes with every error, in case that is the cause.
     pub fn reminder(&self, plugin: &str) -> String {
         let of = |access: Access| {
             let items: Vec<&str> = self.items(access).collect();
@@ -148,6 +164,11 @@ impl Grants {
             granted => format!("the plugin `{plugin}`, which is granted only {{{granted}}}"),
         }
     }
+}
+
+fn is_within(inner: &str, outer: &str) -> bool {
+    let rest = if outer == "." { Ok(Path::new(inner)) } else { Path::new(inner).strip_prefix(outer) };
+    rest.is_ok_and(|rest| rest.is_relative() && !rest.components().any(|part| part == Component::ParentDir))
 }
 
 fn shortfall(manifest: &Manifest, unmet: &[Access], remedy: String, span: &Span) -> Option<Diagnostic> {

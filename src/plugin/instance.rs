@@ -13,6 +13,7 @@ use super::grants::Grants;
 use super::host::{Asked, Host, LogLevel, Question};
 use super::limits::{Limits, MemoryCap};
 use super::outbound::Outbound;
+use super::root::Root;
 use crate::rondo::Access;
 use crate::tail::Tail;
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
@@ -27,6 +28,7 @@ pub struct State {
     wasi: WasiCtx,
     http: WasiHttpCtx,
     pub outbound: Outbound,
+    pub root: Root,
     resources: ResourceTable,
     memory: MemoryCap,
     pub questions: mpsc::UnboundedSender<Asked>,
@@ -64,13 +66,15 @@ impl Instance {
         linked: &Linked,
         limits: Limits,
         grants: &Grants,
+        printed: Tail,
         host: &mut Host<'_>,
     ) -> wasmtime::Result<Self> {
-        let printed = Tail::default();
         let mut wasi = WasiCtx::builder();
         wasi.stdout(Capture(printed.clone())).stderr(Capture(printed.clone()));
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         grants.open(&mut wasi)?;
+        let root =
+            if grants.covers_root() || !linked.uses_files { Root::default() } else { Root::empty(&mut wasi) };
         let outbound = Outbound::to(grants.items(Access::Http).map(str::to_owned).collect());
         let mut resources = ResourceTable::new();
         resources.set_max_capacity(MOST_RESOURCES);
@@ -80,6 +84,7 @@ impl Instance {
             wasi: wasi.build(),
             http: WasiHttpCtx::new(),
             outbound,
+            root,
             resources,
             memory,
             questions: sender,

@@ -30,7 +30,11 @@ impl MemoryCap {
     /// A refusal would reach the user as the guest's bare abort, so this traps with the reason.
     fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         self.used = self.used.saturating_add(bytes);
-        wasmtime::ensure!(self.used <= self.cap, "it needs more than its {} MiB of memory", self.cap >> 20);
+        wasmtime::ensure!(
+            self.used <= self.cap,
+            "it needs more than its {} MiB of memory",
+            (self.cap as f64 / f64::from(1 << 20) * 100.0).round() / 100.0
+        );
         Ok(true)
     }
 }

@@ -10,6 +10,7 @@ use super::{Manifest, Origin, Place, Plugin, Registry, Sandbox, bundled};
 use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
 use crate::rondo::{PluginEntry, Which};
+use crate::tail::Tail;
 use crate::{folders, web};
 
 #[derive(Clone)]
@@ -28,8 +29,8 @@ impl fmt::Display for Locator {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(formatter),
-            // A query often holds a signature.
-            Self::Url(url) => formatter.write_str(url.split('?').next().unwrap_or(url)),
+            Self::Url(url) => formatter
+                .write_str(&reqwest::Url::parse(url).map_or_else(|_| url.clone(), |url| web::address(&url))),
         }
     }
 }
@@ -143,17 +144,22 @@ impl Loader<'_> {
         pin: Option<&str>,
     ) -> Result<Plugin, Diagnostic> {
         let code = Code::outside(wasm);
-        if let Some(pin) = pin.filter(|pin| !pin.eq_ignore_ascii_case(&code.sha256)) {
+        if let Some(pin) = pin.filter(|pin| *pin != code.sha256) {
             return Err(unusable(&source, "its sha256 is not the one that is pinned")
                 .note("pinned", pin)
                 .note("found", &code.sha256));
         }
-        let manifest = self.manifest(&code, &source).await.map_err(|cause| unusable(&source, &cause))?;
+        let printed = Tail::default();
+        let manifest =
+            self.manifest(&code, &source, &printed).await.map_err(|cause| match printed.take() {
+                Some(printed) => unusable(&source, &cause).note("printed", printed),
+                None => unusable(&source, &cause),
+            })?;
         Ok(Plugin::new(manifest, Origin { place, source: Some(source) }, code))
     }
 
     /// It is kept beside the native code, so that a plugin that is not used is not loaded.
-    async fn manifest(&self, code: &Code, source: &Locator) -> Result<Manifest, String> {
+    async fn manifest(&self, code: &Code, source: &Locator, printed: &Tail) -> Result<Manifest, String> {
         let name = format!("{}-{}.json", code.sha256, env!("CARGO_PKG_VERSION"));
         let kept = folders::cache().map(|cache| cache.join("manifests").join(name));
         if let Some(manifest) =
@@ -161,7 +167,7 @@ impl Loader<'_> {
         {
             return Ok(manifest);
         }
-        let (json, linked) = self.sandbox.describe(code, &source.to_string()).await?;
+        let (json, linked) = self.sandbox.describe(code, &source.to_string(), printed).await?;
         // Most plugins embed a manifest.json, byte order mark and all.
         let json = json.trim_start_matches('\u{feff}');
         let manifest = Manifest::parse(json).map_err(|cause| format!("its manifest is wrong: {cause}"))?;

@@ -122,6 +122,13 @@ impl Manifest {
         Access::ALL.into_iter().filter_map(|access| Some((access, self.read_need(access).ok()??)))
     }
 
+    pub fn unknown_needs(&self) -> impl Iterator<Item = &str> {
+        self.needs
+            .keys()
+            .map(String::as_str)
+            .filter(|key| Access::ALL.iter().all(|access| access.key() != *key))
+    }
+
     fn read_need(&self, access: Access) -> Result<Option<Need>, String> {
         let malformed = || format!("`needs.{}` is neither a list of text nor `true`", access.key());
         match self.needs.get(access.key()) {

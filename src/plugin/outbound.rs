@@ -29,7 +29,7 @@ impl Outbound {
         let host = url.host_str().unwrap_or_default();
         let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
         if !self.hosts.iter().any(|granted| granted == host || *granted == with_port) {
-            self.denied.get_or_insert_with(|| host.to_owned());
+            self.denied.get_or_insert(if url.port().is_some() { with_port } else { host.to_owned() });
             return Err(Error::HttpRequestDenied);
         }
         let client = match &self.client {

@@ -62,6 +62,15 @@ impl Registry {
         self.plugins.into_iter().map(|(plugin, _)| plugin)
     }
 
+    /// For a new plugin's name, since `plugin test NAME` would find the bundled one.
+    pub fn refuse_bundled_name(name: &str) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            bundled::plugins().all(|plugin| plugin.manifest.name != name),
+            "a bundled plugin has the name `{name}`"
+        );
+        Ok(())
+    }
+
     /// The earliest place first.
     pub fn plugins(&self) -> impl Iterator<Item = &Plugin> {
         self.plugins.iter().map(|(plugin, _)| plugin)

@@ -52,6 +52,7 @@ impl Runtime {
 
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        super::root::add_to_linker(&mut linker)?;
         wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
         FullPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
 

@@ -4,27 +4,30 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use serde::Deserialize;
-use wasmtime::{Store, Trap, format_err};
+use wasmtime::{Store, format_err};
 
+use super::Plugin;
 use super::bindings::types;
 use super::code::{Code, Linked};
+use super::fault::{CallError, cause};
 use super::grants::Grants;
 use super::host::{Context, Host, LogLevel, Nothing, Runner};
 use super::instance::{Exports, Instance, State};
 use super::limits::Limits;
 use super::manifest::SubjectForm;
 use super::registry::Provision;
-use super::{Place, Plugin};
 use crate::diagnostic::Diagnostic;
 use crate::lock;
+use crate::rondo::Access;
+use crate::tail::Tail;
 use crate::value::{Value, shorten};
 
-const LONGEST_MESSAGE: usize = 4000;
+pub const LONGEST_MESSAGE: usize = 4000;
 const MOST_NOTES: usize = 100;
 const SLOW_COMPILE: Duration = Duration::from_secs(1);
 
 /// What one call may hand back. A selector may return as much again as it was given.
-const LARGEST_RESULT: usize = 128 << 20;
+pub const LARGEST_RESULT: usize = 128 << 20;
 
 /// An inspector runs before the rondo does, also in a dry run, so it is granted nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,7 +72,7 @@ impl Sandbox {
         config: &Value,
         subject: &Value,
         context: &dyn Context,
-    ) -> Result<Option<Value>, Diagnostic> {
+    ) -> Result<Option<Value>, CallError> {
         let (name, config, subject) =
             (selector.name.clone(), config.json().into_owned(), forms(selector, subject));
         let picked = self.call(selector, Reach::Granted, Host::Looking(context), |exports, store| {
@@ -87,7 +90,7 @@ impl Sandbox {
         config: &Value,
         subject: &Value,
         context: &dyn Context,
-    ) -> Result<Verdict, Diagnostic> {
+    ) -> Result<Verdict, CallError> {
         let (name, config, subject) =
             (assertion.name.clone(), config.json().into_owned(), forms(assertion, subject));
         let verdict = self.call(assertion, Reach::Granted, Host::Looking(context), |exports, store| {
@@ -113,7 +116,7 @@ impl Sandbox {
         step: Provision<'_>,
         config: &Value,
         runner: &mut dyn Runner,
-    ) -> Result<Value, Diagnostic> {
+    ) -> Result<Value, CallError> {
         let (name, sent) = (step.name.clone(), config.json().into_owned());
         let output = self.call(step, Reach::Granted, Host::Running(runner), |exports, store| {
             store.set_hostcall_fuel(LARGEST_RESULT + sent.len());
@@ -131,7 +134,7 @@ impl Sandbox {
         provision: Provision<'_>,
         config: &Value,
         context: &dyn Context,
-    ) -> Result<Uses, Diagnostic> {
+    ) -> Result<Uses, CallError> {
         let (kind, name, config) =
             (provision.kind.as_str(), provision.name.clone(), config.json().into_owned());
         let uses = self.call(provision, Reach::Nothing, Host::Looking(context), |exports, store| {
@@ -143,7 +146,7 @@ impl Sandbox {
             })
         });
         serde_json::from_str(&uses.await?).map_err(|error| {
-            fault(provision.plugin, &format_err!("its inspector's answer cannot be read: {error}"))
+            CallError::fault(provision.plugin, &format_err!("its inspector's answer cannot be read: {error}"))
         })
     }
 
@@ -156,54 +159,51 @@ impl Sandbox {
             &'a Exports,
             &'a mut Store<State>,
         ) -> BoxFuture<'a, wasmtime::Result<Result<T, String>>>,
-    ) -> Result<T, Diagnostic> {
+    ) -> Result<T, CallError> {
         let plugin = provision.plugin;
         let key = (provision.plugin_index, if plugin.grants.is_empty() { Reach::Nothing } else { reach });
         let idle = lock(&self.idle).remove(&key);
         let mut instance = match idle {
             Some(instance) => instance,
-            None => {
-                Box::pin(self.start(plugin, key.1, &mut host)).await.map_err(|error| fault(plugin, &error))?
-            }
+            None => Box::pin(self.start(plugin, key.1, &mut host)).await?,
         };
         instance.store.set_hostcall_fuel(LARGEST_RESULT);
         let outcome =
             instance.supervisor.watch(function(&instance.exports, &mut instance.store), &mut host).await;
-        let (printed, denied) = (instance.printed.take(), instance.store.data_mut().outbound.denied.take());
-        let outcome = outcome.map_err(|error| fault(plugin, &error)).and_then(|answer| {
+
+        let (printed, state) = (instance.printed.take(), instance.store.data_mut());
+        let denied_host =
+            state.outbound.denied.take().map(|host| Grants::denial(&plugin.manifest, Access::Http, &host));
+        let denied_path =
+            state.root.denied.take().map(|(access, path)| Grants::denial(&plugin.manifest, access, &path));
+        let outcome = outcome.map_err(|error| CallError::fault(plugin, &error)).and_then(|answer| {
             lock(&self.idle).insert(key, instance);
-            answer.map_err(|message| refusal(plugin, &message))
+            answer.map_err(|message| CallError::refusal(plugin, &message))
         });
-        let denial = denied.map(|host| plugin.grants.denial(&plugin.manifest, &host));
-        match outcome {
-            Ok(answer) => {
-                for (level, text) in [(LogLevel::Debug, printed), (LogLevel::Warn, denial)] {
-                    if let Some(text) = text {
-                        host.context().log(level, text);
-                    }
-                }
-                Ok(answer)
-            }
-            Err(failure) => {
-                let notes = [("denied", denial), ("printed", printed)];
-                Err(notes
-                    .into_iter()
-                    .filter_map(|(label, text)| Some((label, text?)))
-                    .fold(failure, |failure, (label, text)| failure.note(label, text)))
+        if outcome.is_err() {
+            return outcome.map_err(|error| {
+                error.noting("denied", denied_host).noting("denied", denied_path).noting("printed", printed)
+            });
+        }
+        // Language runtimes look for files of their own, so that alone is no cause for a warning.
+        for (level, text) in
+            [(LogLevel::Debug, printed), (LogLevel::Debug, denied_path), (LogLevel::Warn, denied_host)]
+        {
+            if let Some(text) = text {
+                host.context().log(level, text);
             }
         }
+        outcome
     }
 
-    async fn start(&self, plugin: &Plugin, reach: Reach, host: &mut Host<'_>) -> wasmtime::Result<Instance> {
-        let linked = self.patiently(&plugin.manifest.name, plugin.code.linked()).await?;
-        let nothing = Grants::default();
-        Instance::start(
-            linked,
-            plugin.limits,
-            if reach == Reach::Granted { &plugin.grants } else { &nothing },
-            host,
-        )
-        .await
+    async fn start(&self, plugin: &Plugin, reach: Reach, host: &mut Host<'_>) -> Result<Instance, CallError> {
+        let (nothing, printed) = (Grants::default(), Tail::default());
+        let grants = if reach == Reach::Granted { &plugin.grants } else { &nothing };
+        let start = async {
+            let linked = self.patiently(&plugin.manifest.name, plugin.code.linked()).await?;
+            Instance::start(linked, plugin.limits, grants, printed.clone(), host).await
+        };
+        start.await.map_err(|error| CallError::fault(plugin, &error).noting("printed", printed.take()))
     }
 
     /// The manifest of code that is not yet known as a plugin, which is granted nothing.
@@ -211,12 +211,13 @@ impl Sandbox {
         &self,
         code: &'c Code,
         name: &str,
+        printed: &Tail,
     ) -> Result<(String, &'c Linked), String> {
         let describe = async {
             let linked = self.patiently(name, code.linked()).await?;
             let host = &mut Host::Looking(&Nothing);
             let Instance { mut store, exports, mut supervisor, .. } =
-                Instance::start(linked, Limits::default(), &Grants::default(), host).await?;
+                Instance::start(linked, Limits::default(), &Grants::default(), printed.clone(), host).await?;
             Ok((supervisor.watch(exports.manifest.call_describe(&mut store), host).await?, linked))
         };
         describe.await.map_err(|error| cause(&error))
@@ -253,42 +254,12 @@ fn forms(provision: Provision, subject: &Value) -> types::Value {
     }
 }
 
-fn returned(provision: Provision, json: String) -> Result<Value, Diagnostic> {
+fn returned(provision: Provision, json: String) -> Result<Value, CallError> {
     let json = bytestring::ByteString::from(json);
     Value::parse(json.clone()).map_err(|_| {
-        fault(provision.plugin, &format_err!("it returned {:?}, which is not JSON", shorten(&json, 100)))
+        CallError::fault(
+            provision.plugin,
+            &format_err!("it returned {:?}, which is not JSON", shorten(&json, 100)),
+        )
     })
-}
-
-/// The plugin's own error. Those of bundled plugins are about the rondo, and need no more.
-fn refusal(plugin: &Plugin, message: &str) -> Diagnostic {
-    let refusal = Diagnostic::error(shorten(message, LONGEST_MESSAGE));
-    if plugin.origin.place == Place::Bundled {
-        refusal
-    } else {
-        refusal.note("from", plugin.grants.reminder(&plugin.manifest.name))
-    }
-}
-
-fn fault(plugin: &Plugin, error: &wasmtime::Error) -> Diagnostic {
-    let fault = Diagnostic::error(format!("the plugin `{}` failed: {}", plugin.manifest.name, cause(error)));
-    // That is how a file or a variable that is not there ends in a plugin that does not expect it.
-    let may_be_denial =
-        plugin.origin.place != Place::Bundled && error.downcast_ref() == Some(&Trap::UnreachableCodeReached);
-    if may_be_denial { fault.note("from", plugin.grants.reminder(&plugin.manifest.name)) } else { fault }
-}
-
-fn cause(error: &wasmtime::Error) -> String {
-    match (error.downcast_ref::<Trap>(), format!("{error:#}")) {
-        (Some(Trap::UnreachableCodeReached), _) => "it panicked or aborted".to_owned(),
-        (Some(Trap::StackOverflow), _) => "it overflowed its stack".to_owned(),
-        (Some(Trap::MemoryOutOfBounds), _) => {
-            "it reached outside its memory, through a bad pointer or by overflowing its stack".to_owned()
-        }
-        // wasmtime keeps this error's type to itself.
-        (_, cause) if cause.contains("too much data") => {
-            format!("its result is too large; the limit is {} MiB", LARGEST_RESULT >> 20)
-        }
-        (_, cause) => cause,
-    }
 }

@@ -10,6 +10,9 @@
 /* `ocarina plugin build` makes this from manifest.json. */
 extern const unsigned char ocarina_manifest[];
 
+/* Nothing would flush a buffer: the plugin never exits. */
+__attribute__((constructor)) static void unbuffer(void) { setvbuf(stdout, NULL, _IONBF, 0); }
+
 /* Memory. Each block starts with a link to the one before, so that a call's blocks go at once. */
 
 static void **blocks;
@@ -23,7 +26,6 @@ static char *allocate(size_t size) {
 }
 
 static void release(void) {
-    fflush(stdout);
     while (blocks) {
         void **before = *blocks;
         free(blocks);
@@ -64,6 +66,8 @@ const char *ocarina_quote(const char *text) {
     return json;
 }
 
+enum { REPLACEMENT = 0xfffd };
+
 static unsigned hex4(const char *digits) {
     char four[5] = {digits[0], digits[1], digits[2], digits[3]};
     return (unsigned)strtoul(four, NULL, 16);
@@ -92,7 +96,7 @@ static ocarina_value decode(const char *json) {
                 code = 0x10000 + ((code & 0x3ff) << 10) + (hex4(at + 3) & 0x3ff);
                 at += 6;
             }
-            end = put_utf8(end, code >> 11 == 0x1b ? 0xfffd : code);
+            end = put_utf8(end, !code || code >> 11 == 0x1b ? REPLACEMENT : code);
         }
     }
     *end = 0;
@@ -179,7 +183,14 @@ __attribute__((export_name("cabi_realloc"))) void *cabi_realloc(void *old, size_
 }
 
 static const char *lift(string given) {
-    const char *text = copy(given.start, given.length);
+    size_t size = given.length + 1;
+    for (size_t at = 0; at < given.length; at++) size += given.start[at] ? 0 : 2;
+    char *text = allocate(size), *end = text;
+    for (size_t at = 0; at < given.length; at++) {
+        if (given.start[at]) *end++ = given.start[at];
+        else end = put_utf8(end, REPLACEMENT);
+    }
+    *end = 0;
     free((void *)given.start);
     return text;
 }
@@ -283,9 +294,11 @@ EXPORT(export_run, "step@1.0.0#run")(STRING(name), STRING(config)) {
 }
 
 EXPORT(export_inspect, "inspector@1.0.0#inspect")(STRING(kind), STRING(name), STRING(config)) {
-    TAKE(kind);
+    const char *wanted = TAKE(kind);
     const ocarina_entry *found = entry(TAKE(name));
     ocarina_value given = decode(TAKE(config));
+    bool is_there = !strcmp(wanted, "step") ? !!found->step : !strcmp(wanted, "selector") ? !!found->selector : !!found->assertion;
+    if (!is_there) return respond(MISSING);
     ocarina_result uses = found->inspector ? found->inspector(given) : (ocarina_result){0};
     answer.text = lower(uses.json ? uses.json : "{}");
     return respond(uses.error);

@@ -1,7 +1,7 @@
 /* Connects the plugin's functions to Ocarina.
  *
- * Strings are UTF-8 and end in NUL. Every string from here lives until the next call into the
- * plugin, and none is to be freed. */
+ * Strings are UTF-8 and end in NUL; a NUL inside one arrives as U+FFFD. Every string from here
+ * lives until your function returns, and none is to be freed. */
 
 #pragma once
 

@@ -33,67 +33,111 @@ const value = ({ text, json }) => ({
 });
 
 /** @type {(data: unknown) => string} */
-const encode = (data) => JSON.stringify(data ?? null);
+function encode(data) {
+  const json = JSON.stringify(data ?? null);
+  if (json === undefined) throw new Error(`a ${typeof data} is not data`);
+  return json;
+}
+
+/**
+ * The runtime traps on anything but a well-formed string where the contract has one.
+ * @type {(thing: unknown) => string}
+ */
+const asText = (thing) =>
+  (typeof thing === "object" && !(thing instanceof Error) ? encode(thing) : String(thing)).replace(/\p{Cs}/gu, "\uFFFD");
 
 const host = {
   /** @type {(name: string) => Value | undefined} */
   variable(name) {
-    const found = context.variable(name);
+    const found = context.variable(asText(name));
     return found ? value(found) : undefined;
   },
   /** @type {(field: string) => any} */
   response(field) {
-    const fact = context.response(field);
+    const fact = context.response(asText(field));
     return fact ? JSON.parse(fact) : undefined;
   },
-  /** @type {(level: "debug" | "info" | "warn", text: string) => void} */
-  log: (level, text) => context.log(level, String(text)),
+  /** @type {(level: "debug" | "info" | "warn", text: unknown) => void} */
+  log: (level, text) => context.log(asText(level), asText(text)),
   /** @type {(tool: string, args?: object) => Value} */
-  callTool: (tool, args = {}) => value(runner.callTool(tool, encode(args))),
+  callTool: (tool, args = {}) => value(runner.callTool(asText(tool), encode(args))),
   /** @type {(method: string, params?: object) => any} */
-  request: (method, params = {}) => JSON.parse(runner.request(method, encode(params))),
+  request: (method, params = {}) => JSON.parse(runner.request(asText(method), encode(params))),
   /** @type {(name: string, data: unknown) => void} */
-  setVariable: (name, data) => runner.setVariable(name, encode(data)),
+  setVariable: (name, data) => runner.setVariable(asText(name), encode(data)),
   /** @type {(milliseconds: number) => void} */
-  sleep: (milliseconds) => runner.sleep(Math.round(milliseconds)),
+  sleep: (milliseconds) => runner.sleep(Math.max(0, Math.round(milliseconds) || 0)),
+};
+
+/** @type {(level: "debug" | "info" | "warn") => (...things: unknown[]) => void} */
+const logAt = (level) => (...things) => host.log(level, things.map(asText).join(" "));
+
+Object.assign(globalThis, {
+  console: { debug: logAt("debug"), log: logAt("info"), info: logAt("info"), warn: logAt("warn"), error: logAt("warn") },
+});
+
+// The runtime's own seed is fixed when the plugin is built, so every run would get the same numbers.
+let seed = 0n;
+Math.random = () => {
+  seed ||= BigInt(Date.now()) ^ BigInt(`0x0${host.variable("run_id")?.text.replace(/[^\da-f]/g, "") ?? ""}`);
+  seed = BigInt.asUintN(64, seed * 6364136223846793005n + 1442695040888963407n);
+  return Number(seed >> 11n) / 2 ** 53;
 };
 
 /** @type {Record<string, Record<string, Function> | undefined>} */
 const tables = { ...plugin };
 
-/** @type {(table: string, name: string, config: string, ...subject: Value[]) => any} */
-function call(table, name, config, ...subject) {
-  const functions = tables[table];
-  if (!functions?.[name]) throw new Error(`plugin.js has no \`${name}\` under \`${table}\``);
-  const result = functions[name](JSON.parse(config), ...subject, host);
-  if (result instanceof Promise) throw new Error(`\`${name}\` cannot be async`);
-  return result;
+/** @type {(kind: string, name: string) => Function} */
+function find(kind, name) {
+  const found = tables[`${kind}s`]?.[name];
+  if (!found) throw new Error(`plugin.js has no \`${name}\` under \`${kind}s\``);
+  return found;
+}
+
+/** @type {<T>(kind: string, name: string, config: string, subject: Value[], convert: (result: any) => T) => T} */
+function call(kind, name, config, subject, convert) {
+  try {
+    const result = find(kind, name)(JSON.parse(config), ...subject, host);
+    if (result instanceof Promise) throw new Error(`\`${name}\` cannot be async`);
+    return convert(result);
+  } catch (thrown) {
+    if (!(thrown instanceof Error)) throw asText(thrown);
+    // A plain Error is meant for the rondo's author. Any other is a bug, and its place helps.
+    const place = thrown.stack?.match(/[^/]+\.js:\d+/)?.[0];
+    throw asText(thrown.name === "Error" ? thrown.message : `${thrown} (${place})`);
+  }
 }
 
 export const manifest = { describe: () => description };
 
 export const assertion = {
   /** @type {(name: string, config: string, subject: Value) => object} */
-  check(name, config, subject) {
-    const { passed, expected, actual, notes = [] } = call("assertions", name, config, value(subject));
-    if (typeof passed !== "boolean" || expected === undefined) {
-      throw new Error(`\`${name}\` must return {passed: true or false, expected: text}`);
-    }
-    return { passed, expected: String(expected), actual: actual?.toString(), details: encode({ notes }) };
-  },
+  check: (name, config, subject) =>
+    call("assertion", name, config, [value(subject)], (verdict) => {
+      const { passed, expected, actual, notes = [] } = verdict ?? {};
+      if (typeof passed !== "boolean" || expected === undefined) {
+        throw new Error(`\`${name}\` must return {passed: true or false, expected: text}`);
+      }
+      const details = encode({ notes: [notes].flat() });
+      return { passed, expected: asText(expected), actual: actual === undefined ? actual : asText(actual), details };
+    }),
 };
 
 export const selector = {
   /** @type {(name: string, config: string, subject: Value) => string | undefined} */
-  select: (name, config, subject) => JSON.stringify(call("selectors", name, config, value(subject))),
+  select: (name, config, subject) =>
+    call("selector", name, config, [value(subject)], (picked) => (picked === undefined ? picked : encode(picked))),
 };
 
 export const step = {
   /** @type {(name: string, config: string) => string} */
-  run: (name, config) => encode(call("steps", name, config)),
+  run: (name, config) => call("step", name, config, [], encode),
 };
 
 export const inspector = {
   /** @type {(kind: string, name: string, config: string) => string} */
-  inspect: (_kind, name, config) => encode((tables.inspectors?.[name] && call("inspectors", name, config)) ?? {}),
+  inspect(kind, name, config) {
+    find(kind, name);
+    return tables.inspectors?.[name] ? call("inspector", name, config, [], (uses) => encode(uses ?? {})) : "{}";
+  },
 };

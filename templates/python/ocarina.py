@@ -114,6 +114,12 @@ def _provide(kind: str, name: str) -> Callable[[Function], Function]:
     return register
 
 
+def _function(kind: str, name: str) -> Callable[..., Any]:
+    if (kind, name) not in _FUNCTIONS:
+        raise Err(f'plugin.py has no function under @{kind}("{name}")')
+    return _FUNCTIONS[kind, name]
+
+
 def _encode(data: Any) -> str:
     return json.dumps(None if data is NULL else data, allow_nan=False)
 
@@ -128,11 +134,10 @@ def _host_errors() -> Iterator[None]:
 
 def _call(kind: str, name: str, config: str, *subject: types.Value, to: Callable[[Any], Any]) -> Any:
     """Any exception but `Err` would trap, and take its message with it."""
+    function = _function(kind, name)
     try:
-        if (kind, name) not in _FUNCTIONS:
-            raise Error(f'plugin.py has no function under @{kind}("{name}")')
         values = [Value(value.text, value.json) for value in subject]
-        return to(_FUNCTIONS[kind, name](json.loads(config), *values))
+        return to(function(json.loads(config), *values))
     except Error as error:
         raise Err(str(error)) from None
     except Exception as error:
@@ -145,9 +150,12 @@ def _call(kind: str, name: str, config: str, *subject: types.Value, to: Callable
 
 
 def _verdict(verdict: Verdict) -> WitVerdict:
+    # Anything truthy would pass, such as a method that lacks its `()`.
+    if not isinstance(verdict, Verdict) or not isinstance(verdict.passed, bool):
+        raise Error(f"an assertion returns a Verdict whose `passed` is True or False, not {verdict!r}")
     actual = None if verdict.actual is None else str(verdict.actual)
-    details = _encode({"notes": list(verdict.notes)})
-    return WitVerdict(bool(verdict.passed), str(verdict.expected), actual, details)
+    details = _encode({"notes": [verdict.notes] if isinstance(verdict.notes, str) else list(verdict.notes)})
+    return WitVerdict(verdict.passed, str(verdict.expected), actual, details)
 
 
 class Manifest(exports.Manifest):
@@ -172,10 +180,14 @@ class Step(exports.Step):
 
 class Inspector(exports.Inspector):
     def inspect(self, kind: str, name: str, config: str) -> str:
+        _function(kind, name)
         if ("inspector", name) not in _FUNCTIONS:
             return "{}"
         return _call("inspector", name, config, to=lambda uses: _encode(uses or {}))
 
+
+# `datetime.strptime` imports this only when it is first called, which is too late.
+__import__("_strptime")
 
 # Last, because it imports the names above.
 __import__("plugin")

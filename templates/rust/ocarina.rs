@@ -82,7 +82,8 @@ pub fn sleep(duration: Duration) {
     runner::sleep(duration.as_millis() as u64);
 }
 
-type Table<T> = HashMap<&'static str, Box<dyn Fn(&str, &Value) -> Result<T>>>;
+type Function<T> = Box<dyn Fn(&str, &Value) -> Result<T>>;
+type Table<T> = HashMap<&'static str, Function<T>>;
 
 /// The functions behind the names in manifest.json.
 #[derive(Default)]
@@ -152,9 +153,12 @@ const NO_SUBJECT: Value = Value { text: String::new(), json: String::new() };
 
 type Answer<T> = std::result::Result<T, String>;
 
+fn function<'a, T>(table: &'a Table<T>, name: &str) -> Answer<&'a Function<T>> {
+    table.get(name).ok_or_else(|| format!("`provide` gives no function for `{name}`"))
+}
+
 fn call<T>(table: &Table<T>, name: &str, config: &str, subject: &Value) -> Answer<T> {
-    let function = table.get(name).ok_or_else(|| format!("`provide` gives no function for `{name}`"))?;
-    function(config, subject).map_err(|error| error.to_string())
+    function(table, name)?(config, subject).map_err(|error| error.to_string())
 }
 
 impl manifest::Guest for Plugin {
@@ -182,8 +186,13 @@ impl step::Guest for Plugin {
 }
 
 impl inspector::Guest for Plugin {
-    fn inspect(_kind: String, name: String, config: String) -> Answer<String> {
+    fn inspect(kind: String, name: String, config: String) -> Answer<String> {
         PLUGIN.with(|plugin| {
+            match kind.as_str() {
+                "assertion" => function(&plugin.assertions, &name).map(drop),
+                "selector" => function(&plugin.selectors, &name).map(drop),
+                _ => function(&plugin.steps, &name).map(drop),
+            }?;
             if !plugin.inspectors.contains_key(name.as_str()) {
                 return Ok("{}".to_owned());
             }

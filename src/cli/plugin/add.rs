@@ -26,9 +26,14 @@ impl Add {
         let place = Place::for_installing(self.global).context("there is no home folder to install into")?;
         let loader = workshop.loader();
         let plugin = loader
-            .open(place.clone(), Locator::new(&self.source, Path::new("")), self.sha256.as_deref())
+            .open(
+                place.clone(),
+                Locator::new(&self.source, Path::new("")),
+                self.sha256.map(|pin| pin.to_lowercase()).as_deref(),
+            )
             .await?;
         let name = plugin.manifest.name.clone();
+        Registry::refuse_bundled_name(&name)?;
         let path = place.folder().unwrap_or(Path::new("")).join(format!("{name}.wasm"));
 
         // A neighbour that is broken is no reason to refuse this one.

@@ -4,8 +4,9 @@ use anyhow::Context;
 use clap::Args;
 
 use super::{Outcome, Workshop};
-use crate::engine::Ending;
+use crate::diagnostic::Diagnostic;
 use crate::plugin::{Locator, Place};
+use crate::rondo::Access;
 use crate::{author, folders};
 
 #[derive(Args)]
@@ -21,12 +22,21 @@ impl Build {
         let wasm = author::build(&self.folder)?;
         let plugin = workshop
             .loader()
-            .open_bytes(Place::Listed, Locator::File(self.folder.clone()), wasm, None)
+            .open_bytes(
+                Place::Listed,
+                Locator::File(self.folder.canonicalize().unwrap_or_default()),
+                wasm,
+                None,
+            )
             .await?;
         let path = self.folder.join(format!("{}.wasm", plugin.manifest.name));
         folders::write_atomically(&path, &[plugin.wasm()])
             .with_context(|| format!("cannot write {}", path.display()))?;
         workshop.say(&format!("built {} ({} KiB)", path.display(), plugin.wasm().len().div_ceil(1024)));
-        Ok(Ending::Held)
+        let unknown = |key| {
+            Diagnostic::warning(format!("`needs.{key}` gives the plugin nothing"))
+                .suggest(key, Access::ALL.map(Access::key))
+        };
+        Ok(workshop.report(&plugin.manifest.unknown_needs().map(unknown).collect::<Vec<_>>()))
     }
 }

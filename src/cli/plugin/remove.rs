@@ -37,7 +37,7 @@ impl Remove {
                 if self.global { "without" } else { "with" }
             ));
         }
-        if Registry::bundled().plugins().any(|plugin| plugin.manifest.name == *name) {
+        if Registry::refuse_bundled_name(name).is_err() {
             missing = missing.help("that one is bundled; a rondo's `plugins` can override its words");
         }
         Err(missing)

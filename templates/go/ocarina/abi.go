@@ -62,7 +62,7 @@ func exportDescribe() unsafe.Pointer {
 
 //go:wasmexport ocarina:plugin/assertion@1.0.0#check
 func exportCheck(name, config, text, data string) unsafe.Pointer {
-	answer, err := call("Assertion", name, config, text, data)
+	answer, err := call("assertion", name, config, text, data)
 	verdict, _ := answer.(Verdict)
 	details, err := encode(map[string][]string{"notes": verdict.Notes}, err)
 	return result(err, func() {
@@ -77,7 +77,7 @@ func exportCheck(name, config, text, data string) unsafe.Pointer {
 
 //go:wasmexport ocarina:plugin/selector@1.0.0#select
 func exportSelect(name, config, text, data string) unsafe.Pointer {
-	picked, err := encode(call("Selector", name, config, text, data))
+	picked, err := encode(call("selector", name, config, text, data))
 	if errors.Is(err, ErrNoMatch) {
 		return result(nil, func() { lowerOption(1, "", false) })
 	}
@@ -86,17 +86,20 @@ func exportSelect(name, config, text, data string) unsafe.Pointer {
 
 //go:wasmexport ocarina:plugin/step@1.0.0#run
 func exportRun(name, config string) unsafe.Pointer {
-	output, err := encode(call("Step", name, config, "", ""))
+	output, err := encode(call("step", name, config, "", ""))
 	return result(err, func() { lower(1, output) })
 }
 
 //go:wasmexport ocarina:plugin/inspector@1.0.0#inspect
-func exportInspect(_, name, config string) unsafe.Pointer {
-	if functions[[2]string{"Inspector", name}] == nil {
+func exportInspect(kind, name, config string) unsafe.Pointer {
+	if functions[[2]string{kind, name}] == nil {
+		return result(missing(kind, name), nil)
+	}
+	if functions[[2]string{"inspector", name}] == nil {
 		releaseArena()
 		return result(nil, func() { lower(1, "{}") })
 	}
-	uses, err := encode(call("Inspector", name, config, "", ""))
+	uses, err := encode(call("inspector", name, config, "", ""))
 	return result(err, func() { lower(1, uses) })
 }
 

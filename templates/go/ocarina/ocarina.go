@@ -45,22 +45,22 @@ var ErrNoMatch = errors.New("nothing matched")
 
 // Assertion gives the function for an assertion in manifest.json.
 func Assertion[C any](name string, check func(C, Value) (Verdict, error)) {
-	provide("Assertion", name, check)
+	provide("assertion", name, check)
 }
 
 // Selector gives the function for a selector in manifest.json.
 func Selector[C, T any](name string, pick func(C, Value) (T, error)) {
-	provide("Selector", name, pick)
+	provide("selector", name, pick)
 }
 
 // Step gives the function for a step kind in manifest.json.
 func Step[C, T any](name string, run func(C) (T, error)) {
-	provide("Step", name, func(config C, _ Value) (T, error) { return run(config) })
+	provide("step", name, func(config C, _ Value) (T, error) { return run(config) })
 }
 
 // Inspector is optional. It sees a config before the run, to refuse it or to say what it uses.
 func Inspector[C any](name string, inspect func(C) (Uses, error)) {
-	provide("Inspector", name, func(config C, _ Value) (Uses, error) { return inspect(config) })
+	provide("inspector", name, func(config C, _ Value) (Uses, error) { return inspect(config) })
 }
 
 // Variable reads one of the rondo's variables.
@@ -129,9 +129,13 @@ func call(kind, name, config, text, data string) (result any, err error) {
 	releaseArena()
 	function, isKnown := functions[[2]string{kind, name}]
 	if !isKnown {
-		return nil, fmt.Errorf("no init function calls %s(%q, …)", kind, name)
+		return nil, missing(kind, name)
 	}
 	return function(config, subject)
+}
+
+func missing(kind, name string) error {
+	return fmt.Errorf("no init function provides the %s `%s`", kind, name)
 }
 
 func encode(data any, err error) (string, error) {

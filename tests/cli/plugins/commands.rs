@@ -142,6 +142,7 @@ fn new_refuses_bad_names_and_overwrites_nothing() {
         ("taken", "exists already"),
         ("../up", "cannot be a name"),
         ("contains", "a bundled plugin has"),
+        ("cel", "a bundled plugin has"),
         ("not", "the rondo format uses"),
     ] {
         project.run(&["plugin", "new", name, "--lang=c", "--kind=assertion"]).exits(2).says(&[words]);
@@ -169,4 +170,21 @@ fn build_prints_the_command_that_installs_a_missing_tool() {
         .exits(2)
         .says(&["manifest.json", "line 2"]);
     project.run(&["plugin", "build"]).exits(2).says(&["no plugin project"]);
+}
+
+#[test]
+fn a_crash_is_not_the_error_that_an_example_expects() {
+    let (project, mut plugin) = (Project::new(), Made { body: "unreachable", ..Made::new("mine", "pick") });
+    plugin.manifest["provides"][0]["examples"] = json!([{ "error": "failed" }]);
+    project
+        .write("a.wasm", plugin.component())
+        .run(&["plugin", "test", "a.wasm"])
+        .exits(1)
+        .says(&["panicked"]);
+}
+
+#[test]
+fn the_credentials_in_a_url_are_not_shown() {
+    let url = serve_once("404 Not Found", Vec::new()).replace("://", "://me:hush@") + "?key=hush";
+    Project::new().run(&["plugin", "info", &url]).exits(2).says(&["/plugin.wasm", "404"]).never_says("hush");
 }

@@ -79,6 +79,7 @@ fn mistakes_in_a_grant() {
     let project = with_frozen();
     for (allow, words) in [
         ("read: [absent]", "which is not a folder"),
+        ("write: [frozen.wasm]", "which is not a folder"),
         ("http: ['https://a.example/']", "not a host"),
         ("http: true", "takes a list"),
         ("raed: [a]", "did you mean `read`?"),
@@ -109,7 +110,7 @@ fn a_folder_is_relative_to_the_rondo_and_opened_by_the_same_path() {
         .write("suite/frozen.wasm", FROZEN)
         .write("suite/data/deep/a.txt", "inside")
         .write("above/b.txt", "above");
-    let steps = "{try: [read, data/deep/a.txt], expect: {equals: inside}}, {try: [read, data/deep/../deep/a.txt]}, \
+    let steps = "{try: [read, data/deep/a.txt], expect: {equals: inside}}, {try: [read, ./data/deep/../deep/a.txt]}, {try: [write, ./out/sub.txt]}, \
         {try: [read, ../above/b.txt], expect: {equals: above}}, {try: [write, out/new.txt]}, {try: [read, out/new.txt]}";
     project.write("suite/r.yaml", frozen("read: [data, ../above], write: [out]", "", steps));
     project.run(&["play", "suite/r.yaml", "--dry-run"]).exits(0);
@@ -118,6 +119,9 @@ fn a_folder_is_relative_to_the_rondo_and_opened_by_the_same_path() {
     assert_eq!(std::fs::read_to_string(project.path("suite/out/new.txt")).unwrap(), "written");
     assert!(!project.path("suite/out/new.txt.inspected").exists(), "an inspector is granted nothing");
     project.passes(&frozen("read: [.]", "", "{try: [read, above/b.txt]}"));
+    project.passes(&frozen("read: [suite/data], write: [suite]", "", "{try: [write, suite/data/c.txt]}"));
+    let denial = "the plugin `frozen` may not read above/b.txt; `allow: {read: [above]}` would let it";
+    project.play(&frozen("", "", "{try: [read, ./above/b.txt]}")).exits(1).says(&[denial]);
 }
 
 #[test]
@@ -137,13 +141,24 @@ fn a_folder_cannot_be_left() {
     let reads = [
         "secret.txt",
         "data/../secret.txt",
+        "./data/../secret.txt",
+        "./data/link",
+        "./database/b.txt",
         "data/link",
         "data/root/secret.txt",
         "database/b.txt",
         &absolute,
     ];
-    let writes =
-        ["data/a.txt", "data/new.txt", "out/../secret.txt", "out/link", "out/root/secret.txt", "new.txt"];
+    let writes = [
+        "data/a.txt",
+        "./data/a.txt",
+        "./out/../secret.txt",
+        "data/new.txt",
+        "out/../secret.txt",
+        "out/link",
+        "out/root/secret.txt",
+        "new.txt",
+    ];
     for attempt in reads
         .map(|path| format!("read, {path}"))
         .into_iter()
@@ -178,9 +193,9 @@ fn only_granted_hosts_are_reached_also_through_a_redirect() {
         get(&format!("http: ['{granted}']"), "/json").exits(0);
     }
     for allow in ["", "http: [localhost]", "http: ['127.0.0.1:1']"] {
-        get(allow, "/json").exits(1).says(&[
-            "the plugin `frozen` may not reach 127.0.0.1; `allow: {http: [127.0.0.1]}` would let it",
-        ]);
+        get(allow, "/json").exits(1).says(&[&format!(
+            "the plugin `frozen` may not reach {host}; `allow: {{http: [\"{host}\"]}}` would let it"
+        )]);
         assert!(project.received().is_empty());
     }
     get("http: [127.0.0.1]", "/abroad").exits(1).says(&["may not reach localhost"]);

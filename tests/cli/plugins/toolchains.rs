@@ -47,6 +47,20 @@ fn all_of_the_glue(language: &str, source: &str) {
     run.exits(0)
         .says(&["│ relaying", "no tool `absent`", "1 handled"])
         .never_says("expected text containing");
+
+    let play = |step: &str| {
+        project.play(&format!(
+            "plugins: [{{source: exercise/exercise.wasm, allow: {{read: [data, more]}}}}]\nrondo: [{step}]"
+        ))
+    };
+    project.write("data/.keep", "").write("more/.keep", "");
+    play("{unwritten: 1}").exits(2).says(&["rondo.yaml:2"]).never_says("failed:");
+    if matches!(language, "python" | "js") {
+        play("{value: a, expect: {sloppy: 1}}").exits(1).says(&["passed"]).never_says("failed:");
+    }
+    if language != "js" {
+        play("{read_file: private/a.txt}").exits(1).says(&["may not read private/a.txt"]);
+    }
 }
 
 /// Builds an example from the files that are committed, and gives the project.

@@ -12,7 +12,7 @@ rondo:
   - tool: count
     expect: [{served_by: faulty}, {not: {served_by: other}}]
   - value: "{{item}}"
-    loop: [null, "", 1.5, {a: [true, "é"]}]
+    loop: [null, "", "a\0b", 1.5, {a: [true, "é"]}]
     grab: {same: }
     expect: {equals: "{{item}}"}
   - name: large strings, and enough of them to start a collector
@@ -21,4 +21,4 @@ rondo:
     args: {count: "{{item}}"}
     grab: {same: }
     expect: {length: "{{item}}"}
-  - {read_file: more/a.txt, when: has_files, expect: {equals: inside}}
+  - {read_file: "{{item}}", loop: [more/a.txt, ./more/a.txt], when: has_files, expect: {equals: inside}}

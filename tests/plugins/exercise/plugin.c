@@ -24,6 +24,7 @@ static ocarina_result relay(ocarina_value config) {
     const char *greeting = ocarina_variable("greeting").text;
     if (strcmp(greeting, ocarina_element(escaped, 0).text)) return (ocarina_result){.error = "misread escapes"};
     ocarina_log("info", "relaying");
+    printf("a line with no end");
     ocarina_sleep(1);
     const char *args = ocarina_format("{\"text\": %s}", ocarina_quote(greeting));
     const char *error = ocarina_request("ping", "{}", &pong);

@@ -1,4 +1,5 @@
 export const assertions = {
+  sloppy: (_config, subject) => ({ passed: subject.text.trim, expected: "a pass" }),
   served_by: (name, _subject, host) => ({ passed: host.response("server").name === name, expected: name }),
 };
 
@@ -10,6 +11,7 @@ export const steps = {
   relay({ into, tool }, host) {
     const greeting = host.variable("greeting");
     host.log("info", "relaying");
+    console.log("rolled", Math.random());
     host.sleep(1);
     host.setVariable(into, host.request("ping"));
     return host.callTool(tool, { text: greeting.text }).data;

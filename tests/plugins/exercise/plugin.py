@@ -8,6 +8,11 @@ def served_by(name, _subject):
     return ocarina.Verdict(ocarina.response("server")["name"] == name, name)
 
 
+@ocarina.assertion("sloppy")
+def sloppy(_config, subject):
+    return ocarina.Verdict(subject.text.isdigit, "a pass")
+
+
 @ocarina.selector("same")
 def same(_config, subject):
     return ocarina.NULL if subject.data is None else subject.data

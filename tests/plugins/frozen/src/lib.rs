@@ -1,6 +1,8 @@
 //! The source of tests/fixtures/frozen.wasm, which stands for the plugins that users have built
 //! and is never rebuilt.
 
+#![expect(clippy::unit_arg, reason = "work with no result gives JSON null")]
+
 pub mod ocarina;
 
 use std::time::Duration;
