@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::project::{Language, MANIFEST, WORLD};
 use super::wrap;
-use crate::diagnostic::Source;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::plugin::{Manifest, is_core_module};
 use crate::rondo::Access;
 
@@ -19,11 +19,10 @@ const RUST_WITHOUT_WASI: &str = "wasm32-unknown-unknown";
 const OLDEST_GO: u32 = 24;
 
 /// Gives the component. The toolchain's own messages go to stderr.
-pub fn build(folder: &Path) -> Result<Vec<u8>> {
+pub fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
     let language = Language::of(folder)?;
     // A project of another making has its manifest in its code, and its own glue.
-    let manifest =
-        folder.join(MANIFEST).exists().then(|| read_manifest(&folder.join(MANIFEST))).transpose()?;
+    let manifest = folder.join(MANIFEST).exists().then(|| read_manifest(folder)).transpose()?;
     if manifest.is_some() {
         language.complete(folder)?;
     }
@@ -35,7 +34,7 @@ pub fn build(folder: &Path) -> Result<Vec<u8>> {
         output: scratch.path().join("plugin.wasm"),
     };
     let built = match language {
-        Language::Rust => build.rust()?,
+        Language::Rust => build.rust(warnings)?,
         Language::Python => build.python()?,
         Language::Js => build.js()?,
         Language::Go => build.go()?,
@@ -49,10 +48,14 @@ pub fn build(folder: &Path) -> Result<Vec<u8>> {
     }
 }
 
+fn manifest_text(folder: &Path) -> Result<String> {
+    Ok(Source::read(&folder.join(MANIFEST)).map_err(|mistake| anyhow!(mistake.message))?.text.clone())
+}
+
 /// A mistake in it is found here in a moment, and after the build only in a minute.
-fn read_manifest(path: &Path) -> Result<Manifest> {
-    let source = Source::read(path).map_err(|mistake| anyhow!(mistake.message))?;
-    Manifest::parse(&source.text).map_err(|cause| anyhow!("{}: {cause}", path.display()))
+fn read_manifest(folder: &Path) -> Result<Manifest> {
+    Manifest::parse(&manifest_text(folder)?)
+        .map_err(|cause| anyhow!("{}: {cause}", folder.join(MANIFEST).display()))
 }
 
 struct Build {
@@ -63,7 +66,7 @@ struct Build {
 }
 
 impl Build {
-    fn rust(&self) -> Result<PathBuf> {
+    fn rust(&self, warnings: &mut Vec<Diagnostic>) -> Result<PathBuf> {
         let has_target = |target: &str| {
             let folder = self
                 .tool(&["rustc"])
@@ -73,12 +76,12 @@ impl Build {
         };
         let target = [RUST_WITH_WASI, RUST_WITHOUT_WASI].into_iter().find(|target| has_target(target));
         let target = target.ok_or_else(|| self.missing("no wasm target for Rust is installed"))?;
-        if target == RUST_WITHOUT_WASI
-            && self.manifest.iter().flat_map(Manifest::needs).any(|(access, _)| access != Access::Http)
-        {
-            return Err(self.missing(
-                "the plugin needs files or the environment, which wasm32-unknown-unknown cannot reach",
-            ));
+        let needs_wasi =
+            self.manifest.iter().flat_map(Manifest::needs).any(|(access, _)| access != Access::Http);
+        if target == RUST_WITHOUT_WASI && needs_wasi {
+            let warning =
+                Diagnostic::warning(format!("on {target}, Rust's `std` has no files and no environment"));
+            warnings.push(warning.help(format!("rustup target add {RUST_WITH_WASI}")));
         }
         let mut cargo = self.tool(&["cargo"])?;
         cargo
@@ -108,12 +111,15 @@ impl Build {
         // QuickJS imports no JSON, and jco 1.35's bundler cannot find the WIT.
         let module = format!(
             "// `ocarina plugin build` writes this from {MANIFEST}.\nexport default {};\n",
-            Json::from(self.manifest_text()?)
+            Json::from(manifest_text(&self.folder)?)
         );
         fs::write(self.folder.join("manifest.generated.js"), module)?;
         jco.args(["componentize", "ocarina.js", "--wit", "wit", "--world-name", WORLD]);
         // The default back end has the same fault as the bundler.
-        self.write_output(jco.args(["--backend", "qjs", "--backend-qjs-disable-async"]), "--out")
+        self.write_output(
+            jco.args(["--backend", "qjs", "--backend-qjs-disable-async"]).stdout(Stdio::null()),
+            "--out",
+        )
     }
 
     fn go(&self) -> Result<PathBuf> {
@@ -141,7 +147,7 @@ impl Build {
     }
 
     fn c(&self) -> Result<PathBuf> {
-        let manifest = self.manifest_text()?;
+        let manifest = manifest_text(&self.folder)?;
         let bytes: String = manifest.bytes().map(|byte| format!("{byte},")).collect();
         let embedded = self.output.with_file_name("manifest.c");
         fs::write(
@@ -177,13 +183,6 @@ impl Build {
         sources.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
         sources.sort();
         self.write_output(clang.args(sources), "-o")
-    }
-
-    fn manifest_text(&self) -> Result<String> {
-        Ok(Source::read(&self.folder.join(MANIFEST))
-            .map_err(|mistake| anyhow!(mistake.message))?
-            .text
-            .clone())
     }
 
     /// The first of these that is in the project or on the path.

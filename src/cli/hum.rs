@@ -2,11 +2,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::Args;
+use tokio_util::sync::CancellationToken;
 
 use super::flags::{DetailFlags, Output, OutputFlag, assignment};
-use super::perform::{Performance, refuse, sandbox};
+use super::perform::{perform, refuse, sandbox};
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::engine::{Ending, Options};
+use crate::engine::{Ending, Options, Stage};
 use crate::environment::Environment;
 use crate::mcp::NamedServers;
 use crate::plugin::Registry;
@@ -36,18 +37,15 @@ impl Hum {
             Ok(rondo) => rondo,
             Err(mistake) => return refuse(&events, &[mistake]),
         };
-        let (registry, environment, options) =
-            (Registry::bundled(), Environment::default(), Options::default());
-        Performance {
-            rondo: &rondo,
-            registry: &registry,
+        let stage = Stage {
+            registry: &Registry::bundled(),
             sandbox: &sandbox(&events),
-            environment: &environment,
-            options: &options,
+            environment: &Environment::default(),
+            options: &Options::default(),
             events: &events,
-        }
-        .run(Vec::new())
-        .await
+            interrupt: &CancellationToken::new(),
+        };
+        perform(&rondo, stage, Vec::new()).await
     }
 }
 

@@ -1,52 +1,36 @@
 //! From a rondo to its ending: the checks, the run and the signals. `play` and `hum` share it.
 
 use indexmap::IndexSet;
-use tokio_util::sync::CancellationToken;
 
 use super::signals::Signals;
 use crate::check::{self, Inputs};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Engine, Event, Events, Options, Stage, Summary};
-use crate::environment::Environment;
-use crate::plugin::{Registry, Sandbox};
+use crate::engine::{Ending, Engine, Event, Events, Stage, Summary};
+use crate::plugin::Sandbox;
 use crate::rondo::Rondo;
 
-pub struct Performance<'a> {
-    pub rondo: &'a Rondo,
-    pub registry: &'a Registry,
-    pub sandbox: &'a Sandbox,
-    pub environment: &'a Environment,
-    pub options: &'a Options,
-    pub events: &'a Events,
-}
-
-impl Performance<'_> {
-    /// `mistakes` are those that reading the rondo found.
-    pub async fn run(self, mistakes: Vec<Diagnostic>) -> Ending {
-        let Self { rondo, registry, sandbox, environment, options, events } = self;
-        let mut signals = Signals::listen();
-        let interrupt = CancellationToken::new();
-        let stage = Stage { registry, sandbox, environment, options, events, interrupt: &interrupt };
-
-        let engine = tokio::select! {
-            prepared = prepare(rondo, stage, mistakes) => match prepared {
-                Ok(engine) => engine,
-                Err(mistakes) => return refuse(events, &mistakes),
-            },
-            () = signals.next() => return end(events, &Summary { ending: Ending::Interrupted, ..Summary::default() }),
-        };
-        let path = rondo.source.as_ref().map(|source| source.path.display().to_string()).unwrap_or_default();
-        events(&Event::Playing {
-            title: rondo.name.as_ref().unwrap_or(&path),
-            description: rondo.description.as_deref(),
-        });
-        let two_signals = async {
-            signals.next().await;
-            interrupt.cancel();
-            signals.next().await;
-        };
-        end(events, &engine.play(two_signals).await)
-    }
+/// `mistakes` are those that reading the rondo found.
+pub async fn perform(rondo: &Rondo, stage: Stage<'_>, mistakes: Vec<Diagnostic>) -> Ending {
+    let (events, mut signals) = (stage.events, Signals::listen());
+    let prepared = tokio::select! {
+        prepared = prepare(rondo, stage, mistakes) => prepared,
+        () = signals.next() => return end(events, &Summary { ending: Ending::Interrupted, ..Summary::default() }),
+    };
+    let engine = match prepared {
+        Ok(engine) => engine,
+        Err(mistakes) => return refuse(events, &mistakes),
+    };
+    let path = rondo.source.as_ref().map(|source| source.path.display().to_string()).unwrap_or_default();
+    events(&Event::Playing {
+        title: rondo.name.as_ref().unwrap_or(&path),
+        description: rondo.description.as_deref(),
+    });
+    let two_signals = async {
+        signals.next().await;
+        stage.interrupt.cancel();
+        signals.next().await;
+    };
+    end(events, &engine.play(two_signals).await)
 }
 
 /// Warnings are reported here. Errors are returned, along with the warnings.

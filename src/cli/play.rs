@@ -2,11 +2,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
+use tokio_util::sync::CancellationToken;
 
 use super::flags::{DetailFlags, Output, OutputFlag, assignment};
-use super::perform::{Performance, refuse, sandbox};
+use super::perform::{perform, refuse, sandbox};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Options};
+use crate::engine::{Ending, Options, Stage};
 use crate::environment::Environment;
 use crate::plugin::{Kind, Loader, Registry};
 use crate::report::{self, Console, Format};
@@ -66,16 +67,15 @@ impl Play {
             safe: self.safe,
             keep_going: self.keep_going,
         };
-        Performance {
-            rondo: &rondo,
+        let stage = Stage {
             registry: &registry,
             sandbox: &sandbox,
             environment: &environment,
             options: &options,
             events: &events,
-        }
-        .run(mistakes)
-        .await
+            interrupt: &CancellationToken::new(),
+        };
+        perform(&rondo, stage, mistakes).await
     }
 }
 

@@ -29,7 +29,7 @@ pub struct State {
     http: WasiHttpCtx,
     pub outbound: Outbound,
     pub root: Root,
-    resources: ResourceTable,
+    pub resources: ResourceTable,
     memory: MemoryCap,
     pub questions: mpsc::UnboundedSender<Asked>,
 }
@@ -73,8 +73,7 @@ impl Instance {
         wasi.stdout(Capture(printed.clone())).stderr(Capture(printed.clone()));
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         grants.open(&mut wasi)?;
-        let root =
-            if grants.covers_root() || !linked.uses_files { Root::default() } else { Root::empty(&mut wasi) };
+        let has_empty_root = linked.uses_files && !grants.covers_root() && Root::open_empty(&mut wasi);
         let outbound = Outbound::to(grants.items(Access::Http).map(str::to_owned).collect());
         let mut resources = ResourceTable::new();
         resources.set_max_capacity(MOST_RESOURCES);
@@ -84,13 +83,16 @@ impl Instance {
             wasi: wasi.build(),
             http: WasiHttpCtx::new(),
             outbound,
-            root,
+            root: Root::default(),
             resources,
             memory,
             questions: sender,
         };
 
         let mut store = Store::new(linked.instance.engine(), state);
+        if has_empty_root {
+            Root::watch(store.data_mut())?;
+        }
         store.limiter(|state| &mut state.memory);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|_| {

@@ -5,6 +5,8 @@
 //! folder at `/` those paths come here, to be sent on to their folder or noted as denied. Nothing
 //! here grants anything: wasmtime still resolves every path beneath a granted folder.
 
+use std::sync::Arc;
+
 use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, Resource};
 use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
@@ -19,43 +21,55 @@ use crate::rondo::Access;
 
 /// The WASI version that wasmtime-wasi defines, whose functions these replace.
 const TYPES: &str = "wasi:filesystem/types@0.2.12";
-const PREOPENS: &str = "wasi:filesystem/preopens@0.2.12";
 
 type Folder = Resource<Descriptor>;
 
 #[derive(Default)]
 pub struct Root {
-    is_empty: bool,
-    /// The guest's handle for each opened folder, and its path.
-    folders: Vec<(u32, String)>,
+    /// Our own handles, which the guest cannot close: to the empty folder, and to each granted one
+    /// with its path from there.
+    empty: Option<Folder>,
+    granted: Vec<(Folder, String)>,
     /// The last path that was refused since this was last taken.
     pub denied: Option<(Access, String)>,
 }
 
 impl Root {
     /// Where no temporary folder can be made the plugin does without, and only the help is lost.
-    pub fn empty(wasi: &mut WasiCtxBuilder) -> Self {
-        let is_empty = tempfile::tempdir()
-            .is_ok_and(|folder| wasi.preopened_dir(&folder, "/", FsPerms::ReadOnly).is_ok());
-        Self { is_empty, ..Self::default() }
+    pub fn open_empty(wasi: &mut WasiCtxBuilder) -> bool {
+        tempfile::tempdir().is_ok_and(|folder| wasi.preopened_dir(&folder, "/", FsPerms::ReadOnly).is_ok())
     }
 
-    fn route(&mut self, folder: Folder, path: String, access: Access) -> (Folder, String) {
-        if !self.is_empty || !self.folders.iter().any(|(handle, name)| *handle == folder.rep() && name == "/")
-        {
-            return (folder, path);
-        }
-        let Ok(wanted) = Access::Read.normal_form(&path) else { return (folder, path) };
-        let beneath = |(handle, name): &(u32, String)| {
-            let rest = wanted.strip_prefix(name.strip_prefix('/').filter(|name| !name.is_empty())?)?;
-            Some((*handle, if rest.is_empty() { "." } else { rest.strip_prefix('/')? }))
-        };
-        match self.folders.iter().filter_map(beneath).min_by_key(|(_, rest)| rest.len()) {
-            Some((handle, rest)) => (Resource::new_borrow(handle), rest.to_owned()),
-            None => {
-                self.denied = Some((access, wanted));
-                (folder, path)
+    /// For a plugin whose `/` is the empty folder.
+    pub fn watch(state: &mut State) -> wasmtime::Result<()> {
+        for (folder, path) in preopens::Host::get_directories(&mut state.filesystem())? {
+            match path.trim_start_matches('/') {
+                "" => state.root.empty = Some(folder),
+                path => state.root.granted.push((folder, path.to_owned())),
             }
+        }
+        Ok(())
+    }
+}
+
+fn route(state: &mut State, folder: Folder, path: String, access: Access) -> (Folder, String) {
+    let opened = |folder: &Folder| match state.resources.get(folder) {
+        Ok(Descriptor::Dir(opened)) => Some(Arc::as_ptr(&opened.dir)),
+        _ => None,
+    };
+    let is_empty_root = state.root.empty.as_ref().is_some_and(|empty| opened(empty) == opened(&folder));
+    let Some(wanted) = is_empty_root.then(|| Access::Read.normal_form(&path).ok()).flatten() else {
+        return (folder, path);
+    };
+    let beneath = |(granted, granted_path): &(Folder, String)| {
+        let rest = wanted.strip_prefix(granted_path)?;
+        Some((granted.rep(), if rest.is_empty() { "." } else { rest.strip_prefix('/')? }))
+    };
+    match state.root.granted.iter().filter_map(beneath).min_by_key(|(_, rest)| rest.len()) {
+        Some((granted, rest)) => (Resource::new_borrow(granted), rest.to_owned()),
+        None => {
+            state.root.denied = Some((access, wanted));
+            (folder, path)
         }
     }
 }
@@ -68,7 +82,7 @@ macro_rules! route {
             |mut store: StoreContextMut<'_, State>, (folder, $($before,)* path, $($after),*): (Folder, $($Before,)* String, $($After),*)| {
                 Box::new(async move {
                     let state = store.data_mut();
-                    let (folder, path) = state.root.route(folder, path, $access);
+                    let (folder, path) = route(state, folder, path, $access);
                     match state.filesystem().$method(folder, $($before,)* path, $($after),*).await {
                         Ok(result) => Ok((Ok(result),)),
                         Err(error) => Ok((Err::<_, ErrorCode>(error.downcast()?),)),
@@ -81,15 +95,6 @@ macro_rules! route {
 
 pub fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     linker.allow_shadowing(true);
-    linker.instance(PREOPENS)?.func_wrap(
-        "get-directories",
-        |mut store: StoreContextMut<'_, State>, (): ()| {
-            let state = store.data_mut();
-            let folders = preopens::Host::get_directories(&mut state.filesystem())?;
-            state.root.folders = folders.iter().map(|(folder, name)| (folder.rep(), name.clone())).collect();
-            Ok((folders,))
-        },
-    )?;
     let mut types = linker.instance(TYPES)?;
     route!(types, "[method]descriptor.open-at", open_at(links: PathFlags; how: OpenFlags, flags: DescriptorFlags), {
         if flags.contains(DescriptorFlags::WRITE) { Access::Write } else { Access::Read }

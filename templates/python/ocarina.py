@@ -141,8 +141,9 @@ def _call(kind: str, name: str, config: str, *subject: types.Value, to: Callable
     except Error as error:
         raise Err(str(error)) from None
     except Exception as error:
-        for frame in traceback.extract_tb(error.__traceback__)[1:]:
-            print(f"{Path(frame.filename).name}:{frame.lineno}, in {frame.name}", file=sys.stderr)
+        # The usual traceback would try to read the source files, which are not there.
+        for frame, line in list(traceback.walk_tb(error.__traceback__))[1:]:
+            print(f"{Path(frame.f_code.co_filename).name}:{line}, in {frame.f_code.co_name}", file=sys.stderr)
         raise Err(f"{type(error).__name__}: {error}") from error
     finally:
         sys.stdout.flush()

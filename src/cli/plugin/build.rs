@@ -19,7 +19,8 @@ pub struct Build {
 impl Build {
     /// What was built is loaded before it is written, so a broken plugin never replaces a good one.
     pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
-        let wasm = author::build(&self.folder)?;
+        let mut warnings = Vec::new();
+        let wasm = author::build(&self.folder, &mut warnings)?;
         let plugin = workshop
             .loader()
             .open_bytes(
@@ -37,6 +38,7 @@ impl Build {
             Diagnostic::warning(format!("`needs.{key}` gives the plugin nothing"))
                 .suggest(key, Access::ALL.map(Access::key))
         };
-        Ok(workshop.report(&plugin.manifest.unknown_needs().map(unknown).collect::<Vec<_>>()))
+        warnings.extend(plugin.manifest.unknown_needs().map(unknown));
+        Ok(workshop.report(&warnings))
     }
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use ocarina::{Plugin, Result};
 use serde::Deserialize;
+use wasip2::cli::environment::get_environment;
 use wasip2::http::outgoing_handler;
 use wasip2::http::types::{Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
 
@@ -50,7 +51,8 @@ fn request(url: &str, length: usize) -> Result<OutgoingRequest> {
     let headers = Fields::new();
     headers.append("content-type", b"application/json")?;
     headers.append("content-length", length.to_string().as_bytes())?;
-    if let Ok(token) = std::env::var("WEBHOOK_TOKEN") {
+    // `std::env` would do on wasm32-wasip2. This works on wasm32-unknown-unknown too.
+    if let Some((_, token)) = get_environment().into_iter().find(|(name, _)| name == "WEBHOOK_TOKEN") {
         headers.append("authorization", format!("Bearer {token}").as_bytes())?;
     }
     let request = OutgoingRequest::new(headers);

@@ -15,7 +15,6 @@ fn provide(plugin: &mut Plugin) {
     plugin.inspector("relay", |config: Relay| {
         Ok(Uses { reads: Vec::new(), writes: vec![config["into"].clone()] })
     });
-    plugin.step("read_file", |path: String| Ok(std::fs::read_to_string(path)?));
 }
 
 fn served_by(name: String, _: &Value) -> Result<Verdict> {
