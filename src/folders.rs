@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use etcetera::BaseStrategy;
 
 /// Never inside a project, since native code is run from it.
@@ -36,4 +37,9 @@ pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> std::io::Result<()> {
     let mut draft = builder.tempfile_in(folder)?;
     parts.iter().try_for_each(|part| std::io::Write::write_all(&mut draft, part))?;
     draft.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// For a file that the user asked for, where a failure is theirs to know.
+pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    write_atomically(path, &[bytes]).with_context(|| format!("cannot write {}", path.display()))
 }

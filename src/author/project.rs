@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 
 use crate::plugin::{Kind, Manifest, Registry};
@@ -187,7 +187,5 @@ pub fn scaffold(name: &str, language: Language, kind: Kind) -> Result<()> {
 }
 
 fn write(folder: &Path, name: &str, text: &str) -> Result<()> {
-    let path = folder.join(name);
-    crate::folders::write_atomically(&path, &[text.as_bytes()])
-        .with_context(|| format!("cannot write {}", path.display()))
+    crate::folders::save(&folder.join(name), text.as_bytes())
 }

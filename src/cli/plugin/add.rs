@@ -49,8 +49,7 @@ impl Add {
         if let Some(clash) = together.iter().find_map(|other| plugin.clash_with(other)) {
             return Err(clash.help("`ocarina plugin remove` takes the other away"));
         }
-        folders::write_atomically(&path, &[plugin.wasm()])
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        folders::save(&path, plugin.wasm())?;
 
         let replacing =
             replaced.map(|old| format!(", in place of {}", old.manifest.version)).unwrap_or_default();

@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::Args;
 
 use super::{Outcome, Workshop};
@@ -31,8 +30,7 @@ impl Build {
             )
             .await?;
         let path = self.folder.join(format!("{}.wasm", plugin.manifest.name));
-        folders::write_atomically(&path, &[plugin.wasm()])
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        folders::save(&path, plugin.wasm())?;
         workshop.say(&format!("built {} ({} KiB)", path.display(), plugin.wasm().len().div_ceil(1024)));
         let unknown = |key| {
             Diagnostic::warning(format!("`needs.{key}` gives the plugin nothing"))
