@@ -83,15 +83,9 @@ impl HttpClient {
         Error::Exchange(format!("{what} {}: {}", self.web.address(), root_cause(error)))
     }
 
-    async fn body(&self, mut response: Response) -> Result<String, Error> {
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(&error))? {
-            body.extend_from_slice(&chunk);
-            if body.len() > LARGEST_FRAME {
-                return Err(too_large());
-            }
-        }
-        Ok(self.wire.text(body))
+    async fn body(&self, response: Response) -> Result<String, Error> {
+        let body = web::body_within(response, LARGEST_FRAME).await.map_err(|error| self.broken(&error))?;
+        Ok(self.wire.text(body.ok_or_else(too_large)?))
     }
 
     async fn answer(&self, response: Response, id: Option<&RequestId>) -> Result<Posted, Error> {

@@ -30,16 +30,10 @@ async fn fetch(url: &str) -> Result<Vec<u8>, String> {
         .read_timeout(SILENCE)
         .build()
         .map_err(cause)?;
-    let mut response = client.get(url).send().await.map_err(cause)?;
+    let response = client.get(url).send().await.map_err(cause)?;
     if !response.status().is_success() {
         return Err(format!("HTTP {}", response.status()));
     }
-    let mut wasm = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(cause)? {
-        wasm.extend_from_slice(&chunk);
-        if wasm.len() > LARGEST {
-            return Err(format!("it has more than {} MiB", LARGEST >> 20));
-        }
-    }
-    Ok(wasm)
+    let wasm = web::body_within(response, LARGEST).await.map_err(cause)?;
+    wasm.ok_or_else(|| format!("it has more than {} MiB", LARGEST >> 20))
 }
