@@ -118,7 +118,7 @@ impl<'a> Engine<'a> {
         let frame = Frame::top(&self);
         let steps = async {
             if self.stage.options.dry_run {
-                player.preview(&self.rondo.steps, &mut scope, frame).await;
+                player.preview(&self.rondo.steps, &mut scope, frame, Vec::new()).await;
             } else {
                 player.steps(&self.rondo.steps, &mut scope, frame).await;
             }

@@ -14,17 +14,8 @@ use crate::plugin::Kind;
 use crate::rondo::{Action, PluginUse, Step};
 
 impl<'a> Player<'a> {
-    pub(super) fn preview<'s>(
-        &'s mut self,
-        steps: &'a [Step],
-        scope: &'s mut Scope,
-        frame: Frame<'a>,
-    ) -> BoxFuture<'s, ()> {
-        self.preview_under(steps, scope, frame, Vec::new())
-    }
-
     /// `conditions` are what the steps round these depend on.
-    fn preview_under<'s>(
+    pub(super) fn preview<'s>(
         &'s mut self,
         steps: &'a [Step],
         scope: &'s mut Scope,
@@ -117,14 +108,14 @@ impl<'a> Player<'a> {
                 let after = Frame { standing: item.frame.standing.after(block), ..item.frame };
                 let on_failure =
                     conditions.iter().cloned().chain(["if the block fails".to_owned()]).collect();
-                self.preview_under(&block.steps, scope, item.frame, conditions.clone()).await;
-                self.preview_under(&block.rescue, scope, after, on_failure).await;
-                self.preview_under(&block.always, scope, after, conditions).await;
+                self.preview(&block.steps, scope, item.frame, conditions.clone()).await;
+                self.preview(&block.rescue, scope, after, on_failure).await;
+                self.preview(&block.always, scope, after, conditions).await;
                 return Ok(());
             }
             Action::Motif(motif) => {
                 let mut inner = self.motif_scope(motif, scope).await?;
-                self.preview_under(&motif.rondo.steps, &mut inner, item.frame, conditions).await;
+                self.preview(&motif.rondo.steps, &mut inner, item.frame, conditions).await;
                 return Ok(());
             }
         };
