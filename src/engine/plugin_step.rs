@@ -88,9 +88,7 @@ impl Runner for PluginStep<'_> {
     }
 
     fn set_variable(&mut self, name: &str, value: Value) -> Result<(), String> {
-        if !value::is_name(name) {
-            return Err(format!("`{name}` cannot name a variable; use letters, digits, `_` and `-`"));
-        }
+        value::refuse_variable_name(name)?;
         self.scope.insert(name.to_owned(), value);
         Ok(())
     }

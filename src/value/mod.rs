@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 
 pub use duration::parse_duration;
 pub use fit::{fit, has_type};
-pub use template::{Hole, Part, Reference, Template, is_name};
+pub use template::{Hole, Part, Reference, Template, refuse_variable_name};
 
 const BRIEF: usize = 200;
 

@@ -109,6 +109,13 @@ impl Hole {
     }
 }
 
-pub fn is_name(text: &str) -> bool {
+pub fn refuse_variable_name(name: &str) -> Result<(), String> {
+    if is_name(name) {
+        return Ok(());
+    }
+    Err(format!("`{name}` cannot name a variable; use letters, digits, `_` and `-`"))
+}
+
+fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }

@@ -19,7 +19,7 @@ use self::keys::Keys;
 use super::yaml::{Content, Entry, Node};
 use super::{Binding, Form, FromValue, Rondo, Setting};
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::value::{Kind, is_name};
+use crate::value::{Kind, refuse_variable_name};
 
 struct Parser<'a> {
     step_kinds: &'a [&'a str],
@@ -97,13 +97,8 @@ impl Parser<'_> {
     }
 
     fn valid_name(&mut self, name: Spanned<String>) -> Option<Spanned<String>> {
-        if is_name(&name) {
-            return Some(name);
-        }
-        self.refuse(
-            &name.span,
-            format!("`{}` cannot name a variable; use letters, digits, `_` and `-`", *name),
-        )
+        refuse_variable_name(&name).map_err(|message| self.mistake(&name.span, message)).ok()?;
+        Some(name)
     }
 
     fn flag(&mut self, entry: Option<&Entry>) -> bool {
