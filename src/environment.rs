@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Source};
 
@@ -17,17 +17,7 @@ impl Environment {
     pub fn with_files(paths: &[PathBuf]) -> Result<Self, Diagnostic> {
         let mut additions = BTreeMap::new();
         for path in paths {
-            let source = Source::read(path)?;
-            let protected = source
-                .text
-                .replace('$', BARE_DOLLAR)
-                .replace(&format!("{BARE_DOLLAR}{{"), "${")
-                .replace(&format!("\\{BARE_DOLLAR}"), "\\$");
-            let source = Source::new(path, protected);
-            for entry in dotenvy::from_read_iter(source.text.as_bytes()) {
-                let (name, value) = entry.map_err(|error| unreadable(&source, &error))?;
-                additions.insert(name, value.replace(BARE_DOLLAR, "$"));
-            }
+            additions.extend(read_file(path)?);
         }
         additions.retain(|name, _| std::env::var_os(name).is_none());
         Ok(Self { additions })
@@ -56,6 +46,19 @@ impl Environment {
     pub fn additions(&self) -> &BTreeMap<String, String> {
         &self.additions
     }
+}
+
+/// A file of `NAME=value` lines.
+pub fn read_file(path: &Path) -> Result<BTreeMap<String, String>, Diagnostic> {
+    let protected = Source::read(path)?
+        .text
+        .replace('$', BARE_DOLLAR)
+        .replace(&format!("{BARE_DOLLAR}{{"), "${")
+        .replace(&format!("\\{BARE_DOLLAR}"), "\\$");
+    let source = Source::new(path, protected);
+    let restored = |(name, value): (String, String)| (name, value.replace(BARE_DOLLAR, "$"));
+    let entries = dotenvy::from_read_iter(source.text.as_bytes());
+    entries.map(|entry| entry.map(restored).map_err(|error| unreadable(&source, &error))).collect()
 }
 
 /// The line is given by its number and not shown, as it may well hold a secret.

@@ -1,5 +1,6 @@
 //! Where Ocarina looks for things, and where it keeps them.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -27,15 +28,32 @@ pub fn upward(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// A reader sees the old file or the new one, and never a part.
-pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> std::io::Result<()> {
+pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+    write_with_mode(path, parts, 0o644)
+}
+
+/// For a file that nobody else may read at any moment.
+pub fn write_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_with_mode(path, &[bytes], 0o600)
+}
+
+fn write_with_mode(
+    path: &Path,
+    parts: &[&[u8]],
+    #[cfg_attr(windows, expect(unused))] mode: u32,
+) -> io::Result<()> {
     let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
-    std::fs::create_dir_all(&folder)?;
-    let mut builder = tempfile::Builder::new();
-    // A temporary file is private, where an ordinary one leaves that to the umask.
+    let (mut folders, mut files) = (std::fs::DirBuilder::new(), tempfile::Builder::new());
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
-    let mut draft = builder.tempfile_in(folder)?;
-    parts.iter().try_for_each(|part| std::io::Write::write_all(&mut draft, part))?;
+    {
+        use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+        // Whoever may read the file may enter its folder.
+        folders.mode(mode | ((mode & 0o444) >> 2));
+        files.permissions(PermissionsExt::from_mode(mode));
+    }
+    folders.recursive(true).create(&folder)?;
+    let mut draft = files.tempfile_in(folder)?;
+    parts.iter().try_for_each(|part| draft.write_all(part))?;
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }
 

@@ -9,6 +9,20 @@ pub fn client() -> ClientBuilder {
     Client::builder().user_agent(concat!("ocarina/", env!("CARGO_PKG_VERSION")))
 }
 
+/// For requests to this origin and no other.
+pub fn client_for(url: &Url) -> ClientBuilder {
+    let needs_tls = url.scheme() == "https" || proxy_for(url).is_some_and(|proxy| proxy.starts_with("https"));
+    // Reading the system's certificates takes longer than a whole local run.
+    if needs_tls { client() } else { client().tls_certs_only([]) }
+}
+
+/// The proxy that the environment names for this URL, without its password.
+pub fn proxy_for(url: &Url) -> Option<String> {
+    let proxy =
+        hyper_util::client::proxy::matcher::Matcher::from_env().intercept(&url.as_str().parse().ok()?)?;
+    Some(proxy.uri().to_string())
+}
+
 pub fn is_url(text: &str) -> bool {
     text.starts_with("http://") || text.starts_with("https://")
 }

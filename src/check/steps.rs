@@ -50,6 +50,7 @@ impl<'a> Checker<'a> {
             .flat_map(|retry| [retry.retries.form(), retry.delay.form(), retry.backoff.form()]);
         let settings: Vec<_> = retry
             .chain([step.name.as_ref(), step.timeout.as_ref().and_then(Setting::form)])
+            .chain(step.answers.iter().map(|answer| answer.form()))
             .flatten()
             .collect();
         for form in settings {

@@ -1,7 +1,11 @@
 //! Flags that several commands share, each defined once.
 
+use std::path::{Path, PathBuf};
+
 use clap::{Args, ValueEnum};
 
+use crate::diagnostic::Diagnostic;
+use crate::environment::Environment;
 use crate::report::Verbosity;
 
 #[derive(Args)]
@@ -39,6 +43,43 @@ impl DetailFlags {
             _ => Verbosity::Normal,
         }
     }
+}
+
+#[derive(Args)]
+pub struct EnvFileFlag {
+    /// Read environment variables that are not yet set from this file (repeatable)
+    #[arg(long, value_name = "FILE")]
+    env_file: Vec<PathBuf>,
+}
+
+impl EnvFileFlag {
+    pub fn load(&self) -> Result<Environment, Diagnostic> {
+        Environment::with_files(&self.env_file)
+    }
+}
+
+/// For commands that read a rondo.
+#[derive(Args)]
+pub struct RondoFlags {
+    /// Set a variable, over the rondo's `keys` (repeatable)
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub extra_vars: Vec<(String, String)>,
+    #[command(flatten)]
+    pub environment: EnvFileFlag,
+    /// Use another server in place of the rondo's NAME, or `default` for a lone one: a configured name, a URL or a command (repeatable)
+    #[arg(long = "server", value_name = "NAME=TARGET", value_parser = redirect)]
+    pub redirects: Vec<(String, Vec<String>)>,
+}
+
+fn redirect(text: &str) -> Result<(String, Vec<String>), String> {
+    let expected = "expected NAME=TARGET, as in default=https://staging.example.com/mcp";
+    let (name, target) =
+        assignment(text).ok().filter(|(name, _)| !crate::web::is_url(name)).ok_or(expected)?;
+    if crate::web::is_url(&target) || Path::new(&target).is_file() {
+        return Ok((name, vec![target]));
+    }
+    let words = shlex::split(&target).ok_or("a quote in the command is never closed")?;
+    if words.is_empty() { Err(expected.into()) } else { Ok((name, words)) }
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), String> {

@@ -3,9 +3,11 @@
 mod demo;
 mod flags;
 mod hum;
+mod login;
 mod perform;
 mod play;
 mod plugin;
+mod servers;
 mod signals;
 
 use std::process::ExitCode;
@@ -39,6 +41,12 @@ enum Command {
     Play(play::Play),
     /// Call one tool and print its output
     Hum(hum::Hum),
+    /// List the servers that config files name, and where each comes from
+    Servers(servers::Servers),
+    /// Log in to a server with a browser, for later runs to use
+    Login(login::Login),
+    /// Forget the login to a server
+    Logout(login::Logout),
     /// Write, install and look at the plugins that serve grabs, checks and step kinds
     #[command(subcommand)]
     Plugin(plugin::Plugin),
@@ -49,12 +57,19 @@ enum Command {
 pub async fn run() -> ExitCode {
     let command = Cli::parse().command;
     let console = Console::new();
-    let ending = match command {
-        Command::Play(play) => play.run(&console).await,
-        Command::Hum(hum) => hum.run(&console).await,
-        Command::Plugin(plugin) => plugin.run(&console).await,
-        Command::Demo => demo::run(&console).await,
+    let outcome = match command {
+        Command::Play(play) => Ok(play.run(&console).await),
+        Command::Hum(hum) => Ok(hum.run(&console).await),
+        Command::Servers(servers) => servers.run(&console),
+        Command::Login(login) => login.run(&console).await,
+        Command::Logout(logout) => logout.run(&console),
+        Command::Plugin(plugin) => Ok(plugin.run(&console).await),
+        Command::Demo => Ok(demo::run(&console).await),
     };
+    let ending = outcome.unwrap_or_else(|mistake| {
+        console.diagnose(&mistake);
+        Ending::Refused
+    });
     let lost_output = console.lost_output();
     ExitCode::from(match ending {
         Ending::Held if !lost_output => 0,

@@ -4,25 +4,20 @@ use std::sync::Arc;
 use clap::Args;
 use tokio_util::sync::CancellationToken;
 
-use super::flags::{DetailFlags, Output, OutputFlag, assignment};
+use super::flags::{DetailFlags, Output, OutputFlag, RondoFlags};
 use super::perform::{perform, refuse, sandbox};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Options, Stage};
-use crate::environment::Environment;
 use crate::plugin::{Kind, Loader, Registry};
 use crate::report::{self, Console, Format};
-use crate::rondo::{Document, Rondo, TagFilter};
+use crate::rondo::{DEFAULT_SERVER, Document, Rondo, Server, TagFilter};
 
 #[derive(Args)]
 pub struct Play {
     /// The rondo's YAML file
     path: PathBuf,
-    /// Set a variable, over the rondo's `keys` (repeatable)
-    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
-    extra_vars: Vec<(String, String)>,
-    /// Read environment variables that are not yet set from this file (repeatable)
-    #[arg(long, value_name = "FILE")]
-    env_file: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: RondoFlags,
     /// Run only the steps with one of these tags (repeatable, or with commas)
     #[arg(long, value_delimiter = ',')]
     tags: Vec<String>,
@@ -48,20 +43,30 @@ impl Play {
     pub async fn run(self, console: &Arc<Console>) -> Ending {
         let format = if self.format.output == Output::Json { Format::Json } else { Format::Text };
         let events = report::events(console, format, self.detail.verbosity(), self.detail.trace);
-        let environment = match Environment::with_files(&self.env_file) {
+        let environment = match self.inputs.environment.load() {
             Ok(environment) => environment,
             Err(mistake) => return refuse(&events, &[mistake]),
         };
         let sandbox = sandbox(&events);
         let mut mistakes = Vec::new();
-        let Some((rondo, registry)) =
+        let Some((mut rondo, registry)) =
             read(&self.path, &Loader { sandbox: &sandbox, environment: &environment }, &mut mistakes).await
         else {
             return refuse(&events, &mistakes);
         };
+        for (name, _) in &self.inputs.redirects {
+            if name == DEFAULT_SERVER && rondo.servers.is_empty() {
+                rondo.servers.push(Server::unspecified());
+            } else if rondo.server_called(name).is_none() {
+                let unknown =
+                    Diagnostic::error(format!("`--server` names `{name}`, and the rondo has no such server"));
+                mistakes.push(unknown.suggest(name, rondo.servers.iter().map(|server| server.key.as_str())));
+            }
+        }
         let trimmed = |tags: Vec<String>| tags.iter().map(|tag| tag.trim().to_owned()).collect();
         let options = Options {
-            extra_vars: self.extra_vars,
+            extra_vars: self.inputs.extra_vars,
+            redirects: self.inputs.redirects,
             tags: TagFilter { only: trimmed(self.tags), skip: trimmed(self.skip_tags) },
             dry_run: self.dry_run,
             safe: self.safe,

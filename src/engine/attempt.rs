@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::Player;
 use super::call::Caller;
 use super::checks::Expectation;
 use super::event::{Event, Handling};
@@ -12,6 +11,7 @@ use super::item::Item;
 use super::plugin_step::PluginStep;
 use super::response::Response;
 use super::scope::Scope;
+use super::{Player, answers};
 use crate::rondo::{Action, Step};
 use crate::value::Value;
 
@@ -86,6 +86,7 @@ impl<'a> Player<'a> {
             deadline: frame.deadline,
             ..Attempts::default()
         };
+        attempts.response.answers = engine.evaluator(scope, None).answers(item.step).await?;
         let started = engine.clock.now();
         let caller = Caller { engine, frame, response: &mut attempts.response };
         let outcome = match &item.step.action {
@@ -105,6 +106,9 @@ impl<'a> Player<'a> {
             }
             outcome => outcome?,
         };
+        if let Some(unused) = answers::unused(item.step, &attempts.response.answers) {
+            return Err(Failure::new(Cause::Transient, unused));
+        }
         self.until(item.step, scope, attempts).await
     }
 

@@ -12,7 +12,7 @@ use super::scope::Scope;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::mcp::{self, Session, Tool, ToolResult, resource_text};
 use crate::rondo::{Call, CallKind, OutputSource};
-use crate::value::{Fields, Value, fit};
+use crate::value::{Fields, Value, fields, fit};
 
 /// For each request of a step that has no `timeout`.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -33,10 +33,7 @@ impl<'a> Caller<'a> {
     ) -> Result<Value, Failure> {
         let evaluator = self.engine.evaluator(scope, None);
         let target = evaluator.text(&call.target).await?;
-        let args = match &call.args {
-            Some(form) => as_fields(&evaluator.expand(form).await?, &form.span)?,
-            None => Fields::new(),
-        };
+        let args = evaluator.map("args", call.args.as_ref()).await?;
         let result = match call.kind {
             CallKind::Tool => return self.tool(&target, args.into(), expectation, call.from).await,
             CallKind::ListTools => return self.ask(Session::list_tools).await.map(Value::from_iter),
@@ -67,8 +64,8 @@ impl<'a> Caller<'a> {
         }
     }
 
-    pub async fn request(&mut self, method: &str, params: Value) -> Result<Value, Failure> {
-        let result = self.ask(|session| session.request(method, &params)).await?;
+    pub async fn request(&mut self, method: &str, params: Fields) -> Result<Value, Failure> {
+        let result = self.ask(|session| session.request(method, params)).await?;
         Ok(self.response.result.insert(result).clone())
     }
 
@@ -180,6 +177,7 @@ impl<'a> Caller<'a> {
         self.response.identity = Some(session.identity().clone());
 
         session.take_notifications();
+        session.swap_answers(std::mem::take(&mut self.response.answers));
         let started = engine.clock.now();
         let outcome = tokio::select! {
             biased;
@@ -191,22 +189,12 @@ impl<'a> Caller<'a> {
         };
         self.response.duration = Some(engine.clock.now() - started);
         self.response.notifications = session.take_notifications();
-        self.response.error = match &outcome {
-            Err(mcp::Error::Rpc(error)) => Some(error.whole.clone()),
-            _ => None,
-        };
+        self.response.answers = session.swap_answers(Vec::new());
+        self.response.error =
+            outcome.as_ref().err().and_then(mcp::Error::as_rpc).map(|error| error.whole.clone());
         self.response.is_error = self.response.error.is_some();
         Ok(outcome?)
     }
-}
-
-fn fields<const N: usize>(entries: [(&str, Value); N]) -> Value {
-    Fields::from(entries.map(|(key, value)| (key.to_owned(), value))).into()
-}
-
-fn as_fields(args: &Value, span: &Span) -> Result<Fields, Diagnostic> {
-    let not_a_map = || Diagnostic::error(format!("`args` takes a map, and got {}", args.brief())).at(span);
-    args.clone().into_output().fields().ok_or_else(not_a_map)
 }
 
 fn fitted(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnostic> {

@@ -75,6 +75,15 @@ impl<'a> Evaluator<'a> {
         Ok(self.expand(form).await?.text().into_owned())
     }
 
+    /// The fields under `key`, which may be one template that gives them all.
+    pub async fn map(&self, key: &str, form: Option<&Spanned<Form>>) -> Result<Fields, Diagnostic> {
+        let Some(form) = form else { return Ok(Fields::new()) };
+        let value = self.expand(form).await?;
+        let not_a_map =
+            || Diagnostic::error(format!("`{key}` takes a map, and got {}", value.brief())).at(&form.span);
+        value.clone().into_output().fields().ok_or_else(not_a_map)
+    }
+
     /// For a label, which is no reason to fail.
     pub async fn text_or_written(&self, form: &Spanned<Form>) -> String {
         self.text(form).await.unwrap_or_else(|_| form.written_text())

@@ -1,5 +1,5 @@
 use crate::diagnostic::{Diagnostic, Span};
-use crate::mcp;
+use crate::mcp::{self, ErrorKind, RpcError};
 use crate::value::Value;
 
 #[derive(Clone)]
@@ -80,21 +80,22 @@ impl From<Diagnostic> for Failure {
 
 impl From<mcp::Error> for Failure {
     fn from(error: mcp::Error) -> Self {
-        match error {
-            mcp::Error::Rpc(refusal) => {
-                let mut failure = Self::answered(
-                    format!("the server answered with an error: {refusal}"),
-                    Value::output(refusal.message),
-                );
+        match &error.kind {
+            ErrorKind::Rpc(refusal) => {
+                let message = format!("the server answered with an error: {error}");
+                let mut failure = Self::answered(message, Value::output(refusal.message.as_str()));
                 if let Some(data) = refusal.whole.get("data") {
                     failure.note("data", data.text());
                 }
+                if refusal.code == RpcError::MISSING_CAPABILITY {
+                    failure.note("help", "a capability is declared only where the rondo has `answers`, `llm` or `roots` for it");
+                }
                 failure
             }
-            mcp::Error::Closed(_) | mcp::Error::Unanswered(_) => Diagnostic::error(error.to_string()).into(),
-            mcp::Error::Status { .. } | mcp::Error::Exchange(_) => {
-                Self::new(Cause::Transient, Diagnostic::error(error.to_string()))
+            ErrorKind::Closed | ErrorKind::Mismatch | ErrorKind::Unauthorized { .. } => {
+                Self::new(Cause::Permanent, error.into())
             }
+            ErrorKind::Status(_) | ErrorKind::Exchange => Self::new(Cause::Transient, error.into()),
         }
     }
 }

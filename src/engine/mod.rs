@@ -1,6 +1,7 @@
 //! The order of things: loops, conditions, retries, blocks and motifs. The engine prints
 //! nothing. It emits [`Event`]s, and every report is a reader of them.
 
+mod answers;
 mod attempt;
 mod call;
 mod checks;
@@ -34,6 +35,7 @@ use self::frame::Frame;
 pub use self::ledger::Ledger;
 use self::scope::Scope;
 use self::servers::Server;
+pub use self::servers::observer;
 use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
 use crate::plugin::{Registry, Sandbox};
@@ -42,6 +44,8 @@ use crate::rondo::{Rondo, TagFilter};
 #[derive(Clone, Default)]
 pub struct Options {
     pub extra_vars: Vec<(String, String)>,
+    /// From `--server`: a name, and the words that say where to go instead.
+    pub redirects: Vec<(String, Vec<String>)>,
     pub tags: TagFilter,
     pub dry_run: bool,
     pub safe: bool,

@@ -79,11 +79,10 @@ impl Runner for PluginStep<'_> {
         {
             return Err(format!("`{method}` cannot be sent as a plain request"));
         }
-        if params.kind() != value::Kind::Map {
-            return Err(format!("a request's params are a map, not {}", params.kind()));
-        }
-        self.caller.response.arguments = Some(params.clone());
-        let outcome = self.caller.request(method, params).await;
+        let fields =
+            params.fields().ok_or_else(|| format!("a request's params are a map, not {}", params.kind()))?;
+        self.caller.response.arguments = Some(params);
+        let outcome = self.caller.request(method, fields).await;
         self.remember(outcome)
     }
 

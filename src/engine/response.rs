@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::mcp::Answer;
 use crate::value::Value;
 
 /// The facts about a step's call, filled in as it goes, so that a call that is given up still
@@ -18,6 +19,8 @@ pub struct Response {
     pub is_error: bool,
     pub duration: Option<Duration>,
     pub notifications: Vec<Value>,
+    /// Those that the server has not yet asked for.
+    pub answers: Vec<Answer>,
 }
 
 impl Response {

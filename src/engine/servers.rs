@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::OnceCell;
 
 use super::Engine;
-use super::event::Event;
+use super::event::{Event, Events};
 use super::failure::{Cause, Failure};
 use crate::diagnostic::Diagnostic;
 use crate::lock;
@@ -49,18 +49,14 @@ impl<'a> Server<'a> {
         let target = self.target.as_ref().map_err(Diagnostic::clone)?;
         let key = &self.written.key;
         let called = rondo::Server::called(key);
-        let (events, observed) = (engine.stage.events.clone(), key.value.clone());
-        let observer: Observer =
-            Arc::new(move |activity| events(&Event::Server { key: &observed, activity: &activity }));
-
         let _pause = engine.clock.pause();
         engine.emit(&Event::Waiting(Some(&format!("starting {called}"))));
-        let started = Session::start(target, &observer, &self.stderr).await;
+        let started = Session::start(target, &observer(engine.stage.events, key), &self.stderr).await;
         engine.emit(&Event::Waiting(None));
         started.map_err(|error| {
-            let failure = Diagnostic::error(format!("cannot {} {called}: {error}", target.endpoint.verb()))
-                .at(&key.span);
-            Failure::new(Cause::Unreachable, failure)
+            let failure =
+                Diagnostic::from(error.within(&format!("cannot {} {called}", target.endpoint.verb())));
+            Failure::new(Cause::Unreachable, failure.at(&key.span))
         })
     }
 
@@ -69,4 +65,10 @@ impl<'a> Server<'a> {
             session.close().await;
         }
     }
+}
+
+/// Turns what the server with this key does into events.
+pub fn observer(events: &Events, key: &str) -> Observer {
+    let (events, key) = (events.clone(), key.to_owned());
+    Arc::new(move |activity| events(&Event::Server { key: &key, activity: &activity }))
 }

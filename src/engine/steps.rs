@@ -101,7 +101,7 @@ impl<'a> Player<'a> {
     pub(super) fn enter_item(&mut self, looping: &Loop, index: usize, value: Value, scope: &mut Scope) {
         self.loop_items.push(shorten(&value.text(), LABEL_CHARACTERS).into_owned());
         scope.insert(looping.variable.clone(), value);
-        scope.insert(Loop::INDEX.to_owned(), serde_json::Value::from(index).into());
+        scope.insert(Loop::INDEX.to_owned(), (index as u64).into());
     }
 }
 

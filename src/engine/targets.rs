@@ -1,23 +1,34 @@
 //! From a server as the rondo writes it to one that can be started.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
-use super::Engine;
 use super::evaluate::Evaluator;
 use super::servers::Server;
-use crate::diagnostic::{Diagnostic, Spanned};
-use crate::mcp::{Endpoint, Launch, NamedServers, Revision, Target, Web};
-use crate::rondo::{self, Form};
+use super::{Engine, Event, answers};
+use crate::diagnostic::Diagnostic;
+use crate::mcp::{Capabilities, ClientCredentials, Endpoint, Launch, NamedServers, Revision, Target, Web};
+use crate::rondo::{self, Auth};
 
 impl<'a> Engine<'a> {
     pub(super) async fn resolve_servers(
         &self,
         used: &BTreeSet<usize>,
     ) -> Result<Vec<Server<'a>>, Vec<Diagnostic>> {
+        let resolver = Resolver { values: self.evaluator(&self.keys, None), named: OnceLock::new() };
         let mut servers = Vec::new();
         let mut mistakes = Vec::new();
-        for (index, written) in self.rondo.servers.iter().enumerate() {
-            let target = self.evaluator(&self.keys, None).target(written).await;
+        for ((index, written), capabilities) in
+            self.rondo.servers.iter().enumerate().zip(answers::capabilities(self.rondo))
+        {
+            let redirect = self
+                .stage
+                .options
+                .redirects
+                .iter()
+                .rfind(|(name, _)| self.rondo.server_called(name) == Some(index));
+            let target =
+                resolver.target(written, redirect.map(|(_, words)| words.as_slice()), capabilities).await;
             mistakes.extend(target.as_ref().err().filter(|_| used.contains(&index)).cloned());
             servers.push(Server::new(written, target));
         }
@@ -25,83 +36,164 @@ impl<'a> Engine<'a> {
     }
 }
 
-impl Evaluator<'_> {
-    async fn target(&self, written: &rondo::Server) -> Result<Target, Diagnostic> {
-        let base = match &written.base {
-            Some(base) => Some(self.named(base).await.map_err(|mistake| mistake.at(&base.span))?),
-            None => None,
+struct Resolver<'a> {
+    values: Evaluator<'a>,
+    /// The config files are read only if a server has a name.
+    named: OnceLock<Result<NamedServers, Diagnostic>>,
+}
+
+impl Resolver<'_> {
+    async fn target(
+        &self,
+        written: &rondo::Server,
+        redirect: Option<&[String]>,
+        capabilities: Capabilities,
+    ) -> Result<Target, Diagnostic> {
+        let mut endpoint = match redirect {
+            Some(words) => self.redirected(written, words).await?,
+            None => self.endpoint(written).await?,
         };
-        let endpoint = match (&written.url, base) {
-            (Some(url), base) => {
-                let web = Web::new(&self.text(url).await?)
-                    .map_err(|message| Diagnostic::error(message).at(&url.span))?;
-                let web = if let Some(Endpoint::Http(base)) = base { web.with_headers_of(base) } else { web };
-                self.web(web, written).await?
+        if let Endpoint::Stdio(launch) = &mut endpoint {
+            for (name, value) in self.values.engine.stage.environment.additions() {
+                launch.env.entry(name.clone()).or_insert_with(|| value.clone());
             }
-            (None, Some(Endpoint::Http(web))) if written.command.is_none() => self.web(web, written).await?,
-            (None, Some(Endpoint::Stdio(launch))) => self.launch(launch, written).await?,
-            (None, _) => self.launch(Launch::default(), written).await?,
-        };
-        let mut target = Target::new(endpoint);
+        }
+        let mut target = Target { capabilities, ..Target::new(endpoint) };
         if let Some(protocol) = &written.protocol {
-            target.pinned =
-                Revision::pin(&self.text(protocol).await?).map_err(|mistake| mistake.at(&protocol.span))?;
+            target.pinned = Revision::pin(&self.values.text(protocol).await?)
+                .map_err(|mistake| mistake.at(&protocol.span))?;
         }
         if let Some(startup_timeout) = &written.startup_timeout {
-            target.startup_timeout = self.setting(startup_timeout).await?;
+            target.startup_timeout = self.values.setting(startup_timeout).await?;
+        }
+        if let Some(roots) = &written.roots {
+            target.capabilities.roots = Some(self.values.roots(roots).await?);
         }
         Ok(target)
     }
 
-    async fn named(&self, name: &Spanned<Form>) -> Result<Endpoint, Diagnostic> {
-        let name = self.text(name).await?;
-        NamedServers::load(self.engine.rondo.folder())?.find(&name, self.engine.stage.environment)
+    fn named(&self) -> Result<&NamedServers, Diagnostic> {
+        self.named
+            .get_or_init(|| NamedServers::load(self.values.engine.rondo.folder()))
+            .as_ref()
+            .map_err(Diagnostic::clone)
     }
 
-    async fn web(&self, mut web: Web, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {
+    async fn endpoint(&self, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {
+        let base = match &written.base {
+            Some(base) => {
+                let name = self.values.text(base).await?;
+                let found =
+                    self.named().and_then(|named| named.find(&name, self.values.engine.stage.environment));
+                Some(found.map_err(|mistake| mistake.at(&base.span))?)
+            }
+            None => None,
+        };
+        match (&written.url, base) {
+            (Some(url), base) => {
+                let mut web = Web::new(&self.values.text(url).await?)
+                    .map_err(|message| Diagnostic::error(message).at(&url.span))?;
+                if let Some(Endpoint::Http(base)) = base {
+                    self.inherit_credentials(&mut web, *base, written);
+                }
+                self.web(web, written).await
+            }
+            (None, Some(Endpoint::Http(web))) if written.command.is_none() => self.web(web, written).await,
+            (None, Some(Endpoint::Stdio(launch))) => self.launch(launch, written).await,
+            (None, _) => self.launch(Launch::default(), written).await,
+        }
+    }
+
+    /// A server by its name has settings of its own. A bare command or URL takes over those of the rondo's.
+    async fn redirected(&self, written: &rondo::Server, words: &[String]) -> Result<Endpoint, Diagnostic> {
+        let (mut endpoint, is_named) =
+            NamedServers::meant_by(words, || self.named(), self.values.engine.stage.environment)?;
+        match &mut endpoint {
+            _ if is_named => {}
+            Endpoint::Stdio(launch) => self.surround(launch, written).await?,
+            Endpoint::Http(web) => {
+                if let Ok(Endpoint::Http(usual)) = self.endpoint(written).await {
+                    self.inherit_credentials(web, *usual, written);
+                }
+            }
+        }
+        Ok(endpoint)
+    }
+
+    /// Any header may hold a token, and a token goes only to the origin that it is for.
+    fn inherit_credentials(&self, web: &mut Web, from: Web, written: &rondo::Server) {
+        if web.has_origin_of(&from) {
+            web.take_credentials_of(from);
+        } else if from.has_credentials() {
+            let warning =
+                format!("the `headers` and `auth` for {} do not go to {}", from.address(), web.address());
+            let help = "name that server in .mcp.json with headers of its own, or make `url` a template and set it with `-e`";
+            self.values
+                .engine
+                .emit(&Event::Diagnostic(&Diagnostic::warning(warning).at(&written.key.span).help(help)));
+        }
+    }
+
+    async fn web(&self, mut web: Box<Web>, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {
         let env = written.env.first().map(|entry| &entry.value);
         if let Some(misplaced) = written.args.as_ref().or(written.cwd.as_ref()).or(env) {
             let message = "`args`, `env` and `cwd` go with `command`, and this server has a `url`";
             return Err(Diagnostic::error(message).at(&misplaced.span));
         }
         for header in &written.headers {
-            let value = self.text(&header.value).await?;
+            let value = self.values.text(&header.value).await?;
             web.set_header(&header.name, &value)
                 .map_err(|message| Diagnostic::error(message).at(&header.name.span))?;
+        }
+        if let Some(auth) = &written.auth {
+            web.set_auth(self.credentials(auth).await?)
+                .map_err(|message| Diagnostic::error(message).at(&auth.span))?;
         }
         Ok(Endpoint::Http(web))
     }
 
+    async fn credentials(&self, auth: &Auth) -> Result<ClientCredentials, Diagnostic> {
+        let mut scopes = Vec::new();
+        if let Some(form) = &auth.scopes {
+            let given = self.values.expand(form).await?.into_output();
+            for scope in given.elements().unwrap_or_else(|| vec![given]) {
+                scopes.extend(scope.text().split_whitespace().map(str::to_owned));
+            }
+        }
+        let (client_id, client_secret) =
+            (self.values.text(&auth.client_id).await?, self.values.text(&auth.client_secret).await?);
+        Ok(ClientCredentials { client_id, client_secret, scopes })
+    }
+
     async fn launch(&self, mut launch: Launch, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {
-        if let Some(misplaced) = written.headers.first() {
-            return Err(Diagnostic::error("`headers` go with `url`, and this server has a `command`")
-                .at(&misplaced.name.span));
+        let auth = written.auth.as_ref().map(|auth| &auth.span);
+        if let Some(misplaced) = written.headers.first().map(|header| &header.name.span).or(auth) {
+            return Err(Diagnostic::error(
+                "`headers` and `auth` go with `url`, and this server has a `command`",
+            )
+            .at(misplaced));
         }
         if let Some(command) = &written.command {
-            launch.command = self.text(command).await?.into();
+            launch.command = self.values.text(command).await?.into();
         }
         if let Some(form) = &written.args {
-            let args = self.expand(form).await?;
+            let args = self.values.expand(form).await?;
             let not_a_list =
                 || Diagnostic::error(format!("`args` takes a list, and got {}", args.brief())).at(&form.span);
-            launch.args = args
-                .clone()
-                .into_output()
-                .elements()
-                .ok_or_else(not_a_list)?
-                .iter()
-                .map(|arg| arg.text().into_owned())
-                .collect();
+            let args = args.clone().into_output().elements().ok_or_else(not_a_list)?;
+            launch.args = args.iter().map(|arg| arg.text().into_owned()).collect();
         }
+        self.surround(&mut launch, written).await?;
+        Ok(Endpoint::Stdio(launch))
+    }
+
+    async fn surround(&self, launch: &mut Launch, written: &rondo::Server) -> Result<(), Diagnostic> {
         if let Some(cwd) = &written.cwd {
-            launch.cwd = Some(self.text(cwd).await?.into());
-        }
-        for (name, value) in self.engine.stage.environment.additions() {
-            launch.env.entry(name.clone()).or_insert_with(|| value.clone());
+            launch.cwd = Some(self.values.text(cwd).await?.into());
         }
         for entry in &written.env {
-            launch.env.insert(entry.name.value.clone(), self.text(&entry.value).await?);
+            launch.env.insert(entry.name.value.clone(), self.values.text(&entry.value).await?);
         }
-        Ok(Endpoint::Stdio(launch))
+        Ok(())
     }
 }

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
+use super::http::header_parameters;
 use super::{Error, RpcError, Session};
 use crate::lock;
-use crate::value::Value;
+use crate::value::{Fields, Value, fields};
 
 pub type Tools = IndexMap<String, Arc<Tool>>;
 
@@ -56,7 +57,7 @@ impl Tool {
 impl Session {
     /// The tools, listed again if the server has said that they changed or `wanted` is not among them.
     pub async fn tools_with(&self, wanted: &str) -> Result<Arc<Tools>, Error> {
-        if self.connection.wire.take_tools_changed() {
+        if self.connection.inbox.take_tools_changed() {
             lock(&self.tools).take();
         }
         if let Some(known) = lock(&self.tools).clone().filter(|known| known.contains_key(wanted)) {
@@ -66,6 +67,15 @@ impl Session {
             |definition: Value| Some((definition.get_string("name")?, Arc::new(Tool::new(definition))));
         let tools: Arc<Tools> = Arc::new(self.list_tools().await?.into_iter().filter_map(named).collect());
         Ok(lock(&self.tools).insert(tools).clone())
+    }
+
+    /// Over HTTP, 2026-07-28 has a client leave alone a tool that marks its arguments for headers wrongly.
+    pub(super) fn refuse_uncallable(&self, name: &str, tool: &Tool) -> Result<(), Error> {
+        if !self.is_over_http || self.agreement.revision.has_handshake() {
+            return Ok(());
+        }
+        let forbidden = |fault| Error::mismatch(format!("the protocol forbids calling `{name}`: {fault}"));
+        header_parameters(&tool.input_schema).map(drop).map_err(forbidden)
     }
 
     pub async fn list_tools(&self) -> Result<Vec<Value>, Error> {
@@ -91,11 +101,11 @@ impl Session {
         let method = format!("{what}/list");
         let mut listed = Vec::new();
         let mut cursors = HashSet::new();
-        let mut params = json!({});
+        let mut params = Fields::new();
         loop {
             let page = self.exchange(&method, params).await?;
             let malformed = || {
-                Error::Exchange(format!("the reply to `{method}` has no list of {what}: {}", page.brief()))
+                Error::exchange(format!("the reply to `{method}` has no list of {what}: {}", page.brief()))
             };
             // Go writes an empty list as null.
             let entries = page
@@ -107,11 +117,11 @@ impl Session {
                 return Ok(listed);
             };
             if !cursors.insert(cursor.clone()) {
-                return Err(Error::Exchange(format!(
+                return Err(Error::exchange(format!(
                     "`{method}` would never end: the server repeats the cursor {cursor:?}"
                 )));
             }
-            params = json!({ "cursor": cursor });
+            params = fields([("cursor", Value::string(cursor))]);
         }
     }
 }

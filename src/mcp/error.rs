@@ -1,26 +1,31 @@
+use crate::diagnostic::{Diagnostic, Note};
 use crate::value::Value;
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    /// The server understood, and said no.
-    #[error("{0}")]
-    Rpc(RpcError),
-    /// The server is gone for the rest of the run.
-    #[error("{0}")]
-    Closed(String),
-    /// An HTTP status other than success, with no JSON-RPC error to go with it.
-    #[error("{description}")]
-    Status { status: u16, description: String },
-    /// This exchange failed, but the next may not.
-    #[error("{0}")]
-    Exchange(String),
-    /// The server asked something that the rondo has no answer to.
-    #[error("the server asked {0}, and the step has no answer")]
-    Unanswered(String),
+#[error("{message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub notes: Vec<Note>,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message} (JSON-RPC error {code})")]
+#[derive(Clone, Debug)]
+pub enum ErrorKind {
+    /// The server understood, and said no.
+    Rpc(Box<RpcError>),
+    /// The server is gone for the rest of the run.
+    Closed,
+    /// An HTTP status other than success, with no JSON-RPC error to go with it.
+    Status(u16),
+    /// The server does not accept the caller. The challenge is its `WWW-Authenticate`.
+    Unauthorized { challenge: Option<String> },
+    /// This exchange failed, but the next may not.
+    Exchange,
+    /// The rondo or the server has to change before this can work.
+    Mismatch,
+}
+
+#[derive(Clone, Debug)]
 pub struct RpcError {
     pub code: i64,
     pub message: String,
@@ -30,29 +35,63 @@ pub struct RpcError {
 
 impl RpcError {
     pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_REVISION: i64 = -32022;
-
-    pub fn new(whole: Value) -> Self {
-        let code = whole.get("code").and_then(|code| code.text().parse().ok()).unwrap_or_default();
-        let message = whole.get("message").unwrap_or_else(|| whole.clone()).text().into_owned();
-        Self { code, message, whole }
-    }
 }
 
 impl Error {
-    pub fn is_rpc(&self, code: i64) -> bool {
-        matches!(self, Self::Rpc(error) if error.code == code)
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), notes: Vec::new() }
     }
 
-    /// For a request that a server makes of its client.
-    pub(super) fn unanswered(request: &Value) -> Self {
-        let params = request.get("params").unwrap_or(Value::NULL);
-        let last_message = || params.get("messages")?.elements()?.pop()?.get("content")?.get("text");
-        let question = params.get("message").or_else(last_message).unwrap_or_else(|| params.clone());
-        Self::Unanswered(format!(
-            "{} ({})",
-            question.brief(),
-            request.get_string("method").unwrap_or_default()
-        ))
+    pub fn closed(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Closed, message)
+    }
+
+    pub fn exchange(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Exchange, message)
+    }
+
+    pub fn mismatch(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Mismatch, message)
+    }
+
+    /// From the `error` of a reply.
+    pub fn rpc(whole: Value) -> Self {
+        let code = whole.get("code").and_then(|code| code.text().parse().ok()).unwrap_or_default();
+        let message = whole.get("message").unwrap_or_else(|| whole.clone()).text().into_owned();
+        let described = format!("{message} (JSON-RPC error {code})");
+        Self::new(ErrorKind::Rpc(Box::new(RpcError { code, message, whole })), described)
+    }
+
+    pub fn note(mut self, label: &'static str, text: impl Into<String>) -> Self {
+        self.notes.push(Note { label, text: text.into() });
+        self
+    }
+
+    pub fn as_rpc(&self) -> Option<&RpcError> {
+        match &self.kind {
+            ErrorKind::Rpc(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    pub fn is_rpc(&self, code: i64) -> bool {
+        self.as_rpc().is_some_and(|error| error.code == code)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(self.kind, ErrorKind::Closed)
+    }
+
+    /// Such as "cannot start the server: …".
+    pub fn within(self, what_failed: &str) -> Self {
+        Self { message: format!("{what_failed}: {}", self.message), ..self }
+    }
+}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        Self { notes: error.notes, ..Self::error(error.message) }
     }
 }

@@ -4,22 +4,17 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use rmcp::model::{
-    ClientCapabilities, ClientNotification, ClientRequest, CustomRequest, GetMeta, Implementation,
-    InitializeRequest, InitializeRequestParams, InitializedNotification, ProtocolVersion, TASKS_EXTENSION_ID,
-};
-use serde_json::{Value as Json, json};
 use tokio::time::timeout;
 
 use super::connection::Connection;
+use super::revision::ourselves;
 use super::wire::Observer;
-use super::{Endpoint, Error, Revision, RpcError, Target};
+use super::{Endpoint, Error, ErrorKind, Revision, RpcError, Target, Web};
 use crate::tail::Tail;
-use crate::value::{Fields, Value};
+use crate::value::{Fields, Value, fields};
 
 /// Only a server that answers an unknown method with nothing at all waits this out.
 const SILENCE: Duration = Duration::from_secs(5);
-
 /// How much later than the reply to a later request the probe's may still come.
 const OUT_OF_ORDER: Duration = Duration::from_secs(1);
 
@@ -34,145 +29,162 @@ pub async fn connect(
     observer: &Observer,
     stderr: &Tail,
 ) -> Result<(Connection, Agreement), Error> {
-    let open = || Connection::open(&target.endpoint, observer, stderr);
-    let connection = open()?;
-    let probed = match (target.pinned, &target.endpoint) {
-        (Some(pinned), _) => Probed::Agreed(pin_revision(&connection, pinned).await?),
-        (None, Endpoint::Stdio(_)) => probe_process(&connection).await?,
-        (None, Endpoint::Http(_)) => probe_address(&connection).await?,
+    let open =
+        async |endpoint: &Endpoint| Connection::open(endpoint, &target.capabilities, observer, stderr).await;
+    let connection = open(&target.endpoint).await?;
+    let probed = match (&target.endpoint, target.pinned) {
+        (Endpoint::Http(web), pinned) if !web.is_old_sse => probe_address(&connection, web, pinned).await?,
+        (Endpoint::Stdio(_), None) => probe_process(&connection).await?,
+        (_, pinned) => Probed::Agreed(offer_first(&connection, pinned).await?),
     };
-    let revision = match probed {
-        Probed::Agreed(agreement) => return Ok((connection, agreement)),
-        Probed::StartAgain(revision) => revision,
+    let (connection, agreement) = match probed {
+        Probed::Agreed(agreement) => (connection, agreement),
+        Probed::StartAgain(revision) => {
+            drop(connection);
+            // What a server said about being probed would only mislead.
+            stderr.take();
+            let connection = open(&target.endpoint).await?;
+            let agreement = offer(&connection, revision).await?;
+            (connection, agreement)
+        }
+        Probed::MaybeOldSse(web, refusal) => {
+            let no_better = |error: Error| match error.kind {
+                ErrorKind::Status(_) => refusal.note("then", format!("as an HTTP+SSE stream, {error}")),
+                _ => error,
+            };
+            let connection = open(&Endpoint::Http(web)).await.map_err(no_better)?;
+            let agreement = offer_first(&connection, target.pinned).await?;
+            (connection, agreement)
+        }
     };
-    drop(connection);
-    // What a server said about being probed would only mislead.
-    stderr.take();
-    let connection = open()?;
-    let agreement = offer(&connection, revision).await?;
     Ok((connection, agreement))
 }
 
 enum Probed {
     Agreed(Agreement),
-    /// The probe has used up the process, or rmcp's HTTP transport, which ends on a first refusal.
+    /// The probe has used up the process.
     StartAgain(Revision),
+    /// With what a POST got.
+    MaybeOldSse(Box<Web>, Error),
 }
-
-const AS_OLD: Probed = Probed::StartAgain(Revision::NEWEST_WITH_HANDSHAKE);
 
 async fn offer(connection: &Connection, revision: Revision) -> Result<Agreement, Error> {
     if revision.has_handshake() { initialize(connection, revision).await } else { discover(connection).await }
 }
 
-async fn pin_revision(connection: &Connection, pinned: Revision) -> Result<Agreement, Error> {
+/// The pinned revision and no other, or else the newest that has a handshake.
+async fn offer_first(connection: &Connection, pinned: Option<Revision>) -> Result<Agreement, Error> {
+    let Some(pinned) = pinned else { return initialize(connection, Revision::NEWEST_WITH_HANDSHAKE).await };
     match offer(connection, pinned).await {
-        Ok(agreement) if agreement.revision == pinned => Ok(agreement),
-        Ok(agreement) => Err(Error::Closed(format!(
-            "`protocol` pins {pinned}, but the server speaks {}",
-            agreement.revision
-        ))),
-        Err(Error::Rpc(refusal)) => {
-            Err(Error::Closed(format!("`protocol` pins {pinned}, and the server refused: {refusal}")))
+        Ok(Agreement { revision, .. }) if revision != pinned => {
+            Err(Error::mismatch(format!("`protocol` pins {pinned}, but the server speaks {revision}")))
         }
-        Err(error) => Err(error),
+        Err(error) if error.is_closed() => {
+            Err(error.within(&format!("`protocol` pins {pinned}, and on that")))
+        }
+        Err(error) if error.as_rpc().is_some() => {
+            Err(error.within(&format!("`protocol` pins {pinned}, and the server refused")))
+        }
+        outcome => outcome,
     }
 }
 
 async fn probe_process(connection: &Connection) -> Result<Probed, Error> {
+    const AS_OLD: Probed = Probed::StartAgain(Revision::NEWEST_WITH_HANDSHAKE);
     // Twice, because Python's `mcp` 1.9 says nothing to the first and exits on the next line.
     let mut probe = pin!(async { tokio::join!(discover(connection), discover(connection)).0 });
     let is_new = |agreement: &Agreement| !agreement.revision.has_handshake();
     let old_way = initialize(connection, Revision::NEWEST_WITH_HANDSHAKE);
     let agreement = match timeout(SILENCE, &mut probe).await {
         Ok(Ok(agreement)) if is_new(&agreement) => Ok(agreement),
-        Ok(Err(Error::Closed(_))) => return Ok(AS_OLD),
+        Ok(Err(error)) if error.is_closed() => return Ok(AS_OLD),
         Ok(_) => old_way.await,
         // It is old and silent, or it is slow to start and has answered the probe by now.
         Err(_) => match (old_way.await, timeout(OUT_OF_ORDER, probe).await) {
             (Ok(_), Ok(Ok(late))) if is_new(&late) => return Ok(Probed::StartAgain(late.revision)),
-            (Err(Error::Rpc(_)), Ok(Ok(late))) if is_new(&late) => Ok(late),
+            (Err(error), Ok(Ok(late))) if error.as_rpc().is_some() && is_new(&late) => Ok(late),
             (agreement, _) => agreement,
         },
     };
     match agreement {
-        Err(Error::Closed(_)) => Ok(AS_OLD),
+        Err(error) if error.is_closed() => Ok(AS_OLD),
         agreement => agreement.map(Probed::Agreed),
     }
 }
 
-async fn probe_address(connection: &Connection) -> Result<Probed, Error> {
-    match discover(connection).await {
-        Ok(agreement) if !agreement.revision.has_handshake() => Ok(Probed::Agreed(agreement)),
-        Err(refusal @ Error::Status { status: 401 | 403, .. }) => Err(refusal),
-        Ok(_) | Err(Error::Rpc(_) | Error::Status { .. }) => Ok(AS_OLD),
-        Err(error) => Err(error),
+async fn probe_address(
+    connection: &Connection,
+    web: &Web,
+    pinned: Option<Revision>,
+) -> Result<Probed, Error> {
+    let mut first_refusal = None;
+    if pinned.is_none() {
+        match discover(connection).await {
+            Ok(agreement) if !agreement.revision.has_handshake() => return Ok(Probed::Agreed(agreement)),
+            Ok(_) => {}
+            Err(error) if matches!(error.kind, ErrorKind::Rpc(_) | ErrorKind::Status(_)) => {
+                first_refusal = Some(error)
+            }
+            Err(error) => return Err(error),
+        }
     }
+    let error = match (offer_first(connection, pinned).await, first_refusal) {
+        (Ok(agreement), _) => return Ok(Probed::Agreed(agreement)),
+        (Err(error), Some(first)) if first.message != error.message => error
+            .note("tried", "POST with `initialize`")
+            .note("before", format!("with `server/discover`, {first}")),
+        (Err(error), Some(_)) => error.note("tried", "POST with `server/discover`, and with `initialize`"),
+        (Err(error), None) => error,
+    };
+    if matches!(error.kind, ErrorKind::Status(400 | 404 | 405)) && pinned.is_none_or(Revision::has_handshake)
+    {
+        return Ok(Probed::MaybeOldSse(Box::new(Web { is_old_sse: true, ..web.clone() }), error));
+    }
+    Err(error)
 }
 
 async fn discover(connection: &Connection) -> Result<Agreement, Error> {
-    let ask = || connection.request(request(Revision::NEWEST, "server/discover", json!({})));
+    let ask = || connection.request(Revision::NEWEST, "server/discover", Fields::new());
     let supported =
         |list: Option<Value>| list?.elements()?.iter().filter_map(|name| Revision::named(&name.text())).max();
+    let lists_it = |refusal: &RpcError| {
+        refusal.code == RpcError::UNSUPPORTED_REVISION
+            && supported(refusal.whole.get("data").and_then(|data| data.get("supported")))
+                == Some(Revision::NEWEST)
+    };
     let result = match ask().await {
         // A server may refuse a revision and list that very one, as during a deployment.
-        Err(Error::Rpc(refusal))
-            if refusal.code == RpcError::UNSUPPORTED_REVISION
-                && supported(refusal.whole.get("data").and_then(|data| data.get("supported")))
-                    == Some(Revision::NEWEST) =>
-        {
-            ask().await?
-        }
+        Err(error) if error.as_rpc().is_some_and(lists_it) => ask().await?,
         result => result?,
     };
     let revision = supported(result.get("supportedVersions")).unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
-    let info = result.get("_meta").and_then(|meta| meta.get("io.modelcontextprotocol/serverInfo"));
-    Ok(Agreement::new(revision, info.or_else(|| result.get("serverInfo"))))
+    Ok(Agreement::new(revision, &result))
 }
 
 async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreement, Error> {
-    let params = InitializeRequestParams::new(ClientCapabilities::default(), ourselves())
-        .with_protocol_version(version(offered));
-    let result = connection.request(ClientRequest::InitializeRequest(InitializeRequest::new(params))).await?;
+    let params = fields([
+        ("protocolVersion", offered.as_str().into()),
+        ("capabilities", connection.capabilities.declared(offered)),
+        ("clientInfo", ourselves()),
+    ]);
+    let result = connection.request(offered, "initialize", params).await?;
     let answered = result.get_string("protocolVersion").unwrap_or_default();
     let unknown = || {
-        Error::Exchange(format!("the server speaks the revision {answered:?}, which Ocarina does not know"))
+        Error::mismatch(format!("the server speaks the revision {answered:?}, which Ocarina does not know"))
     };
     let revision = Revision::named(&answered).ok_or_else(unknown)?;
-    connection
-        .notify(ClientNotification::InitializedNotification(InitializedNotification::default()))
-        .await?;
-    Ok(Agreement::new(revision, result.get("serverInfo")))
+    connection.notify("notifications/initialized").await?;
+    Ok(Agreement::new(revision, &result))
 }
 
 impl Agreement {
-    fn new(revision: Revision, info: Option<Value>) -> Self {
-        let field =
-            |key: &str| (key.to_owned(), info.as_ref().and_then(|info| info.get(key)).unwrap_or(Value::NULL));
-        let protocol = ("protocol".to_owned(), Value::string(revision.as_str()));
-        Self { revision, identity: Fields::from([field("name"), field("version"), protocol]).into() }
+    fn new(revision: Revision, result: &Value) -> Self {
+        let info = result.get("_meta").and_then(|meta| meta.get("io.modelcontextprotocol/serverInfo"));
+        let info = info.or_else(|| result.get("serverInfo")).unwrap_or(Value::NULL);
+        let field = |key| (key, info.get(key).unwrap_or(Value::NULL));
+        Self {
+            revision,
+            identity: Value::map([field("name"), field("version"), ("protocol", revision.as_str().into())]),
+        }
     }
-}
-
-/// A request as this revision wants it. Without a handshake, each says who is asking.
-pub fn request(revision: Revision, method: &str, params: Json) -> ClientRequest {
-    let mut request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
-    if !revision.has_handshake() {
-        let mut capabilities = ClientCapabilities::default();
-        capabilities.extensions = Some([(TASKS_EXTENSION_ID.to_owned(), serde_json::Map::new())].into());
-        let meta = request.get_meta_mut();
-        meta.set_protocol_version(version(revision));
-        meta.set_client_info(ourselves());
-        meta.set_client_capabilities(capabilities);
-    }
-    request
-}
-
-fn ourselves() -> Implementation {
-    Implementation::new("ocarina", env!("CARGO_PKG_VERSION"))
-}
-
-fn version(revision: Revision) -> ProtocolVersion {
-    let known = ProtocolVersion::KNOWN_VERSIONS.iter().find(|known| known.as_str() == revision.as_str());
-    known.cloned().unwrap_or_default()
 }

@@ -1,9 +1,13 @@
-//! Finding servers, reaching them and agreeing on a revision. This is the only client of rmcp.
+//! Finding servers, reaching them and agreeing on a revision.
 //!
 //! ```text
-//! Session ─ Connection ─ rmcp ─ Wire ─ stdio or http ─ the server
+//! Session ─ Connection ─ Transport (stdio, Streamable HTTP, HTTP+SSE) ─ the server
+//!               ▲             │
+//!               └─── Wire ────┘
 //! ```
 
+mod answers;
+mod auth;
 mod calls;
 mod catalog;
 mod connection;
@@ -11,18 +15,24 @@ mod content;
 mod error;
 mod handshake;
 mod http;
+mod inbox;
+mod message;
 mod named;
 mod process;
 mod revision;
 mod session;
 mod stdio;
 mod target;
+mod tasks;
+mod transport;
 mod wire;
 
+pub use answers::{Answer, Capabilities, Root, Round};
+pub use auth::{ClientCredentials, Login, logout};
 pub use catalog::Tool;
 pub use content::{ToolResult, resource_text};
-pub use error::{Error, RpcError};
-pub use named::NamedServers;
+pub use error::{Error, ErrorKind, RpcError};
+pub use named::{NamedServers, Outline};
 pub use revision::Revision;
 pub use session::Session;
 pub use target::{Endpoint, Launch, Target, Web};

@@ -10,7 +10,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use self::group::Group;
-use super::Launch;
+use super::{Error, Launch};
 
 /// After its stdin is closed, and again after it is asked to stop.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
@@ -38,18 +38,11 @@ impl Exit {
 }
 
 impl Process {
-    pub fn spawn(launch: &Launch) -> Result<(Self, Pipes), String> {
+    pub fn spawn(launch: &Launch) -> Result<(Self, Pipes), Error> {
         if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
-            return Err(format!("its `cwd`, {}, is not a folder", cwd.display()));
+            return Err(Error::closed(format!("its `cwd`, {}, is not a folder", cwd.display())));
         }
-        let name = launch.command.display();
-        let mut child = command(launch).spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound if launch.args.is_empty() && name.to_string().contains(' ') => {
-                format!("the command `{name}` was not found; its arguments go in a list under `args`")
-            }
-            io::ErrorKind::NotFound => format!("the command `{name}` was not found"),
-            _ => format!("the command `{name}` cannot be run: {error}"),
-        })?;
+        let mut child = command(launch).spawn().map_err(|error| unstartable(launch, &error))?;
         let group = Group::of(&child);
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -79,6 +72,33 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.waiter.abort();
+    }
+}
+
+fn unstartable(launch: &Launch, error: &io::Error) -> Error {
+    let name = launch.command.display().to_string();
+    let missing = Error::closed(format!("the command `{name}` was not found"));
+    match error.kind() {
+        io::ErrorKind::NotFound if launch.args.is_empty() && name.contains(' ') => {
+            missing.note("help", "its arguments go in a list under `args`")
+        }
+        io::ErrorKind::NotFound
+            if which::which(&launch.command).is_ok() && !launch.env.contains_key("PATH") =>
+        {
+            Error::closed(format!(
+                "the command `{name}` is there, but the interpreter that its first line names is not"
+            ))
+        }
+        io::ErrorKind::NotFound if name.contains(std::path::is_separator) => {
+            let folder =
+                std::path::absolute(launch.cwd.as_deref().unwrap_or(".".as_ref())).unwrap_or_default();
+            missing.note("looked from", folder.display().to_string())
+        }
+        io::ErrorKind::NotFound => {
+            let path = launch.env.get("PATH").cloned().or_else(|| std::env::var("PATH").ok());
+            missing.note("PATH", path.unwrap_or_default())
+        }
+        _ => Error::closed(format!("the command `{name}` cannot be run: {error}")),
     }
 }
 

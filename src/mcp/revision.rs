@@ -1,6 +1,11 @@
 use std::fmt;
 
+use super::Capabilities;
 use crate::diagnostic::Diagnostic;
+use crate::value::{Fields, Value, fields};
+
+/// The key in `_meta` under which a request with no handshake before it gives its revision.
+pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
 /// A revision of the protocol that Ocarina speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +46,24 @@ impl Revision {
     pub(super) fn has_handshake(self) -> bool {
         self <= Self::NEWEST_WITH_HANDSHAKE
     }
+
+    /// What each request says in its `_meta` where there is no handshake to say it in.
+    pub(super) fn introduction(self, capabilities: &Capabilities) -> Fields {
+        if self.has_handshake() {
+            return Fields::new();
+        }
+        fields([
+            (REVISION_KEY, self.0.into()),
+            ("io.modelcontextprotocol/clientInfo", ourselves()),
+            ("io.modelcontextprotocol/clientCapabilities", capabilities.declared(self)),
+            // The older revisions send log messages unasked.
+            ("io.modelcontextprotocol/logLevel", "debug".into()),
+        ])
+    }
+}
+
+pub fn ourselves() -> Value {
+    Value::map([("name", "ocarina".into()), ("version", env!("CARGO_PKG_VERSION").into())])
 }
 
 impl fmt::Display for Revision {

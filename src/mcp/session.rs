@@ -1,30 +1,30 @@
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value as Json;
-
 use super::catalog::Tools;
 use super::connection::Connection;
 use super::handshake::{self, Agreement};
 use super::wire::Observer;
-use super::{Error, Target};
+use super::{Answer, Endpoint, Error, Target};
 use crate::tail::Tail;
-use crate::value::Value;
+use crate::value::{Fields, Value};
 
 /// A server that has been reached and has agreed on a revision.
 pub struct Session {
     pub(super) connection: Connection,
     pub(super) agreement: Agreement,
+    pub(super) is_over_http: bool,
     pub(super) tools: Mutex<Option<Arc<Tools>>>,
 }
 
 impl Session {
     pub async fn start(target: &Target, observer: &Observer, stderr: &Tail) -> Result<Self, Error> {
         let patience = target.startup_timeout;
-        let (connection, agreement) =
-            tokio::time::timeout(patience, handshake::connect(target, observer, stderr)).await.map_err(
-                |_| Error::Closed(format!("it did not answer within its `startup_timeout` of {patience:?}")),
-            )??;
-        Ok(Self { connection, agreement, tools: Mutex::default() })
+        let connected = tokio::time::timeout(patience, handshake::connect(target, observer, stderr)).await;
+        let overdue =
+            |_| Error::closed(format!("it did not answer within its `startup_timeout` of {patience:?}"));
+        let (connection, agreement) = connected.map_err(overdue)??;
+        let is_over_http = matches!(target.endpoint, Endpoint::Http(_));
+        Ok(Self { connection, agreement, is_over_http, tools: Mutex::default() })
     }
 
     /// The server's name, version and protocol revision.
@@ -34,15 +34,17 @@ impl Session {
 
     /// Those since this was last asked.
     pub fn take_notifications(&self) -> Vec<Value> {
-        self.connection.wire.take_notifications()
+        self.connection.inbox.take_notifications()
+    }
+
+    /// Has these answers ready for the server's questions, and returns those that were left.
+    pub fn swap_answers(&self, answers: Vec<Answer>) -> Vec<Answer> {
+        self.connection.inbox.swap_answers(answers)
     }
 
     /// One request and its reply, with nothing followed up.
-    pub(super) async fn exchange(&self, method: &str, params: Json) -> Result<Value, Error> {
-        self.connection.wire.take_question();
-        let result =
-            self.connection.request(handshake::request(self.agreement.revision, method, params)).await;
-        self.connection.wire.take_question().map_or(result, |question| Err(Error::unanswered(&question)))
+    pub(super) async fn exchange(&self, method: &str, params: Fields) -> Result<Value, Error> {
+        self.connection.request(self.agreement.revision, method, params).await
     }
 
     pub async fn close(self) {

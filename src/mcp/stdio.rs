@@ -3,70 +3,100 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::RoleClient;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
-use rmcp::transport::Transport;
+use async_trait::async_trait;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
+use super::message::Message;
 use super::process::{Exit, Process};
+use super::transport::Transport;
 use super::wire::{Activity, Wire};
-use super::{LARGEST_FRAME, Launch};
+use super::{Error, LARGEST_FRAME, Launch};
 use crate::tail::Tail;
 
 /// How long the pipes of a process that has exited may stay open. A child of it may hold them.
 const LAST_WORDS: Duration = Duration::from_millis(250);
 const LONGEST_STDERR_LINE: usize = 16 << 10;
 
-/// The part that rmcp holds.
 pub struct StdioTransport {
+    process: Process,
+    pipe: Pipe,
+}
+
+#[derive(Clone)]
+struct Pipe {
     wire: Arc<Wire>,
     /// `None` closes the server's stdin.
     lines: mpsc::UnboundedSender<Option<String>>,
-    messages: mpsc::Receiver<ServerJsonRpcMessage>,
 }
 
-/// The part that the connection holds.
-pub struct StdioServer {
-    process: Process,
-    lines: mpsc::UnboundedSender<Option<String>>,
-    ending: watch::Receiver<Option<String>>,
+impl StdioTransport {
+    pub fn start(launch: &Launch, wire: &Arc<Wire>, stderr: &Tail) -> Result<Self, Error> {
+        let (process, pipes) = Process::spawn(launch)?;
+        let (lines, to_write) = mpsc::unbounded_channel();
+        tokio::spawn(write_lines(pipes.stdin, to_write));
+        let drained = tokio::spawn(drain_stderr(pipes.stderr, wire.clone(), stderr.clone()));
+        let pipe = Pipe { wire: wire.clone(), lines };
+        let (reader, exit) = (pipe.clone(), process.exit());
+        tokio::spawn(async move {
+            let reason = reader.read_frames(pipes.stdout, exit).await;
+            timeout(LAST_WORDS, drained).await.ok();
+            reader.wire.listener.end(reason);
+        });
+        Ok(Self { process, pipe })
+    }
 }
 
-pub fn start(
-    launch: &Launch,
-    wire: &Arc<Wire>,
-    stderr: &Tail,
-) -> Result<(StdioTransport, StdioServer), String> {
-    let (process, pipes) = Process::spawn(launch)?;
-    let (lines, to_write) = mpsc::unbounded_channel();
-    let (read, messages) = mpsc::channel(16);
-    let (ended, ending) = watch::channel(None);
-    tokio::spawn(write_lines(pipes.stdin, to_write));
-    let drained = tokio::spawn(drain_stderr(pipes.stderr, wire.clone(), stderr.clone()));
-    let (reading_wire, exit) = (wire.clone(), process.exit());
-    tokio::spawn(async move {
-        let reason = read_frames(pipes.stdout, &reading_wire, &read, exit).await;
-        timeout(LAST_WORDS, drained).await.ok();
-        ended.send_replace(Some(reason));
-    });
-    Ok((
-        StdioTransport { wire: wire.clone(), lines: lines.clone(), messages },
-        StdioServer { process, lines, ending },
-    ))
-}
-
-impl StdioServer {
-    /// Why nothing more will come from the server, once that is so.
-    pub fn ending(&self) -> Option<String> {
-        self.ending.borrow().clone()
+#[async_trait]
+impl Transport for StdioTransport {
+    async fn send(&self, message: &Message) -> Result<(), Error> {
+        self.pipe.write(message);
+        Ok(())
     }
 
-    pub async fn stop(self) {
-        self.lines.send(None).ok();
+    fn send_in_passing(&self, message: Message) {
+        self.pipe.write(&message);
+    }
+
+    async fn close(self: Box<Self>) {
+        self.pipe.lines.send(None).ok();
         self.process.stop().await;
+    }
+}
+
+impl Pipe {
+    fn write(&self, message: &Message) {
+        self.lines.send(Some([self.wire.outgoing(message), "\n"].concat())).ok();
+    }
+
+    /// It gives the reason why there are no more.
+    async fn read_frames(&self, stdout: ChildStdout, exit: Exit) -> String {
+        let mut stdout = BufReader::with_capacity(64 << 10, stdout);
+        let read_all = async {
+            while let Some(line) = read_line(&mut stdout, LARGEST_FRAME + 1).await {
+                if line.len() > LARGEST_FRAME {
+                    return Some(format!("the server sent a line of more than {} MiB", LARGEST_FRAME >> 20));
+                }
+                let messages = self.wire.incoming(self.wire.text(line)).into_iter();
+                messages
+                    .filter_map(|message| self.wire.listener.hear(message))
+                    .for_each(|reply| self.write(&reply));
+            }
+            None
+        };
+        let overrun = tokio::select! {
+            overrun = read_all => overrun,
+            () = async { exit.clone().status().await; sleep(LAST_WORDS).await } => None,
+        };
+        match overrun {
+            Some(overrun) => overrun,
+            None => match timeout(LAST_WORDS, exit.status()).await {
+                Ok(Some(status)) => format!("the server exited ({status})"),
+                _ => "the server closed its stdout".to_owned(),
+            },
+        }
     }
 }
 
@@ -84,61 +114,10 @@ async fn read_line(reader: &mut BufReader<impl AsyncRead + Unpin>, limit: usize)
     Some(line)
 }
 
-async fn read_frames(
-    stdout: ChildStdout,
-    wire: &Wire,
-    messages: &mpsc::Sender<ServerJsonRpcMessage>,
-    exit: Exit,
-) -> String {
-    let mut stdout = BufReader::with_capacity(64 << 10, stdout);
-    let read_all = async {
-        while let Some(line) = read_line(&mut stdout, LARGEST_FRAME + 1).await {
-            if line.len() > LARGEST_FRAME {
-                return Some(format!("the server sent a line of more than {} MiB", LARGEST_FRAME >> 20));
-            }
-            if let Some(message) = wire.incoming(wire.text(line)) {
-                messages.send(message).await.ok();
-            }
-        }
-        None
-    };
-    let overrun = tokio::select! {
-        overrun = read_all => overrun,
-        () = async { exit.clone().status().await; sleep(LAST_WORDS).await } => None,
-    };
-    match overrun {
-        Some(overrun) => overrun,
-        None => match timeout(LAST_WORDS, exit.status()).await {
-            Ok(Some(status)) => format!("the server exited ({status})"),
-            _ => "the server closed its stdout".to_owned(),
-        },
-    }
-}
-
 async fn drain_stderr(stderr: ChildStderr, wire: Arc<Wire>, tail: Tail) {
     let mut stderr = BufReader::with_capacity(64 << 10, stderr);
     while let Some(line) = read_line(&mut stderr, LONGEST_STDERR_LINE).await {
         tail.push(&line);
         (wire.observer)(Activity::Stderr(String::from_utf8_lossy(&line).trim_end()));
-    }
-}
-
-impl Transport<RoleClient> for StdioTransport {
-    type Error = serde_json::Error;
-
-    fn send(
-        &mut self,
-        message: ClientJsonRpcMessage,
-    ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
-        let queued = self.wire.outgoing(&message).map(|frame| drop(self.lines.send(Some(frame + "\n"))));
-        std::future::ready(queued)
-    }
-
-    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        self.messages.recv().await
-    }
-
-    async fn close(&mut self) -> Result<(), Self::Error> {
-        Ok(())
     }
 }

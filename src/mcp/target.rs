@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::Url;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
-use super::Revision;
+use super::{Capabilities, ClientCredentials, Revision};
 
 /// A server, with everything about it worked out.
 #[derive(Clone)]
@@ -13,12 +13,13 @@ pub struct Target {
     pub endpoint: Endpoint,
     pub pinned: Option<Revision>,
     pub startup_timeout: Duration,
+    pub capabilities: Capabilities,
 }
 
 #[derive(Clone)]
 pub enum Endpoint {
     Stdio(Launch),
-    Http(Web),
+    Http(Box<Web>),
 }
 
 #[derive(Clone, Default)]
@@ -33,11 +34,23 @@ pub struct Launch {
 pub struct Web {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
+    pub(super) auth: Option<ClientCredentials>,
+    /// The HTTP+SSE transport of 2024-11-05, where that is known beforehand.
+    pub(super) is_old_sse: bool,
+    /// The name that a config file gives this very URL.
+    pub(super) name: Option<String>,
+    /// Off while a login finds out what the server asks of a stranger.
+    pub(super) uses_login: bool,
 }
 
 impl Target {
     pub fn new(endpoint: Endpoint) -> Self {
-        Self { endpoint, pinned: None, startup_timeout: Duration::from_secs(120) }
+        Self {
+            endpoint,
+            pinned: None,
+            startup_timeout: Duration::from_secs(120),
+            capabilities: Capabilities::default(),
+        }
     }
 }
 
@@ -52,17 +65,31 @@ impl Endpoint {
 }
 
 impl Web {
-    pub fn new(url: &str) -> Result<Self, String> {
-        match Url::parse(url) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => {
-                Ok(Self { url, headers: HeaderMap::new() })
-            }
-            _ => Err(format!("`{url}` is not a URL that starts with http:// or https://")),
-        }
+    pub fn new(url: &str) -> Result<Box<Self>, String> {
+        let url = Url::parse(url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| format!("`{url}` is not a URL that starts with http:// or https://"))?;
+        Ok(Box::new(Self {
+            url,
+            headers: HeaderMap::new(),
+            auth: None,
+            is_old_sse: false,
+            name: None,
+            uses_login: true,
+        }))
     }
 
-    pub fn with_headers_of(self, other: Self) -> Self {
-        Self { headers: other.headers, ..self }
+    pub fn take_credentials_of(&mut self, other: Self) {
+        (self.headers, self.auth) = (other.headers, other.auth);
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        !self.headers.is_empty() || self.auth.is_some()
+    }
+
+    pub fn has_origin_of(&self, other: &Self) -> bool {
+        self.url.origin() == other.url.origin()
     }
 
     /// The error leaves the value out, as it may well be a secret.
@@ -76,7 +103,15 @@ impl Web {
         Ok(())
     }
 
-    pub(super) fn address(&self) -> String {
+    pub fn set_auth(&mut self, credentials: ClientCredentials) -> Result<(), &'static str> {
+        if self.headers.contains_key(AUTHORIZATION) {
+            return Err("the server has both `auth` and an Authorization header; give one of them");
+        }
+        self.auth = Some(credentials);
+        Ok(())
+    }
+
+    pub fn address(&self) -> String {
         crate::web::address(&self.url)
     }
 }

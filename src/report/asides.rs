@@ -50,6 +50,11 @@ impl Asides {
             Activity::Warning(warning) => {
                 self.diagnostic(&Diagnostic::warning(format!("{} {warning}", Server::called(key))), console);
             }
+            Activity::Progress(progress) => {
+                if let Some(spinner) = &console.spinner {
+                    spinner.detail(Some(one_line(progress)));
+                }
+            }
             Activity::Frame(..) | Activity::Stderr(_) => {}
         }
     }

@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex};
 use anstream::{AutoStream, ColorChoice};
 
 use super::spinner::Spinner;
+use super::{Verbosity, printable, snippet};
+use crate::diagnostic::Diagnostic;
 use crate::lock;
 
 /// stdout and stderr. Text may hold styles, which are dropped for a pipe and under `NO_COLOR`.
@@ -39,6 +41,16 @@ impl Console {
 
     pub fn err(&self, text: &str) {
         self.write(io::stderr(), self.stderr_colour, text).ok();
+    }
+
+    pub fn json(&self, document: &impl serde::Serialize) {
+        let json = serde_json::to_string_pretty(document).expect("a report has only text for keys");
+        self.out(&format!("{}\n", printable(&json)));
+    }
+
+    /// For a command that has no run to report on.
+    pub fn diagnose(&self, diagnostic: &Diagnostic) {
+        self.err(&snippet::render(diagnostic, Verbosity::Normal));
     }
 
     /// Whether the report was lost although its reader wanted it, as on a full disk.

@@ -3,7 +3,6 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::printable::printable;
 use super::{Console, Report};
 use crate::diagnostic::{Diagnostic, Note, Span};
 use crate::engine::{Ending, Event, Handling, Outcome, StepReport, Summary};
@@ -114,11 +113,7 @@ impl Report for JsonReport {
             }
             Event::StepFinished(report) => self.step(report),
             Event::Handled { steps, how } => steps.iter().for_each(|id| self.steps[*id].handled = Some(*how)),
-            Event::Ended(summary) => {
-                let document = serde_json::to_string_pretty(&self.document(summary))
-                    .expect("the report has only text for keys");
-                console.out(&format!("{}\n", printable(&document)));
-            }
+            Event::Ended(summary) => console.json(&self.document(summary)),
             _ => {}
         }
     }

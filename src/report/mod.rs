@@ -8,6 +8,7 @@ mod printable;
 mod snippet;
 mod spinner;
 mod style;
+mod table;
 mod text;
 
 use std::sync::{Arc, Mutex};
@@ -18,6 +19,7 @@ use self::hum::HumReport;
 use self::json::JsonReport;
 pub use self::printable::{one_line, printable};
 pub use self::style::{BOLD, DIM};
+pub use self::table::table;
 use self::text::TextReport;
 use crate::engine::{Event, Events};
 use crate::lock;

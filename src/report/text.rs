@@ -8,6 +8,7 @@ use super::printable::{one_line, preview};
 use super::style::{BAD, BOLD, DIM, GOOD, WARY, elapsed};
 use super::{Console, Report, Verbosity, snippet};
 use crate::engine::{Ending, Event, Handling, Outcome, Skip, StepReport, Summary};
+use crate::mcp::Activity;
 use crate::plugin::LogLevel;
 use crate::value::Value;
 
@@ -21,6 +22,8 @@ pub struct TextReport {
     verbosity: Verbosity,
     /// What the current step has logged, to go under its line.
     logs: String,
+    /// The last that the server said of the current step's.
+    progress: String,
     skips_in_a_row: usize,
     /// Under `-q` a failure waits for the end, as a rescue may yet clear it.
     waiting_failures: BTreeMap<usize, String>,
@@ -32,6 +35,7 @@ impl TextReport {
         Self {
             verbosity,
             logs: String::new(),
+            progress: String::new(),
             skips_in_a_row: 0,
             waiting_failures: BTreeMap::new(),
             is_dry_run: false,
@@ -75,7 +79,8 @@ impl TextReport {
         } else {
             String::new()
         };
-        let details = format!("{DIM}{action} {}{attempts}{DIM:#}", elapsed(report.effort.duration));
+        let details =
+            format!("{DIM}{action} {}{attempts}{}{DIM:#}", elapsed(report.effort.duration), self.progress);
         match &report.outcome {
             Outcome::Passed { output } => {
                 let output =
@@ -183,6 +188,10 @@ impl Report for TextReport {
             Event::Retrying { attempt, because, .. } if self.verbosity == Verbosity::Verbose => {
                 console.out(&format!("{DIM}↻ attempt {attempt} failed: {}{DIM:#}\n", one_line(because)));
             }
+            Event::Server { activity: Activity::Progress(progress), .. } => {
+                self.progress = format!(" · {}", preview(progress, console.columns / 2));
+            }
+            Event::StepStarted { .. } => self.progress.clear(),
             Event::StepFinished(step) => self.step(step, console),
             Event::Handled { steps, how } => self.handled(steps, *how, console),
             Event::Ended(summary) if summary.ending != Ending::Refused => {

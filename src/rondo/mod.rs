@@ -7,6 +7,7 @@ mod plugin_entry;
 mod server;
 mod step;
 mod tags;
+mod walk;
 mod yaml;
 
 use std::path::Path;
@@ -16,7 +17,7 @@ use std::time::Duration;
 pub use form::{Form, FromValue, Setting};
 pub use parse::Document;
 pub use plugin_entry::{Access, Allowance, PluginEntry, Which};
-pub use server::{DEFAULT_SERVER, Server};
+pub use server::{Auth, DEFAULT_SERVER, Server};
 pub use step::*;
 pub use tags::{Standing, TagFilter};
 
@@ -38,6 +39,7 @@ pub struct Rondo {
     pub servers: Vec<Server>,
     pub timeout: Option<Setting<Duration>>,
     pub keep_going: bool,
+    pub llm: Vec<Round>,
     pub steps: Vec<Step>,
     /// How many steps there are, with a motif counted at each of its uses.
     size: usize,
@@ -56,13 +58,29 @@ pub struct Param {
     pub required: bool,
 }
 
+/// A recorded answer to a sampling request.
+pub struct Round {
+    pub prompt: String,
+    pub response: String,
+    pub model: Option<String>,
+}
+
 impl Rondo {
-    pub fn of_one_step(server: Server, step: Step) -> Self {
-        Self { servers: vec![server], steps: vec![step], size: 1, ..Self::default() }
+    /// For a server that the command line gives, as `default`.
+    pub fn of_steps(steps: Vec<Step>) -> Self {
+        Self { servers: vec![Server::unspecified()], size: steps.len(), steps, ..Self::default() }
     }
 
     pub fn folder(&self) -> &Path {
         self.source.as_ref().map_or(Path::new(""), |source| source.folder())
+    }
+
+    /// The server that `--server NAME=…` means: the one with that key, a lone one for `default`,
+    /// or else one that the rondo gives by that name.
+    pub fn server_called(&self, name: &str) -> Option<usize> {
+        let lone = (name == DEFAULT_SERVER && self.servers.len() == 1).then_some(0);
+        let has_name = |server: &Server| server.base.as_ref().is_some_and(|base| base.written_text() == name);
+        self.server_index(name).or(lone).or_else(|| self.servers.iter().position(has_name))
     }
 
     pub fn server_index(&self, key: &str) -> Option<usize> {

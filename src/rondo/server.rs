@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{Binding, CheckGroup, Form, Setting};
-use crate::diagnostic::Spanned;
+use crate::diagnostic::{Span, Spanned};
 
 /// The key of a lone `server:`.
 pub const DEFAULT_SERVER: &str = "default";
@@ -16,13 +16,27 @@ pub struct Server {
     pub cwd: Option<Spanned<Form>>,
     pub url: Option<Spanned<Form>>,
     pub headers: Vec<Binding>,
+    pub auth: Option<Spanned<Auth>>,
+    pub roots: Option<Spanned<Form>>,
     pub protocol: Option<Spanned<Form>>,
     pub startup_timeout: Option<Setting<Duration>>,
     /// A result is an error where all the checks of any one group hold.
     pub error_if: Vec<CheckGroup>,
 }
 
+/// OAuth client credentials.
+pub struct Auth {
+    pub client_id: Spanned<Form>,
+    pub client_secret: Spanned<Form>,
+    pub scopes: Option<Spanned<Form>>,
+}
+
 impl Server {
+    /// One that `--server` is to say everything about.
+    pub fn unspecified() -> Self {
+        Self::new(Spanned::new(DEFAULT_SERVER.to_owned(), &Span::default()))
+    }
+
     pub fn new(key: Spanned<String>) -> Self {
         Self {
             key,
@@ -33,6 +47,8 @@ impl Server {
             cwd: None,
             url: None,
             headers: Vec::new(),
+            auth: None,
+            roots: None,
             protocol: None,
             startup_timeout: None,
             error_if: Vec::new(),
@@ -46,12 +62,18 @@ impl Server {
 
     /// Everything that is expanded before the server starts.
     pub fn forms(&self) -> impl Iterator<Item = &Spanned<Form>> {
-        let fields = [&self.base, &self.command, &self.args, &self.cwd, &self.url, &self.protocol];
+        let fields =
+            [&self.base, &self.command, &self.args, &self.cwd, &self.url, &self.protocol, &self.roots];
+        let auth = self
+            .auth
+            .iter()
+            .flat_map(|auth| [&auth.client_id, &auth.client_secret].into_iter().chain(&auth.scopes));
         let entries = self.env.iter().chain(&self.headers).map(|entry| &entry.value);
         fields
             .into_iter()
             .flatten()
             .chain(entries)
+            .chain(auth)
             .chain(self.startup_timeout.iter().filter_map(Setting::form))
     }
 }

@@ -15,6 +15,7 @@ pub struct Step {
     pub when: Option<Box<PluginUse>>,
     pub timeout: Option<Setting<Duration>>,
     pub retry: Option<Box<Retry>>,
+    pub answers: Vec<Spanned<Answer>>,
     pub action: Action,
     /// The action's key and its value.
     pub action_span: Span,
@@ -132,6 +133,26 @@ pub struct Retry {
     pub delay: Setting<Duration>,
     pub backoff: Setting<f64>,
     pub until: Vec<CheckGroup>,
+}
+
+pub enum Answer {
+    /// With the form's fields, if any.
+    Accept(Option<Spanned<Form>>),
+    Decline,
+    Cancel,
+    Sample(Spanned<Form>),
+    /// The fields of a whole result.
+    SampleResult(Spanned<Form>),
+}
+
+impl Answer {
+    pub fn form(&self) -> Option<&Spanned<Form>> {
+        match self {
+            Self::Accept(form) => form.as_ref(),
+            Self::Sample(form) | Self::SampleResult(form) => Some(form),
+            Self::Decline | Self::Cancel => None,
+        }
+    }
 }
 
 /// A pipeline. An empty one leaves the value as it is.

@@ -57,6 +57,10 @@ impl Value {
         Self(Form::String(text.into()))
     }
 
+    pub fn map<const N: usize>(entries: [(&str, Self); N]) -> Self {
+        fields(entries).into()
+    }
+
     /// Text from a server or a selector. A JSON object or array, or a Python literal of one,
     /// keeps its text and has that data as its JSON form.
     pub fn output(text: impl Into<ByteString>) -> Self {
@@ -71,6 +75,12 @@ impl Value {
     pub fn parse(json: impl Into<ByteString>) -> serde_json::Result<Self> {
         let json = json.into();
         Ok(Self::part_of(&json, serde_json::from_str(&json)?))
+    }
+
+    /// The fields of a JSON object, in one pass over it.
+    pub fn fields_in(json: &ByteString) -> Option<Fields> {
+        let parts: IndexMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+        Some(parts.into_iter().map(|(key, part)| (key, Self::part_of(json, part))).collect())
     }
 
     fn encoded(json: ByteString, own_text: Option<ByteString>) -> Self {
@@ -178,10 +188,10 @@ impl Value {
     pub fn fields(&self) -> Option<Fields> {
         match &self.0 {
             Form::Map(fields) => Some(Fields::clone(fields)),
-            Form::Encoded { json, .. } => {
-                let parts: IndexMap<String, &RawValue> = serde_json::from_str(json).ok()?;
-                Some(parts.into_iter().map(|(key, part)| (key, Self::part_of(json, part))).collect())
-            }
+            Form::Encoded { json, parts, .. } => match parts.as_ref()?.get() {
+                Some(read) => read.fields(),
+                None => Self::fields_in(json),
+            },
             _ => None,
         }
     }
@@ -227,6 +237,10 @@ impl Value {
     }
 }
 
+pub fn fields<const N: usize>(entries: [(&str, Value); N]) -> Fields {
+    Fields::from(entries.map(|(key, value)| (key.to_owned(), value)))
+}
+
 pub fn shorten(text: &str, most_characters: usize) -> Cow<'_, str> {
     match text.char_indices().nth(most_characters) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
@@ -240,6 +254,18 @@ impl From<serde_json::Value> for Value {
             serde_json::Value::String(text) => Self::string(text),
             data => Self::encoded(data.to_string().into(), None),
         }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::string(text)
+    }
+}
+
+impl From<u64> for Value {
+    fn from(number: u64) -> Self {
+        Self::encoded(number.to_string().into(), None)
     }
 }
 

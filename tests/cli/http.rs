@@ -48,6 +48,9 @@ fn a_server_that_cannot_be_reached_says_what_came_back() {
     for (path, words) in [
         ("/locked", "HTTP 401 Unauthorized: show a token"),
         ("/absent", "HTTP 404"),
+        ("/absent", "`server/discover`, and with `initialize`"),
+        ("/absent", "as an HTTP+SSE stream"),
+        ("/page", "with an HTML page"),
         ("/page", "<h1>Sign in</h1>"),
     ] {
         project.play(&at(&format!("{address}{path}"), "{tool: count}")).exits(3).says(&[&address, words]);
@@ -109,4 +112,28 @@ fn only_a_lost_session_makes_a_404_send_the_call_again() {
         .play(&at(&format!("{address}/forgetful"), "{tool: count, expect: {equals: {n: 1}}}"))
         .exits(0)
         .says(&["ended its session"]);
+}
+
+#[test]
+fn an_old_stream_cannot_send_its_client_to_another_origin() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project.play(&at(&format!("{address}/old-abroad"), "{tool: count}")).exits(3).says(&["another origin"]);
+    assert_eq!(project.methods(), ["server/discover", "initialize", "GET"]);
+}
+
+#[test]
+fn the_proxy_in_the_environment_is_used_and_named() {
+    let project = Project::new();
+    let (_proxy, proxy) = project.http_server(&[]);
+    let closed = format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    let project = project.env("NO_PROXY", "").env("HTTP_PROXY", &proxy);
+    project.passes(&at(&format!("{closed}/json"), "{tool: count}"));
+    let project = project.env("HTTP_PROXY", &closed.replace("//", "//me:hush@"));
+    project
+        .play(&at(&format!("{proxy}/json"), "{tool: count}"))
+        .exits(3)
+        .says(&[&format!("proxy: {closed}")])
+        .never_says("hush");
+    project.env("NO_PROXY", "127.0.0.1").passes(&at(&format!("{proxy}/json"), "{tool: count}"));
 }

@@ -1,6 +1,8 @@
 //! The built binary, driven as a user drives it. All of it is one program, so it links once.
 
+mod answers;
 mod assertions;
+mod auth;
 mod cache;
 mod commands;
 mod docs;
@@ -9,6 +11,7 @@ mod files;
 mod flow;
 mod http;
 mod mistakes;
+mod named;
 mod output;
 mod plugins;
 #[cfg(unix)]

@@ -171,17 +171,11 @@ fn a_variable_that_nothing_can_define() {
 
 #[test]
 fn fields_and_flags_that_do_nothing_yet_are_refused() {
-    for key in ["secrets", "snapshot", "llm"] {
+    for key in ["secrets", "snapshot"] {
         refuses(&format!("{key}: []\nrondo: [{{print: a}}]"), &[&format!("does not support `{key}`")]);
     }
-    for key in ["answers", "result", "snapshot"] {
+    for key in ["result", "snapshot"] {
         refuses(&format!("- {{tool: count, {key}: []}}"), &[&format!("does not support `{key}`")]);
-    }
-    for key in ["auth", "roots"] {
-        refuses(
-            &format!("server: {{use: demo, {key}: []}}\nrondo: [{{print: a}}]"),
-            &[&format!("does not support `{key}`")],
-        );
     }
     for flag in ["--snapshot", "--data=rows.csv", "--secret=a=b", "--output=junit", "second.yaml"] {
         Project::new().play_with("- print: a", &[flag]).exits(2);

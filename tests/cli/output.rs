@@ -105,7 +105,7 @@ fn trace_shows_the_frames_on_stderr() {
     );
     assert_eq!(
         frames[frames.len() - 1],
-        r#"← server {"jsonrpc":"2.0","id":4,"result":{"content":[],"unknown":1}}"#
+        r#"← server {"jsonrpc":"2.0","id":5,"result":{"content":[],"unknown":1}}"#
     );
 }
 

@@ -30,6 +30,7 @@ pub fn ocarina() -> Command {
     command.env("OCARINA_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-cache"));
     command
         .env_remove("XDG_DATA_HOME")
+        .env_remove("XDG_CONFIG_HOME")
         .env_remove("NO_COLOR")
         .env_remove("CLICOLOR_FORCE")
         .env("NO_PROXY", "*")

@@ -1,11 +1,13 @@
 //! The examples, and more, on servers that others wrote. `tests/real/run` installs those and
 //! runs these tests; without the servers they fail.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::project::{Background, CHECKOUT, Run, ocarina, wait_until};
+use crate::project::{Background, CHECKOUT, Project, Run, ocarina, wait_until};
+
+const REVISIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
 
 fn play(rondo: &str, flags: &[&str]) -> Run {
     let run = Run::from(
@@ -17,13 +19,16 @@ fn play(rondo: &str, flags: &[&str]) -> Run {
 }
 
 /// A program that `tests/real/run` has installed.
-fn installed(name: &str) -> String {
+pub fn installed(name: &str) -> String {
     let folder = std::env::var("OCARINA_REAL_SERVERS").expect("tests/real/run sets this");
     Path::new(&folder).join(name).display().to_string()
 }
 
-fn serve_http(command: &mut Command) -> (Background, String) {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+fn free_address() -> SocketAddr {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
+}
+
+fn serve_at(address: SocketAddr, command: &mut Command) -> (Background, SocketAddr) {
     command
         .current_dir(CHECKOUT)
         .env("PORT", address.port().to_string())
@@ -31,7 +36,19 @@ fn serve_http(command: &mut Command) -> (Background, String) {
         .stderr(Stdio::null());
     let server = Background::start(command);
     wait_until(|| TcpStream::connect(address).is_ok());
-    (server, format!("url=http://{address}/mcp"))
+    (server, address)
+}
+
+fn everything_at(address: SocketAddr, transport: &str) -> (Background, SocketAddr) {
+    let script = installed("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+    serve_at(address, Command::new("node").args(["-r", "./tests/real/loopback.cjs", &script, transport]))
+}
+
+fn fastmcp(args: &[&str]) -> (Background, SocketAddr) {
+    serve_at(
+        free_address(),
+        Command::new(installed("python/bin/python")).arg("tests/real/fastmcp_server.py").args(args),
+    )
 }
 
 macro_rules! examples {
@@ -48,38 +65,126 @@ examples! {
     time: "examples/time/clock.yaml" [],
     git: "examples/git/history.yaml" ["--safe"],
     sqlite: "examples/sqlite/orders.yaml" [],
+    duckdb: "examples/duckdb/query.yaml" [],
     memory: "examples/memory/graph.yaml" [],
     filesystem: "examples/filesystem/notes.yaml" [],
+    thinking: "examples/thinking/steps.yaml" [],
     everything: "examples/everything/tour.yaml" [],
+    everything_asks: "examples/everything/questions.yaml" [],
     two_servers: "examples/two-servers/report.yaml" [],
     a_server_that_dies_of_the_probe: "tests/real/old-time.yaml" [],
 }
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn everything_over_http() {
-    let script = installed("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
-    let (_server, url) =
-        serve_http(Command::new("node").args(["-r", "./tests/real/loopback.cjs", &script, "streamableHttp"]));
-    play("examples/everything/http.yaml", &["-e", &url]);
+fn fetch() {
+    let address = free_address();
+    let port = address.port().to_string();
+    let _pages =
+        serve_at(address, Command::new("python3").args(["-m", "http.server", "--bind", "127.0.0.1", &port]));
+    play(
+        "examples/fetch/page.yaml",
+        &["-e", &format!("url=http://{address}/README.md"), "-e", "words=Ocarina"],
+    );
 }
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn fastmcp_on_both_transports_and_in_both_generations() {
-    let python = installed("python/bin/python");
-    let (_server, url) = serve_http(Command::new(&python).args(["tests/real/fastmcp_server.py", "http"]));
-    for revision in ["2026-07-28", "2025-11-25"] {
-        let protocol = if revision == "2026-07-28" { "auto" } else { revision };
-        let settings = [
-            url.clone(),
-            format!("python={python}"),
-            format!("protocol={protocol}"),
-            format!("revision={revision}"),
-        ];
-        play(
-            "tests/real/fastmcp.yaml",
-            &settings.iter().flat_map(|setting| ["-e", setting]).collect::<Vec<_>>(),
-        );
+fn everything_over_both_http_transports() {
+    for (transport, path) in [("streamableHttp", "mcp"), ("sse", "sse")] {
+        let (_server, address) = everything_at(free_address(), transport);
+        play("examples/everything/http.yaml", &["-e", &format!("url=http://{address}/{path}")]);
+        for rondo in ["examples/everything/tour.yaml", "examples/everything/questions.yaml"] {
+            play(rondo, &["--server", &format!("default=http://{address}/{path}")]);
+        }
     }
+}
+
+#[test]
+#[ignore = "tests/real/run runs it"]
+fn everything_forgets_its_session_when_it_restarts() {
+    let (server, address) = everything_at(free_address(), "streamableHttp");
+    let project = Project::new();
+    project.rondo(&format!(
+        "
+        servers: {{web: {{url: 'http://{address}/mcp'}}, faulty: faulty}}
+        rondo:
+          - {{tool: echo, args: {{message: before}}}}
+          - {{tool: await_file, args: {{name: restarted}}, server: faulty}}
+          - {{tool: echo, args: {{message: after}}, expect: {{ends_with: after}}}}"
+    ));
+    let playing = project
+        .command(&["play", "rondo.yaml"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    wait_until(|| !project.sent().is_empty());
+    drop(server);
+    let _again = everything_at(address, "streamableHttp");
+    project.write("restarted", "");
+    Run::from(playing.wait_with_output().unwrap()).exits(0).says(&["ended its session"]);
+}
+
+#[test]
+#[ignore = "tests/real/run runs it"]
+fn fastmcp_gives_the_same_on_every_transport_and_in_every_revision() {
+    let (_http, http) = fastmcp(&["http"]);
+    let (_sse, sse) = fastmcp(&["sse"]);
+    let (http, sse) =
+        (format!("--server=default=http://{http}/mcp"), format!("--server=default=http://{sse}/mcp"));
+    let speaks = |protocol: &str, revision: &str, flags: &[&str]| {
+        let settings = [format!("-eprotocol={protocol}"), format!("-erevision={revision}")];
+        play("tests/real/fastmcp.yaml", &[&[settings[0].as_str(), &settings[1]], flags].concat());
+    };
+    for revision in REVISIONS {
+        speaks(revision, revision, &[]);
+        speaks(revision, revision, &[&http]);
+    }
+    speaks("auto", "2026-07-28", &[]);
+    speaks("auto", "2026-07-28", &[&http]);
+    speaks("auto", "2025-11-25", &[&sse]);
+    speaks("2024-11-05", "2024-11-05", &[&sse]);
+}
+
+#[test]
+#[ignore = "tests/real/run runs it"]
+fn a_private_authority_is_trusted_once_it_is_named() {
+    let project = Project::new();
+    let (_server, address) = fastmcp(&["tls", project.path("").to_str().unwrap()]);
+    let rondo = format!(
+        "server: {{url: 'https://{address}/mcp', headers: {{X-Team: clay}}}}
+rondo: [{{tool: header, args: {{name: x-team}}, expect: {{equals: clay}}}}]"
+    );
+    project.play(&rondo).exits(3).says(&[&format!("https://{address}/mcp"), "certificate", "SSL_CERT_FILE"]);
+    project.env("SSL_CERT_FILE", "ca.pem").passes(&rondo);
+}
+
+#[test]
+#[ignore = "tests/real/run runs it"]
+fn a_login_is_used_and_renewed_until_it_is_withdrawn() {
+    let (_server, address) = fastmcp(&["oauth"]);
+    let project = Project::new().env("BROWSER", "curl --silent --location");
+    project.write(".mcp.json", format!(r#"{{"mcpServers": {{"kiln": {{"url": "http://{address}/mcp"}}}}}}"#));
+    let withdraw =
+        |all: bool| format!("server: kiln\nrondo: [{{tool: withdraw, args: {{refresh_tokens: {all}}}}}]");
+    project.play(&withdraw(false)).exits(3).says(&["401", "run `ocarina login kiln`"]);
+
+    project.run(&["login", "kiln"]).exits(0).says(&["Logged in", "code_challenge_method=S256"]);
+    let file =
+        std::fs::read_dir(project.path("home/.local/share/ocarina/tokens")).unwrap().next().unwrap().unwrap();
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777, 0o600);
+    let first = std::fs::read(file.path()).unwrap();
+    project.passes(&withdraw(false));
+    // The refresh token works once, so the third run shows that the second kept the new one.
+    project.passes(&withdraw(false));
+    assert_ne!(std::fs::read(file.path()).unwrap(), first);
+    project.passes(&withdraw(true));
+    project.play(&withdraw(false)).exits(3).says(&["run `ocarina login kiln` again"]);
+
+    project.run(&["login", "kiln"]).exits(0);
+    project.run(&["logout", "kiln"]).exits(0).says(&["Logged out"]);
+    assert!(!file.path().exists());
+    project.play(&withdraw(false)).exits(3).says(&["401"]);
 }

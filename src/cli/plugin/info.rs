@@ -6,7 +6,7 @@ use super::{Outcome, Workshop, list};
 use crate::cli::flags::{Output, OutputFlag};
 use crate::engine::Ending;
 use crate::plugin::{Entry, Example, Kind, Manifest, Need, Plugin};
-use crate::report::{BOLD, DIM, one_line, printable};
+use crate::report::{BOLD, DIM, one_line};
 use crate::rondo::Access;
 use crate::value::Value;
 
@@ -23,10 +23,10 @@ impl Info {
     pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
         let registry = workshop.one(&self.target).await?;
         for plugin in registry.plugins() {
-            workshop.console.out(&match self.format.output {
-                Output::Json => printable(&format!("{:#}\n", list::as_json(plugin, &registry))).into_owned(),
-                Output::Text => page(plugin),
-            });
+            match self.format.output {
+                Output::Json => workshop.console.json(&list::as_json(plugin, &registry)),
+                Output::Text => workshop.console.out(&page(plugin)),
+            }
         }
         Ok(Ending::Held)
     }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::{Outcome, Workshop};
 use crate::cli::flags::{Output, OutputFlag};
 use crate::plugin::{Kind, Plugin, Provision, Registry};
-use crate::report::{BOLD, DIM, one_line, printable};
+use crate::report::{BOLD, DIM, one_line};
 
 #[derive(Args)]
 pub struct List {
@@ -22,14 +22,16 @@ impl List {
     pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
         let mut diagnostics = Vec::new();
         let registry = workshop.visible(self.rondo.as_deref(), &mut diagnostics).await;
-        workshop.console.out(&match self.format.output {
+        match self.format.output {
             Output::Json => {
                 let plugins: Vec<Json> =
                     registry.plugins().map(|plugin| as_json(plugin, &registry)).collect();
-                printable(&format!("{:#}\n", json!({ "plugins": plugins }))).into_owned()
+                workshop.console.json(&json!({ "plugins": plugins }));
             }
-            Output::Text => table(&registry, workshop.console.columns) + &footnotes(&registry),
-        });
+            Output::Text => {
+                workshop.console.out(&(table(&registry, workshop.console.columns) + &footnotes(&registry)))
+            }
+        }
         Ok(workshop.report(&diagnostics))
     }
 }

@@ -47,7 +47,7 @@ impl Parser<'_> {
 
     fn rondo(&mut self, mut keys: Keys, span: &Span) -> Rondo {
         keys.take_where(|key| key.starts_with("x-"));
-        keys.refuse_unsupported(&["secrets", "snapshot", "llm"], self.mistakes);
+        keys.refuse_unsupported(&["secrets", "snapshot"], self.mistakes);
         if let Some(plugins) = keys.take("plugins").filter(|_| self.open_files.len() > 1) {
             self.mistake(
                 &plugins.key.span,
@@ -70,6 +70,11 @@ impl Parser<'_> {
             servers: servers.map(|entry| self.servers(entry)).unwrap_or_default(),
             timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             keep_going: self.flag(keys.take("keep_going")),
+            llm: keys
+                .take("llm")
+                .filter(|entry| !entry.value.is_blank())
+                .map(|entry| self.rounds(entry))
+                .unwrap_or_default(),
             steps: steps.map(|entry| self.steps(entry)).unwrap_or_default(),
         };
         if let Some(params) = keys.take("params") {

@@ -2,6 +2,7 @@
 //! finds them all.
 
 mod action;
+mod answers;
 mod checks;
 mod document;
 mod file;

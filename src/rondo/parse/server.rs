@@ -1,7 +1,7 @@
 use super::Parser;
 use crate::diagnostic::Spanned;
 use crate::rondo::yaml::{Content, Entry};
-use crate::rondo::{Binding, DEFAULT_SERVER, Server};
+use crate::rondo::{Auth, Binding, DEFAULT_SERVER, Form, Server};
 use crate::value::Kind;
 
 impl Parser<'_> {
@@ -21,7 +21,6 @@ impl Parser<'_> {
         let Some(mut keys) = self.keys(&entry.key, &entry.value) else {
             return Server::new(key);
         };
-        keys.refuse_unsupported(&["auth", "roots"], self.mistakes);
         let (base, address) = (keys.take("use"), keys.take_one_of(&["command", "url"], self.mistakes));
         let [args, env, cwd, headers] = ["args", "env", "cwd", "headers"].map(|key| keys.take(key));
         let address_under = |key: &str| address.filter(|entry| *entry.key == key);
@@ -34,6 +33,8 @@ impl Parser<'_> {
             cwd: cwd.and_then(|entry| self.text_form(entry)),
             url: address_under("url").and_then(|entry| self.text_form(entry)),
             headers: self.texts_by_name(headers),
+            auth: keys.take("auth").and_then(|entry| self.auth(entry)),
+            roots: keys.take("roots").and_then(|entry| self.one_or_list(entry)),
             protocol: keys.take("protocol").and_then(|entry| self.text_form(entry)),
             startup_timeout: keys.take("startup_timeout").and_then(|entry| self.setting(entry)),
             error_if: keys.take("error_if").map(|entry| self.checks(entry)).unwrap_or_default(),
@@ -43,6 +44,28 @@ impl Parser<'_> {
         }
         keys.refuse_rest("a server", &[], self.mistakes);
         server
+    }
+
+    fn auth(&mut self, entry: &Entry) -> Option<Spanned<Auth>> {
+        let mut keys = self.keys("auth", &entry.value)?;
+        let [id, secret, scopes] = ["client_id", "client_secret", "scopes"].map(|key| keys.take(key));
+        if id.and(secret).is_none() && keys.is_used_up() {
+            self.mistake(
+                &entry.key.span,
+                "`auth` needs `client_id` and `client_secret`; a person uses `ocarina login` instead",
+            );
+        }
+        keys.refuse_rest("`auth`", &[], self.mistakes);
+        let scopes = scopes.and_then(|entry| self.one_or_list(entry));
+        let auth = Auth { client_id: self.text_form(id?)?, client_secret: self.text_form(secret?)?, scopes };
+        Some(Spanned::new(auth, &entry.key.span))
+    }
+
+    fn one_or_list(&mut self, entry: &Entry) -> Option<Spanned<Form>> {
+        match entry.value.content {
+            Content::Scalar { .. } => self.text_form(entry),
+            _ => self.collection(entry, Kind::List),
+        }
     }
 
     fn texts_by_name(&mut self, entry: Option<&Entry>) -> Vec<Binding> {

@@ -25,9 +25,10 @@ impl Parser<'_> {
                 .refuse(&node.span, format!("a step is a map such as `tool: NAME`, not {}", node.kind()));
         };
         let mut keys = Keys::new(entries);
-        keys.refuse_unsupported(&["answers", "result", "snapshot"], self.mistakes);
+        keys.refuse_unsupported(&["result", "snapshot"], self.mistakes);
         let echo = keys.take_one_of(&["echo", "register"], self.mistakes);
-        let [grab, collect, expect] = ["grab", "collect", "expect"].map(|key| keys.take(key));
+        let [answers, grab, collect, expect] =
+            ["answers", "grab", "collect", "expect"].map(|key| keys.take(key));
         let mut step = Step {
             span: node.span.clone(),
             name: keys.take("name").and_then(|entry| self.text_form(entry)),
@@ -37,6 +38,7 @@ impl Parser<'_> {
             when: keys.take("when").and_then(|entry| self.expression(entry)).map(Box::new),
             timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             retry: keys.take("retry").and_then(|entry| self.retry(entry)).map(Box::new),
+            answers: answers.map(|entry| self.answers(entry)).unwrap_or_default(),
             grab: grab.map(|entry| self.grab(entry)).unwrap_or_default(),
             echo: echo.map(|entry| self.echo(entry)).unwrap_or_default(),
             collect: collect.and_then(|entry| self.variable_name(entry)),
@@ -57,6 +59,12 @@ impl Parser<'_> {
                 }
             }
             (step.action, step.action_span) = (action.value, action.span);
+            if let Some(answers) = answers.filter(|_| step.is_group()) {
+                self.mistake(
+                    &answers.key.span,
+                    "`answers` go on the step that the server asks, not on a block or a motif",
+                );
+            }
         }
         keys.refuse_rest("a step", self.step_kinds, self.mistakes);
         Some(step)

@@ -9,6 +9,8 @@ use serde_json::{Map, Value as Json, json};
 use crate::server::{Server, error};
 use crate::{append, has_quirk};
 
+const JSON: &str = "content-type: application/json";
+
 pub fn serve() {
     let listener = TcpListener::bind("127.0.0.1:0").expect("loopback has a free port");
     let port = listener.local_addr().expect("it is bound").port();
@@ -32,14 +34,45 @@ fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::R
 
     let mut words = request_line.split(' ');
     let (verb, path) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-    let mut message: Json = serde_json::from_slice(&body).unwrap_or_else(|_| json!({ "method": verb }));
+    // As a proxy it gets whole URLs, and answers them itself.
+    let path =
+        path.strip_prefix("http://").and_then(|rest| rest.find('/').map(|at| &rest[at..])).unwrap_or(path);
+    let path = path.split('?').next().unwrap_or_default();
+    let form = String::from_utf8_lossy(&body);
+    let mut message: Json =
+        serde_json::from_slice(&body).unwrap_or_else(|_| json!({ "method": verb, "form": form }));
     message["headers"] = headers.into();
     append("received.jsonl", &message);
 
     let is_call = message["method"] == "tools/call";
+    // A token is named after the calls made before it, and is good for two more.
+    let token = format!("t{}", server.calls);
+    let shown = message["headers"]["authorization"]
+        .as_str()
+        .and_then(|header| header.strip_prefix("Bearer t")?.parse().ok());
+    let has_token = shown.is_some_and(|issued: u64| server.calls < issued + 2);
     let events =
         |frames: Vec<String>| frames.iter().map(|frame| format!("data: {frame}\n\n")).collect::<String>();
     let (status, header, body) = match path {
+        "/.well-known/oauth-authorization-server" => {
+            let issuer = format!("http://127.0.0.1:{port}");
+            let endpoints = json!({ "issuer": issuer, "authorization_endpoint": issuer, "token_endpoint": format!("{issuer}/token") });
+            ("200 OK", JSON.to_owned(), endpoints.to_string())
+        }
+        "/token" if form.contains("client_secret=wrong") => {
+            ("401 Unauthorized", JSON.to_owned(), json!({ "error": "invalid_client" }).to_string())
+        }
+        "/token" => {
+            ("200 OK", JSON.to_owned(), json!({ "access_token": token, "token_type": "Bearer" }).to_string())
+        }
+        "/guarded" if !has_token => {
+            ("401 Unauthorized", "www-authenticate: Bearer".to_owned(), String::new())
+        }
+        "/old-abroad" if verb == "GET" => {
+            let event = format!("event: endpoint\ndata: http://localhost:{port}/json\n\n");
+            ("200 OK", "content-type: text/event-stream".to_owned(), event)
+        }
+        _ if path.starts_with("/.well-known") => ("404 Not Found", JSON.to_owned(), String::new()),
         _ if verb != "POST" && path != "/abroad" => {
             ("405 Method Not Allowed", "allow: POST".to_owned(), String::new())
         }
@@ -55,22 +88,21 @@ fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::R
         "/cut" if is_call => {
             ("200 OK", "content-type: text/event-stream".to_owned(), "data: {\"jsonrpc\":".to_owned())
         }
-        "/not-found" if is_call => (
-            "404 Not Found",
-            "content-type: application/json".to_owned(),
-            error(&message["id"], -32602, "no such row"),
-        ),
+        "/not-found" if is_call => {
+            ("404 Not Found", JSON.to_owned(), error(&message["id"], -32602, "no such row"))
+        }
         "/forgetful" if is_call && !std::mem::replace(&mut server.has_forgotten, true) => {
             ("404 Not Found", "content-type: text/plain".to_owned(), String::new())
         }
+        "/old-abroad" => ("405 Method Not Allowed", "allow: GET".to_owned(), String::new()),
         _ if message["id"].is_null() || (is_call && path == "/accepting") => {
             ("202 Accepted", "allow: POST".to_owned(), String::new())
         }
         "/events" => {
             ("200 OK", "content-type: text/event-stream".to_owned(), events(server.answer(&message)))
         }
-        "/json" | "/overloaded" | "/cut" | "/not-found" | "/forgetful" | "/accepting" => {
-            ("200 OK", "content-type: application/json".to_owned(), server.answer(&message).concat())
+        "/json" | "/guarded" | "/overloaded" | "/cut" | "/not-found" | "/forgetful" | "/accepting" => {
+            ("200 OK", JSON.to_owned(), server.answer(&message).concat())
         }
         _ => ("404 Not Found", "content-type: text/plain".to_owned(), String::new()),
     };

@@ -4,6 +4,7 @@
 //! working directory, and the ids of its processes to `pids`.
 
 mod http;
+mod interview;
 mod server;
 mod tools;
 

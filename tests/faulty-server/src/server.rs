@@ -1,6 +1,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::has_quirk;
+use crate::interview::Interview;
 
 #[derive(Default)]
 pub struct Server {
@@ -8,6 +9,7 @@ pub struct Server {
     pub polls: u64,
     pub has_grown: bool,
     pub has_forgotten: bool,
+    pub interview: Option<Interview>,
     was_probed: bool,
 }
 
@@ -25,6 +27,11 @@ impl Server {
             std::process::exit(1);
         }
         let (id, params) = (&message["id"], &message["params"]);
+        if let Some(mut interview) = self.interview.take_if(|_| id == "question") {
+            let frame = interview.hear(message);
+            self.interview = Some(interview);
+            return vec![frame];
+        }
         let Some(method) = message["method"].as_str().filter(|_| !id.is_null() && !has_quirk("mute")) else {
             return Vec::new();
         };
@@ -44,7 +51,7 @@ impl Server {
             "tools/list" if !has_quirk("no-tools") => self.page(params["cursor"].as_str()),
             "tools/call" => return self.call(id, params),
             "tasks/get" => self.poll(params),
-            "tasks/cancel" | "ping" => json!({}),
+            "tasks/cancel" | "tasks/update" | "ping" => json!({}),
             _ => return vec![error(id, -32601, "no such method")],
         };
         vec![result(id, reply)]
@@ -64,6 +71,10 @@ impl Server {
 
     fn poll(&mut self, params: &Json) -> Json {
         self.polls += 1;
+        if self.polls < 3 && params["taskId"] == "curious" {
+            let question = json!({ "method": "elicitation/create", "params": { "message": "Go on?" } });
+            return json!({ "status": "input_required", "pollIntervalMs": 10, "inputRequests": { "q": question } });
+        }
         if self.polls < 3 || params["taskId"] == "endless" {
             return json!({ "status": "working", "pollIntervalMs": 10 });
         }

@@ -1,9 +1,24 @@
 use serde_json::{Value as Json, json};
 
+use crate::has_quirk;
+use crate::interview::Interview;
 use crate::server::{Server, error, result};
 
-const NAMES: [&str; 11] =
-    ["text", "result", "frames", "count", "flaky", "stall", "exit", "grow", "rows", "env", "resume"];
+const NAMES: [&str; 13] = [
+    "text",
+    "result",
+    "frames",
+    "count",
+    "flaky",
+    "stall",
+    "exit",
+    "grow",
+    "rows",
+    "env",
+    "resume",
+    "ask",
+    "await_file",
+];
 
 impl Server {
     pub fn tools(&self) -> Vec<Json> {
@@ -32,6 +47,14 @@ impl Server {
                 json!({ "content": [{ "type": "text", "text": "not yet" }], "isError": true })
             }
             "flaky" => text("at last"),
+            "ask" if has_quirk("modern") => return vec![Interview::in_one_go(id, params, self.calls)],
+            "ask" => return vec![self.interview.insert(Interview::new(id, params, self.calls)).go_on()],
+            "await_file" => {
+                while !std::path::Path::new(word("name")).exists() {
+                    std::thread::sleep(std::time::Duration::from_millis(10));
+                }
+                text("it is there")
+            }
             "stall" => return Vec::new(),
             "exit" => {
                 eprint!(

@@ -1,0 +1,111 @@
+//! `ocarina login` and `ocarina logout`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::flags::{DetailFlags, EnvFileFlag};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Ending, observer};
+use crate::mcp::{self, Endpoint, NamedServers, Web};
+use crate::report::{self, Console, Format, one_line};
+use crate::rondo::DEFAULT_SERVER;
+
+#[derive(Args)]
+pub struct Login {
+    /// Ask for these scopes, and not for those that the server names (repeatable, or with commas)
+    #[arg(long = "scope", value_name = "SCOPE", value_delimiter = ',')]
+    scopes: Vec<String>,
+    /// A client that is registered with the authorization server already
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+    /// That client's secret, if it has one
+    #[arg(long, value_name = "SECRET", env = "OCARINA_CLIENT_SECRET", hide_env_values = true)]
+    client_secret: Option<String>,
+    /// A client ID metadata document, for authorization servers that take one
+    #[arg(long, value_name = "URL", conflicts_with = "client_id")]
+    client_metadata_url: Option<String>,
+    /// The port of the callback, http://127.0.0.1:PORT/callback [default: any]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Only print the page to open
+    #[arg(long)]
+    no_browser: bool,
+    #[command(flatten)]
+    detail: DetailFlags,
+    #[command(flatten)]
+    server: Logout,
+}
+
+#[derive(Args)]
+pub struct Logout {
+    #[command(flatten)]
+    environment: EnvFileFlag,
+    /// A server's name, or a URL
+    server: String,
+}
+
+impl Login {
+    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        let web = self.server.web()?;
+        if self.client_secret.is_some() && self.client_id.is_none() {
+            return Err(Diagnostic::error("a client secret needs `--client-id`"));
+        }
+        let events = report::events(console, Format::Text, self.detail.verbosity(), self.detail.trace);
+        let fail = |error: mcp::Error, ending| {
+            console.diagnose(&error.within(&format!("cannot log in to {}", web.address())).into());
+            Ok(ending)
+        };
+        let challenge = match mcp::Login::challenge_of(&web, &observer(&events, DEFAULT_SERVER)).await {
+            Ok(challenge) => challenge,
+            Err(error) => return fail(error, Ending::Unreachable),
+        };
+        let Self { scopes, client_id, client_secret, client_metadata_url, port, .. } = self;
+        let login =
+            mcp::Login { client_id, client_secret, client_metadata_url, scopes, port: port.unwrap_or(0) };
+        let open = |page: &reqwest::Url| {
+            console.err(&format!("Log in at this page, which then comes back here:\n\n{page}\n\n"));
+            if !self.no_browser {
+                // A browser in the terminal does not return until it has been to the callback.
+                let page = page.to_string();
+                std::thread::spawn(move || webbrowser::open(&page));
+            }
+        };
+        match login.run(&web, challenge.as_deref(), open).await {
+            Ok(file) => {
+                console.out(
+                    &(one_line(&format!(
+                        "Logged in to {}. The tokens are in {}",
+                        web.address(),
+                        file.display()
+                    )) + "\n"),
+                );
+                Ok(Ending::Held)
+            }
+            Err(error) => fail(error, Ending::Failed),
+        }
+    }
+}
+
+impl Logout {
+    pub fn run(self, console: &Console) -> Result<Ending, Diagnostic> {
+        let web = self.web()?;
+        let said = if mcp::logout(&web)? { "Logged out of" } else { "There is no login for" };
+        console.out(&format!("{said} {}\n", web.address()));
+        Ok(Ending::Held)
+    }
+
+    fn web(&self) -> Result<Box<Web>, Diagnostic> {
+        if crate::web::is_url(&self.server) {
+            return Web::new(&self.server).map_err(Diagnostic::error);
+        }
+        match NamedServers::load(Path::new(""))?.find(&self.server, &self.environment.load()?)? {
+            Endpoint::Http(web) => Ok(web),
+            Endpoint::Stdio(_) => Err(Diagnostic::error(format!(
+                "`{}` is a command, and only a server with a URL has a login",
+                self.server
+            ))),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use futures::stream::{BoxStream, StreamExt};
+use reqwest::Response;
+use sse_stream::{Sse, SseStream};
+
+use super::client::too_large;
+use crate::mcp::{Error, LARGEST_FRAME};
+use crate::web::root_cause;
+
+/// A stream of server-sent events.
+pub struct Events {
+    stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
+    /// How much has come since the last whole event.
+    pending_bytes: Arc<AtomicUsize>,
+    pub last_id: Option<String>,
+    /// How long the server wants to be left alone before the stream is opened again.
+    pub retry: Option<Duration>,
+}
+
+impl Events {
+    pub fn of(response: Response) -> Self {
+        let pending_bytes = Arc::new(AtomicUsize::new(0));
+        let counted = pending_bytes.clone();
+        let chunks = response.bytes_stream().map(move |chunk| {
+            let chunk = chunk.map_err(|error| Error::exchange(root_cause(&error)))?;
+            if counted.fetch_add(chunk.len(), Ordering::Relaxed) > LARGEST_FRAME {
+                Err(too_large())
+            } else {
+                Ok(chunk)
+            }
+        });
+        Self {
+            stream: SseStream::from_bytes_stream(chunks).boxed(),
+            pending_bytes,
+            last_id: None,
+            retry: None,
+        }
+    }
+
+    /// The stream that takes over where this one ended.
+    pub fn continued_by(self, response: Response) -> Self {
+        Self { last_id: self.last_id, retry: self.retry, ..Self::of(response) }
+    }
+
+    /// The data of the next event with this name. `None` at the end.
+    pub async fn next(&mut self, name: &str) -> Result<Option<String>, Error> {
+        while let Some(event) = self.stream.next().await {
+            let event = event.map_err(|error| {
+                Error::exchange(format!("the server's event stream broke: {}", root_cause(&error)))
+            })?;
+            self.pending_bytes.store(0, Ordering::Relaxed);
+            self.last_id = event.id.or(self.last_id.take());
+            self.retry = event.retry.map(Duration::from_millis).or(self.retry);
+            if event.event.as_deref().filter(|name| !name.is_empty()).unwrap_or("message") == name
+                && event.data.is_some()
+            {
+                return Ok(event.data);
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,93 @@
+//! HTTP+SSE, from 2024-11-05: one long GET brings every message, and first says where to POST.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use reqwest::header::ACCEPT;
+use reqwest::{Method, Url};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::client::{Client, EVENT_STREAM, is_event_stream};
+use super::events::Events;
+use crate::mcp::message::Message;
+use crate::mcp::transport::Transport;
+use crate::mcp::wire::Wire;
+use crate::mcp::{Error, Web};
+use crate::web::address;
+
+pub struct EventTransport {
+    postbox: Arc<Postbox>,
+    _reader: AbortOnDropHandle<()>,
+}
+
+struct Postbox {
+    client: Client,
+    url: Url,
+}
+
+impl EventTransport {
+    pub async fn open(web: &Web, wire: &Arc<Wire>) -> Result<Self, Error> {
+        let client = Client::new(web, wire)?;
+        let response =
+            client.send(client.request(Method::GET, &web.url).header(ACCEPT, EVENT_STREAM)).await?;
+        if !is_event_stream(&response) {
+            return Err(client.read(response).await.unexpected());
+        }
+        let mut events = Events::of(response);
+        let url = events.next("endpoint").await?.and_then(|endpoint| web.url.join(endpoint.trim()).ok());
+        let url = url.ok_or_else(|| {
+            Error::closed(format!("the event stream of {} names no endpoint", web.address()))
+        })?;
+        if url.origin() != web.url.origin() {
+            let (asked, own) = (address(&url), web.address());
+            return Err(Error::mismatch(format!(
+                "{own} wants its messages at {asked}, which is another origin"
+            )));
+        }
+        let postbox = Arc::new(Postbox { client, url });
+        Ok(Self { _reader: AbortOnDropHandle::new(tokio::spawn(postbox.clone().read(events))), postbox })
+    }
+}
+
+impl Postbox {
+    async fn post(&self, message: &Message) -> Result<(), Error> {
+        let answered = self.client.read(self.client.send(self.client.post(&self.url, message)).await?).await;
+        if answered.status.is_success() { Ok(()) } else { Err(answered.unexpected()) }
+    }
+
+    fn post_in_passing(self: &Arc<Self>, message: Message) {
+        let postbox = self.clone();
+        self.client.run_errand(async move { drop(postbox.post(&message).await) });
+    }
+
+    async fn read(self: Arc<Self>, mut events: Events) {
+        let wire = &self.client.wire;
+        let reason = loop {
+            match events.next("message").await {
+                Ok(Some(frame)) => {
+                    let replies =
+                        wire.incoming(frame).into_iter().filter_map(|message| wire.listener.hear(message));
+                    replies.for_each(|reply| self.post_in_passing(reply));
+                }
+                Ok(None) => break "the server ended its event stream".to_owned(),
+                Err(error) => break error.message,
+            }
+        };
+        wire.listener.end(reason);
+    }
+}
+
+#[async_trait]
+impl Transport for EventTransport {
+    async fn send(&self, message: &Message) -> Result<(), Error> {
+        self.postbox.post(message).await
+    }
+
+    fn send_in_passing(&self, message: Message) {
+        self.postbox.post_in_passing(message);
+    }
+
+    async fn close(self: Box<Self>) {
+        self.postbox.client.finish_errands().await;
+    }
+}

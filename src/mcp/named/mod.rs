@@ -1,0 +1,118 @@
+//! Servers by name, from the config files that MCP hosts share.
+
+mod entry;
+mod files;
+mod outline;
+
+use std::path::Path;
+
+use self::entry::Entry;
+use self::files::ConfigFile;
+pub use self::outline::Outline;
+use super::{Endpoint, Launch, Web};
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::environment::Environment;
+
+const DEMO: &str = "demo";
+
+pub struct NamedServers {
+    /// The first that has a name defines it.
+    files: Vec<ConfigFile>,
+}
+
+impl NamedServers {
+    pub fn load(rondo_folder: &Path) -> Result<Self, Diagnostic> {
+        let (named, mistakes) = Self::load_what_can_be(rondo_folder);
+        mistakes.into_iter().next().map_or(Ok(named), Err)
+    }
+
+    pub fn load_what_can_be(rondo_folder: &Path) -> (Self, Vec<Diagnostic>) {
+        let mut mistakes = Vec::new();
+        let files = ConfigFile::all(rondo_folder)
+            .filter_map(|file| file.map_err(|mistake| mistakes.push(mistake)).ok());
+        (Self { files: files.collect() }, mistakes)
+    }
+
+    /// `SERVER…` on a command line: a URL, a name, or a command with its arguments. It says
+    /// whether that was a name.
+    pub fn meant_by<'n>(
+        words: &[String],
+        named: impl FnOnce() -> Result<&'n Self, Diagnostic>,
+        environment: &Environment,
+    ) -> Result<(Endpoint, bool), Diagnostic> {
+        let (first, rest) = words.split_first().ok_or_else(|| Diagnostic::error("no server is given"))?;
+        let misplaced = |extra: &String| {
+            Diagnostic::error(format!("`{extra}` cannot follow a server's name or URL"))
+                .help("Ocarina's own flags come before the server")
+        };
+        if crate::web::is_url(first) {
+            let web = Web::new(first).map_err(Diagnostic::error)?;
+            return rest.first().map_or(Ok((Endpoint::Http(web), false)), |extra| Err(misplaced(extra)));
+        }
+        let command = Ok((
+            Endpoint::Stdio(Launch { command: first.into(), args: rest.to_vec(), ..Launch::default() }),
+            false,
+        ));
+        let is_program = first.contains(['/', '\\']) || which::which(first).is_ok();
+        if is_program && !rest.is_empty() {
+            return command;
+        }
+        let named = named()?;
+        match rest.first() {
+            None if named.has(first) || !is_program => Ok((named.find(first, environment)?, true)),
+            Some(extra) if named.has(first) => Err(misplaced(extra)),
+            _ => command,
+        }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        name == DEMO || self.files.iter().any(|file| file.servers.contains_key(name))
+    }
+
+    pub fn find(&self, name: &str, environment: &Environment) -> Result<Endpoint, Diagnostic> {
+        match self.files.iter().find_map(|file| Some((file, file.servers.get(name)?))) {
+            Some((file, entry)) => Entry { name, file, entry, environment }.endpoint().map_err(|cause| {
+                Diagnostic::error(format!("the server `{name}` in {} {cause}", file.path.display()))
+            }),
+            None if name == DEMO => demo(),
+            None => Err(self.unknown(name)),
+        }
+    }
+
+    /// Every entry of every file, and the built-in server last.
+    pub fn outlines(&self) -> Vec<Outline> {
+        let entries = self
+            .files
+            .iter()
+            .flat_map(|file| file.servers.iter().map(|(name, entry)| Outline::of(name, entry, &file.path)));
+        let mut outlines: Vec<Outline> = entries.chain([Outline::built_in(DEMO)]).collect();
+        for index in 0..outlines.len() {
+            outlines[index].overridden =
+                outlines[..index].iter().any(|earlier| earlier.name == outlines[index].name);
+        }
+        outlines
+    }
+
+    fn unknown(&self, name: &str) -> Diagnostic {
+        let mut unknown = Diagnostic::error(format!("no server is named `{name}`"));
+        let names = self.files.iter().flat_map(|file| file.servers.keys().map(String::as_str));
+        if let Some(nearest) = nearest(name, names.chain([DEMO])) {
+            unknown = unknown.help(format!("did you mean `{nearest}`?"));
+        } else if name.contains([' ', '/']) {
+            unknown =
+                unknown.help("a command is written `{command: …, args: […]}`, and an address `{url: …}`");
+        }
+        for file in self.files.iter().filter(|file| !file.servers.is_empty()) {
+            let names: Vec<&str> = file.servers.keys().map(String::as_str).collect();
+            unknown = unknown.note("known", format!("{} (in {})", names.join(", "), file.path.display()));
+        }
+        let found = if self.files.is_empty() { "; no .mcp.json or other config file was found" } else { "" };
+        unknown.note("known", format!("{DEMO} (built in){found}"))
+    }
+}
+
+fn demo() -> Result<Endpoint, Diagnostic> {
+    let command = std::env::current_exe()
+        .map_err(|error| Diagnostic::error(format!("cannot find Ocarina's own program: {error}")))?;
+    Ok(Endpoint::Stdio(Launch { command, args: vec![DEMO.to_owned()], ..Launch::default() }))
+}

@@ -1,0 +1,105 @@
+//! Credentials. The browser flow is tested on a real server and by the conformance suite.
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::project::Project;
+
+fn with_auth(address: &str, auth: &str) -> String {
+    format!("server: {{url: '{address}/guarded', auth: {auth}}}\nrondo: [{{tool: count, loop: [1, 2, 3]}}]")
+}
+
+fn tokens_sent(project: &Project) -> Vec<String> {
+    let header =
+        |message: &serde_json::Value| message["headers"]["authorization"].as_str().map(str::to_owned);
+    let mut tokens: Vec<String> = project.received().iter().filter_map(header).collect();
+    tokens.dedup();
+    tokens
+}
+
+fn store_login(project: &Project, url: &str, login: &str) {
+    project.write(&format!("home/.local/share/ocarina/tokens/{:x}.json", Sha256::digest(url)), login);
+}
+
+#[test]
+fn client_credentials_get_a_token_and_another_when_it_is_spent() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project.passes(&with_auth(
+        &address,
+        "{client_id: ci, client_secret: '{{env.OCARINA_UNSET:-right}}', scopes: [a, b]}",
+    ));
+    assert_eq!(tokens_sent(&project), ["Bearer t0", "Bearer t2"]);
+    assert!(
+        project
+            .received()
+            .iter()
+            .any(|message| message["form"].as_str().is_some_and(|form| form.contains("scope=a+b")))
+    );
+    project
+        .play(&with_auth(&address, "{client_id: ci, client_secret: wrong}"))
+        .exits(3)
+        .says(&["`auth`", "invalid_client"]);
+}
+
+#[test]
+fn a_401_says_what_to_do() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project
+        .run(&["hum", &format!("{address}/guarded?key=hush"), "--", "count"])
+        .exits(3)
+        .says(&[&format!("`ocarina login {address}/guarded`")]);
+    project
+        .play(&format!(
+            "server: {{url: '{address}/guarded', headers: {{Authorization: old}}}}\nrondo: [tool: count]"
+        ))
+        .exits(3)
+        .says(&["refuses the Authorization header"]);
+}
+
+#[test]
+fn a_stored_login_goes_to_its_own_server_and_is_renewed() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    let login = json!({
+        "version": 1, "server": "", "issuer": address, "client_id": "ci", "client_secret": "right",
+        "access_token": "stale", "refresh_token": "r", "expires_at": 1, "scopes": [],
+    });
+    store_login(&project, &format!("{address}/guarded"), &login.to_string());
+    project.run(&["hum", &format!("{address}/json"), "--", "mirror"]).exits(0);
+    assert_eq!(tokens_sent(&project), [""; 0]);
+    project.run(&["hum", &format!("{address}/guarded"), "--", "mirror"]).exits(0);
+    assert_eq!(tokens_sent(&project), ["Basic Y2k6cmlnaHQ=", "Bearer t1"]);
+
+    store_login(&project, &format!("{address}/guarded"), "{");
+    project
+        .run(&["hum", &format!("{address}/guarded"), "--", "count"])
+        .exits(3)
+        .says(&["cannot read the login", "ocarina login"]);
+    project.run(&["logout", &format!("{address}/guarded/")]).exits(0).says(&["Logged out"]);
+    project.run(&["logout", &format!("{address}/guarded")]).exits(0).says(&["no login"]);
+}
+
+#[test]
+fn a_login_that_cannot_be() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project.run(&["login", "faulty"]).exits(2).says(&["`faulty` is a command"]);
+    project.run(&["login", &format!("{address}/absent")]).exits(3).says(&["HTTP 404"]);
+    project.run(&["login", "--no-browser", &format!("{address}/guarded")]).exits(1).says(&["--client-id"]);
+}
+
+#[test]
+fn mistakes_in_auth_are_found_before_the_run() {
+    for (server, words) in [
+        ("{url: 'http://127.0.0.1/', auth: {client_id: a}}", "needs `client_id` and `client_secret`"),
+        ("{command: a, auth: {client_id: a, client_secret: b}}", "go with `url`"),
+        (
+            "{url: 'http://127.0.0.1/', auth: {client_id: a, client_secret: b}, headers: {authorization: c}}",
+            "give one of them",
+        ),
+    ] {
+        Project::new().refuses(&format!("server: {server}\nrondo: [tool: a]"), &[words]);
+    }
+}
