@@ -1,0 +1,3 @@
+rondo:
+  - {list_tools: true, grab: .0.name, echo: first}
+  - tool: "{{first}}"

@@ -1,0 +1,3 @@
+rondo:
+  - tool: test_client_elicitation_defaults
+    answers: [{accept: {}}]

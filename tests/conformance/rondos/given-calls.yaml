@@ -1,0 +1,5 @@
+keys: {context: {}}
+rondo:
+  - loop: "{{context.toolCalls}}"
+    tool: "{{item.name}}"
+    args: "{{item.arguments}}"

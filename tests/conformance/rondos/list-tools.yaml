@@ -1,0 +1,3 @@
+rondo:
+  - list_tools: true
+    expect: {type: array}
