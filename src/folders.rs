@@ -29,19 +29,20 @@ pub fn upward(folder: &Path) -> Vec<PathBuf> {
 
 /// A reader sees the old file or the new one, and never a part.
 pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    write_with_mode(path, parts, 0o644)
+    draft(path, parts, 0o644)?.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
 /// For a file that nobody else may read at any moment.
 pub fn write_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    write_with_mode(path, &[bytes], 0o600)
+    draft(path, &[bytes], 0o600)?.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
-fn write_with_mode(
+/// A whole file beside `path`, under a name of its own.
+fn draft(
     path: &Path,
     parts: &[&[u8]],
     #[cfg_attr(windows, expect(unused))] mode: u32,
-) -> io::Result<()> {
+) -> io::Result<tempfile::NamedTempFile> {
     let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
     let (mut folders, mut files) = (std::fs::DirBuilder::new(), tempfile::Builder::new());
     #[cfg(unix)]
@@ -54,10 +55,17 @@ fn write_with_mode(
     folders.recursive(true).create(&folder)?;
     let mut draft = files.tempfile_in(folder)?;
     parts.iter().try_for_each(|part| draft.write_all(part))?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    Ok(draft)
 }
 
 /// For a file that the user asked for, where a failure is theirs to know.
 pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     write_atomically(path, &[bytes]).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// It fails if there is such a file, even one that has only just appeared.
+pub fn save_new(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let saved = draft(path, &[bytes], 0o644)
+        .and_then(|draft| draft.persist_noclobber(path).map_err(|failure| failure.error));
+    saved.map(drop).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -3,8 +3,10 @@
 mod author;
 mod check;
 mod cli;
+mod contract;
 mod demo;
 mod diagnostic;
+mod editor;
 mod engine;
 mod environment;
 mod folders;
@@ -12,6 +14,7 @@ mod mcp;
 mod plugin;
 mod report;
 mod rondo;
+mod suite;
 mod tail;
 mod value;
 mod web;

@@ -17,10 +17,13 @@ use crate::rondo::{Rondo, TagFilter};
 pub struct Inputs<'a> {
     pub registry: &'a Registry,
     pub sandbox: &'a Sandbox,
-    pub environment: &'a Environment,
+    /// Without one, any variable counts as set.
+    pub environment: Option<&'a Environment>,
     pub tags: &'a TagFilter,
     /// The names that `-e` gives.
     pub extra_vars: Vec<&'a str>,
+    /// The rondo's own params need no values yet.
+    pub params_come_later: bool,
 }
 
 #[derive(Default)]
@@ -58,7 +61,10 @@ impl<'a> Checker<'a> {
 
     async fn root_file(&mut self) {
         let (rondo, given) = (self.root, &self.inputs.extra_vars);
-        let mut names = self.open_file(rondo, given, true, &Span::default()).await;
+        let later = rondo.params.iter().filter(|param| self.inputs.params_come_later && param.required);
+        let all_given: Vec<&str> =
+            given.iter().copied().chain(later.map(|param| param.name.as_str())).collect();
+        let mut names = self.open_file(rondo, &all_given, true, &Span::default()).await;
         for server in &rondo.servers {
             // Whether its `env` is set matters only if the server is used, and shows when it is resolved.
             for form in server.forms() {

@@ -29,7 +29,10 @@ impl Checker<'_> {
             Reference::Variable { name, .. } => names.require(name, span, runs),
             Reference::Environment { name, fallback } if runs => {
                 self.findings.diagnostics.extend(
-                    self.inputs.environment.require(name, fallback).err().map(|unset| unset.at(span)),
+                    self.inputs
+                        .environment
+                        .and_then(|set| set.require(name, fallback).err())
+                        .map(|unset| unset.at(span)),
                 );
             }
             Reference::Environment { .. } => {}

@@ -4,13 +4,14 @@ use clap::Args;
 use tokio_util::sync::CancellationToken;
 
 use super::flags::{DetailFlags, Output, OutputFlag, assignment};
-use super::perform::{perform, refuse, sandbox};
+use super::perform::{perform, refuse};
+use super::setup::Setup;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::engine::{Ending, Options, Stage};
+use crate::engine::{Ending, Options};
 use crate::environment::Environment;
-use crate::plugin::Registry;
 use crate::report::{self, Console, Format};
 use crate::rondo::{Action, Call, CallKind, DEFAULT_SERVER, Form, Rondo, Step};
+use crate::suite::Score;
 use crate::value::{Fields, Value};
 
 const USAGE: &str = "ocarina hum [OPTIONS] SERVER... -- TOOL [NAME=VALUE]...";
@@ -35,15 +36,14 @@ impl Hum {
             Ok(call) => call,
             Err(mistake) => return refuse(&events, &[mistake]),
         };
-        let stage = Stage {
-            registry: &Registry::bundled(),
-            sandbox: &sandbox(&events),
-            environment: &Environment::default(),
-            options: &Options { redirects: vec![(DEFAULT_SERVER.to_owned(), server)], ..Options::default() },
-            events: &events,
-            interrupt: &CancellationToken::new(),
+        let options = Options { redirects: vec![(DEFAULT_SERVER.to_owned(), server)], ..Options::default() };
+        let setup = Setup {
+            environment: Environment::default(),
+            options,
+            events,
+            interrupt: CancellationToken::new(),
         };
-        perform(&rondo, stage, Vec::new()).await
+        perform(&Score::of(rondo), &setup).await
     }
 }
 

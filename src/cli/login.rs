@@ -68,8 +68,11 @@ impl Login {
             console.err(&format!("Log in at this page, which then comes back here:\n\n{page}\n\n"));
             if !self.no_browser {
                 // A browser in the terminal does not return until it has been to the callback.
-                let page = page.to_string();
-                std::thread::spawn(move || webbrowser::open(&page));
+                let (page, console) = (page.to_string(), console.clone());
+                std::thread::spawn(move || {
+                    webbrowser::open(&page)
+                        .map_err(|_| console.err("No browser could be started, so open it yourself.\n"))
+                });
             }
         };
         match login.run(&web, challenge.as_deref(), open).await {

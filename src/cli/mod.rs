@@ -1,18 +1,25 @@
 //! One file a command: flags in, exit code out.
 
 mod demo;
+mod describe;
+mod diff;
 mod flags;
 mod hum;
+mod lock;
 mod login;
 mod perform;
 mod play;
 mod plugin;
+mod schema;
 mod servers;
+mod setup;
 mod signals;
+mod survey;
+mod validate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::engine::Ending;
 use crate::report::Console;
@@ -22,7 +29,7 @@ const INTERRUPTED: u8 = 130;
 const EXIT_CODES: &str = "\
 Exit codes:
   0    everything held
-  1    a step failed, or a server died during the run
+  1    a step, a validation or a drift check failed, or a server died during the run
   2    bad usage, or a bad rondo, config file or plugin; nothing was called
   3    a server could not be started or reached
   130  interrupted";
@@ -41,6 +48,16 @@ enum Command {
     Play(play::Play),
     /// Call one tool and print its output
     Hum(hum::Hum),
+    /// Check rondos against their servers, calling no tool
+    Validate(validate::Validate),
+    /// Show what the live server means for a rondo
+    Diff(diff::Diff),
+    /// Pin what a rondo's servers offer, or check that it has not changed
+    Lock(lock::Lock),
+    /// Write Markdown about all that a server offers
+    Docs(describe::Docs),
+    /// Write a first rondo for a server
+    Init(describe::Init),
     /// List the servers that config files name, and where each comes from
     Servers(servers::Servers),
     /// Log in to a server with a browser, for later runs to use
@@ -50,6 +67,10 @@ enum Command {
     /// Write, install and look at the plugins that serve grabs, checks and step kinds
     #[command(subcommand)]
     Plugin(plugin::Plugin),
+    /// Print a JSON Schema of the rondo format, for editors
+    Schema(schema::Schema),
+    /// Print a shell's completions for this program
+    Completions { shell: clap_complete::Shell },
     /// Serve a small task list over stdio; a rondo reaches it as `server: demo`
     Demo,
 }
@@ -60,6 +81,18 @@ pub async fn run() -> ExitCode {
     let outcome = match command {
         Command::Play(play) => Ok(play.run(&console).await),
         Command::Hum(hum) => Ok(hum.run(&console).await),
+        Command::Validate(validate) => validate.run(&console).await,
+        Command::Diff(diff) => diff.run(&console).await,
+        Command::Lock(lock) => lock.run(&console).await,
+        Command::Docs(docs) => docs.run(&console).await,
+        Command::Init(init) => init.run(&console).await,
+        Command::Schema(schema) => Ok(schema.run(&console).await),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "ocarina", &mut script);
+            console.out(&String::from_utf8_lossy(&script));
+            Ok(Ending::Held)
+        }
         Command::Servers(servers) => servers.run(&console),
         Command::Login(login) => login.run(&console).await,
         Command::Logout(logout) => logout.run(&console),

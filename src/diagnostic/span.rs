@@ -30,6 +30,13 @@ impl Span {
         self.source.as_ref().map(|source| source.path.as_path())
     }
 
+    /// Such as `clock.yaml:11:28`. Empty for nowhere.
+    pub fn place(&self) -> String {
+        self.path()
+            .map(|path| format!("{}:{}:{}", path.display(), self.start.line, self.start.column + 1))
+            .unwrap_or_default()
+    }
+
     /// The line where the span starts, and the bytes of it that the span covers.
     pub fn first_line(&self) -> Option<(&str, Range<usize>)> {
         let line = self.source.as_ref()?.line(self.start.line);

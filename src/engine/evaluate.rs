@@ -15,8 +15,10 @@ use crate::value::{Fields, Hole, Part, Reference, Template, Value};
 #[derive(Clone, Copy)]
 pub struct Evaluator<'a> {
     pub engine: &'a Engine<'a>,
-    scope: &'a Scope,
-    response: Option<&'a Response>,
+    pub scope: &'a Scope,
+    pub response: Option<&'a Response>,
+    /// A variable that is not set shows as its template.
+    pub is_dry: bool,
 }
 
 pub enum Grabbed {
@@ -26,7 +28,7 @@ pub enum Grabbed {
 
 impl Engine<'_> {
     pub(super) fn evaluator<'a>(&'a self, scope: &'a Scope, response: Option<&'a Response>) -> Evaluator<'a> {
-        Evaluator { engine: self, scope, response }
+        Evaluator { engine: self, scope, response, is_dry: self.stage.options.dry_run }
     }
 }
 
@@ -61,10 +63,10 @@ impl<'a> Evaluator<'a> {
     pub fn knows(&self, form: &Spanned<Form>) -> bool {
         let is_known = |hole: &Hole| match hole.reference(|name| self.scope.contains_key(name)) {
             Reference::Variable { name, .. } => self.scope.contains_key(name),
-            _ => true,
+            Reference::Environment { .. } => !self.engine.stage.options.offline,
+            Reference::Foreign => true,
         };
-        !self.engine.stage.options.dry_run
-            || form.templates().iter().all(|(template, _)| template.holes().all(is_known))
+        !self.is_dry || form.templates().iter().all(|(template, _)| template.holes().all(is_known))
     }
 
     pub async fn expand_if_known(&self, form: &Spanned<Form>) -> Result<Option<Value>, Diagnostic> {
@@ -116,18 +118,18 @@ impl<'a> Evaluator<'a> {
     async fn hole(&self, hole: &Hole) -> Result<Value, Diagnostic> {
         let stage = self.engine.stage;
         let mut value = match hole.reference(|name| self.scope.contains_key(name)) {
-            Reference::Environment { name, fallback } => {
+            Reference::Environment { name, fallback } if !stage.options.offline => {
                 Value::string(stage.environment.require(name, fallback)?)
             }
             Reference::Variable { name, path } if self.scope.contains_key(name) => {
                 descend(name, &self.scope[name], &path)?
             }
-            Reference::Variable { name, .. } if !stage.options.dry_run => {
+            Reference::Variable { name, .. } if !self.is_dry => {
                 return Err(Diagnostic::error(format!(
                     "`{name}` is not set, as the step that sets it gave no output"
                 )));
             }
-            Reference::Variable { .. } | Reference::Foreign => {
+            _ => {
                 return Ok(Value::string(hole.source.as_str()));
             }
         };

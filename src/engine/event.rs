@@ -121,13 +121,14 @@ impl Summary {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// Of several, the greatest counts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ending {
     Held,
     Failed,
+    Unreachable,
     /// Nothing was called.
     #[default]
     Refused,
-    Unreachable,
     Interrupted,
 }

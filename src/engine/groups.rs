@@ -70,7 +70,7 @@ impl<'a> Player<'a> {
                 self.engine.evaluator(scope, None).expand_if_known(&argument.value).await?,
             ));
         }
-        self.engine.open_scope(&motif.rondo, given).await
+        self.engine.open_scope(&motif.rondo, given, self.engine.stage.options.dry_run).await
     }
 }
 

@@ -150,6 +150,10 @@ impl<'a> Player<'a> {
 
     /// For a `loop` or a `when` that cannot be worked out. It gives whether the run may go on.
     pub(super) async fn fail_early(&mut self, item: &Item<'a>, scope: &Scope, fault: Diagnostic) -> bool {
+        if let Some(plan) = &mut self.plan {
+            plan.mistakes.extend((!item.step.ignore_errors).then_some(fault));
+            return true;
+        }
         let handled = item.step.ignore_errors.then_some(Handling::Ignored);
         let outcome = Outcome::Failed { diagnostics: vec![fault], handled, is_unreachable: false };
         self.ledger.record(self.identify(item, scope).await, outcome, Effort::default());

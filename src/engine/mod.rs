@@ -14,6 +14,7 @@ mod groups;
 mod identity;
 mod item;
 mod ledger;
+mod plan;
 mod plugin_step;
 mod preview;
 mod response;
@@ -27,12 +28,14 @@ use std::collections::BTreeSet;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
+pub use self::checks::Expectation;
 use self::clock::Clock;
 pub use self::event::{
     Effort, Ending, Event, Events, Handling, Identity, Outcome, Skip, StepReport, Summary,
 };
 use self::frame::Frame;
 pub use self::ledger::Ledger;
+pub use self::plan::{Arguments, Plan, PlannedCall};
 use self::scope::Scope;
 use self::servers::Server;
 pub use self::servers::observer;
@@ -48,6 +51,10 @@ pub struct Options {
     pub redirects: Vec<(String, Vec<String>)>,
     pub tags: TagFilter,
     pub dry_run: bool,
+    /// A dry run in which the environment is unknown too, and no server is worked out.
+    pub offline: bool,
+    /// The rondo's required params need no values yet.
+    pub params_come_later: bool,
     pub safe: bool,
     pub keep_going: bool,
 }
@@ -67,7 +74,7 @@ pub struct Stage<'a> {
 /// One run of one rondo. Dropping it kills its servers and removes its `temp_dir`.
 pub struct Engine<'a> {
     stage: Stage<'a>,
-    rondo: &'a Rondo,
+    pub rondo: &'a Rondo,
     servers: Vec<Server<'a>>,
     /// The variables before the first step, which are all that a server's templates see.
     keys: Scope,
@@ -83,6 +90,14 @@ struct Player<'a> {
     ledger: Ledger<'a>,
     /// A label for the current item of each loop round the current step.
     loop_items: Vec<String>,
+    /// Where a dry run's findings go, if not to the ledger.
+    plan: Option<Plan<'a>>,
+}
+
+impl<'a> Player<'a> {
+    fn new(engine: &'a Engine<'a>) -> Self {
+        Self { engine, ledger: Ledger::new(engine.stage.events), loop_items: Vec::new(), plan: None }
+    }
 }
 
 impl<'a> Engine<'a> {
@@ -93,8 +108,7 @@ impl<'a> Engine<'a> {
         used_servers: &BTreeSet<usize>,
         uses_temp_dir: bool,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let temp_dir =
-            (uses_temp_dir && !stage.options.dry_run).then(|| TempDir::with_prefix("ocarina-")).transpose();
+        let temp_dir = uses_temp_dir.then(|| TempDir::with_prefix("ocarina-")).transpose();
         let temp_dir =
             temp_dir.map_err(|error| vec![Diagnostic::error(format!("cannot make `temp_dir`: {error}"))])?;
         let run_id = uuid::Uuid::new_v4().to_string();
@@ -117,8 +131,7 @@ impl<'a> Engine<'a> {
     /// `stop` ends the run at once, `always` steps and all, and its servers are killed.
     pub async fn play(self, stop: impl Future<Output = ()>) -> Summary {
         let mut scope = self.keys.clone();
-        let mut player =
-            Player { engine: &self, ledger: Ledger::new(self.stage.events), loop_items: Vec::new() };
+        let mut player = Player::new(&self);
         let frame = Frame::top(&self);
         let steps = async {
             if self.stage.options.dry_run {
@@ -140,10 +153,14 @@ impl<'a> Engine<'a> {
             )));
         }
         tokio::select! {
-            _ = futures::future::join_all(self.servers.into_iter().map(Server::close)) => {}
+            () = self.close() => {}
             () = stop => {}
         }
         summary
+    }
+
+    pub async fn close(self) {
+        futures::future::join_all(self.servers.into_iter().map(Server::close)).await;
     }
 
     fn emit(&self, event: &Event) {

@@ -46,6 +46,9 @@ impl<'a> Player<'a> {
                 conditions.push(format!("for each {} in {}", looping.variable, looping.items.written_text()));
                 self.preview_item(item, scope, conditions).await;
             }
+            Ok(values) if values.is_empty() && self.plan.is_some() => {
+                self.preview_item(item, scope, conditions).await
+            }
             Ok(values) if values.is_empty() => self.skip(item, scope, &Skip::EmptyLoop).await,
             Ok(values) => {
                 for (index, value) in values.into_iter().enumerate() {
@@ -69,9 +72,16 @@ impl<'a> Player<'a> {
                 None => conditions.push(format!("when {}", expression.trim())),
             }
         }
-        if let Some(reason) = skipped {
-            self.skip(item, scope, &reason).await;
-        } else if let Err(mistake) = self.preview_action(item, scope, conditions).await {
+        let previewed = match skipped {
+            None => self.preview_action(item, scope, conditions).await,
+            // Other values would let it run, so none of these is assumed.
+            Some(_) if self.plan.is_some() => self.preview_action(item, &mut Scope::new(), conditions).await,
+            Some(reason) => {
+                self.skip(item, scope, &reason).await;
+                Ok(())
+            }
+        };
+        if let Err(mistake) = previewed {
             self.fail_early(item, scope, mistake).await;
         }
         forget_captures(item, scope);
@@ -95,6 +105,11 @@ impl<'a> Player<'a> {
         let (stage, evaluator) = (self.engine.stage, self.engine.evaluator(scope, None));
         let mut writes = Vec::new();
         let sent = match &item.step.action {
+            Action::Call(call) if self.plan.is_some() => {
+                let planned = evaluator.plan(item, call).await?;
+                self.plan.get_or_insert_default().calls.push(planned);
+                None
+            }
             Action::Call(call) => match &call.args {
                 Some(args) => Some(evaluator.expand(args).await?),
                 None => None,
@@ -121,7 +136,9 @@ impl<'a> Player<'a> {
         };
         let plan: Vec<String> =
             sent.map(|sent| sent.compact_json().into_owned()).into_iter().chain(conditions).collect();
-        self.skip(item, scope, &Skip::DryRun(plan.join(", "))).await;
+        if self.plan.is_none() {
+            self.skip(item, scope, &Skip::DryRun(plan.join(", "))).await;
+        }
         scope.retain(|name, _| !writes.contains(name));
         Ok(())
     }

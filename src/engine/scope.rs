@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Engine, Event};
 use crate::diagnostic::Diagnostic;
-use crate::rondo::{Param, Rondo};
+use crate::rondo::{Param, Rondo, Setting};
 use crate::value::{Kind, Value, fit, has_type};
 
 /// The variables of one file.
@@ -14,15 +14,19 @@ pub type Scope = HashMap<String, Value>;
 
 impl Engine<'_> {
     pub(super) async fn work_out_keys(&mut self) -> Result<(), Diagnostic> {
-        let given = self
-            .stage
-            .options
-            .extra_vars
-            .iter()
-            .map(|(name, text)| (name.clone(), Some(self.typed_like_key(name, text))));
-        self.keys = self.open_scope(self.rondo, given.collect()).await?;
+        self.keys = self.open_scope(self.rondo, self.given(), self.stage.options.dry_run).await?;
         self.default_timeout = self.timeout_of(self.rondo, &self.keys).await?;
         Ok(())
+    }
+
+    /// The keys of a dry run, with those that rest on `temp_dir` and `run_id`.
+    pub(super) async fn keys_for_real(&self) -> Scope {
+        self.open_scope(self.rondo, self.given(), false).await.unwrap_or_else(|_| self.keys.clone())
+    }
+
+    fn given(&self) -> Vec<(String, Option<Value>)> {
+        let given = self.stage.options.extra_vars.iter();
+        given.map(|(name, text)| (name.clone(), Some(self.typed_like_key(name, text)))).collect()
     }
 
     pub(super) async fn timeout_of(
@@ -30,8 +34,10 @@ impl Engine<'_> {
         file: &Rondo,
         scope: &Scope,
     ) -> Result<Option<Duration>, Diagnostic> {
-        let Some(timeout) = &file.timeout else { return Ok(None) };
-        self.evaluator(scope, None).setting(timeout).await.map(Some)
+        let evaluator = self.evaluator(scope, None);
+        let is_known = |timeout: &&Setting<Duration>| timeout.form().is_none_or(|form| evaluator.knows(form));
+        let Some(timeout) = file.timeout.as_ref().filter(is_known) else { return Ok(None) };
+        evaluator.setting(timeout).await.map(Some)
     }
 
     /// The built-in names, the file's keys over them, and `given` over those. In a dry run a
@@ -40,6 +46,7 @@ impl Engine<'_> {
         &self,
         file: &Rondo,
         given: Vec<(String, Option<Value>)>,
+        is_dry: bool,
     ) -> Result<Scope, Diagnostic> {
         let keys = file.keys_in_order(|key| given.iter().any(|(name, _)| name == key))?;
         let folder = Path::new(".").join(file.folder());
@@ -55,8 +62,11 @@ impl Engine<'_> {
                         .to_string(),
                 ),
             ),
-            ("temp_dir", self.temp_dir.as_ref().map(|folder| folder.path().display().to_string())),
-            ("run_id", (!self.stage.options.dry_run).then(|| self.run_id.clone())),
+            (
+                "temp_dir",
+                self.temp_dir.as_ref().filter(|_| !is_dry).map(|folder| folder.path().display().to_string()),
+            ),
+            ("run_id", (!is_dry).then(|| self.run_id.clone())),
         ];
         let built_in =
             built_in.into_iter().filter_map(|(name, text)| Some((name.to_owned(), Value::string(text?))));

@@ -16,16 +16,19 @@ pub struct Server<'a> {
     pub written: &'a rondo::Server,
     /// An error here is for a server that no step was known to use.
     target: Result<Target, Diagnostic>,
+    /// A step that is selected is sure to use it.
+    is_used: bool,
     session: OnceCell<Session>,
     failed_start: Mutex<Option<Failure>>,
     pub stderr: Tail,
 }
 
 impl<'a> Server<'a> {
-    pub fn new(written: &'a rondo::Server, target: Result<Target, Diagnostic>) -> Self {
+    pub fn new(written: &'a rondo::Server, target: Result<Target, Diagnostic>, is_used: bool) -> Self {
         Self {
             written,
             target,
+            is_used,
             session: OnceCell::new(),
             failed_start: Mutex::default(),
             stderr: Tail::default(),
@@ -64,6 +67,32 @@ impl<'a> Server<'a> {
         if let Some(session) = self.session.into_inner() {
             session.close().await;
         }
+    }
+}
+
+/// For commands that ask a server about itself, and play nothing.
+impl Engine<'_> {
+    pub fn uses_server(&self, index: usize) -> bool {
+        self.servers[index].is_used
+    }
+
+    pub fn target(&self, index: usize) -> Result<&Target, &Diagnostic> {
+        self.servers[index].target.as_ref()
+    }
+
+    pub async fn session(&self, index: usize) -> Result<&Session, Diagnostic> {
+        self.servers[index]
+            .session(self)
+            .await
+            .map_err(|mut failure| self.with_stderr(index, failure.diagnostics.remove(0)))
+    }
+
+    pub fn with_stderr(&self, index: usize, failure: Diagnostic) -> Diagnostic {
+        self.servers[index]
+            .stderr
+            .take()
+            .into_iter()
+            .fold(failure, |failure, tail| failure.note("stderr", tail))
     }
 }
 

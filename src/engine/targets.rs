@@ -7,7 +7,9 @@ use super::evaluate::Evaluator;
 use super::servers::Server;
 use super::{Engine, Event, answers};
 use crate::diagnostic::Diagnostic;
-use crate::mcp::{Capabilities, ClientCredentials, Endpoint, Launch, NamedServers, Revision, Target, Web};
+use crate::mcp::{
+    Capabilities, ClientCredentials, Endpoint, GivenServer, Launch, NamedServers, Revision, Target, Web,
+};
 use crate::rondo::{self, Auth};
 
 impl<'a> Engine<'a> {
@@ -15,22 +17,34 @@ impl<'a> Engine<'a> {
         &self,
         used: &BTreeSet<usize>,
     ) -> Result<Vec<Server<'a>>, Vec<Diagnostic>> {
-        let resolver = Resolver { values: self.evaluator(&self.keys, None), named: OnceLock::new() };
+        // `validate` starts the servers of a dry run, and they need what that leaves unknown.
+        let keys = match self.stage.options.offline {
+            false if self.stage.options.dry_run => self.keys_for_real().await,
+            _ => self.keys.clone(),
+        };
+        let resolver = Resolver {
+            values: Evaluator { is_dry: self.stage.options.offline, ..self.evaluator(&keys, None) },
+            named: OnceLock::new(),
+        };
         let mut servers = Vec::new();
         let mut mistakes = Vec::new();
         for ((index, written), capabilities) in
             self.rondo.servers.iter().enumerate().zip(answers::capabilities(self.rondo))
         {
-            let redirect = self
-                .stage
-                .options
-                .redirects
-                .iter()
-                .rfind(|(name, _)| self.rondo.server_called(name) == Some(index));
-            let target =
-                resolver.target(written, redirect.map(|(_, words)| words.as_slice()), capabilities).await;
-            mistakes.extend(target.as_ref().err().filter(|_| used.contains(&index)).cloned());
-            servers.push(Server::new(written, target));
+            let redirect =
+                self.stage.options.redirects.iter().rfind(|(name, _)| self.rondo.is_called(written, name));
+            let is_used = used.contains(&index);
+            let target = if self.stage.options.offline {
+                mistakes.extend(
+                    resolver.look_over(written).await.err().filter(|_| is_used && redirect.is_none()),
+                );
+                Err(Diagnostic::error("`--offline` reaches no server"))
+            } else {
+                let target =
+                    resolver.target(written, redirect.map(|(_, words)| words.as_slice()), capabilities).await;
+                target.inspect_err(|mistake| mistakes.extend(is_used.then(|| mistake.clone())))
+            };
+            servers.push(Server::new(written, target, is_used));
         }
         if mistakes.is_empty() { Ok(servers) } else { Err(mistakes) }
     }
@@ -53,11 +67,7 @@ impl Resolver<'_> {
             Some(words) => self.redirected(written, words).await?,
             None => self.endpoint(written).await?,
         };
-        if let Endpoint::Stdio(launch) = &mut endpoint {
-            for (name, value) in self.values.engine.stage.environment.additions() {
-                launch.env.entry(name.clone()).or_insert_with(|| value.clone());
-            }
-        }
+        endpoint.inherit(self.values.engine.stage.environment);
         let mut target = Target { capabilities, ..Target::new(endpoint) };
         if let Some(protocol) = &written.protocol {
             target.pinned = Revision::pin(&self.values.text(protocol).await?)
@@ -70,6 +80,22 @@ impl Resolver<'_> {
             target.capabilities.roots = Some(self.values.roots(roots).await?);
         }
         Ok(target)
+    }
+
+    /// Finds what is wrong with a server whatever the environment holds.
+    async fn look_over(&self, written: &rondo::Server) -> Result<(), Diagnostic> {
+        match &written.base {
+            Some(base) if self.values.knows(base) => {
+                let name = self.values.text(base).await?;
+                self.named()
+                    .and_then(|named| named.refuse_unknown(&name))
+                    .map_err(|mistake| mistake.at(&base.span))
+            }
+            None if written.forms().all(|form| self.values.knows(form)) => {
+                self.target(written, None, Capabilities::default()).await.map(drop)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn named(&self) -> Result<&NamedServers, Diagnostic> {
@@ -104,18 +130,20 @@ impl Resolver<'_> {
         }
     }
 
-    /// A server by its name has settings of its own. A bare command or URL takes over those of the rondo's.
+    /// A server by its name has settings of its own. What it lacks, it takes from the one that it replaces.
     async fn redirected(&self, written: &rondo::Server, words: &[String]) -> Result<Endpoint, Diagnostic> {
-        let (mut endpoint, is_named) =
-            NamedServers::meant_by(words, || self.named(), self.values.engine.stage.environment)?;
+        let given = GivenServer::among(words, || self.named(), self.values.engine.stage.environment)?;
+        let (is_named, mut endpoint) = (given.is_named(), given.endpoint);
         match &mut endpoint {
-            _ if is_named => {}
-            Endpoint::Stdio(launch) => self.surround(launch, written).await?,
-            Endpoint::Http(web) => {
-                if let Ok(Endpoint::Http(usual)) = self.endpoint(written).await {
-                    self.inherit_credentials(web, *usual, written);
+            Endpoint::Stdio(launch) if !is_named => self.surround(launch, written).await?,
+            Endpoint::Http(web) if !web.has_credentials() => match self.endpoint(written).await {
+                Ok(Endpoint::Http(usual)) => self.inherit_credentials(web, *usual, written),
+                Err(_) if !written.headers.is_empty() || written.auth.is_some() => {
+                    self.withhold_credentials(web, written)
                 }
-            }
+                _ => {}
+            },
+            _ => {}
         }
         Ok(endpoint)
     }
@@ -125,13 +153,17 @@ impl Resolver<'_> {
         if web.has_origin_of(&from) {
             web.take_credentials_of(from);
         } else if from.has_credentials() {
-            let warning =
-                format!("the `headers` and `auth` for {} do not go to {}", from.address(), web.address());
-            let help = "name that server in .mcp.json with headers of its own, or make `url` a template and set it with `-e`";
-            self.values
-                .engine
-                .emit(&Event::Diagnostic(&Diagnostic::warning(warning).at(&written.key.span).help(help)));
+            self.withhold_credentials(web, written);
         }
+    }
+
+    fn withhold_credentials(&self, web: &Web, written: &rondo::Server) {
+        let warning =
+            format!("the `headers` and `auth` of this server do not go to {}, in its place", web.address());
+        let help = "name that server in .mcp.json with headers of its own, or make `url` a template and set it with `-e`";
+        self.values
+            .engine
+            .emit(&Event::Diagnostic(&Diagnostic::warning(warning).at(&written.key.span).help(help)));
     }
 
     async fn web(&self, mut web: Box<Web>, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {

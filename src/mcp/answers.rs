@@ -13,7 +13,7 @@ const SAMPLING: &str = "sampling/createMessage";
 const ROOTS: &str = "roots/list";
 
 /// What a rondo can answer on one server. Only that is declared.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Capabilities {
     pub elicitation: bool,
     pub sampling: bool,
@@ -21,13 +21,14 @@ pub struct Capabilities {
     pub roots: Option<Arc<[Root]>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Round {
     pub prompt: String,
     pub response: String,
     pub model: Option<String>,
 }
 
+#[derive(PartialEq)]
 pub struct Root {
     pub uri: String,
     pub name: Option<String>,

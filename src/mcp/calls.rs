@@ -42,7 +42,12 @@ impl Session {
             match result.get_string("resultType").as_deref() {
                 Some("input_required") => {}
                 Some("task") => return Task::new(self, &result)?.finish().await,
-                _ => return Ok(result),
+                None | Some("complete") => return Ok(result),
+                Some(other) => {
+                    return Err(Error::exchange(format!(
+                        "the server's result has the unknown type {other:?}"
+                    )));
+                }
             }
             next = params.clone();
             let (answers, state) = (self.answer_all(&result, |_| true)?, result.get_string("requestState"));
@@ -50,6 +55,9 @@ impl Session {
                 next.insert("inputResponses".into(), answers.into());
             } else if state.is_some() {
                 // It asks for nothing but time.
+                self.connection
+                    .inbox
+                    .show_progress(&Value::map([("message", "input_required, with no question".into())]));
                 tokio::time::sleep(pause).await;
                 pause += PAUSE_PER_ROUND;
             } else {

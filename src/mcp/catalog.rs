@@ -79,31 +79,34 @@ impl Session {
     }
 
     pub async fn list_tools(&self) -> Result<Vec<Value>, Error> {
-        self.pages("tools").await
+        self.pages("tools/list", "tools").await
     }
 
     pub async fn list_resources(&self) -> Result<Vec<Value>, Error> {
-        self.optional_pages("resources").await
+        self.optional_pages("resources/list", "resources").await
     }
 
     pub async fn list_prompts(&self) -> Result<Vec<Value>, Error> {
-        self.optional_pages("prompts").await
+        self.optional_pages("prompts/list", "prompts").await
     }
 
-    async fn optional_pages(&self, what: &str) -> Result<Vec<Value>, Error> {
-        match self.pages(what).await {
+    pub async fn list_templates(&self) -> Result<Vec<Value>, Error> {
+        self.optional_pages("resources/templates/list", "resourceTemplates").await
+    }
+
+    async fn optional_pages(&self, method: &str, what: &str) -> Result<Vec<Value>, Error> {
+        match self.pages(method, what).await {
             Err(error) if error.is_rpc(RpcError::METHOD_NOT_FOUND) => Ok(Vec::new()),
             listed => listed,
         }
     }
 
-    async fn pages(&self, what: &str) -> Result<Vec<Value>, Error> {
-        let method = format!("{what}/list");
+    async fn pages(&self, method: &str, what: &str) -> Result<Vec<Value>, Error> {
         let mut listed = Vec::new();
         let mut cursors = HashSet::new();
         let mut params = Fields::new();
         loop {
-            let page = self.exchange(&method, params).await?;
+            let page = self.exchange(method, params).await?;
             let malformed = || {
                 Error::exchange(format!("the reply to `{method}` has no list of {what}: {}", page.brief()))
             };

@@ -22,6 +22,8 @@ pub struct Agreement {
     pub revision: Revision,
     /// The server's name, version and revision.
     pub identity: Value,
+    pub instructions: String,
+    pub capabilities: Value,
 }
 
 pub async fn connect(
@@ -89,11 +91,14 @@ async fn offer_first(connection: &Connection, pinned: Option<Revision>) -> Resul
     }
 }
 
+fn is_new(agreement: &Agreement) -> bool {
+    !agreement.revision.has_handshake()
+}
+
 async fn probe_process(connection: &Connection) -> Result<Probed, Error> {
     const AS_OLD: Probed = Probed::StartAgain(Revision::NEWEST_WITH_HANDSHAKE);
     // Twice, because Python's `mcp` 1.9 says nothing to the first and exits on the next line.
     let mut probe = pin!(async { tokio::join!(discover(connection), discover(connection)).0 });
-    let is_new = |agreement: &Agreement| !agreement.revision.has_handshake();
     let old_way = initialize(connection, Revision::NEWEST_WITH_HANDSHAKE);
     let agreement = match timeout(SILENCE, &mut probe).await {
         Ok(Ok(agreement)) if is_new(&agreement) => Ok(agreement),
@@ -117,24 +122,30 @@ async fn probe_address(
     web: &Web,
     pinned: Option<Revision>,
 ) -> Result<Probed, Error> {
-    let mut first_refusal = None;
-    if pinned.is_none() {
-        match discover(connection).await {
-            Ok(agreement) if !agreement.revision.has_handshake() => return Ok(Probed::Agreed(agreement)),
-            Ok(_) => {}
-            Err(error) if matches!(error.kind, ErrorKind::Rpc(_) | ErrorKind::Status(_)) => {
-                first_refusal = Some(error)
-            }
-            Err(error) => return Err(error),
+    let (mut probe, old_way) = (pin!(discover(connection)), offer_first(connection, pinned));
+    let probed = if pinned.is_none() { timeout(SILENCE, &mut probe).await.map(Some) } else { Ok(None) };
+    let outcomes = match probed {
+        Ok(Some(Ok(agreement))) if is_new(&agreement) => return Ok(Probed::Agreed(agreement)),
+        Ok(Some(Err(error)))
+            if matches!(error.kind, ErrorKind::Unauthorized { .. } | ErrorKind::Mismatch) =>
+        {
+            return Err(error);
         }
-    }
-    let error = match (offer_first(connection, pinned).await, first_refusal) {
+        Ok(probed) => (old_way.await, probed.and_then(Result::err)),
+        Err(_) => match (old_way.await, timeout(OUT_OF_ORDER, probe).await) {
+            (_, Ok(Ok(late))) if is_new(&late) => return Ok(Probed::Agreed(late)),
+            (agreement, _) => (agreement, None),
+        },
+    };
+    let error = match outcomes {
         (Ok(agreement), _) => return Ok(Probed::Agreed(agreement)),
         (Err(error), Some(first)) if first.message != error.message => error
             .note("tried", "POST with `initialize`")
             .note("before", format!("with `server/discover`, {first}")),
-        (Err(error), Some(_)) => error.note("tried", "POST with `server/discover`, and with `initialize`"),
-        (Err(error), None) => error,
+        (Err(error), Some(_)) if matches!(error.kind, ErrorKind::Status(_)) => {
+            error.note("tried", "POST with `server/discover`, and with `initialize`")
+        }
+        (Err(error), _) => error,
     };
     if matches!(error.kind, ErrorKind::Status(400 | 404 | 405)) && pinned.is_none_or(Revision::has_handshake)
     {
@@ -185,6 +196,8 @@ impl Agreement {
         Self {
             revision,
             identity: Value::map([field("name"), field("version"), ("protocol", revision.as_str().into())]),
+            instructions: result.get_string("instructions").unwrap_or_default(),
+            capabilities: result.get("capabilities").unwrap_or(Value::NULL),
         }
     }
 }

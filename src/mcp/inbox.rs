@@ -29,6 +29,7 @@ struct State {
     notifications: Vec<Value>,
     script: Script,
     tools_changed: bool,
+    last_id: u64,
     ending: Option<String>,
 }
 
@@ -40,6 +41,7 @@ impl Inbox {
             notifications: Vec::new(),
             script: Script::new(capabilities),
             tools_changed: false,
+            last_id: 0,
             ending: None,
         };
         Arc::new(Self { observer: observer.clone(), state: Mutex::new(state) })
@@ -52,6 +54,7 @@ impl Inbox {
         }
         let (sender, reply) = oneshot::channel();
         state.waiting.push((id, sender));
+        state.last_id = id;
         Ok(reply)
     }
 
@@ -127,7 +130,15 @@ impl Inbox {
         let (position, outcome) = match message.id() {
             // A late or repeated reply is waited for by no one.
             Some(id) => {
-                let id: u64 = id.text().parse().ok()?;
+                // One more may have been sent in passing.
+                let Some(id) = id.text().parse().ok().filter(|id| (1..=state.last_id + 1).contains(id))
+                else {
+                    (self.observer)(Activity::Warning(format!(
+                        "replied to the id {}, which no request has",
+                        id.brief()
+                    )));
+                    return None;
+                };
                 (state.waiting.iter().position(|(waiting, _)| *waiting == id)?, message.outcome())
             }
             // A server that could not read a request has no id to answer with.

@@ -32,7 +32,7 @@ pub use auth::{ClientCredentials, Login, logout};
 pub use catalog::Tool;
 pub use content::{ToolResult, resource_text};
 pub use error::{Error, ErrorKind, RpcError};
-pub use named::{NamedServers, Outline};
+pub use named::{GivenServer, NamedServers, Outline};
 pub use revision::Revision;
 pub use session::Session;
 pub use target::{Endpoint, Launch, Target, Web};

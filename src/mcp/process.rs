@@ -89,6 +89,11 @@ fn unstartable(launch: &Launch, error: &io::Error) -> Error {
                 "the command `{name}` is there, but the interpreter that its first line names is not"
             ))
         }
+        io::ErrorKind::NotFound
+            if name.split_once(':').is_some_and(|(_, port)| port.starts_with(char::is_numeric)) =>
+        {
+            missing.note("help", "a URL starts with http:// or https://")
+        }
         io::ErrorKind::NotFound if name.contains(std::path::is_separator) => {
             let folder =
                 std::path::absolute(launch.cwd.as_deref().unwrap_or(".".as_ref())).unwrap_or_default();

@@ -20,8 +20,15 @@ impl Session {
     pub async fn start(target: &Target, observer: &Observer, stderr: &Tail) -> Result<Self, Error> {
         let patience = target.startup_timeout;
         let connected = tokio::time::timeout(patience, handshake::connect(target, observer, stderr)).await;
-        let overdue =
-            |_| Error::closed(format!("it did not answer within its `startup_timeout` of {patience:?}"));
+        let overdue = |_| {
+            let tried = match &target.endpoint {
+                Endpoint::Stdio(launch) => launch.command.display().to_string(),
+                Endpoint::Http(web) => web.address(),
+            };
+            Error::closed(format!("it did not answer within its `startup_timeout` of {patience:?}"))
+                .note("tried", tried)
+                .note("help", "`--trace` shows which request was left without a reply")
+        };
         let (connection, agreement) = connected.map_err(overdue)??;
         let is_over_http = matches!(target.endpoint, Endpoint::Http(_));
         Ok(Self { connection, agreement, is_over_http, tools: Mutex::default() })
@@ -30,6 +37,15 @@ impl Session {
     /// The server's name, version and protocol revision.
     pub fn identity(&self) -> &Value {
         &self.agreement.identity
+    }
+
+    pub fn instructions(&self) -> &str {
+        &self.agreement.instructions
+    }
+
+    /// Whether the server declares a capability, such as `prompts`.
+    pub fn offers(&self, capability: &str) -> bool {
+        self.agreement.capabilities.get(capability).is_some_and(|details| details.json() != "null")
     }
 
     /// Those since this was last asked.

@@ -6,9 +6,10 @@ use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
 use super::{Capabilities, ClientCredentials, Revision};
+use crate::environment::Environment;
 
 /// A server, with everything about it worked out.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Target {
     pub endpoint: Endpoint,
     pub pinned: Option<Revision>,
@@ -16,13 +17,13 @@ pub struct Target {
     pub capabilities: Capabilities,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Endpoint {
     Stdio(Launch),
     Http(Box<Web>),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Launch {
     pub command: PathBuf,
     pub args: Vec<String>,
@@ -30,7 +31,7 @@ pub struct Launch {
     pub cwd: Option<PathBuf>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Web {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
@@ -55,6 +56,14 @@ impl Target {
 }
 
 impl Endpoint {
+    /// Gives a process what `--env-file` added, where it has no value of its own.
+    pub fn inherit(&mut self, environment: &Environment) {
+        let Self::Stdio(launch) = self else { return };
+        for (name, value) in environment.additions() {
+            launch.env.entry(name.clone()).or_insert_with(|| value.clone());
+        }
+    }
+
     /// What is done to such a server, for saying that it cannot be.
     pub fn verb(&self) -> &'static str {
         match self {

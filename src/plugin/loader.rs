@@ -9,7 +9,7 @@ use super::grants::Grants;
 use super::{Manifest, Origin, Place, Plugin, Registry, Sandbox, bundled};
 use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
-use crate::rondo::{PluginEntry, Which};
+use crate::rondo::{Document, PluginEntry, Which};
 use crate::tail::Tail;
 use crate::{folders, web};
 
@@ -94,6 +94,14 @@ impl Loader<'_> {
             diagnostics.extend(plugins[index + 1..].iter().filter_map(|other| plugin.clash_with(other)));
         }
         Registry::of(plugins)
+    }
+
+    /// What this rondo can use, or without one, a rondo in the working directory.
+    pub async fn visible_to(&self, rondo: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Registry {
+        let document = rondo.and_then(|path| Document::load(path, diagnostics));
+        let entries = document.as_ref().map(|document| document.plugins(diagnostics)).unwrap_or_default();
+        let folder = document.as_ref().map_or(Path::new(""), Document::folder);
+        self.registry(&entries, folder, diagnostics).await
     }
 
     pub async fn installed(&self, place: &Place, diagnostics: &mut Vec<Diagnostic>) -> Vec<Plugin> {

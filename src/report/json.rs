@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{Console, Report};
-use crate::diagnostic::{Diagnostic, Note, Span};
+use crate::diagnostic::{Diagnostic, Note};
 use crate::engine::{Ending, Event, Handling, Outcome, StepReport, Summary};
 use crate::value::shorten;
 
@@ -109,7 +109,8 @@ impl Report for JsonReport {
     fn read(&mut self, event: &Event, console: &Console) {
         match event {
             Event::Diagnostic(mistake) if mistake.is_error() => {
-                self.mistakes.push(place(&mistake.span) + &message(mistake))
+                let place = mistake.span.source.as_ref().map(|_| mistake.span.place() + ": ");
+                self.mistakes.push(place.unwrap_or_default() + &message(mistake));
             }
             Event::StepFinished(report) => self.step(report),
             Event::Handled { steps, how } => steps.iter().for_each(|id| self.steps[*id].handled = Some(*how)),
@@ -126,8 +127,13 @@ fn message(diagnostic: &Diagnostic) -> String {
     std::iter::once(diagnostic.message.clone()).chain(diagnostic.notes.iter().map(note)).collect()
 }
 
-fn place(span: &Span) -> String {
-    span.path()
-        .map(|path| format!("{}:{}:{}: ", path.display(), span.start.line, span.start.column + 1))
-        .unwrap_or_default()
+pub fn diagnostic_json(diagnostic: &Diagnostic) -> serde_json::Value {
+    let span = &diagnostic.span;
+    serde_json::json!({
+        "severity": if diagnostic.is_error() { "error" } else { "warning" },
+        "message": message(diagnostic),
+        "file": span.path().map(|path| path.display().to_string()).unwrap_or_default(),
+        "line": span.start.line,
+        "column": span.source.as_ref().map_or(0, |_| span.start.column + 1),
+    })
 }

@@ -17,3 +17,8 @@ pub fn elapsed(duration: Duration) -> String {
         _ => format!("{} min {} s", duration.as_secs() / 60, duration.as_secs() % 60),
     }
 }
+
+/// Such as "1 tool" and "2 tools".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -8,6 +8,7 @@ mod server;
 mod step;
 mod tags;
 mod walk;
+pub mod write;
 mod yaml;
 
 use std::path::Path;
@@ -71,16 +72,21 @@ impl Rondo {
         Self { servers: vec![Server::unspecified()], size: steps.len(), steps, ..Self::default() }
     }
 
+    pub fn path(&self) -> &Path {
+        self.source.as_ref().map_or(Path::new(""), |source| &source.path)
+    }
+
     pub fn folder(&self) -> &Path {
         self.source.as_ref().map_or(Path::new(""), |source| source.folder())
     }
 
-    /// The server that `--server NAME=…` means: the one with that key, a lone one for `default`,
-    /// or else one that the rondo gives by that name.
-    pub fn server_called(&self, name: &str) -> Option<usize> {
-        let lone = (name == DEFAULT_SERVER && self.servers.len() == 1).then_some(0);
-        let has_name = |server: &Server| server.base.as_ref().is_some_and(|base| base.written_text() == name);
-        self.server_index(name).or(lone).or_else(|| self.servers.iter().position(has_name))
+    /// Whether `--server NAME=…` means this server: by its key, as a lone one's `default`, or else
+    /// by the configured name that it uses.
+    pub fn is_called(&self, server: &Server, name: &str) -> bool {
+        let uses_name = || server.base.as_ref().is_some_and(|base| base.written_text() == name);
+        *server.key == name
+            || (name == DEFAULT_SERVER && self.servers.len() == 1)
+            || (self.server_index(name).is_none() && uses_name())
     }
 
     pub fn server_index(&self, key: &str) -> Option<usize> {

@@ -177,3 +177,9 @@ fn mistakes_in_answers_are_found_before_the_run() {
         refuses(steps, &[words]);
     }
 }
+
+#[test]
+fn a_result_of_an_unknown_type_is_no_result() {
+    let steps = "- {tool: result, args: {resultType: pending, content: []}}";
+    Project::with_quirks(&["modern"]).play(steps).exits(1).says(&["unknown type \"pending\""]);
+}

@@ -137,3 +137,10 @@ fn the_proxy_in_the_environment_is_used_and_named() {
         .never_says("hush");
     project.env("NO_PROXY", "127.0.0.1").passes(&at(&format!("{proxy}/json"), "{tool: count}"));
 }
+
+#[test]
+fn a_server_that_hangs_up_on_the_probe_is_old() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&["hangs-up-on-probe"]);
+    project.passes(&at(&format!("{address}/json"), "{tool: count}"));
+}

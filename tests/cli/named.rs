@@ -95,6 +95,7 @@ rondo: [{tool: env, args: {name: WORD}, expect: {rule: response.server.protocol 
     let two =
         "servers: {first: demo, second: demo}\nrondo: [tool: list_tasks, {tool: count, server: second}]";
     project.play_with(two, &["--server", "second=faulty"]).exits(0);
+    project.play_with(&two.replace("list_tasks", "count"), &["--server", "demo=faulty"]).exits(0);
     project.play_with(two, &["--server", "secnd=faulty"]).exits(2).says(&["did you mean `second`?"]);
     project.play_with(two, &["--server", "default=faulty"]).exits(2).says(&["first, second"]);
     project.play_with(two, &["--server", "second=falty"]).exits(2).says(&["did you mean `faulty`?"]);

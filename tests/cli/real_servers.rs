@@ -5,6 +5,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::contract::write_ups::write_up;
 use crate::project::{Background, CHECKOUT, Project, Run, ocarina, wait_until};
 
 const REVISIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
@@ -57,6 +58,7 @@ macro_rules! examples {
         #[ignore = "tests/real/run runs it"]
         fn $name() {
             play($path, &$flags);
+            Run::from(ocarina().current_dir(CHECKOUT).args(["validate", "--strict", $path]).output().unwrap()).exits(0);
         }
     )*};
 }
@@ -187,4 +189,30 @@ fn a_login_is_used_and_renewed_until_it_is_withdrawn() {
     project.run(&["logout", "kiln"]).exits(0).says(&["Logged out"]);
     assert!(!file.path().exists());
     project.play(&withdraw(false)).exits(3).says(&["401"]);
+}
+
+#[test]
+#[ignore = "tests/real/run runs it"]
+fn every_server_is_written_up_and_locked() {
+    let npm = |name: &str| format!("npx --yes @modelcontextprotocol/server-{name}@2026.8.31");
+    for server in [
+        npm("everything"),
+        npm("filesystem") + " .",
+        npm("memory"),
+        npm("sequential-thinking"),
+        "uvx mcp-server-time@2026.10.19".into(),
+        "uvx mcp-server-git@2026.10.19".into(),
+        "uvx mcp-server-fetch@2026.10.24".into(),
+        "uvx mcp-server-motherduck@1.1.0 --db-path :memory: --read-write".into(),
+        "uvx --with mcp<2 mcp-server-sqlite@2025.4.25".into(),
+        "uvx --with mcp==1.9.0 --with pydantic<2.12 mcp-server-time@0.6.2 --local-timezone UTC".into(),
+        format!("{} {CHECKOUT}/tests/real/fastmcp_server.py", installed("python/bin/python")),
+    ] {
+        // The packages are in the caches of the real home.
+        let project = Project::new().env("HOME", &std::env::var("HOME").unwrap());
+        let page = write_up(&project, &server.split(' ').collect::<Vec<_>>());
+        assert!(page.headings.contains(&"Tools".to_owned()) && page.rows.len() > 1, "{server}");
+        project.run(&["lock", "first.yaml"]).exits(0);
+        project.run(&["lock", "--check", "first.yaml"]).exits(0);
+    }
 }

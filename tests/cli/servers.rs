@@ -174,7 +174,8 @@ fn noise_and_stray_replies_are_dropped() {
     );
     assert_eq!(
         run.exits(0).stderr,
-        "warning: the server sent a line that is not JSON-RPC, and any such line is dropped: listening on stdio\n"
+        "warning: the server sent a line that is not JSON-RPC, and any such line is dropped: listening on stdio\n\
+         warning: the server replied to the id 999, which no request has\n"
     );
 }
 

@@ -16,12 +16,12 @@ impl Compile {
         let mut diagnostics = Vec::new();
         let mut registries = Vec::new();
         if self.targets.is_empty() {
-            registries.push(workshop.visible(None, &mut diagnostics).await);
+            registries.push(workshop.loader().visible_to(None, &mut diagnostics).await);
         }
         for target in &self.targets {
             let is_rondo = target.ends_with(".yaml") || target.ends_with(".yml");
             registries.push(if is_rondo {
-                workshop.visible(Some(Path::new(target)), &mut diagnostics).await
+                workshop.loader().visible_to(Some(Path::new(target)), &mut diagnostics).await
             } else {
                 workshop.one(target).await?
             });

@@ -21,7 +21,7 @@ impl List {
     /// A plugin that cannot be loaded is reported, and the others are listed all the same.
     pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
         let mut diagnostics = Vec::new();
-        let registry = workshop.visible(self.rondo.as_deref(), &mut diagnostics).await;
+        let registry = workshop.loader().visible_to(self.rondo.as_deref(), &mut diagnostics).await;
         match self.format.output {
             Output::Json => {
                 let plugins: Vec<Json> =

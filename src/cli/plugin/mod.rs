@@ -19,7 +19,6 @@ use crate::engine::{Ending, Event, Events};
 use crate::environment::Environment;
 use crate::plugin::{Loader, Locator, Place, Registry, Sandbox};
 use crate::report::{self, Console, Format, Verbosity, one_line};
-use crate::rondo::Document;
 
 #[derive(Subcommand)]
 pub enum Plugin {
@@ -46,7 +45,7 @@ impl Plugin {
         let events = report::events(console, Format::Text, Verbosity::Normal, false);
         let workshop = Workshop {
             console,
-            sandbox: super::perform::sandbox(&events),
+            sandbox: super::setup::sandbox(&events),
             environment: Environment::default(),
             events,
         };
@@ -88,14 +87,6 @@ impl Workshop<'_> {
         if diagnostics.iter().any(Diagnostic::is_error) { Ending::Refused } else { Ending::Held }
     }
 
-    /// What this rondo can use, or without one, a rondo in the working directory.
-    async fn visible(&self, rondo: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Registry {
-        let document = rondo.and_then(|path| Document::load(path, diagnostics));
-        let entries = document.as_ref().map(|document| document.plugins(diagnostics)).unwrap_or_default();
-        let folder = document.as_ref().map_or(Path::new(""), Document::folder);
-        self.loader().registry(&entries, folder, diagnostics).await
-    }
-
     /// The one plugin that a name, a file or a URL stands for.
     async fn one(&self, target: &str) -> Result<Registry, Diagnostic> {
         if target.contains(['/', '\\', '.']) {
@@ -105,7 +96,7 @@ impl Workshop<'_> {
                 .await?]));
         }
         let mut mistakes = Vec::new();
-        let visible = self.visible(None, &mut mistakes).await;
+        let visible = self.loader().visible_to(None, &mut mistakes).await;
         let by_name = visible.plugins().position(|plugin| plugin.manifest.name == target);
         let by_word = || {
             visible

@@ -14,7 +14,7 @@ pub use self::store::logout;
 use super::{Error, ErrorKind};
 use crate::web::root_cause;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct ClientCredentials {
     pub client_id: String,
     pub client_secret: String,

@@ -101,8 +101,15 @@ impl Client {
         if let Some(proxy) = web::proxy_for(&self.url) {
             broken = broken.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
         }
-        if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") {
-            broken = broken.note("help", "no authority that is trusted here signed the certificate; SSL_CERT_FILE names a file of your own authorities");
+        if cause.contains("UnknownIssuer") {
+            let named = std::env::var("SSL_CERT_FILE")
+                .map(|file| format!(", and is now {file:?}"))
+                .unwrap_or_default();
+            let help = "no trusted authority signed the certificate; SSL_CERT_FILE names a file of your own authorities";
+            broken = broken.note("help", format!("{help}{named}"));
+        } else if cause.contains("CaUsedAsEndEntity") {
+            let help = "the server's own certificate is marked as an authority; issue it with `basicConstraints=CA:FALSE`, and name it in SSL_CERT_FILE";
+            broken = broken.note("help", help);
         }
         broken
     }

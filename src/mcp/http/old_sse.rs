@@ -1,10 +1,12 @@
 //! HTTP+SSE, from 2024-11-05: one long GET brings every message, and first says where to POST.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::header::ACCEPT;
 use reqwest::{Method, Url};
+use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{Client, EVENT_STREAM, is_event_stream};
@@ -14,6 +16,8 @@ use crate::mcp::transport::Transport;
 use crate::mcp::wire::Wire;
 use crate::mcp::{Error, Web};
 use crate::web::address;
+
+const TIME_TO_NAME_ENDPOINT: Duration = Duration::from_secs(20);
 
 pub struct EventTransport {
     postbox: Arc<Postbox>,
@@ -34,10 +38,10 @@ impl EventTransport {
             return Err(client.read(response).await.unexpected());
         }
         let mut events = Events::of(response);
-        let url = events.next("endpoint").await?.and_then(|endpoint| web.url.join(endpoint.trim()).ok());
-        let url = url.ok_or_else(|| {
-            Error::closed(format!("the event stream of {} names no endpoint", web.address()))
-        })?;
+        let endpoint = timeout(TIME_TO_NAME_ENDPOINT, events.next("endpoint")).await.unwrap_or(Ok(None))?;
+        let unnamed =
+            || Error::closed(format!("the event stream of {} names no endpoint to POST to", web.address()));
+        let url = endpoint.and_then(|endpoint| web.url.join(endpoint.trim()).ok()).ok_or_else(unnamed)?;
         if url.origin() != web.url.origin() {
             let (asked, own) = (address(&url), web.address());
             return Err(Error::mismatch(format!(

@@ -2,14 +2,16 @@
 
 mod entry;
 mod files;
+mod given;
 mod outline;
 
 use std::path::Path;
 
 use self::entry::Entry;
 use self::files::ConfigFile;
+pub use self::given::GivenServer;
 pub use self::outline::Outline;
-use super::{Endpoint, Launch, Web};
+use super::{Endpoint, Launch};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::environment::Environment;
 
@@ -33,36 +35,9 @@ impl NamedServers {
         (Self { files: files.collect() }, mistakes)
     }
 
-    /// `SERVER…` on a command line: a URL, a name, or a command with its arguments. It says
-    /// whether that was a name.
-    pub fn meant_by<'n>(
-        words: &[String],
-        named: impl FnOnce() -> Result<&'n Self, Diagnostic>,
-        environment: &Environment,
-    ) -> Result<(Endpoint, bool), Diagnostic> {
-        let (first, rest) = words.split_first().ok_or_else(|| Diagnostic::error("no server is given"))?;
-        let misplaced = |extra: &String| {
-            Diagnostic::error(format!("`{extra}` cannot follow a server's name or URL"))
-                .help("Ocarina's own flags come before the server")
-        };
-        if crate::web::is_url(first) {
-            let web = Web::new(first).map_err(Diagnostic::error)?;
-            return rest.first().map_or(Ok((Endpoint::Http(web), false)), |extra| Err(misplaced(extra)));
-        }
-        let command = Ok((
-            Endpoint::Stdio(Launch { command: first.into(), args: rest.to_vec(), ..Launch::default() }),
-            false,
-        ));
-        let is_program = first.contains(['/', '\\']) || which::which(first).is_ok();
-        if is_program && !rest.is_empty() {
-            return command;
-        }
-        let named = named()?;
-        match rest.first() {
-            None if named.has(first) || !is_program => Ok((named.find(first, environment)?, true)),
-            Some(extra) if named.has(first) => Err(misplaced(extra)),
-            _ => command,
-        }
+    /// For when an entry's variables need not be set.
+    pub fn refuse_unknown(&self, name: &str) -> Result<(), Diagnostic> {
+        if self.has(name) { Ok(()) } else { Err(self.unknown(name)) }
     }
 
     fn has(&self, name: &str) -> bool {

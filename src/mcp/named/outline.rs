@@ -70,7 +70,11 @@ fn address(url: &str) -> String {
 fn command(entry: &Json) -> String {
     let line = entry["command"].as_str().unwrap_or_default();
     // Some hosts let the command hold its arguments too.
-    let program = if Path::new(line).is_file() { line } else { line.split(' ').next().unwrap_or_default() };
+    let program = if Path::new(line).is_file() {
+        line
+    } else {
+        line.split(' ').next().filter(|word| !word.contains('=')).unwrap_or_default()
+    };
     let args: Vec<&str> =
         entry["args"].as_array().into_iter().flatten().map(|arg| arg.as_str().unwrap_or("=")).collect();
     let is_launcher =

@@ -38,6 +38,12 @@ impl Document {
         self.source.folder()
     }
 
+    /// Whether it is some other program's YAML, such as a Compose file.
+    pub fn is_foreign(&self) -> bool {
+        let main_keys = ["rondo", "tasks", "steps", "server", "servers", "keys", "params"];
+        !self.entries.iter().any(|entry| main_keys.contains(&entry.key.as_str()))
+    }
+
     pub fn plugins(&self, mistakes: &mut Vec<Diagnostic>) -> Vec<PluginEntry> {
         let entry = self.entries.iter().find(|entry| *entry.key == "plugins" && !entry.value.is_blank());
         entry.map(|entry| parser(&[], mistakes).plugins(entry)).unwrap_or_default()

@@ -6,6 +6,7 @@ mod scalar;
 use std::rc::Rc;
 
 pub use load::load;
+pub use scalar::resolve;
 
 use super::Form;
 use crate::diagnostic::{Span, Spanned};

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use crate::contract::editor::schema_accepts;
 use crate::project::{CHECKOUT, Project, Run};
 
 /// The toolchains keep their own things under the real home folder.
@@ -72,6 +73,8 @@ fn example(name: &str, files: &[&str]) -> Project {
     }
     project.run(&["plugin", "build"]).exits(0);
     project.run(&["plugin", "test", &format!("{name}.wasm")]).exits(0);
+    let schema = project.run(&["schema", "example.yaml"]).exits(0).json();
+    assert!(schema_accepts(&schema, &std::fs::read_to_string(project.path("example.yaml")).unwrap()));
     project
 }
 

@@ -44,6 +44,9 @@ fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::R
     message["headers"] = headers.into();
     append("received.jsonl", &message);
 
+    if message["method"] == "server/discover" && has_quirk("hangs-up-on-probe") {
+        return Ok(());
+    }
     let is_call = message["method"] == "tools/call";
     // A token is named after the calls made before it, and is good for two more.
     let token = format!("t{}", server.calls);

@@ -35,7 +35,9 @@ impl Server {
         let Some(method) = message["method"].as_str().filter(|_| !id.is_null() && !has_quirk("mute")) else {
             return Vec::new();
         };
+        let catalog = catalog();
         let reply = match method {
+            _ if method.ends_with("/list") && catalog.is_object() => one_a_page(&catalog, method, params),
             "server/discover" if has_quirk("modern") => {
                 json!({ "supportedVersions": ["2026-07-28"], "capabilities": {} })
             }
@@ -46,7 +48,7 @@ impl Server {
             "initialize" if !has_quirk("modern") => {
                 let revision =
                     if has_quirk("oldest") { &json!("2024-11-05") } else { &params["protocolVersion"] };
-                json!({ "protocolVersion": revision, "capabilities": {}, "serverInfo": { "name": "faulty", "version": "1" } })
+                json!({ "protocolVersion": revision, "capabilities": {}, "instructions": catalog["instructions"], "serverInfo": { "name": "faulty", "version": "1" } })
             }
             "tools/list" if !has_quirk("no-tools") => self.page(params["cursor"].as_str()),
             "tools/call" => return self.call(id, params),
@@ -80,4 +82,17 @@ impl Server {
         }
         json!({ "status": "completed", "result": { "content": [{ "type": "text", "text": "task done" }] } })
     }
+}
+
+/// The lists and the instructions in `catalog.json`, if there is one, stand in for the usual.
+fn catalog() -> Json {
+    let text = std::fs::read_to_string("catalog.json").unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
+}
+
+fn one_a_page(catalog: &Json, method: &str, params: &Json) -> Json {
+    let key = method.trim_end_matches("/list").replace("s/templates", "Templates");
+    let index = params["cursor"].as_str().map_or(0, str::len);
+    let next = catalog[&key].get(index + 1).map(|_| "x".repeat(index + 1));
+    json!({ &key: catalog[&key].get(index).into_iter().collect::<Vec<_>>(), "nextCursor": next })
 }

@@ -1,0 +1,108 @@
+//! `ocarina docs` and `ocarina init`, which both write up what a server offers.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::flags::{DetailFlags, EnvFileFlag, Output, OutputFlag};
+use crate::contract::{self, Contract};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Ending, observer};
+use crate::folders;
+use crate::mcp::{GivenServer, Session, Target};
+use crate::report::{self, Console, Format, Verbosity, one_line, printable};
+use crate::rondo::DEFAULT_SERVER;
+use crate::tail::Tail;
+
+#[derive(Args)]
+pub struct Docs {
+    #[command(flatten)]
+    format: OutputFlag,
+    #[command(flatten)]
+    flags: Init,
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// Write to this file, and not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    environment: EnvFileFlag,
+    #[command(flatten)]
+    detail: DetailFlags,
+    /// A server's name, a URL, or a command with its arguments
+    #[arg(value_name = "SERVER", required = true, trailing_var_arg = true)]
+    words: Vec<String>,
+}
+
+impl Docs {
+    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        let compose = |contract: &Contract, _: &GivenServer| match self.format.output {
+            Output::Text => contract::markdown(contract),
+            Output::Json => printable(&format!("{:#}\n", contract.to_json())).into_owned(),
+        };
+        self.flags.write_up(console, compose, folders::save).await
+    }
+}
+
+impl Init {
+    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        if let Some(taken) = self.out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
+            return Err(Diagnostic::error(format!(
+                "{} is there already, and `init` overwrites nothing",
+                taken.display()
+            )));
+        }
+        self.write_up(
+            console,
+            |contract, server| contract::starter(contract, &server.as_written),
+            folders::save_new,
+        )
+        .await
+    }
+
+    async fn write_up(
+        &self,
+        console: &Arc<Console>,
+        compose: impl Fn(&Contract, &GivenServer) -> String,
+        save: fn(&Path, &[u8]) -> anyhow::Result<()>,
+    ) -> Result<Ending, Diagnostic> {
+        let server = GivenServer::find(&self.words, &self.environment.load()?)?;
+        let events = report::events(console, Format::Text, self.detail.verbosity(), self.detail.trace);
+        let (target, stderr) = (Target::new(server.endpoint.clone()), Tail::default());
+        let fail = |failure: Diagnostic, ending| {
+            console.diagnose(
+                &stderr.take().into_iter().fold(failure, |failure, tail| failure.note("stderr", tail)),
+            );
+            Ok(ending)
+        };
+        let session = match Session::start(&target, &observer(&events, DEFAULT_SERVER), &stderr).await {
+            Ok(session) => session,
+            Err(error) => {
+                return fail(
+                    error.within(&format!("cannot {} the server", target.endpoint.verb())).into(),
+                    Ending::Unreachable,
+                );
+            }
+        };
+        let text = match Contract::of(&session).await {
+            Ok(contract) => compose(&contract, &server),
+            Err(error) => {
+                return fail(error.within("cannot read what the server offers").into(), Ending::Failed);
+            }
+        };
+        session.close().await;
+        stderr.take();
+        match &self.out {
+            None => console.out(&text),
+            Some(path) => match save(path, text.as_bytes()) {
+                Ok(()) if self.detail.verbosity() == Verbosity::Quiet => {}
+                Ok(()) => console.err(&format!("Wrote {}\n", one_line(&path.display().to_string()))),
+                Err(error) => return fail(error.into(), Ending::Failed),
+            },
+        }
+        Ok(Ending::Held)
+    }
+}

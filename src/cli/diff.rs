@@ -1,0 +1,116 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+use indexmap::IndexSet;
+use serde_json::{Value as Json, json};
+
+use super::setup::sandbox;
+use super::survey::{Survey, SurveyFlags, prefix, review};
+use crate::contract::{Finding, Issue};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Ending;
+use crate::report::{BAD, Console, DIM, GOOD, Verbosity, WARY, counted, one_line};
+use crate::rondo::CallKind;
+
+#[derive(Args)]
+pub struct Diff {
+    rondo: PathBuf,
+    #[command(flatten)]
+    flags: SurveyFlags,
+}
+
+#[derive(Default)]
+struct Differences {
+    findings: IndexSet<Finding>,
+    unused: Vec<String>,
+}
+
+impl Diff {
+    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        let survey = Survey::new(&self.flags, false, console)?;
+        let found = self.differences(&survey).await;
+        let breaks = found
+            .iter()
+            .flat_map(|found| &found.findings)
+            .filter(|finding| finding.diagnostic.is_error())
+            .count();
+        if let Some(found) = found.as_ref().ok().filter(|_| !survey.is_json) {
+            console.out(&text(found, breaks, survey.verbosity));
+        }
+        let ending =
+            found.as_ref().err().copied().unwrap_or(if breaks > 0 { Ending::Failed } else { Ending::Held });
+        let Differences { findings, unused } = found.unwrap_or_default();
+        Ok(survey.conclude(
+            ending,
+            json!({ "changes": findings.iter().map(as_json).collect::<Json>(), "unused": unused }),
+        ))
+    }
+
+    async fn differences(&self, survey: &Survey<'_>) -> Result<Differences, Ending> {
+        let score = survey
+            .setup
+            .read_one(&self.rondo)
+            .await
+            .or_else(|mistake| survey.stop(&mistake, Ending::Refused))?;
+        let sandbox = sandbox(&survey.setup.events);
+        let (engine, found) = score.prepare_servers(survey.setup.stage(&score, &sandbox)).await;
+        survey.say(&found);
+        let engine = engine.ok_or(Ending::Refused)?;
+        let (rondo, plan, earlier) = (engine.rondo, engine.plan().await, survey.lock_of(&self.rondo)?);
+        if let Some(mistake) = plan.mistakes.first() {
+            return survey.stop(mistake, Ending::Refused);
+        }
+        if rondo.servers.is_empty() {
+            return survey
+                .stop(&Diagnostic::error("the rondo names no server to compare it with"), Ending::Refused);
+        }
+        let contracts = survey.contracts(&engine, true).await?;
+        let tools = plan.calls.iter().filter(|planned| planned.call.kind == CallKind::Tool);
+        let used: IndexSet<(usize, &String)> =
+            tools.filter_map(|planned| Some((planned.server, planned.target.as_ref()?))).collect();
+        let offered =
+            contracts.iter().flat_map(|(server, contract)| contract.tools.keys().map(|name| (*server, name)));
+        let unused = offered
+            .filter(|tool| !used.contains(tool))
+            .map(|(server, name)| prefix(rondo, server) + name)
+            .collect();
+        let findings = review(rondo, &plan, &contracts, earlier.as_ref());
+        engine.close().await;
+        Ok(Differences { findings, unused })
+    }
+}
+
+fn as_json(finding: &Finding) -> Json {
+    let Finding { issue, subject, argument, successor, diagnostic } = finding;
+    json!({
+        "kind": issue, "breaks": diagnostic.is_error(), "name": subject, "argument": argument, "likely": successor,
+        "message": diagnostic.message, "file": diagnostic.span.path(), "line": diagnostic.span.start.line,
+    })
+}
+
+fn text(found: &Differences, breaks: usize, verbosity: Verbosity) -> String {
+    let line = |finding: &Finding| {
+        let Finding { issue, subject, successor, diagnostic, .. } = finding;
+        let mark =
+            if diagnostic.is_error() { format!("{BAD}✗{BAD:#}") } else { format!("{WARY}!{WARY:#}") };
+        let said = match (issue, successor) {
+            (Issue::Gone, Some(successor)) => format!("`{subject}` is gone; it may be `{successor}` now"),
+            (Issue::Gone, None) => format!("`{subject}` is gone"),
+            _ => diagnostic
+                .notes
+                .iter()
+                .filter(|note| note.label == "help")
+                .fold(diagnostic.message.clone(), |said, note| format!("{said}; {}", note.text)),
+        };
+        format!("{mark} {} {DIM}{}{DIM:#}\n", one_line(&said), one_line(&diagnostic.span.place()))
+    };
+    let mut text: String = found.findings.iter().map(line).collect();
+    if !found.unused.is_empty() && verbosity != Verbosity::Quiet {
+        text += &format!("{DIM}- not used: {}{DIM:#}\n", one_line(&found.unused.join(", ")));
+    }
+    match breaks {
+        0 => format!("{text}{GOOD}The rondo fits.{GOOD:#}\n"),
+        _ => format!("{text}{BAD}The rondo would break in {}.{BAD:#}\n", counted(breaks, "place")),
+    }
+}

@@ -1,0 +1,179 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+use serde_json::{Value as Json, json};
+
+use super::setup::sandbox;
+use super::survey::{Survey, SurveyFlags, lock_path};
+use crate::contract::{self, Change, Class, compare, word_diff};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Ending;
+use crate::folders;
+use crate::report::{BAD, BOLD, Console, DIM, GOOD, Verbosity, WARY, counted, one_line};
+use crate::rondo::DEFAULT_SERVER;
+
+#[derive(Args)]
+pub struct Lock {
+    rondo: PathBuf,
+    /// Compare the servers with the lock file, and fail on anything removed or changed
+    #[arg(long)]
+    check: bool,
+    /// The lock file [default: RONDO.lock]
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    flags: SurveyFlags,
+}
+
+/// With the key of its server.
+type Changes = Vec<(String, Change)>;
+
+impl Lock {
+    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        let survey = Survey::new(&self.flags, false, console)?;
+        let path = self.out.clone().unwrap_or_else(|| lock_path(&self.rondo));
+        let changes = self.lock_or_check(&path, &survey).await;
+        let has_drifted =
+            changes.iter().flatten().any(|(_, change)| self.check && change.class != Class::New);
+        let ending = changes.as_ref().err().copied().unwrap_or(if has_drifted {
+            Ending::Failed
+        } else {
+            Ending::Held
+        });
+        let as_json = |(server, change): &(String, Change)| {
+            let mut entry = json!(change);
+            entry["server"] = server.as_str().into();
+            entry
+        };
+        Ok(survey.conclude(
+            ending,
+            json!({ "file": path, "changes": changes.iter().flatten().map(as_json).collect::<Json>() }),
+        ))
+    }
+
+    async fn lock_or_check(&self, path: &Path, survey: &Survey<'_>) -> Result<Changes, Ending> {
+        let score = survey
+            .setup
+            .read_one(&self.rondo)
+            .await
+            .or_else(|mistake| survey.stop(&mistake, Ending::Refused))?;
+        let sandbox = sandbox(&survey.setup.events);
+        let (engine, found) = score.prepare_servers(survey.setup.stage(&score, &sandbox)).await;
+        survey.say(&found);
+        let engine = engine.ok_or(Ending::Refused)?;
+        let servers = &engine.rondo.servers;
+        let pinned = self
+            .pinned(path, servers.is_empty())
+            .or_else(|mistake| survey.stop(&mistake, Ending::Refused))?;
+        let contracts = survey.contracts(&engine, true).await?;
+        let used: Vec<&str> = (0..servers.len())
+            .filter(|index| engine.uses_server(*index))
+            .map(|index| servers[index].key.as_str())
+            .collect();
+        let live = contract::Lock(
+            contracts
+                .into_iter()
+                .map(|(index, contract)| (servers[index].key.value.clone(), contract))
+                .collect(),
+        );
+        engine.close().await;
+
+        let changes = pinned.as_ref().map(|pinned| changes(pinned, &live, &used)).unwrap_or_default();
+        if !self.check {
+            folders::save(path, live.to_text().as_bytes())
+                .or_else(|error| survey.stop(&error.into(), Ending::Failed))?;
+        }
+        if !survey.is_json {
+            let is_shown = |change: &&(String, Change)| {
+                survey.verbosity != Verbosity::Quiet || (self.check && change.1.class != Class::New)
+            };
+            survey
+                .console
+                .out(&(listed(changes.iter().filter(is_shown)) + &self.last_line(path, &live, &changes)));
+        }
+        Ok(changes)
+    }
+
+    fn pinned(&self, path: &Path, has_no_server: bool) -> Result<Option<contract::Lock>, Diagnostic> {
+        match (self.check, path.exists()) {
+            _ if has_no_server => Err(Diagnostic::error("the rondo names no server to lock")),
+            _ if path
+                .canonicalize()
+                .is_ok_and(|path| self.rondo.canonicalize().is_ok_and(|rondo| rondo == path)) =>
+            {
+                Err(Diagnostic::error("`--out` names the rondo itself"))
+            }
+            (true, false) => Err(Diagnostic::error(format!("there is no lock file {}", path.display()))
+                .help("`ocarina lock` without `--check` writes it")),
+            (true, true) => contract::Lock::read(path).map(Some),
+            // Writing it anew is the way out of a merge conflict.
+            (false, _) => Ok(contract::Lock::read(path).ok()),
+        }
+    }
+
+    fn last_line(&self, path: &Path, live: &contract::Lock, changes: &Changes) -> String {
+        let path = one_line(&path.display().to_string());
+        let tools = counted(live.0.values().map(|contract| contract.tools.len()).sum(), "tool");
+        match changes.iter().filter(|(_, change)| change.class != Class::New).count() {
+            _ if !self.check => format!("Locked {tools} in {path}\n"),
+            0 => format!("{GOOD}Nothing in {path} has changed.{GOOD:#}\n"),
+            count => format!(
+                "{BAD}{} since {path}.{BAD:#} `ocarina lock` accepts what is there now.\n",
+                counted(count, "change")
+            ),
+        }
+    }
+}
+
+fn changes(pinned: &contract::Lock, live: &contract::Lock, used: &[&str]) -> Changes {
+    let mut changes = Changes::new();
+    for (key, before) in &pinned.0 {
+        let gone =
+            || vec![Change::new(Class::Breaking, &[], "is in the lock file, and no longer in the rondo")];
+        changes.extend(
+            live.0
+                .get(key)
+                .map_or_else(gone, |after| compare(before, after))
+                .into_iter()
+                .map(|change| (key.clone(), change)),
+        );
+    }
+    for key in live.0.keys().filter(|key| !pinned.0.contains_key(*key)) {
+        // A check that looked at nothing of a server that the rondo relies on must not pass.
+        let class = if used.contains(&key.as_str()) { Class::Breaking } else { Class::New };
+        changes.push((key.clone(), Change::new(class, &[], "is not in the lock file")));
+    }
+    changes.sort_by(|(left_key, left), (right_key, right)| {
+        (left.class, left_key, &left.path).cmp(&(right.class, right_key, &right.path))
+    });
+    changes
+}
+
+fn listed<'a>(changes: impl Iterator<Item = &'a (String, Change)>) -> String {
+    let (mut text, mut last) = (String::new(), None);
+    for (server, change) in changes {
+        if last.replace(change.class) != Some(change.class) {
+            let (style, heading) = match change.class {
+                Class::Breaking => (BAD, "breaking"),
+                Class::Wording => (WARY, "wording"),
+                Class::Compatible => (BOLD, "compatible"),
+                Class::New => (DIM, "new"),
+            };
+            text += &format!("{style}{heading}{style:#}\n");
+        }
+        let place = match change.path.join(".") {
+            path if path.is_empty() => format!("the server `{server}`"),
+            path if server == DEFAULT_SERVER => path,
+            path => format!("{server}: {path}"),
+        };
+        let [before, after] = [&change.before, &change.after].map(|side| side.as_str().unwrap_or_default());
+        let words = if change.class == Class::Wording {
+            format!(": {}", word_diff(before, after))
+        } else {
+            String::new()
+        };
+        text += &format!("  {}\n", one_line(&format!("{place} {}{words}", change.message)));
+    }
+    text
+}

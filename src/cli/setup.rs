@@ -1,0 +1,59 @@
+//! What the commands that read rondos have in common.
+
+use std::path::PathBuf;
+
+use tokio_util::sync::CancellationToken;
+
+use super::flags::RondoFlags;
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Event, Events, Options, Stage};
+use crate::environment::Environment;
+use crate::plugin::{Loader, Sandbox};
+use crate::suite::{self, Score};
+
+pub struct Setup {
+    pub environment: Environment,
+    pub options: Options,
+    pub events: Events,
+    pub interrupt: CancellationToken,
+}
+
+impl Setup {
+    pub fn new(flags: &RondoFlags, options: Options, events: &Events) -> Result<Self, Diagnostic> {
+        let options =
+            Options { extra_vars: flags.extra_vars.clone(), redirects: flags.redirects.clone(), ..options };
+        Ok(Self {
+            environment: flags.environment.load()?,
+            options,
+            events: events.clone(),
+            interrupt: CancellationToken::new(),
+        })
+    }
+
+    pub async fn read(&self, paths: &[PathBuf], mistakes: &mut Vec<Diagnostic>) -> Vec<Score> {
+        let loader = Loader { sandbox: &sandbox(&self.events), environment: &self.environment };
+        suite::read(paths, &loader, &self.options, mistakes).await
+    }
+
+    /// For a command that takes a file and no folder.
+    pub async fn read_one(&self, path: &PathBuf) -> Result<Score, Diagnostic> {
+        if path.is_dir() {
+            return Err(Diagnostic::error(format!("{} is a folder; give one rondo", path.display())));
+        }
+        let mut mistakes = Vec::new();
+        let mut score = self.read(std::slice::from_ref(path), &mut mistakes).await.remove(0);
+        score.mistakes.append(&mut mistakes);
+        Ok(score)
+    }
+
+    /// A sandbox serves one rondo.
+    pub fn stage<'a>(&'a self, score: &'a Score, sandbox: &'a Sandbox) -> Stage<'a> {
+        let Self { environment, options, events, interrupt } = self;
+        Stage { registry: &score.registry, sandbox, environment, options, events, interrupt }
+    }
+}
+
+pub fn sandbox(events: &Events) -> Sandbox {
+    let events = events.clone();
+    Sandbox::new(move |plugin| events(&Event::Compiling(plugin)))
+}

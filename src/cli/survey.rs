@@ -1,0 +1,170 @@
+//! Asking a rondo's servers what they offer. `validate`, `diff` and `lock` share it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Value as Json, json};
+
+use super::flags::{DetailFlags, Output, OutputFlag, RondoFlags};
+use super::setup::Setup;
+use crate::contract::{Contract, Finding, Lock, Reviewer};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Ending, Engine, Event, Events, Options, Plan};
+use crate::lock;
+use crate::mcp::Target;
+use crate::report::{self, Console, Format, Verbosity, diagnostic_json};
+use crate::rondo::{Rondo, Server};
+
+#[derive(clap::Args)]
+pub struct SurveyFlags {
+    #[command(flatten)]
+    inputs: RondoFlags,
+    #[command(flatten)]
+    format: OutputFlag,
+    #[command(flatten)]
+    detail: DetailFlags,
+}
+
+/// By the index of the server.
+pub type Contracts = IndexMap<usize, Contract>;
+
+pub struct Survey<'a> {
+    pub setup: Setup,
+    pub console: &'a Console,
+    pub is_json: bool,
+    pub verbosity: Verbosity,
+    /// Every error and warning so far.
+    said: Arc<Mutex<IndexSet<Diagnostic>>>,
+    /// Rondos commonly share a server, which then starts once.
+    known: Mutex<Vec<(Target, Contract)>>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(flags: &SurveyFlags, offline: bool, console: &'a Arc<Console>) -> Result<Self, Diagnostic> {
+        let verbosity = flags.detail.verbosity();
+        let asides = report::events(console, Format::Text, verbosity, flags.detail.trace);
+        let said = Arc::new(Mutex::new(IndexSet::new()));
+        let heard = said.clone();
+        let events: Events = Arc::new(move |event| {
+            if let Event::Diagnostic(diagnostic) = event {
+                lock(&heard).insert((*diagnostic).clone());
+            }
+            asides(event);
+        });
+        let options = Options { dry_run: true, offline, params_come_later: true, ..Options::default() };
+        let setup = Setup::new(&flags.inputs, options, &events)?;
+        Ok(Self {
+            setup,
+            console,
+            is_json: flags.format.output == Output::Json,
+            verbosity,
+            said,
+            known: Mutex::default(),
+        })
+    }
+
+    pub fn say<'d>(&self, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
+        diagnostics.into_iter().for_each(|diagnostic| (self.setup.events)(&Event::Diagnostic(diagnostic)));
+    }
+
+    pub fn stop<T>(&self, mistake: &Diagnostic, ending: Ending) -> Result<T, Ending> {
+        self.say([mistake]);
+        Err(ending)
+    }
+
+    /// How many errors and how many warnings there have been.
+    pub fn counts(&self) -> (usize, usize) {
+        let said = lock(&self.said);
+        let errors = said.iter().filter(|diagnostic| diagnostic.is_error()).count();
+        (errors, said.len() - errors)
+    }
+
+    /// With `--output json`, prints the one document: `ok`, these fields, and all that was said.
+    pub fn conclude(&self, ending: Ending, fields: Json) -> Ending {
+        if self.is_json {
+            let mut document = json!({ "ok": ending == Ending::Held });
+            document
+                .as_object_mut()
+                .expect("it is a map")
+                .extend(fields.as_object().cloned().unwrap_or_default());
+            document["diagnostics"] = lock(&self.said).iter().map(diagnostic_json).collect();
+            self.console.json(&document);
+        }
+        ending
+    }
+
+    /// Of the servers that steps use, or with `all` also of any others that can be worked out.
+    pub async fn contracts(&self, engine: &Engine<'_>, all: bool) -> Result<Contracts, Ending> {
+        let mut contracts = Contracts::new();
+        for (index, written) in
+            engine.rondo.servers.iter().enumerate().filter(|(index, _)| all || engine.uses_server(*index))
+        {
+            match engine.target(index) {
+                Ok(target) => drop(contracts.insert(index, self.contract(engine, index, target).await?)),
+                Err(cause) => {
+                    let left_out = format!(
+                        "{} is left out, as no step uses it and {}",
+                        Server::called(&written.key),
+                        cause.message
+                    );
+                    self.say([&Diagnostic::warning(left_out).at(&written.key.span)]);
+                }
+            }
+        }
+        Ok(contracts)
+    }
+
+    async fn contract(&self, engine: &Engine<'_>, index: usize, target: &Target) -> Result<Contract, Ending> {
+        if let Some((_, contract)) = lock(&self.known).iter().find(|(known, _)| known == target) {
+            return Ok(contract.clone());
+        }
+        let session =
+            engine.session(index).await.or_else(|failure| self.stop(&failure, Ending::Unreachable))?;
+        let contract = Contract::of(session).await.or_else(|error| {
+            let key = &engine.rondo.servers[index].key;
+            let failure =
+                Diagnostic::from(error.within(&format!("cannot read what {} offers", Server::called(key))));
+            self.stop(&engine.with_stderr(index, failure.at(&key.span)), Ending::Failed)
+        })?;
+        lock(&self.known).push((target.clone(), contract.clone()));
+        Ok(contract)
+    }
+
+    /// The lock file beside a rondo, if there is one.
+    pub fn lock_of(&self, rondo: &Path) -> Result<Option<Lock>, Ending> {
+        let path = lock_path(rondo);
+        path.exists()
+            .then(|| Lock::read(&path))
+            .transpose()
+            .or_else(|mistake| self.stop(&mistake, Ending::Refused))
+    }
+}
+
+pub fn lock_path(rondo: &Path) -> PathBuf {
+    rondo.with_added_extension("lock")
+}
+
+/// `server.` where a tool's name alone would not say whose it is.
+pub fn prefix(rondo: &Rondo, server: usize) -> String {
+    if rondo.servers.len() > 1 { format!("{}.", *rondo.servers[server].key) } else { String::new() }
+}
+
+/// Each finding once, however many items of a loop have it.
+pub fn review(
+    rondo: &Rondo,
+    plan: &Plan,
+    contracts: &Contracts,
+    earlier: Option<&Lock>,
+) -> IndexSet<Finding> {
+    let reviewer = |(server, contract): (&usize, _)| {
+        let earlier = earlier.and_then(|lock| lock.0.get(rondo.servers[*server].key.as_str()));
+        (*server, Reviewer::new(contract, earlier, prefix(rondo, *server)))
+    };
+    let mut reviewers: IndexMap<usize, Reviewer> = contracts.iter().map(reviewer).collect();
+    plan.calls
+        .iter()
+        .filter_map(|call| Some(reviewers.get_mut(&call.server)?.review(call)))
+        .flatten()
+        .collect()
+}

@@ -1,0 +1,174 @@
+//! The one way to compare two contracts. Only what the older one holds is compared.
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::lock::in_stable_order;
+use super::schema_changes::{Flow, schema_changes};
+use super::{Contract, Listing, prompt_schema};
+use crate::diagnostic::nearest;
+use crate::value::shorten;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    /// A call that worked may no longer.
+    Breaking,
+    /// Text that a model or a person reads.
+    Wording,
+    Compatible,
+    /// A tool, prompt or template that was not there.
+    New,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub class: Class,
+    /// Such as `tools`, `say`, `inputSchema`, `text`.
+    #[serde(serialize_with = "with_dots")]
+    pub path: Vec<String>,
+    pub message: String,
+    pub before: Json,
+    pub after: Json,
+}
+
+fn with_dots<S: serde::Serializer>(path: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.join("."))
+}
+
+impl Change {
+    pub fn new(class: Class, path: &[&str], message: impl Into<String>) -> Self {
+        let path = path.iter().map(|part| (*part).to_owned()).collect();
+        Self { class, path, message: message.into(), before: Json::Null, after: Json::Null }
+    }
+
+    /// A value that is there on at least one side.
+    pub(super) fn of_value(class: Class, path: &[&str], before: &Json, after: &Json) -> Self {
+        let brief = |json: &Json| shorten(&json.to_string(), 120).into_owned();
+        let message = match (before, after) {
+            _ if class == Class::Wording => "is reworded".to_owned(),
+            (Json::Null, after) => format!("is now {}", brief(after)),
+            (before, Json::Null) => format!("was {}, and is gone", brief(before)),
+            (before, after) => format!("was {}, and is {}", brief(before), brief(after)),
+        };
+        Self { before: before.clone(), after: after.clone(), ..Self::new(class, path, message) }
+    }
+}
+
+pub fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
+    let mut changes = Vec::new();
+    if let Some((before, after)) =
+        old.instructions.as_deref().zip(new.instructions.as_deref()).filter(|(old, new)| old != new)
+    {
+        changes.push(Change::of_value(Class::Wording, &["instructions"], &before.into(), &after.into()));
+    }
+    let lists = [
+        ("tools", Some(&old.tools), Some(&new.tools)),
+        ("prompts", old.prompts.as_ref(), new.prompts.as_ref()),
+        ("resourceTemplates", old.templates.as_ref(), new.templates.as_ref()),
+    ];
+    for (what, old, new) in lists.into_iter().filter_map(|(what, old, new)| Some((what, old?, new?))) {
+        for (name, before) in old {
+            let Some(after) = new.get(name) else {
+                let successor =
+                    successor(name, Some(old), new).map(|name| format!("; it may be `{name}` now"));
+                changes.push(Change::new(
+                    Class::Breaking,
+                    &[what, name],
+                    format!("is gone{}", successor.unwrap_or_default()),
+                ));
+                continue;
+            };
+            for field in before.as_object().into_iter().flat_map(|fields| fields.keys()) {
+                changes.extend(field_changes(&[what, name, field], before, after));
+            }
+        }
+        let added = new.keys().filter(|name| !old.contains_key(*name));
+        changes.extend(added.map(|name| Change::new(Class::New, &[what, name], "is new")));
+    }
+    changes
+}
+
+fn field_changes(path: &[&str; 3], old: &Json, new: &Json) -> Vec<Change> {
+    let field = path[2];
+    // Go Ocarina writes "" for no description.
+    let [before, after] =
+        [old, new].map(|entry| if entry[field] == "" { Json::Null } else { in_stable_order(&entry[field]) });
+    if before == after {
+        return Vec::new();
+    }
+    let whole = |class| vec![Change::of_value(class, path, &before, &after)];
+    let changes = match field {
+        "title" | "description" | "name" => whole(Class::Wording),
+        "inputSchema" => schema_changes(path, &before, &after, Flow::In),
+        "outputSchema" if before.is_null() => whole(Class::Compatible),
+        "outputSchema" if !after.is_null() => schema_changes(path, &before, &after, Flow::Out),
+        "arguments" => {
+            let [before, after] = [old, new].map(|prompt| in_stable_order(&prompt_schema(prompt)));
+            return schema_changes(path, &before, &after, Flow::In);
+        }
+        "annotations" => return annotation_changes(path, &before, &after),
+        _ => whole(Class::Breaking),
+    };
+    if changes.is_empty() {
+        // Such as a definition that nothing refers to, which a model reads all the same.
+        return vec![Change {
+            before,
+            after,
+            ..Change::new(Class::Compatible, path, "is written differently")
+        }];
+    }
+    changes
+}
+
+fn annotation_changes(path: &[&str], before: &Json, after: &Json) -> Vec<Change> {
+    let change = |key: &str| {
+        // A promise that is taken back, with the protocol's defaults.
+        let breaks = match key {
+            "readOnlyHint" | "idempotentHint" => before[key] == true,
+            "destructiveHint" | "openWorldHint" => before[key] == false,
+            _ => false,
+        };
+        let class = if key == "title" {
+            Class::Wording
+        } else if breaks {
+            Class::Breaking
+        } else {
+            Class::Compatible
+        };
+        Change::of_value(class, &[path, &[key]].concat(), &before[key], &after[key])
+    };
+    differing_keys(before, after).into_iter().map(change).collect()
+}
+
+pub(super) fn differing_keys<'a>(before: &'a Json, after: &'a Json) -> indexmap::IndexSet<&'a str> {
+    let keys = [before, after].into_iter().filter_map(Json::as_object).flat_map(|map| map.keys());
+    keys.filter(|key| before.get(key) != after.get(key)).map(String::as_str).collect()
+}
+
+/// The likely new name of an entry that is gone: a newcomer with its description or its
+/// arguments, or else the nearest name.
+pub(super) fn successor<'a>(name: &str, old: Option<&Listing>, new: &'a Listing) -> Option<&'a str> {
+    let newcomers = || new.iter().filter(|(name, _)| old.is_none_or(|old| !old.contains_key(*name)));
+    let with_same = |field: &str| {
+        let was = in_stable_order(&old?.get(name)?[field]);
+        let says_something = was.as_str().is_some_and(|text| !text.is_empty())
+            || was["properties"].as_object().is_some_and(|map| !map.is_empty());
+        let mut same =
+            newcomers().filter(|(_, entry)| says_something && in_stable_order(&entry[field]) == was);
+        same.next().filter(|_| same.next().is_none()).map(|(name, _)| name.as_str())
+    };
+    let names = || newcomers().map(|(name, _)| name.as_str());
+    let words =
+        |name: &str| name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect::<Vec<_>>();
+    let shared = |other: &str| words(other).iter().filter(|word| words(name).contains(word)).count();
+    let by_words = || {
+        names()
+            .filter(|other| shared(other) * 2 > words(name).len())
+            .max_by_key(|other| (shared(other), std::cmp::Reverse(other.len())))
+    };
+    with_same("description")
+        .or_else(|| nearest(name, names()))
+        .or_else(|| with_same("inputSchema"))
+        .or_else(by_words)
+}

@@ -1,0 +1,126 @@
+//! What a server offers: reading that, pinning it, comparing two of them, and holding a rondo to one.
+
+mod arguments;
+mod compare;
+mod grabs;
+mod lock;
+mod markdown;
+mod review;
+mod sample;
+mod schema_changes;
+mod shape;
+mod starter;
+mod words;
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value as Json, json};
+
+pub use self::compare::{Change, Class, compare};
+pub use self::lock::Lock;
+pub use self::markdown::markdown;
+pub use self::review::{Finding, Issue, Reviewer};
+pub use self::starter::starter;
+pub use self::words::word_diff;
+use crate::mcp::{Error, Session};
+use crate::value::Value;
+
+const PATIENCE: Duration = Duration::from_secs(5 * 60);
+
+/// Definitions as the server gives them, by their names or URIs.
+pub type Listing = IndexMap<String, Json>;
+
+/// A part is `None` where the source says nothing about it, as an old lock file does not.
+#[derive(Clone, Default)]
+pub struct Contract {
+    /// The server's name, version and protocol revision.
+    pub identity: Json,
+    pub instructions: Option<String>,
+    pub tools: Listing,
+    pub prompts: Option<Listing>,
+    pub templates: Option<Listing>,
+    pub resources: Option<Listing>,
+}
+
+impl Contract {
+    /// It reads every page of every list, and calls nothing.
+    pub async fn of(session: &Session) -> Result<Self, Error> {
+        let read = async {
+            Ok(Self {
+                identity: session.identity().to_tree().unwrap_or_default(),
+                instructions: Some(session.instructions().to_owned()),
+                tools: listing(session, "tools", "name", session.list_tools().await)?,
+                prompts: Some(listing(session, "prompts", "name", session.list_prompts().await)?),
+                templates: Some(listing(
+                    session,
+                    "resources",
+                    "uriTemplate",
+                    session.list_templates().await,
+                )?),
+                resources: Some(listing(session, "resources", "uri", session.list_resources().await)?),
+            })
+        };
+        tokio::time::timeout(PATIENCE, read)
+            .await
+            .map_err(|_| Error::exchange("its lists did not come within 5m"))?
+    }
+
+    pub fn to_json(&self) -> Json {
+        let list = |listing: Option<&Listing>| {
+            listing.into_iter().flat_map(Listing::values).cloned().collect::<Json>()
+        };
+        json!({
+            "server": self.identity,
+            "instructions": self.instructions,
+            "tools": list(Some(&self.tools)),
+            "prompts": list(self.prompts.as_ref()),
+            "resources": list(self.resources.as_ref()),
+            "resourceTemplates": list(self.templates.as_ref()),
+        })
+    }
+}
+
+fn listing(
+    session: &Session,
+    capability: &str,
+    key: &str,
+    listed: Result<Vec<Value>, Error>,
+) -> Result<Listing, Error> {
+    let listed = match listed {
+        Err(refusal) if refusal.as_rpc().is_some() && !session.offers(capability) => Vec::new(),
+        listed => listed.map_err(|error| error.within(&format!("cannot list its {capability}")))?,
+    };
+    let mut listing = Listing::new();
+    for definition in listed {
+        let faulty =
+            |fault: &str| Error::exchange(format!("one of its {capability} {fault}: {}", definition.brief()));
+        let name = definition.get_string(key).ok_or_else(|| faulty(&format!("has no `{key}`")))?;
+        let tree = definition.to_tree().map_err(|error| faulty(&format!("cannot be read ({error})")))?;
+        // A lock could pin only one of the two, and a client might show the other.
+        if listing.insert(name, tree.clone()).is_some_and(|other| other != tree && key == "name") {
+            return Err(faulty("has the name of another"));
+        }
+    }
+    Ok(listing)
+}
+
+/// A prompt's arguments as the schema that a tool would give for them.
+fn prompt_schema(prompt: &Json) -> Json {
+    let arguments = || {
+        list(&prompt["arguments"]).iter().filter_map(|argument| Some((argument["name"].as_str()?, argument)))
+    };
+    let property = |(name, argument): (&str, &Json)| {
+        let mut property = json!({ "type": "string" });
+        for key in ["title", "description"].into_iter().filter(|key| !argument[key].is_null()) {
+            property[key] = argument[key].clone();
+        }
+        (name.to_owned(), property)
+    };
+    let required = arguments().filter(|(_, argument)| argument["required"] == true).map(|(name, _)| name);
+    json!({ "type": "object", "properties": arguments().map(property).collect::<Map<_, _>>(), "required": required.collect::<Json>() })
+}
+
+fn list(json: &Json) -> &[Json] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}

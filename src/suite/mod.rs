@@ -1,0 +1,65 @@
+//! From the paths on a command line to rondos that are ready for the engine.
+
+mod files;
+mod score;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+pub use self::score::Score;
+use crate::diagnostic::Diagnostic;
+use crate::engine::Options;
+use crate::plugin::Loader;
+use crate::rondo::{DEFAULT_SERVER, Server};
+
+/// The rondos at these paths, each once. What is wrong with the paths or the options goes to `mistakes`.
+pub async fn read(
+    paths: &[PathBuf],
+    loader: &Loader<'_>,
+    options: &Options,
+    mistakes: &mut Vec<Diagnostic>,
+) -> Vec<Score> {
+    let mut found = Vec::new();
+    for file in files::at(paths, mistakes) {
+        found.push((Score::read(file.path, loader).await, file.is_named));
+    }
+    let rondos = found.iter().filter_map(|(score, _)| score.rondo.as_ref());
+    let motifs: HashSet<PathBuf> = rondos
+        .flat_map(|rondo| rondo.files().into_iter().skip(1))
+        .filter_map(|motif| motif.path().canonicalize().ok())
+        .collect();
+    let mut scores = Vec::new();
+    for (score, is_named) in found {
+        if !is_named && score.is_foreign {
+            mistakes.push(Diagnostic::warning(format!(
+                "{} is not a rondo, and is left out",
+                score.path.display()
+            )));
+        } else if is_named || !score.path.canonicalize().is_ok_and(|path| motifs.contains(&path)) {
+            scores.push(score);
+        }
+    }
+    if scores.is_empty() && !mistakes.iter().any(Diagnostic::is_error) {
+        let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+        mistakes.push(Diagnostic::error(format!("there is no rondo in {}", paths.join(" or "))));
+    }
+    mistakes.extend(options.redirects.iter().filter_map(|(name, _)| place_redirect(name, &mut scores).err()));
+    scores
+}
+
+/// In a suite it is enough that one rondo has the server.
+fn place_redirect(name: &str, scores: &mut [Score]) -> Result<(), Diagnostic> {
+    let mut rondos: Vec<_> = scores.iter_mut().filter_map(|score| score.rondo.as_mut()).collect();
+    for rondo in rondos.iter_mut().filter(|rondo| name == DEFAULT_SERVER && rondo.servers.is_empty()) {
+        rondo.servers.push(Server::unspecified());
+    }
+    if rondos.is_empty()
+        || rondos.iter().any(|rondo| rondo.servers.iter().any(|server| rondo.is_called(server, name)))
+    {
+        return Ok(());
+    }
+    let keys: indexmap::IndexSet<&str> =
+        rondos.iter().flat_map(|rondo| &rondo.servers).map(|server| server.key.as_str()).collect();
+    Err(Diagnostic::error(format!("`--server` names `{name}`, and no rondo has such a server"))
+        .suggest(name, keys))
+}

@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
+
+use crate::check::{self, Findings, Inputs};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Engine, Stage};
+use crate::plugin::{Kind, Loader, Registry};
+use crate::rondo::{Document, Rondo};
+
+/// A rondo file with its plugins.
+pub struct Score {
+    pub path: PathBuf,
+    /// Missing where a mistake leaves nothing to go on with.
+    pub rondo: Option<Rondo>,
+    pub registry: Registry,
+    /// Those that reading it found.
+    pub mistakes: Vec<Diagnostic>,
+    /// It is YAML with none of a rondo's main keys.
+    pub(super) is_foreign: bool,
+}
+
+impl Score {
+    pub fn of(rondo: Rondo) -> Self {
+        Self {
+            path: PathBuf::new(),
+            rondo: Some(rondo),
+            registry: Registry::bundled(),
+            mistakes: Vec::new(),
+            is_foreign: false,
+        }
+    }
+
+    pub(super) async fn read(path: PathBuf, loader: &Loader<'_>) -> Self {
+        let mut score =
+            Self { path, rondo: None, registry: Registry::of([]), mistakes: Vec::new(), is_foreign: false };
+        let mistakes = &mut score.mistakes;
+        let Some(document) = Document::load(&score.path, mistakes) else { return score };
+        score.is_foreign = document.is_foreign();
+        let before = mistakes.len();
+        score.registry = loader.registry(&document.plugins(mistakes), document.folder(), mistakes).await;
+        // Without one of its plugins, every word of that plugin would look like a mistake too.
+        if !mistakes[before..].iter().any(Diagnostic::is_error) {
+            score.rondo = document.into_rondo(&score.registry.words(Kind::Step), mistakes);
+        }
+        score
+    }
+
+    /// All that can be found with no server, in the order of the files. There is an engine unless
+    /// one of those is an error.
+    pub async fn prepare<'a>(&'a self, stage: Stage<'a>) -> (Option<Engine<'a>>, Vec<Diagnostic>) {
+        self.prepare_heeding(stage, true).await
+    }
+
+    /// For a command that is about the servers, and need not be given what the steps need.
+    pub async fn prepare_servers<'a>(&'a self, stage: Stage<'a>) -> (Option<Engine<'a>>, Vec<Diagnostic>) {
+        self.prepare_heeding(stage, false).await
+    }
+
+    async fn prepare_heeding<'a>(
+        &'a self,
+        stage: Stage<'a>,
+        heeds_steps: bool,
+    ) -> (Option<Engine<'a>>, Vec<Diagnostic>) {
+        let Some(rondo) = &self.rondo else { return (None, self.mistakes.clone()) };
+        let Stage { registry, sandbox, environment, options, .. } = stage;
+        let inputs = Inputs {
+            registry,
+            sandbox,
+            environment: (!options.offline).then_some(environment),
+            tags: &options.tags,
+            extra_vars: options.extra_vars.iter().map(|(name, _)| name.as_str()).collect(),
+            params_come_later: options.params_come_later,
+        };
+        let Findings { diagnostics, used_servers, uses_temp_dir } = check::check(rondo, &inputs).await;
+        // A motif is checked for each of its uses, and an alias for each of its places.
+        let mut found: IndexSet<Diagnostic> =
+            self.mistakes.iter().cloned().chain(diagnostics.into_iter().filter(|_| heeds_steps)).collect();
+        let engine = Engine::prepare(rondo, stage, &used_servers, uses_temp_dir).await;
+        for mistake in engine.as_ref().err().into_iter().flatten() {
+            if !found.iter().any(|known| known.is_error() && known.span == mistake.span) {
+                found.insert(mistake.clone());
+            }
+        }
+        found.sort_by(|left, right| {
+            (left.span.path(), left.span.start).cmp(&(right.span.path(), right.span.start))
+        });
+        (engine.ok().filter(|_| !found.iter().any(Diagnostic::is_error)), found.into_iter().collect())
+    }
+}
