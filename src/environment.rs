@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Source};
+use crate::secrets;
 
 /// dotenvy reads `pa$word` as `pa` and an unset variable. Only `${NAME}` is meant as one, so any
 /// other `$` goes through it as this noncharacter.
@@ -20,17 +21,23 @@ impl Environment {
             additions.extend(read_file(path)?);
         }
         additions.retain(|name, _| std::env::var_os(name).is_none());
+        // Every server that is started gets them.
+        additions.iter().for_each(|(name, value)| secrets::add_if_credential(name, value));
         Ok(Self { additions })
     }
 
-    fn get(&self, name: &str) -> Option<String> {
+    pub fn get(&self, name: &str) -> Option<String> {
         let inherited = || std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
         self.additions.get(name).cloned().or_else(inherited)
     }
 
+    /// For a variable that a rondo or a config file uses, which is masked if it looks like a credential.
     /// As in a shell's `${NAME:-fallback}`, the fallback stands in for an empty value too.
     pub fn get_or(&self, name: &str, fallback: Option<&str>) -> Option<String> {
-        let value = self.get(name).filter(|value| fallback.is_none() || !value.is_empty());
+        let value = self
+            .get(name)
+            .inspect(|value| secrets::add_if_credential(name, value))
+            .filter(|value| fallback.is_none() || !value.is_empty());
         value.or_else(|| fallback.map(str::to_owned))
     }
 

@@ -60,7 +60,41 @@ fn draft(
 
 /// For a file that the user asked for, where a failure is theirs to know.
 pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    write_atomically(path, &[bytes]).with_context(|| format!("cannot write {}", path.display()))
+    // Such as /dev/stdout, or a pipe.
+    let is_special = path.metadata().is_ok_and(|about| !about.is_file());
+    let saved = if is_special { std::fs::write(path, bytes) } else { write_atomically(path, &[bytes]) };
+    saved.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// For a file of the user's own, which keeps its permissions and the links to it.
+pub fn replace(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let replace = || -> anyhow::Result<()> {
+        let real = path.canonicalize()?;
+        let permissions = real.metadata()?.permissions();
+        anyhow::ensure!(!permissions.readonly(), "it is read-only");
+        let draft = draft(&real, &[bytes], 0o600)?;
+        draft.as_file().set_permissions(permissions)?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(real).map(drop).map_err(|failure| failure.error)?)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// For a file that is written only after a long time. It may not be one of the `others`.
+pub fn refuse_unwritable(path: &Path, others: &[&Path]) -> anyhow::Result<()> {
+    let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let try_out = || -> anyhow::Result<()> {
+        anyhow::ensure!(!path.is_dir(), "it is a folder");
+        anyhow::ensure!(
+            others.iter().all(|other| identity(other) != identity(path)),
+            "this command uses it for something else"
+        );
+        if !path.metadata().is_ok_and(|about| !about.is_file()) {
+            draft(path, &[], 0o644)?;
+        }
+        Ok(())
+    };
+    try_out().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// It fails if there is such a file, even one that has only just appeared.

@@ -14,6 +14,8 @@ mod mcp;
 mod plugin;
 mod report;
 mod rondo;
+mod secrets;
+mod snapshot;
 mod suite;
 mod tail;
 mod value;

@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use crate::lock;
+use crate::{lock, secrets};
 
 const MOST_BYTES: usize = 4096;
 const MOST_LINES: usize = 12;
@@ -21,7 +21,9 @@ impl Tail {
     /// The last lines since this was last asked, if there are any.
     pub fn take(&self) -> Option<String> {
         let bytes = Vec::from(std::mem::take(&mut *lock(&self.0)));
-        let text = String::from_utf8_lossy(&bytes);
+        let cut = if bytes.len() == MOST_BYTES { "…" } else { "" };
+        let text = format!("{cut}{}", String::from_utf8_lossy(&bytes));
+        let text = secrets::mask(&text);
         let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
         (!lines.is_empty()).then(|| lines[lines.len().saturating_sub(MOST_LINES)..].join("\n"))
     }

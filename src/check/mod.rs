@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use self::names::Names;
 use self::steps::Place;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Span, Spanned, nearest};
 use crate::environment::Environment;
 use crate::plugin::{Registry, Sandbox};
 use crate::rondo::{Rondo, TagFilter};
@@ -22,6 +22,8 @@ pub struct Inputs<'a> {
     pub tags: &'a TagFilter,
     /// The names that `-e` gives.
     pub extra_vars: Vec<&'a str>,
+    /// The names that each data row gives.
+    pub columns: &'a [String],
     /// The rondo's own params need no values yet.
     pub params_come_later: bool,
 }
@@ -62,8 +64,12 @@ impl<'a> Checker<'a> {
     async fn root_file(&mut self) {
         let (rondo, given) = (self.root, &self.inputs.extra_vars);
         let later = rondo.params.iter().filter(|param| self.inputs.params_come_later && param.required);
-        let all_given: Vec<&str> =
-            given.iter().copied().chain(later.map(|param| param.name.as_str())).collect();
+        let all_given: Vec<&str> = given
+            .iter()
+            .copied()
+            .chain(self.inputs.columns.iter().map(String::as_str))
+            .chain(later.map(|param| param.name.as_str()))
+            .collect();
         let mut names = self.open_file(rondo, &all_given, true, &Span::default()).await;
         for server in &rondo.servers {
             // Whether its `env` is set matters only if the server is used, and shows when it is resolved.
@@ -86,6 +92,7 @@ impl<'a> Checker<'a> {
                 Diagnostic::warning(format!("nothing in the rondo uses `{unused}`, which `-e` sets"));
             self.report(warning.suggest(unused, names.read().filter(|name| !given.contains(name))));
         }
+        self.unused_columns(&names);
         self.tag_filter();
     }
 
@@ -124,8 +131,36 @@ impl<'a> Checker<'a> {
         if let Some(returned) = &rondo.returns {
             names.require(returned, &returned.span, returns_to_caller);
         }
+        let is_unknown = |name: &&Spanned<String>| !name.starts_with("env.") && !names.ever_has(name);
+        for unknown in rondo.secrets.iter().filter(is_unknown) {
+            let mistake = Diagnostic::error(format!(
+                "nothing defines `{}`, so nothing would be masked for it",
+                **unknown
+            ))
+            .at(&unknown.span);
+            self.report(
+                mistake
+                    .suggest(unknown, names.defined())
+                    .help("an environment variable is written `env.NAME`"),
+            );
+        }
         self.findings.uses_temp_dir |= names.was_read("temp_dir");
         self.findings.diagnostics.extend(names.undefined());
+    }
+
+    /// A column may be there only to name its row, but a misspelt one leaves every row with the key's value.
+    fn unused_columns(&mut self, names: &Names) {
+        let columns = self.inputs.columns;
+        let is_none_used = !columns.iter().any(|column| names.was_read(column));
+        for unused in columns.iter().filter(|column| !names.was_read(column)) {
+            let others = || names.read().filter(|name| !columns.iter().any(|column| column == name));
+            if is_none_used || nearest(unused, others()).is_some() {
+                self.report(
+                    Diagnostic::warning(format!("nothing in the rondo uses the column `{unused}`"))
+                        .suggest(unused, others()),
+                );
+            }
+        }
     }
 
     fn tag_filter(&mut self) {

@@ -41,6 +41,15 @@ impl Names {
         self.defined.contains_key(name)
     }
 
+    /// Also as the item of a loop, or as a param that was not given.
+    pub fn ever_has(&self, name: &str) -> bool {
+        self.has(name) || self.params.contains(name) || self.read.contains(name)
+    }
+
+    pub fn defined(&self) -> impl Iterator<Item = &str> {
+        self.defined.keys().map(String::as_str)
+    }
+
     pub fn define(&mut self, name: &str, will_run: bool) {
         *self.defined.entry(name.to_owned()).or_default() |= will_run;
     }

@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, observer};
 use crate::folders;
 use crate::mcp::{GivenServer, Session, Target};
-use crate::report::{self, Console, Format, Verbosity, one_line, printable};
+use crate::report::{self, Console, Verbosity, one_line, printable};
 use crate::rondo::DEFAULT_SERVER;
 use crate::tail::Tail;
 
@@ -70,7 +70,7 @@ impl Init {
         save: fn(&Path, &[u8]) -> anyhow::Result<()>,
     ) -> Result<Ending, Diagnostic> {
         let server = GivenServer::find(&self.words, &self.environment.load()?)?;
-        let events = report::events(console, Format::Text, self.detail.verbosity(), self.detail.trace);
+        let events = report::events(console, self.detail.get(), Vec::new());
         let (target, stderr) = (Target::new(server.endpoint.clone()), Tail::default());
         let fail = |failure: Diagnostic, ending| {
             console.diagnose(
@@ -88,7 +88,10 @@ impl Init {
             }
         };
         let text = match Contract::of(&session).await {
-            Ok(contract) => compose(&contract, &server),
+            Ok(contract) => {
+                contract.gaps.iter().for_each(|gap| console.diagnose(gap));
+                compose(&contract, &server)
+            }
             Err(error) => {
                 return fail(error.within("cannot read what the server offers").into(), Ending::Failed);
             }
@@ -98,7 +101,7 @@ impl Init {
         match &self.out {
             None => console.out(&text),
             Some(path) => match save(path, text.as_bytes()) {
-                Ok(()) if self.detail.verbosity() == Verbosity::Quiet => {}
+                Ok(()) if self.detail.get().verbosity == Verbosity::Quiet => {}
                 Ok(()) => console.err(&format!("Wrote {}\n", one_line(&path.display().to_string()))),
                 Err(error) => return fail(error.into(), Ending::Failed),
             },

@@ -57,10 +57,12 @@ impl Diff {
         let (engine, found) = score.prepare_servers(survey.setup.stage(&score, &sandbox)).await;
         survey.say(&found);
         let engine = engine.ok_or(Ending::Refused)?;
-        let (rondo, plan, earlier) = (engine.rondo, engine.plan().await, survey.lock_of(&self.rondo)?);
+        let (rondo, mut plan, earlier) = (engine.rondo, engine.plan().await, survey.lock_of(&self.rondo)?);
         if let Some(mistake) = plan.mistakes.first() {
             return survey.stop(mistake, Ending::Refused);
         }
+        // The question is about the rondo as it stands, with the values that its keys have now.
+        plan.calls.iter_mut().for_each(|call| call.arguments.templated.clone_from(&call.arguments.unknown));
         if rondo.servers.is_empty() {
             return survey
                 .stop(&Diagnostic::error("the rondo names no server to compare it with"), Ending::Refused);
@@ -110,6 +112,7 @@ fn text(found: &Differences, breaks: usize, verbosity: Verbosity) -> String {
         text += &format!("{DIM}- not used: {}{DIM:#}\n", one_line(&found.unused.join(", ")));
     }
     match breaks {
+        0 if !found.findings.is_empty() => format!("{text}{WARY}Nothing is sure to break.{WARY:#}\n"),
         0 => format!("{text}{GOOD}The rondo fits.{GOOD:#}\n"),
         _ => format!("{text}{BAD}The rondo would break in {}.{BAD:#}\n", counted(breaks, "place")),
     }

@@ -6,7 +6,8 @@ use clap::{Args, ValueEnum};
 
 use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
-use crate::report::Verbosity;
+use crate::report::{Detail, Verbosity};
+use crate::value::Value;
 
 #[derive(Args)]
 pub struct OutputFlag {
@@ -26,7 +27,7 @@ pub enum Output {
 pub struct DetailFlags {
     /// Print every JSON-RPC frame on stderr
     #[arg(long)]
-    pub trace: bool,
+    trace: bool,
     /// Show only failures, warnings and the tally
     #[arg(short, long, conflicts_with = "verbose")]
     quiet: bool,
@@ -36,12 +37,13 @@ pub struct DetailFlags {
 }
 
 impl DetailFlags {
-    pub fn verbosity(&self) -> Verbosity {
-        match (self.quiet, self.verbose) {
+    pub fn get(&self) -> Detail {
+        let verbosity = match (self.quiet, self.verbose) {
             (true, _) => Verbosity::Quiet,
             (_, true) => Verbosity::Verbose,
             _ => Verbosity::Normal,
-        }
+        };
+        Detail { verbosity, trace: self.trace }
     }
 }
 
@@ -53,6 +55,10 @@ pub struct EnvFileFlag {
 }
 
 impl EnvFileFlag {
+    pub fn files(&self) -> &[PathBuf] {
+        &self.env_file
+    }
+
     pub fn load(&self) -> Result<Environment, Diagnostic> {
         Environment::with_files(&self.env_file)
     }
@@ -63,12 +69,30 @@ impl EnvFileFlag {
 pub struct RondoFlags {
     /// Set a variable, over the rondo's `keys` (repeatable)
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
-    pub extra_vars: Vec<(String, String)>,
+    extra_vars: Vec<(String, String)>,
+    /// The same, for a value that is to be masked (repeatable)
+    #[arg(long = "secret", value_name = "NAME=VALUE")]
+    secrets: Vec<String>,
     #[command(flatten)]
     pub environment: EnvFileFlag,
     /// Use another server in place of the rondo's NAME, or `default` for a lone one: a configured name, a URL or a command (repeatable)
     #[arg(long = "server", value_name = "NAME=TARGET", value_parser = redirect)]
     pub redirects: Vec<(String, Vec<String>)>,
+}
+
+impl RondoFlags {
+    /// Those of `-e` and `--secret`. The parser's own message for a bad one would show it.
+    pub fn variables(&self) -> Result<Vec<(String, String)>, Diagnostic> {
+        let mut variables = self.extra_vars.clone();
+        for word in &self.secrets {
+            let (name, value) =
+                assignment(word).map_err(|_| Diagnostic::error("`--secret` takes NAME=VALUE"))?;
+            Value::output(value.as_str()).keep_secret();
+            crate::secrets::add(&value);
+            variables.push((name, value));
+        }
+        Ok(variables)
+    }
 }
 
 fn redirect(text: &str) -> Result<(String, Vec<String>), String> {

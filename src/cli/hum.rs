@@ -1,15 +1,16 @@
 use std::sync::Arc;
 
 use clap::Args;
-use tokio_util::sync::CancellationToken;
 
 use super::flags::{DetailFlags, Output, OutputFlag, assignment};
-use super::perform::{perform, refuse};
+use super::perform::{Part, Performance};
 use super::setup::Setup;
+use super::signals::Signals;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::engine::{Ending, Options};
+use crate::engine::{Ending, Event, Options, Summary};
 use crate::environment::Environment;
-use crate::report::{self, Console, Format};
+use crate::lock;
+use crate::report::{self, Console, HumReport, LastOutput, Report, Transcriber};
 use crate::rondo::{Action, Call, CallKind, DEFAULT_SERVER, Form, Rondo, Step};
 use crate::suite::Score;
 use crate::value::{Fields, Value};
@@ -30,20 +31,37 @@ pub struct Hum {
 
 impl Hum {
     pub async fn run(self, console: &Arc<Console>) -> Ending {
-        let format = if self.format.output == Output::Json { Format::JsonWithOutput } else { Format::Output };
-        let events = report::events(console, format, self.detail.verbosity(), self.detail.trace);
-        let (server, rondo) = match one_call(&self.words) {
-            Ok(call) => call,
-            Err(mistake) => return refuse(&events, &[mistake]),
+        let (detail, transcript, output) = (self.detail.get(), Arc::default(), LastOutput::default());
+        let reports: Vec<Box<dyn Report>> = match self.format.output {
+            Output::Json => vec![Box::new(Transcriber::new(&transcript, false)), Box::new(output.clone())],
+            Output::Text => vec![Box::new(HumReport { verbosity: detail.verbosity })],
         };
-        let options = Options { redirects: vec![(DEFAULT_SERVER.to_owned(), server)], ..Options::default() };
-        let setup = Setup {
-            environment: Environment::default(),
-            options,
-            events,
-            interrupt: CancellationToken::new(),
+        let events = report::events(console, detail, reports);
+        let summary = match one_call(&self.words) {
+            Ok((server, rondo)) => {
+                let options =
+                    Options { redirects: vec![(DEFAULT_SERVER.to_owned(), server)], ..Options::default() };
+                let performance = Performance {
+                    setup: &Setup::of(Environment::default(), options, &events),
+                    data: None,
+                    jobs: 1,
+                };
+                performance
+                    .give(&[Part { score: &Score::of(rondo), events }], &mut Signals::listen(), |_| {})
+                    .await
+                    .summary
+            }
+            Err(mistake) => {
+                events(&Event::Diagnostic(&mistake));
+                Summary::of(Ending::Refused)
+            }
         };
-        perform(&Score::of(rondo), &setup).await
+        let mut transcript = lock(&transcript);
+        transcript.summary = summary;
+        if self.format.output == Output::Json {
+            console.out(&report::json_report(&transcript, lock(&output.0).as_ref()));
+        }
+        transcript.summary.ending
     }
 }
 

@@ -107,8 +107,17 @@ impl Lock {
             (true, false) => Err(Diagnostic::error(format!("there is no lock file {}", path.display()))
                 .help("`ocarina lock` without `--check` writes it")),
             (true, true) => contract::Lock::read(path).map(Some),
-            // Writing it anew is the way out of a merge conflict.
-            (false, _) => Ok(contract::Lock::read(path).ok()),
+            (false, false) => Ok(None),
+            // Writing it anew is the way out of a merge conflict, but it may be some other file altogether.
+            (false, true) => contract::Lock::read(path).map(Some).or_else(|unreadable| {
+                let is_lock = std::fs::read_to_string(path)
+                    .is_ok_and(|text| text.contains("\"servers\"") || text.trim().is_empty());
+                if is_lock || self.out.is_none() {
+                    Ok(None)
+                } else {
+                    Err(unreadable.help("remove it first, if it is to be replaced"))
+                }
+            }),
         }
     }
 

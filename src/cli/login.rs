@@ -9,7 +9,7 @@ use super::flags::{DetailFlags, EnvFileFlag};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, observer};
 use crate::mcp::{self, Endpoint, NamedServers, Web};
-use crate::report::{self, Console, Format, one_line};
+use crate::report::{self, Console, one_line};
 use crate::rondo::DEFAULT_SERVER;
 
 #[derive(Args)]
@@ -52,7 +52,7 @@ impl Login {
         if self.client_secret.is_some() && self.client_id.is_none() {
             return Err(Diagnostic::error("a client secret needs `--client-id`"));
         }
-        let events = report::events(console, Format::Text, self.detail.verbosity(), self.detail.trace);
+        let events = report::events(console, self.detail.get(), Vec::new());
         let fail = |error: mcp::Error, ending| {
             console.diagnose(&error.within(&format!("cannot log in to {}", web.address())).into());
             Ok(ending)

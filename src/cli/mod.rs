@@ -10,6 +10,7 @@ mod login;
 mod perform;
 mod play;
 mod plugin;
+mod reports;
 mod schema;
 mod servers;
 mod setup;
@@ -44,7 +45,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Play a rondo
+    /// Play rondos
     Play(play::Play),
     /// Call one tool and print its output
     Hum(hum::Hum),
@@ -79,7 +80,7 @@ pub async fn run() -> ExitCode {
     let command = Cli::parse().command;
     let console = Console::new();
     let outcome = match command {
-        Command::Play(play) => Ok(play.run(&console).await),
+        Command::Play(play) => play.run(&console).await,
         Command::Hum(hum) => Ok(hum.run(&console).await),
         Command::Validate(validate) => validate.run(&console).await,
         Command::Diff(diff) => diff.run(&console).await,

@@ -1,38 +1,143 @@
-//! From a rondo to its ending: the checks, the run and the signals. `play` and `hum` share it.
+//! From rondos to their ending: the checks, the runs and the signals. `play` and `hum` share it.
+
+use std::sync::Mutex;
+use std::time::Instant;
+
+use futures::{StreamExt, stream};
+use indexmap::IndexSet;
 
 use super::setup::{Setup, sandbox};
 use super::signals::Signals;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Event, Events, Summary};
-use crate::suite::Score;
+use crate::engine::{Coverage, Ending, Engine, Event, Events, Recording, Stage, Summary};
+use crate::lock;
+use crate::suite::{Data, Score};
 
-pub async fn perform(score: &Score, setup: &Setup) -> Ending {
-    let (events, mut signals, sandbox) = (&setup.events, Signals::listen(), sandbox(&setup.events));
-    let (engine, found) = tokio::select! {
-        prepared = score.prepare(setup.stage(score, &sandbox)) => prepared,
-        () = signals.next() => return end(events, &Summary { ending: Ending::Interrupted, ..Summary::default() }),
-    };
-    let Some(engine) = engine else { return refuse(events, &found) };
-    found.iter().for_each(|warning| events(&Event::Diagnostic(warning)));
-    let (rondo, path) = (engine.rondo, score.path.display().to_string());
-    events(&Event::Playing {
-        title: rondo.name.as_ref().unwrap_or(&path),
-        description: rondo.description.as_deref(),
-    });
-    let two_signals = async {
-        signals.next().await;
-        setup.interrupt.cancel();
-        signals.next().await;
-    };
-    end(events, &engine.play(two_signals).await)
+/// One rondo of a performance, with the events that are its own.
+pub struct Part<'a> {
+    pub score: &'a Score,
+    pub events: Events,
 }
 
-pub fn refuse(events: &Events, mistakes: &[Diagnostic]) -> Ending {
-    mistakes.iter().for_each(|mistake| events(&Event::Diagnostic(mistake)));
-    end(events, &Summary { ending: Ending::Refused, ..Summary::default() })
+pub struct Performance<'a> {
+    pub setup: &'a Setup,
+    pub data: Option<&'a Data>,
+    /// How many rondos play side by side.
+    pub jobs: usize,
 }
 
-fn end(events: &Events, summary: &Summary) -> Ending {
-    events(&Event::Ended(summary));
-    summary.ending
+#[derive(Default)]
+pub struct Performed {
+    pub summary: Summary,
+    /// How many rondos or rows ran, and how many of them failed.
+    pub runs: usize,
+    pub failed_runs: usize,
+    pub coverage: Coverage,
+    pub recordings: Vec<Recording>,
+}
+
+impl Performance<'_> {
+    /// No rondo starts unless all have passed their checks. `on_turn` gets the index of each part
+    /// once all those before it have finished.
+    pub async fn give(
+        &self,
+        parts: &[Part<'_>],
+        signals: &mut Signals,
+        on_turn: impl Fn(usize),
+    ) -> Performed {
+        let sandboxes: Vec<_> = parts.iter().map(|_| sandbox(&self.setup.events)).collect();
+        let prepare_all = async {
+            let mut prepared = Vec::new();
+            for (Part { score, events }, sandbox) in parts.iter().zip(&sandboxes) {
+                prepared.push(score.prepare(Stage { events, ..self.setup.stage(score, sandbox) }).await);
+                if parts.len() > 1 {
+                    sandbox.clear();
+                }
+            }
+            prepared
+        };
+        let prepared = tokio::select! {
+            prepared = prepare_all => prepared,
+            () = signals.next() => return Performed { summary: Summary::of(Ending::Interrupted), ..Performed::default() },
+        };
+        let (engines, found): (Vec<_>, Vec<_>) = prepared.into_iter().unzip();
+        worth_saying(&found).for_each(|diagnostic| (self.setup.events)(&Event::Diagnostic(diagnostic)));
+        let Some(engines) = engines.into_iter().collect::<Option<Vec<_>>>() else {
+            return Performed::default();
+        };
+
+        let (started, coverage) = (Instant::now(), Mutex::default());
+        let performed = Mutex::new(Performed { summary: Summary::of(Ending::Held), ..Performed::default() });
+        let play_all = async {
+            let play = async |(index, engine)| {
+                self.play(engine, &performed, &coverage).await;
+                index
+            };
+            let mut playing =
+                stream::iter(engines.into_iter().enumerate()).map(play).buffer_unordered(self.jobs);
+            let (mut finished, mut turn) = (vec![false; parts.len()], 0);
+            parts.first().inspect(|_| on_turn(0));
+            while let Some(index) = playing.next().await {
+                finished[index] = true;
+                while finished[turn] && turn + 1 < parts.len() {
+                    turn += 1;
+                    on_turn(turn);
+                }
+            }
+        };
+        let signalled = async {
+            for token in [&self.setup.interrupt, &self.setup.stop] {
+                signals.next().await;
+                token.cancel();
+            }
+            std::future::pending().await
+        };
+        tokio::select! { () = play_all => {}, () = signalled => {} }
+        let mut performed = Performed {
+            coverage: std::mem::take(&mut *lock(&coverage)),
+            ..std::mem::take(&mut *lock(&performed))
+        };
+        performed.summary.duration = started.elapsed();
+        if self.setup.interrupt.is_cancelled() {
+            performed.summary.ending = Ending::Interrupted;
+        }
+        performed
+    }
+
+    async fn play(&self, engine: Engine<'_>, performed: &Mutex<Performed>, coverage: &Mutex<Coverage>) {
+        let rows = self.data.map_or(1, |data| data.rows.len());
+        for index in (0..rows).take_while(|_| !self.setup.interrupt.is_cancelled()) {
+            let mut finish = match self.data {
+                Some(data) => engine.play_row(data.given(index), || data.label(index)).await,
+                None => engine.play().await,
+            };
+            let mut performed = lock(performed);
+            performed.runs += 1;
+            performed.failed_runs += usize::from(finish.summary.ending != Ending::Held);
+            performed.summary.add(&finish.summary);
+            performed.recordings.append(&mut finish.recordings);
+        }
+        let finish = async {
+            if self.setup.options.coverage {
+                engine.add_coverage(coverage).await;
+            }
+            engine.close().await;
+        };
+        self.setup.stop.run_until_cancelled(finish).await;
+    }
+}
+
+/// A warning about the command line, such as of an unused `-e`, holds only if it does for every rondo.
+fn worth_saying(found: &[Vec<Diagnostic>]) -> impl Iterator<Item = &Diagnostic> {
+    let holds = |diagnostic: &&Diagnostic| {
+        diagnostic.is_error()
+            || diagnostic.span.source.is_some()
+            || found.iter().all(|others| others.iter().any(|other| other.message == diagnostic.message))
+    };
+    let mut said = IndexSet::new();
+    found
+        .iter()
+        .flatten()
+        .filter(holds)
+        .filter(move |diagnostic| said.insert((&diagnostic.message, &diagnostic.span)))
 }

@@ -1,21 +1,34 @@
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use clap::Args;
 
-use super::flags::{DetailFlags, Output, OutputFlag, RondoFlags};
-use super::perform::{perform, refuse};
+use super::flags::{DetailFlags, RondoFlags};
+use super::perform::{Part, Performance, Performed};
+use super::reports::ReportFlags;
 use super::setup::Setup;
-use crate::engine::{Ending, Options};
-use crate::report::{self, Console, Format};
+use super::signals::Signals;
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Coverage, Ending, Event, Events, Options, Snapshots};
+use crate::environment::Environment;
+use crate::lock;
+use crate::report::{
+    self, BOLD, Collector, Console, DIM, Report, TextReport, Transcriber, Transcript, counted, one_line,
+};
 use crate::rondo::TagFilter;
+use crate::suite::{self, Data, Score, Shard, Watch};
 
 #[derive(Args)]
 pub struct Play {
-    /// The rondo's YAML file
-    path: PathBuf,
+    /// Rondos, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     inputs: RondoFlags,
+    /// Play once for each row of this CSV, TSV, JSON or JSON Lines file
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
     /// Run only the steps with one of these tags (repeatable, or with commas)
     #[arg(long, value_delimiter = ',')]
     tags: Vec<String>,
@@ -23,7 +36,7 @@ pub struct Play {
     #[arg(long, value_name = "TAGS", value_delimiter = ',')]
     skip_tags: Vec<String>,
     /// Check the rondo and show what each step would send, starting nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["snapshot", "update", "coverage", "min_coverage"])]
     dry_run: bool,
     /// Refuse tools that the server does not mark read-only
     #[arg(long)]
@@ -31,28 +44,232 @@ pub struct Play {
     /// Run the remaining steps after a failure
     #[arg(long)]
     keep_going: bool,
+    /// Compare each call's output with its `result`
+    #[arg(long)]
+    snapshot: bool,
+    /// Record each call's output as its `result`
+    #[arg(long, conflicts_with_all = ["snapshot", "data", "watch"])]
+    update: bool,
+    /// How many rondos to play side by side
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Play only part I of N, counted from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Play again when a rondo, motif, data file or plugin changes
+    #[arg(long)]
+    watch: bool,
+    /// Show which of each server's tools were called, and which were checked
+    #[arg(long)]
+    coverage: bool,
+    /// Fail unless this share of each server's tools was called
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    min_coverage: Option<f64>,
     #[command(flatten)]
-    format: OutputFlag,
+    reports: ReportFlags,
     #[command(flatten)]
     detail: DetailFlags,
 }
 
+fn percent(text: &str) -> Result<f64, &'static str> {
+    match text.trim_end_matches('%').parse() {
+        Ok(share) if 0.0 < share && share < 1.0 && !text.ends_with('%') => {
+            Err("it is in percent; write 80 for four fifths")
+        }
+        Ok(percent @ 0.0..=100.0) => Ok(percent),
+        _ => Err("expected a number from 0 to 100"),
+    }
+}
+
+/// Where one rondo, or the suite as a whole, reports to.
+struct Outlet {
+    console: Arc<Console>,
+    events: Events,
+    transcript: Arc<Mutex<Transcript>>,
+}
+
 impl Play {
-    pub async fn run(self, console: &Arc<Console>) -> Ending {
-        let format = if self.format.output == Output::Json { Format::Json } else { Format::Text };
-        let events = report::events(console, format, self.detail.verbosity(), self.detail.trace);
-        let trimmed = |tags: Vec<String>| tags.iter().map(|tag| tag.trim().to_owned()).collect();
+    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        let inputs = || self.data.iter().chain(self.inputs.environment.files());
+        self.reports.refuse_unusable(
+            &self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect::<Vec<&Path>>(),
+        )?;
+        let mut signals = Signals::listen();
+        loop {
+            let mut watch = self.watch.then(|| Watch::new(&self.paths, inputs().cloned().collect()));
+            let ending = self.once(console, &mut signals, watch.as_mut()).await;
+            let Some(watch) = watch.filter(|_| ending != Ending::Interrupted) else { return Ok(ending) };
+            console.err(&format!("{DIM}Waiting for a change. Ctrl-C ends this.{DIM:#}\n\n"));
+            tokio::select! {
+                () = watch.change() => {}
+                () = signals.next() => return Ok(Ending::Interrupted),
+            }
+        }
+    }
+
+    async fn once(&self, console: &Arc<Console>, signals: &mut Signals, watch: Option<&mut Watch>) -> Ending {
+        let collector =
+            Collector::named_by(&self.inputs.environment.load().unwrap_or_else(|_| Environment::default()));
+        let keeps_transcript = self.reports.need_transcript() || matches!(collector, Ok(Some(_)));
+        let outlet = |console: Arc<Console>| self.outlet(console, keeps_transcript);
+        let (whole, mut outlets) = (outlet(console.clone()), Vec::new());
+        let say = |diagnostic: Diagnostic| (whole.events)(&Event::Diagnostic(&diagnostic));
+
+        let mut performed = Performed::default();
+        match self.read(&whole.events, watch).await {
+            Err(mistakes) => mistakes.into_iter().for_each(say),
+            Ok((setup, scores, data)) => {
+                let is_crowded = self.jobs.get() > 1 && scores.len() > 1;
+                outlets.extend(
+                    scores.iter().map(|_| outlet(if is_crowded { console.held() } else { console.clone() })),
+                );
+                let parts: Vec<Part> = scores
+                    .iter()
+                    .zip(&outlets)
+                    .map(|(score, outlet)| Part { score, events: outlet.events.clone() })
+                    .collect();
+                let on_turn = |index: usize| {
+                    if index > 0
+                        && self.reports.is_text()
+                        && self.detail.get().verbosity != report::Verbosity::Quiet
+                    {
+                        console.out("\n");
+                    }
+                    outlets[index].console.release();
+                };
+                performed = Performance { setup: &setup, data: data.as_ref(), jobs: self.jobs.get() }
+                    .give(&parts, signals, on_turn)
+                    .await;
+            }
+        }
+        if performed.summary.ending != Ending::Refused {
+            let failures = self.sum_up(&performed, console);
+            performed.summary.ending =
+                performed.summary.ending.max(if failures.is_empty() { Ending::Held } else { Ending::Failed });
+            failures.into_iter().for_each(say);
+        }
+
+        let mut transcript = Transcript::default();
+        for outlet in [&whole].into_iter().chain(&outlets) {
+            transcript.append(std::mem::take(&mut *lock(&outlet.transcript)));
+        }
+        (transcript.summary, transcript.coverage) =
+            (performed.summary, self.wants_coverage().then_some(performed.coverage));
+        let is_written = self.reports.write(&transcript, console);
+        let traced = match collector {
+            Ok(Some(collector)) if !self.dry_run => collector.send(&transcript).await,
+            other => other.map(drop),
+        };
+        if let Err(cause) = traced {
+            console.diagnose(&Diagnostic::warning(format!("no traces were sent: {cause}")));
+        }
+        transcript.summary.ending.max(if is_written { Ending::Held } else { Ending::Failed })
+    }
+
+    fn outlet(&self, console: Arc<Console>, keeps_transcript: bool) -> Outlet {
+        let (transcript, detail) = (Arc::default(), self.detail.get());
+        let mut reports: Vec<Box<dyn Report>> = Vec::new();
+        if self.reports.is_text() {
+            reports.push(Box::new(TextReport::new(detail.verbosity)));
+        }
+        if keeps_transcript {
+            reports.push(Box::new(Transcriber::new(&transcript, self.reports.need_details())));
+        }
+        Outlet { events: report::events(&console, detail, reports), console, transcript }
+    }
+
+    fn wants_coverage(&self) -> bool {
+        self.coverage || self.min_coverage.is_some()
+    }
+
+    async fn read(
+        &self,
+        events: &Events,
+        watch: Option<&mut Watch>,
+    ) -> Result<(Setup, Vec<Score>, Option<Data>), Vec<Diagnostic>> {
+        let data = self.data.as_deref().map(Data::read).transpose().map_err(|mistake| vec![mistake])?;
+        let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
         let options = Options {
-            tags: TagFilter { only: trimmed(self.tags), skip: trimmed(self.skip_tags) },
+            columns: data.iter().flat_map(|data| data.columns.clone()).collect(),
+            tags: TagFilter { only: trimmed(&self.tags), skip: trimmed(&self.skip_tags) },
             dry_run: self.dry_run,
             safe: self.safe,
             keep_going: self.keep_going,
+            snapshots: if self.update {
+                Snapshots::Update
+            } else if self.snapshot {
+                Snapshots::Compare
+            } else {
+                Snapshots::Off
+            },
+            coverage: self.wants_coverage(),
             ..Options::default()
         };
-        let play = async {
-            let setup = Setup::new(&self.inputs, options, &events)?;
-            Ok(perform(&setup.read_one(&self.path).await?, &setup).await)
-        };
-        play.await.unwrap_or_else(|mistake| refuse(&events, &[mistake]))
+        let setup = Setup::new(&self.inputs, options, events).map_err(|mistake| vec![mistake])?;
+        let mut mistakes = Vec::new();
+        let mut scores = setup.read(&self.paths, &mut mistakes).await;
+        watch.into_iter().for_each(|watch| watch.add(&scores));
+        if mistakes.iter().any(Diagnostic::is_error) {
+            return Err(mistakes);
+        }
+        suite::keep_selected(&mut scores, &setup.options.tags);
+        self.shard.inspect(|shard| shard.keep(&mut scores));
+        mistakes.extend(
+            scores.is_empty().then(|| {
+                Diagnostic::warning("this shard has no rondo, as there are more shards than rondos")
+            }),
+        );
+        mistakes.iter().for_each(|warning| events(&Event::Diagnostic(warning)));
+        Ok((setup, scores, data))
     }
+
+    /// What comes after the last run. It returns the failures in that.
+    fn sum_up(&self, performed: &Performed, console: &Console) -> Vec<Diagnostic> {
+        let show = |text: &str| if self.reports.is_text() { console.out(text) } else { console.err(text) };
+        if self.reports.is_text() && !self.dry_run && (performed.runs > 1 || self.data.is_some()) {
+            let runs = counted(performed.runs, if self.data.is_some() { "run" } else { "rondo" });
+            let failed = if performed.failed_runs > 0 {
+                format!("{} of {runs} failed", performed.failed_runs)
+            } else {
+                runs
+            };
+            console.out(&format!("\n{BOLD}{failed}{BOLD:#}: {}\n", report::tally(&performed.summary)));
+        }
+        let mut failures = Vec::new();
+        if self.update {
+            let updated = suite::update(&performed.recordings);
+            if updated.is_empty() {
+                show("No `result` was changed.\n");
+            }
+            for outcome in updated {
+                match outcome {
+                    Ok((path, count)) => show(&format!(
+                        "Recorded {} in {}\n",
+                        counted(count, "result"),
+                        one_line(&path.display().to_string())
+                    )),
+                    Err(failure) => failures.push(failure),
+                }
+            }
+        }
+        if self.wants_coverage() {
+            show(&report::coverage_text(&performed.coverage));
+        }
+        failures
+            .extend(self.min_coverage.into_iter().flat_map(|least| shortfalls(&performed.coverage, least)));
+        failures
+    }
+}
+
+fn shortfalls(coverage: &Coverage, least: f64) -> Vec<Diagnostic> {
+    let short = |what: String| Diagnostic::error(format!("{what}, and `--min-coverage` is {least}%"));
+    if coverage.is_empty() && least > 0.0 {
+        return vec![short("no server was started".to_owned())];
+    }
+    let lacking = coverage.iter().filter(|(_, tools)| tools.percent_called() < least);
+    lacking
+        .map(|(server, tools)| {
+            short(format!("the coverage of {server} is {}%", (tools.percent_called() * 10.0).floor() / 10.0))
+        })
+        .collect()
 }

@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Ending;
 use crate::environment::Environment;
 use crate::plugin::Loader;
-use crate::report::{self, Console, Format, Verbosity};
+use crate::report::{self, Console, Detail};
 
 #[derive(Args)]
 pub struct Schema {
@@ -18,7 +18,7 @@ pub struct Schema {
 
 impl Schema {
     pub async fn run(self, console: &Arc<Console>) -> Ending {
-        let sandbox = sandbox(&report::events(console, Format::Text, Verbosity::Normal, false));
+        let sandbox = sandbox(&report::events(console, Detail::USUAL, Vec::new()));
         let mut mistakes = Vec::new();
         let loader = Loader { sandbox: &sandbox, environment: &Environment::default() };
         let registry = loader.visible_to(self.rondo.as_deref(), &mut mistakes).await;

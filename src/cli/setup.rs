@@ -16,18 +16,24 @@ pub struct Setup {
     pub options: Options,
     pub events: Events,
     pub interrupt: CancellationToken,
+    pub stop: CancellationToken,
 }
 
 impl Setup {
     pub fn new(flags: &RondoFlags, options: Options, events: &Events) -> Result<Self, Diagnostic> {
         let options =
-            Options { extra_vars: flags.extra_vars.clone(), redirects: flags.redirects.clone(), ..options };
-        Ok(Self {
-            environment: flags.environment.load()?,
+            Options { extra_vars: flags.variables()?, redirects: flags.redirects.clone(), ..options };
+        Ok(Self::of(flags.environment.load()?, options, events))
+    }
+
+    pub fn of(environment: Environment, options: Options, events: &Events) -> Self {
+        Self {
+            environment,
             options,
             events: events.clone(),
             interrupt: CancellationToken::new(),
-        })
+            stop: CancellationToken::new(),
+        }
     }
 
     pub async fn read(&self, paths: &[PathBuf], mistakes: &mut Vec<Diagnostic>) -> Vec<Score> {
@@ -48,8 +54,8 @@ impl Setup {
 
     /// A sandbox serves one rondo.
     pub fn stage<'a>(&'a self, score: &'a Score, sandbox: &'a Sandbox) -> Stage<'a> {
-        let Self { environment, options, events, interrupt } = self;
-        Stage { registry: &score.registry, sandbox, environment, options, events, interrupt }
+        let Self { environment, options, events, interrupt, stop } = self;
+        Stage { registry: &score.registry, sandbox, environment, options, events, interrupt, stop }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Engine, Event, Events, Options, Plan};
 use crate::lock;
 use crate::mcp::Target;
-use crate::report::{self, Console, Format, Verbosity, diagnostic_json};
+use crate::report::{self, Console, Verbosity, diagnostic_json};
 use crate::rondo::{Rondo, Server};
 
 #[derive(clap::Args)]
@@ -42,8 +42,8 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(flags: &SurveyFlags, offline: bool, console: &'a Arc<Console>) -> Result<Self, Diagnostic> {
-        let verbosity = flags.detail.verbosity();
-        let asides = report::events(console, Format::Text, verbosity, flags.detail.trace);
+        let verbosity = flags.detail.get().verbosity;
+        let asides = report::events(console, flags.detail.get(), Vec::new());
         let said = Arc::new(Mutex::new(IndexSet::new()));
         let heard = said.clone();
         let events: Events = Arc::new(move |event| {
@@ -127,6 +127,7 @@ impl<'a> Survey<'a> {
                 Diagnostic::from(error.within(&format!("cannot read what {} offers", Server::called(key))));
             self.stop(&engine.with_stderr(index, failure.at(&key.span)), Ending::Failed)
         })?;
+        self.say(&contract.gaps);
         lock(&self.known).push((target.clone(), contract.clone()));
         Ok(contract)
     }

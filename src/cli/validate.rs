@@ -10,13 +10,16 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Engine};
 use crate::report::{BAD, Console, DIM, GOOD, Verbosity, counted, one_line};
 use crate::rondo::Server;
-use crate::suite::Score;
+use crate::suite::{Data, Score};
 
 #[derive(Args)]
 pub struct Validate {
     /// Rondos, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Take the columns of this CSV, TSV, JSON or JSON Lines file as variables
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -29,8 +32,13 @@ pub struct Validate {
 
 impl Validate {
     pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
-        let survey = Survey::new(&self.flags, self.offline, console)?;
+        let mut survey = Survey::new(&self.flags, self.offline, console)?;
         let mut mistakes = Vec::new();
+        let data = self
+            .data
+            .as_deref()
+            .and_then(|path| Data::read(path).map_err(|mistake| mistakes.push(mistake)).ok());
+        survey.setup.options.columns.extend(data.into_iter().flat_map(|data| data.columns));
         let scores = survey.setup.read(&self.paths, &mut mistakes).await;
         survey.say(&mistakes);
         let is_refused = mistakes.iter().any(Diagnostic::is_error);

@@ -23,7 +23,10 @@ pub struct Misfit {
 
 /// A `format` is a hint that servers read in their own ways.
 pub fn validator(schema: &Json) -> Result<Validator, String> {
-    jsonschema::options().should_validate_formats(false).build(schema).map_err(|error| error.to_string())
+    jsonschema::options()
+        .should_validate_formats(false)
+        .build(schema)
+        .map_err(|error| format!("at `{}`, {error}", error.instance_path()))
 }
 
 /// `fitted` are the arguments as they would be sent.
@@ -104,7 +107,7 @@ fn strangers(value: &Json, shape: &Shape, at: &str, written: &Arguments, misfits
     }
 }
 
-/// What is really wrong, if anything. For a union that is in the one branch of the value's own type.
+/// What is really wrong, if anything. For a union that is in the one branch of the value's own type and tag.
 fn causes<'e>(error: &'e ValidationError<'e>, open: &[String]) -> Vec<&'e ValidationError<'e>> {
     if !stands(error, open) {
         return Vec::new();
@@ -115,7 +118,12 @@ fn causes<'e>(error: &'e ValidationError<'e>, open: &[String]) -> Vec<&'e Valida
     let is_other_type = |inner: &ValidationError| {
         matches!(inner.kind(), Fault::Type { .. }) && inner.instance_path() == error.instance_path()
     };
-    let mut candidates = context.iter().filter(|branch| !branch.iter().any(is_other_type));
+    let is_other_tag = |inner: &ValidationError| {
+        matches!(inner.kind(), Fault::Constant { .. }) && inner.instance_path() != error.instance_path()
+    };
+    let of_its_type = || context.iter().filter(|branch| !branch.iter().any(is_other_type));
+    let has_its_tag = of_its_type().any(|branch| !branch.iter().any(is_other_tag));
+    let mut candidates = of_its_type().filter(|branch| !has_its_tag || !branch.iter().any(is_other_tag));
     match (candidates.next(), candidates.next()) {
         (Some(only), None) => only.iter().flat_map(|inner| causes(inner, open)).collect(),
         (None, _) => context.first().and_then(|branch| branch.first()).into_iter().collect(),

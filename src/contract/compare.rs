@@ -67,7 +67,11 @@ pub fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
         ("prompts", old.prompts.as_ref(), new.prompts.as_ref()),
         ("resourceTemplates", old.templates.as_ref(), new.templates.as_ref()),
     ];
-    for (what, old, new) in lists.into_iter().filter_map(|(what, old, new)| Some((what, old?, new?))) {
+    for (what, old, new) in lists.into_iter().filter_map(|(what, old, new)| Some((what, old?, new))) {
+        let Some(new) = new else {
+            changes.push(Change::new(Class::Breaking, &[what], "can no longer be listed"));
+            continue;
+        };
         for (name, before) in old {
             let Some(after) = new.get(name) else {
                 let successor =

@@ -11,7 +11,8 @@ use super::{Contract, Listing};
 use crate::diagnostic::{Diagnostic, Source};
 
 const VERSION: u32 = 1;
-const OF_A_TOOL: &[&str] = &["title", "description", "inputSchema", "outputSchema", "annotations"];
+const OF_A_TOOL: &[&str] =
+    &["title", "description", "inputSchema", "outputSchema", "annotations", "execution"];
 const OF_A_PROMPT: &[&str] = &["title", "description", "arguments"];
 const OF_A_TEMPLATE: &[&str] = &["name", "title", "description", "mimeType"];
 

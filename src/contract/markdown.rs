@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::sample::Sample;
 use super::shape::Shape;
 use super::{Contract, Listing, prompt_schema};
-use crate::report::printable;
+use crate::report::markdown::{cell, code, fenced, line, paragraphs};
 
 /// Schemas that share definitions can multiply at every level.
 const MOST_ROWS: usize = 500;
@@ -15,7 +15,7 @@ const HINTS: [(&str, &str, &str); 4] = [
     ("idempotentHint", "idempotent", "not idempotent"),
     ("openWorldHint", "open world", "closed world"),
 ];
-const LIMITS: [&str; 11] = [
+const LIMITS: [&str; 14] = [
     "default",
     "format",
     "pattern",
@@ -27,6 +27,9 @@ const LIMITS: [&str; 11] = [
     "maxLength",
     "minItems",
     "maxItems",
+    "uniqueItems",
+    "minProperties",
+    "multipleOf",
 ];
 
 pub fn markdown(contract: &Contract) -> String {
@@ -52,6 +55,10 @@ pub fn markdown(contract: &Contract) -> String {
                     paragraphs(entry["description"].as_str().unwrap_or_default()),
                 ]);
                 blocks.extend(tables);
+                blocks.extend(
+                    (!sample.is_valid)
+                        .then(|| "The schema asks more of the arguments than these have.".to_owned()),
+                );
                 blocks.push(fenced("yaml", &sample.to_yaml()));
             }
         };
@@ -122,7 +129,7 @@ fn add_rows(shape: &Shape, prefix: &str, open: &mut Vec<*const Json>, rows: &mut
         let path = format!("{prefix}{name}");
         let is_required = if required.contains(name) { "yes" } else { "" };
         let cells = [code(&path), type_name(&field, 0), is_required.to_owned(), description(&field)];
-        rows.push(format!("| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | ")));
+        rows.push(format!("| {} |", cells.map(|text| cell(&text)).join(" | ")));
         add_rows(&field, &format!("{path}."), open, rows);
         let lists = std::iter::successors(field.items(), Shape::items).take(3);
         lists.enumerate().for_each(|(depth, items)| {
@@ -161,52 +168,4 @@ fn description(shape: &Shape) -> String {
         .chain((!rules.is_empty()).then(|| format!("({})", rules.join("; "))))
         .collect::<Vec<_>>()
         .join(" ")
-}
-
-fn folded(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
-}
-
-/// One line with nothing in it that Markdown would act on. A table escapes `|` for itself.
-fn line(text: &str) -> String {
-    let text = folded(text);
-    let mut escaped = String::new();
-    for (at, character) in text.char_indices() {
-        let is_inside_word = text[..at].ends_with(char::is_alphanumeric)
-            && text[at..].chars().nth(1).is_some_and(char::is_alphanumeric);
-        match character {
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '&' => escaped.push_str("&amp;"),
-            '\\' => escaped.push_str("&#92;"),
-            '_' if is_inside_word => escaped.push('_'),
-            '`' | '*' | '_' | '[' | ']' | '~' | '#' | '$' => escaped.extend(['\\', character]),
-            '-' | '+' | '=' | ':' if at == 0 => escaped.extend(['\\', character]),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
-}
-
-/// The lines stay lines.
-fn paragraphs(text: &str) -> String {
-    let lines: Vec<String> = text.lines().map(|text| line(text).replace('|', "\\|")).collect();
-    let paragraphs = lines.split(String::is_empty).filter(|lines| !lines.is_empty());
-    paragraphs.map(|lines| lines.join("  \n")).collect::<Vec<_>>().join("\n\n")
-}
-
-fn code(text: &str) -> String {
-    let text = folded(text);
-    // Renderers disagree on what these do to a code span in a table.
-    if text.is_empty() || text.contains(['`', '<']) || text.contains("\\|") {
-        line(&text)
-    } else {
-        format!("`{text}`")
-    }
-}
-
-fn fenced(language: &str, text: &str) -> String {
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat((longest_run + 1).max(3));
-    format!("{fence}{language}\n{}\n{fence}", printable(text).trim_end())
 }

@@ -23,6 +23,7 @@ pub use self::markdown::markdown;
 pub use self::review::{Finding, Issue, Reviewer};
 pub use self::starter::starter;
 pub use self::words::word_diff;
+use crate::diagnostic::Diagnostic;
 use crate::mcp::{Error, Session};
 use crate::value::Value;
 
@@ -41,24 +42,37 @@ pub struct Contract {
     pub prompts: Option<Listing>,
     pub templates: Option<Listing>,
     pub resources: Option<Listing>,
+    /// Why a part is missing from a live server's.
+    pub gaps: Vec<Diagnostic>,
 }
 
 impl Contract {
     /// It reads every page of every list, and calls nothing.
     pub async fn of(session: &Session) -> Result<Self, Error> {
         let read = async {
+            let tools = listing(session, "tools", "name", session.list_tools().await)?;
+            // Most rondos need no other list, and should not be held up by a broken one.
+            let mut gaps = Vec::new();
+            let mut optional = |listed: Result<Listing, Error>| match listed {
+                Err(refusal) if refusal.as_rpc().is_some() => {
+                    gaps.push(Diagnostic::warning(format!("the server {refusal}")));
+                    Ok(None)
+                }
+                listed => listed.map(Some),
+            };
             Ok(Self {
                 identity: session.identity().to_tree().unwrap_or_default(),
-                instructions: Some(session.instructions().to_owned()),
-                tools: listing(session, "tools", "name", session.list_tools().await)?,
-                prompts: Some(listing(session, "prompts", "name", session.list_prompts().await)?),
-                templates: Some(listing(
+                instructions: Some(crate::secrets::mask(session.instructions()).into_owned()),
+                tools,
+                prompts: optional(listing(session, "prompts", "name", session.list_prompts().await))?,
+                templates: optional(listing(
                     session,
                     "resources",
                     "uriTemplate",
                     session.list_templates().await,
-                )?),
-                resources: Some(listing(session, "resources", "uri", session.list_resources().await)?),
+                ))?,
+                resources: optional(listing(session, "resources", "uri", session.list_resources().await))?,
+                gaps,
             })
         };
         tokio::time::timeout(PATIENCE, read)
@@ -92,7 +106,7 @@ fn listing(
         listed => listed.map_err(|error| error.within(&format!("cannot list its {capability}")))?,
     };
     let mut listing = Listing::new();
-    for definition in listed {
+    for definition in listed.iter().map(Value::masked) {
         let faulty =
             |fault: &str| Error::exchange(format!("one of its {capability} {fault}: {}", definition.brief()));
         let name = definition.get_string(key).ok_or_else(|| faulty(&format!("has no `{key}`")))?;

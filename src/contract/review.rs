@@ -85,10 +85,10 @@ impl<'a> Reviewer<'a> {
     fn finding(&self, issue: Issue, name: &str, diagnostic: Diagnostic) -> Finding {
         Finding {
             issue,
-            subject: format!("{}{name}", self.prefix),
+            subject: format!("{}{}", self.prefix, crate::secrets::mask(name)),
             argument: None,
             successor: None,
-            diagnostic,
+            diagnostic: diagnostic.masked(),
         }
     }
 

@@ -115,8 +115,16 @@ impl Maker {
                 let tuple = chosen.keyword("prefixItems").and_then(Json::as_array).map_or(1, Vec::len);
                 let usual =
                     if depth > DEEPEST / 2 { 0 } else { tuple.min(count("maxItems").unwrap_or(usize::MAX)) };
-                let element = |index| {
-                    chosen.item_at(index).map_or_else(|| WORD.into(), |item| self.value(&item, at, depth + 1))
+                let is_set = chosen.keyword("uniqueItems") == Some(&true.into());
+                let element = |index: usize| match chosen
+                    .item_at(index)
+                    .map_or_else(|| WORD.into(), |item| self.value(&item, at, depth + 1))
+                {
+                    Json::String(text) if is_set && index > 0 => format!("{text}{index}").into(),
+                    Json::Number(number) if is_set && number.is_i64() => {
+                        number.as_i64().map(|whole| whole.saturating_add(index as i64)).into()
+                    }
+                    value => value,
                 };
                 return (0..count("minItems").unwrap_or(0).max(usual)).map(element).collect();
             }
@@ -168,6 +176,8 @@ fn text(shape: &Shape, shortest: usize, longest: Option<usize>) -> String {
         Some("email") => Some("someone@example.com"),
         Some("date") => Some("2026-01-31"),
         Some("date-time") => Some("2026-01-31T12:00:00Z"),
+        Some("time") => Some("12:00:00"),
+        Some("duration") => Some("PT1M"),
         Some("uuid") => Some("00000000-0000-4000-8000-000000000000"),
         _ => None,
     };

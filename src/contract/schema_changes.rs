@@ -21,6 +21,21 @@ pub enum Flow {
 pub fn schema_changes(path: &[&str], before: &Json, after: &Json, flow: Flow) -> Vec<Change> {
     let mut walk = Walk { roots: [before, after], flow, followed: HashSet::new(), changes: Vec::new() };
     walk.schema(path, before, after);
+    // Those that only `not`, `then` or an anchor leads to, or nothing at all: a model reads them too.
+    let direct = walk.changes.len();
+    for key in ["$defs", "definitions"] {
+        for name in differing_keys(&before[key], &after[key])
+            .into_iter()
+            .filter(|name| !before[key][name].is_null() && !after[key][name].is_null())
+        {
+            let reference = serde_json::json!({ "$ref": format!("#/{key}/{name}") });
+            walk.schema(&[path, &[key, name]].concat(), &reference, &reference);
+        }
+    }
+    walk.changes[direct..]
+        .iter_mut()
+        .filter(|change| change.class != Class::Wording)
+        .for_each(|change| change.class = Class::Breaking);
     walk.changes
 }
 
@@ -39,11 +54,18 @@ impl Walk<'_> {
     }
 
     fn schema(&mut self, path: &[&str], before: &Json, after: &Json) {
-        let has_reference = before.get("$ref").or(after.get("$ref")).is_some();
-        if has_reference && !self.followed.insert([before.to_string(), after.to_string()]) {
-            return;
-        }
-        let (before, after) = (inlined(self.roots[0], before), inlined(self.roots[1], after));
+        let is_bare = before.as_object().is_some_and(|keywords| keywords.len() == 1) && before == after;
+        let (before, after) = match (before.get("$ref"), after.get("$ref")) {
+            (Some(old), Some(new)) if old == new && !is_bare => {
+                let reference = serde_json::json!({ "$ref": old });
+                self.schema(path, &reference, &reference);
+                (Cow::Borrowed(before), Cow::Borrowed(after))
+            }
+            (None, None) => (Cow::Borrowed(before), Cow::Borrowed(after)),
+            _ if !self.followed.insert([before.to_string(), after.to_string()]) => return,
+            _ => (inlined(self.roots[0], before), inlined(self.roots[1], after)),
+        };
+        let (before, after) = (with_const_as_enum(before), with_const_as_enum(after));
         let (before, after) = (&*before, &*after);
         if before == false || after == false {
             let class = self.class(after == false, before == false);
@@ -54,7 +76,7 @@ impl Walk<'_> {
         self.properties(path, before, after);
         let is_union = |schema: &Json| schema.get("anyOf").or(schema.get("oneOf")).is_some();
         if is_union(before) != is_union(after) {
-            return self.into_or_out_of_union(path, before, after, is_union(after));
+            return self.union_on_one_side(path, before, after, is_union(after));
         }
         for key in ["items", "additionalProperties"]
             .into_iter()
@@ -103,6 +125,7 @@ impl Walk<'_> {
             }
             _ if is_added || is_dropped => self.class(is_added, is_dropped),
             _ => match (before.as_f64().zip(after.as_f64()), key.to_lowercase()) {
+                (Some((before, after)), _) if before == after => Class::Breaking,
                 (Some((before, after)), key) if key.contains("min") => {
                     self.class(after > before, after < before)
                 }
@@ -166,7 +189,7 @@ impl Walk<'_> {
     }
 
     /// As when `string` becomes `anyOf: [string, null]`.
-    fn into_or_out_of_union(&mut self, path: &[&str], before: &Json, after: &Json, is_into: bool) {
+    fn union_on_one_side(&mut self, path: &[&str], before: &Json, after: &Json, is_into: bool) {
         const ANNOTATIONS: [&str; 3] = ["title", "description", "default"];
         let (plain, union) = if is_into { (before, after) } else { (after, before) };
         let mut bare = plain.as_object().cloned().unwrap_or_default();
@@ -192,6 +215,16 @@ fn inlined<'a>(root: &Json, schema: &'a Json) -> Cow<'a, Json> {
             .collect::<Map<_, _>>()
             .into(),
     )
+}
+
+fn with_const_as_enum(mut schema: Cow<'_, Json>) -> Cow<'_, Json> {
+    if schema.get("const").is_some()
+        && let Json::Object(keywords) = schema.to_mut()
+    {
+        let only = keywords.remove("const");
+        keywords.insert("enum".to_owned(), only.into_iter().collect());
+    }
+    schema
 }
 
 fn members(set: &Json) -> &[Json] {

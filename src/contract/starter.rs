@@ -43,7 +43,7 @@ pub fn starter(contract: &Contract, server: &Value) -> String {
          # `ocarina validate` checks this file against the server, and `ocarina play` runs it.\n\
          {}rondo:\n{}",
         comment(&format!("A first rondo for {name}.")),
-        write::block(&Value::map([("server", write::without_templates(server))])),
+        write::block(&Value::map([("server", write::without_templates(&server.masked()))])),
         write::indented(&steps, "  "),
     )
 }

@@ -8,6 +8,8 @@ pub use nearest::nearest;
 pub use source::Source;
 pub use span::{Position, Span, Spanned};
 
+use crate::secrets::mask;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
     Error,
@@ -61,6 +63,16 @@ impl Diagnostic {
             Some(name) => self.help(format!("did you mean `{name}`?")),
             None if names.is_empty() => self,
             None => self.note("known", names.join(", ")),
+        }
+    }
+
+    pub fn masked(&self) -> Self {
+        let note = |note: &Note| Note { label: note.label, text: mask(&note.text).into_owned() };
+        Self {
+            message: mask(&self.message).into_owned(),
+            notes: self.notes.iter().map(note).collect(),
+            severity: self.severity,
+            span: self.span.clone(),
         }
     }
 

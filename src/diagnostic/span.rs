@@ -30,6 +30,11 @@ impl Span {
         self.source.as_ref().map(|source| source.path.as_path())
     }
 
+    /// Empty for nowhere.
+    pub fn file(&self) -> String {
+        self.path().map(|path| path.display().to_string()).unwrap_or_default()
+    }
+
     /// Such as `clock.yaml:11:28`. Empty for nowhere.
     pub fn place(&self) -> String {
         self.path()

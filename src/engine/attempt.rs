@@ -48,7 +48,7 @@ impl<'a> Player<'a> {
             ),
             None => (0, Duration::ZERO, 1.0),
         };
-        let mark = self.ledger.mark();
+        let (mark, first_take) = (self.ledger.mark(), self.takes.mark());
         loop {
             let failure = match self.once(item, frame, expectation, scope, attempts).await {
                 Ok(()) => return Ok(attempts.output.clone()),
@@ -67,7 +67,8 @@ impl<'a> Player<'a> {
                 return Err(stopped);
             }
             self.ledger.handle_since(mark, Handling::Rescued);
-            engine.servers.iter().for_each(|server| server.allow_another_start());
+            self.takes.rewind(first_take);
+            engine.band.servers.iter().for_each(|server| server.allow_another_start());
             delay = Duration::try_from_secs_f64(delay.as_secs_f64() * backoff).unwrap_or(Duration::MAX);
         }
     }

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::Engine;
 use super::checks::{Expectation, Unmet};
 use super::event::Event;
 use super::failure::{Cause, Failure};
 use super::frame::Frame;
 use super::response::Response;
 use super::scope::Scope;
+use super::{Covered, Engine};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::lock;
 use crate::mcp::{self, Session, Tool, ToolResult, resource_text};
 use crate::rondo::{Call, CallKind, OutputSource};
 use crate::value::{Fields, Value, fields, fit};
@@ -99,6 +100,10 @@ impl<'a> Caller<'a> {
         self.response.tool = tool.map(|tool| tool.definition.clone());
         self.response.arguments = Some(args.clone());
 
+        if self.engine.stage.options.coverage && tool.is_some() {
+            let covered = if self.frame.is_checked { Covered::Checked } else { Covered::Called };
+            lock(&self.engine.band.servers[self.frame.server].called).raise(name, covered);
+        }
         let raw = self.ask(|session| session.call_tool(name, &args, tool)).await?;
         let result = ToolResult::read(self.response.result.insert(raw.clone()))?;
         let usual = result.output();
@@ -134,8 +139,8 @@ impl<'a> Caller<'a> {
     }
 
     async fn marked_as_error(&self, output: &Value) -> Result<Option<&'static str>, Diagnostic> {
-        let evaluator = self.engine.evaluator(&self.engine.keys, Some(self.response));
-        for group in &self.engine.servers[self.frame.server].written.error_if {
+        let evaluator = self.engine.evaluator(&self.engine.band.keys, Some(self.response));
+        for group in &self.engine.rondo.servers[self.frame.server].error_if {
             let unmet = evaluator.unmet(group, output).await;
             // One check that fails settles it, even beside one that could not be made.
             match (unmet.iter().any(|unmet| matches!(unmet, Unmet::Failed(_))), unmet.into_iter().next()) {
@@ -169,6 +174,7 @@ impl<'a> Caller<'a> {
     {
         let engine = self.engine;
         let server = engine
+            .band
             .servers
             .get(self.frame.server)
             .ok_or_else(|| Diagnostic::error("this step needs a server, and the rondo names none"))?;

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::Engine;
 use super::event::Event;
 use super::response::Response;
 use super::scope::Scope;
+use super::{Engine, Snapshots};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::plugin::{Context, Kind, LogLevel, Provision, SubjectForm};
 use crate::rondo::{Form, FromValue, Grab, PluginUse, Selection, Setting};
@@ -126,7 +126,12 @@ impl<'a> Evaluator<'a> {
             }
             Reference::Variable { name, .. } if !self.is_dry => {
                 return Err(Diagnostic::error(format!(
-                    "`{name}` is not set, as the step that sets it gave no output"
+                    "`{name}` is not set, as {}",
+                    if stage.options.columns.iter().any(|column| column == name) {
+                        "this row lacks it"
+                    } else {
+                        "the step that sets it gave no output"
+                    }
                 )));
             }
             _ => {
@@ -226,6 +231,11 @@ impl Context for Evaluator<'_> {
     }
 
     fn response(&self, field: &str) -> Option<Value> {
+        if field == "update" {
+            return Some(
+                serde_json::Value::Bool(self.engine.stage.options.snapshots == Snapshots::Update).into(),
+            );
+        }
         self.response?.fact(field)
     }
 

@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,9 +19,14 @@ pub enum Event<'a> {
     Playing {
         title: &'a str,
         description: Option<&'a str>,
+        file: &'a Path,
+        /// The label of its data row.
+        row: Option<&'a str>,
     },
     StepStarted {
         name: &'a str,
+        /// Its output is to become a secret variable.
+        sets_secret: bool,
     },
     /// What the current step is waiting for, or `None` once it is back at its own work.
     Waiting(Option<&'a str>),
@@ -51,6 +57,7 @@ pub struct StepReport {
     pub effort: Effort,
 }
 
+#[derive(Clone, Default)]
 pub struct Identity {
     pub name: String,
     /// The tool or the action's key, where the name does not already say it.
@@ -65,6 +72,11 @@ pub struct Identity {
 pub struct Effort {
     pub duration: Duration,
     pub attempts: u32,
+    pub sent: Option<Value>,
+    /// The output before any grab.
+    pub received: Option<Value>,
+    /// The whole MCP result.
+    pub result: Option<Value>,
 }
 
 pub enum Outcome {
@@ -78,6 +90,12 @@ pub enum Outcome {
 pub enum Handling {
     Ignored,
     Rescued,
+}
+
+impl std::fmt::Display for Handling {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(if *self == Self::Ignored { "ignored" } else { "rescued" })
+    }
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -105,7 +123,7 @@ impl std::fmt::Display for Skip {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Summary {
     pub passed: usize,
     pub failed: usize,
@@ -116,6 +134,18 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub fn of(ending: Ending) -> Self {
+        Self { ending, ..Self::default() }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.handled += other.handled;
+        self.skipped += other.skipped;
+        self.ending = self.ending.max(other.ending);
+    }
+
     pub fn total(&self) -> usize {
         self.passed + self.failed + self.handled + self.skipped
     }

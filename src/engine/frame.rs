@@ -1,9 +1,10 @@
 use std::time::Duration;
 
-use super::Engine;
 use super::failure::{Cause, Failure};
+use super::{Engine, Snapshots};
 use crate::diagnostic::Diagnostic;
-use crate::rondo::{Standing, Step};
+use crate::rondo::{Action, Rondo, Snapshot, Standing, Step};
+use crate::snapshot::Rules;
 
 /// What a step inherits from the steps and the file round it.
 #[derive(Clone, Copy)]
@@ -19,6 +20,12 @@ pub struct Frame<'a> {
     /// Inside `always`, where an interrupt stops nothing.
     pub is_shielded: bool,
     pub allow_destructive: bool,
+    pub snapshots: Snapshots,
+    /// `snapshot: false` is in force.
+    pub opts_out: bool,
+    pub snapshot_rules: Rules<'a>,
+    /// The step has checks or a snapshot, for coverage.
+    pub is_checked: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,11 +45,44 @@ impl<'a> Frame<'a> {
             in_block: false,
             is_shielded: false,
             allow_destructive: false,
+            snapshots: engine.stage.options.snapshots,
+            opts_out: false,
+            snapshot_rules: Rules::default(),
+            is_checked: false,
+        }
+        .in_file(engine.rondo)
+    }
+
+    /// `snapshot: true` on a file does what `--snapshot` does.
+    pub fn in_file(mut self, file: &'a Rondo) -> Self {
+        if self.snapshots == Snapshots::Off
+            && file.snapshot.as_ref().is_some_and(|snapshot| snapshot.is_on == Some(true))
+        {
+            self.snapshots = Snapshots::Compare;
+        }
+        Self {
+            opts_out: self.opts_out
+                || file.snapshot.as_ref().is_some_and(|snapshot| snapshot.is_on == Some(false)),
+            ..self.under(file.snapshot.as_ref())
         }
     }
 
-    pub fn within(self, step: &Step, engine: &Engine) -> Self {
-        Self {
+    fn under(self, snapshot: Option<&'a Snapshot>) -> Self {
+        let Some(Snapshot { is_on, ignore, masks }) = snapshot else { return self };
+        let Rules { ignore: outer_ignore, masks: outer_masks } = self.snapshot_rules;
+        let snapshot_rules = Rules {
+            ignore: ignore.as_deref().unwrap_or(outer_ignore),
+            masks: masks.as_deref().unwrap_or(outer_masks),
+        };
+        Self { opts_out: *is_on == Some(false), snapshot_rules, ..self }
+    }
+
+    pub fn takes_snapshot(&self, step: &Step) -> bool {
+        self.snapshots != Snapshots::Off && !self.opts_out && matches!(step.action, Action::Call(_))
+    }
+
+    pub fn within(self, step: &'a Step, engine: &Engine) -> Self {
+        let frame = Self {
             server: step
                 .server
                 .as_ref()
@@ -50,8 +90,10 @@ impl<'a> Frame<'a> {
                 .unwrap_or(self.server),
             standing: self.standing.within(step),
             allow_destructive: self.allow_destructive || step.allow_destructive,
-            ..self
-        }
+            ..self.under(step.snapshot.as_deref())
+        };
+        let is_compared = frame.takes_snapshot(step) && frame.snapshots == Snapshots::Compare;
+        Self { is_checked: is_compared || !step.expect.is_empty() || !step.until().is_empty(), ..frame }
     }
 
     pub fn with_timeout(self, timeout: Duration, engine: &Engine) -> Self {

@@ -50,8 +50,10 @@ impl<'a> Player<'a> {
     ) -> Result<Option<Value>, Failure> {
         let file = &*motif.rondo;
         let mut inner = self.motif_scope(motif, scope).await?;
-        let default_timeout = self.engine.timeout_of(file, &inner).await?.or(frame.default_timeout);
-        let frame = Frame { default_timeout, keep_going: frame.keep_going || file.keep_going, ..frame };
+        let default_timeout =
+            self.engine.timeout_of(file, &inner, self.engine.known()).await?.or(frame.default_timeout);
+        let frame =
+            Frame { default_timeout, keep_going: frame.keep_going || file.keep_going, ..frame.in_file(file) };
         as_outcome(self.steps(&file.steps, &mut inner, frame).await)?;
         let returned = |name: &String| {
             let unset = || {
@@ -70,7 +72,7 @@ impl<'a> Player<'a> {
                 self.engine.evaluator(scope, None).expand_if_known(&argument.value).await?,
             ));
         }
-        self.engine.open_scope(&motif.rondo, given, self.engine.stage.options.dry_run).await
+        self.engine.open_scope(&motif.rondo, given, self.engine.known()).await
     }
 }
 

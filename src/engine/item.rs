@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::Player;
 use super::attempt::Attempts;
 use super::event::{Effort, Event, Handling, Outcome, Skip};
 use super::failure::{Cause, Failure};
 use super::frame::Frame;
 use super::response::Response;
 use super::scope::Scope;
+use super::{Player, Snapshots};
 use crate::diagnostic::Diagnostic;
 use crate::rondo::{Action, Step};
 use crate::value::Value;
@@ -51,7 +51,8 @@ impl<'a> Player<'a> {
         let (step, engine) = (item.step, self.engine);
         let identity = self.identify(item, scope).await;
         if !step.is_group() {
-            engine.emit(&Event::StepStarted { name: &identity.name });
+            let sets_secret = step.captures().any(|name| engine.rondo.is_secret(name));
+            engine.emit(&Event::StepStarted { name: &identity.name, sets_secret });
         }
         let (started, mark) = (engine.clock.now(), self.ledger.mark());
         let mut attempts = Attempts::default();
@@ -68,9 +69,24 @@ impl<'a> Player<'a> {
         let deadline = attempts.deadline.filter(|_| failure.is_none() && !step.is_group());
         let digesting = async { Ok(self.digest(step, received.as_ref(), &attempts.response, scope).await) };
         let digested = Frame { deadline, is_shielded: true, ..item.frame }.limit(engine, digesting).await;
-        let (output, unmet) = digested.unwrap_or_else(|overdue| (None, overdue.diagnostics));
+        let (output, mut unmet) = digested.unwrap_or_else(|overdue| (None, overdue.diagnostics));
+        // An item is reported before its loop has ended and `collect` is set.
+        output
+            .iter()
+            .filter(|_| step.collect.as_ref().is_some_and(|name| engine.rondo.is_secret(name)))
+            .for_each(Value::keep_secret);
         if output.is_none() {
             forget_echoes(step, scope);
+        }
+        if item.frame.takes_snapshot(step) {
+            let is_looped = !self.loop_items.is_empty();
+            let taken = received.as_ref().filter(|_| failure.is_none());
+            let drift =
+                taken.and_then(|output| self.takes.add(step, output, item.frame.snapshot_rules, is_looped));
+            if !unmet.is_empty() || (failure.is_some() && !may_ignore()) {
+                self.takes.spoil(step);
+            }
+            unmet.splice(0..0, drift.filter(|_| item.frame.snapshots == Snapshots::Compare));
         }
         if !unmet.is_empty() {
             failure
@@ -78,7 +94,13 @@ impl<'a> Player<'a> {
                 .diagnostics
                 .extend(unmet);
         }
-        let effort = Effort { duration: engine.clock.now() - started, attempts: attempts.count };
+        let effort = Effort {
+            duration: engine.clock.now() - started,
+            attempts: attempts.count,
+            sent: attempts.response.arguments.clone(),
+            received,
+            result: attempts.response.result.take(),
+        };
 
         let Some(mut failure) = failure else {
             // A block or a motif speaks through its members, unless it has checks of its own.
@@ -122,7 +144,7 @@ impl<'a> Player<'a> {
             }
         }
         forget_echoes(step, scope);
-        scope.extend(echoes);
+        echoes.into_iter().for_each(|(name, value)| self.engine.set(scope, name, value));
         failures.extend(self.engine.evaluator(scope, Some(response)).failures(&step.expect, &output).await);
         (Some(output), failures)
     }
@@ -143,7 +165,7 @@ impl<'a> Player<'a> {
         }
         let Some(server) = response.server else { return };
         tokio::time::sleep(TIME_FOR_STDERR).await;
-        if let Some(tail) = self.engine.servers[server].stderr.take() {
+        if let Some(tail) = self.engine.band.servers[server].stderr.take() {
             failure.note("stderr", tail);
         }
     }
@@ -162,6 +184,12 @@ impl<'a> Player<'a> {
 
     /// Reports a step as skipped, or each step inside it.
     pub(super) async fn skip(&mut self, item: &Item<'a>, scope: &Scope, reason: &Skip) {
+        match reason {
+            _ if !item.frame.takes_snapshot(item.step) => {}
+            Skip::EmptyLoop => self.takes.add_none(item.step),
+            Skip::AfterFailure | Skip::Interrupted | Skip::NotSelected => self.takes.spoil(item.step),
+            Skip::When(_) | Skip::DryRun(_) => {}
+        }
         if !item.step.is_group() {
             return self.ledger.record(
                 self.identify(item, scope).await,
@@ -170,11 +198,13 @@ impl<'a> Player<'a> {
             );
         }
         let motif_scope = Scope::new();
-        let scope = if let Action::Motif(_) = item.step.action { &motif_scope } else { scope };
+        let (scope, frame) = match &item.step.action {
+            Action::Motif(motif) => (&motif_scope, item.frame.in_file(&motif.rondo)),
+            _ => (scope, item.frame),
+        };
         for step in item.step.members() {
             let reason = if item.frame.standing.selects(step) { reason } else { &Skip::NotSelected };
-            Box::pin(self.skip(&Item { step, frame: item.frame.within(step, self.engine) }, scope, reason))
-                .await;
+            Box::pin(self.skip(&Item { step, frame: frame.within(step, self.engine) }, scope, reason)).await;
         }
     }
 }

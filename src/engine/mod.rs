@@ -6,6 +6,7 @@ mod attempt;
 mod call;
 mod checks;
 mod clock;
+mod coverage;
 mod evaluate;
 mod event;
 mod failure;
@@ -18,27 +19,33 @@ mod plan;
 mod plugin_step;
 mod preview;
 mod response;
+mod run;
 mod scope;
 mod servers;
 mod steps;
+mod takes;
 mod targets;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 pub use self::checks::Expectation;
 use self::clock::Clock;
+pub use self::coverage::{Coverage, Covered, CoveredTools};
 pub use self::event::{
     Effort, Ending, Event, Events, Handling, Identity, Outcome, Skip, StepReport, Summary,
 };
-use self::frame::Frame;
 pub use self::ledger::Ledger;
 pub use self::plan::{Arguments, Plan, PlannedCall};
+pub use self::scope::Given;
 use self::scope::Scope;
 use self::servers::Server;
 pub use self::servers::observer;
+use self::takes::Takes;
+pub use self::takes::{Recording, Snapshots};
 use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
 use crate::plugin::{Registry, Sandbox};
@@ -46,7 +53,10 @@ use crate::rondo::{Rondo, TagFilter};
 
 #[derive(Clone, Default)]
 pub struct Options {
+    /// From `-e` and `--secret`.
     pub extra_vars: Vec<(String, String)>,
+    /// The names that each data row gives.
+    pub columns: Vec<String>,
     /// From `--server`: a name, and the words that say where to go instead.
     pub redirects: Vec<(String, Vec<String>)>,
     pub tags: TagFilter,
@@ -57,6 +67,8 @@ pub struct Options {
     pub params_come_later: bool,
     pub safe: bool,
     pub keep_going: bool,
+    pub snapshots: Snapshots,
+    pub coverage: bool,
 }
 
 /// What a run is given.
@@ -69,18 +81,28 @@ pub struct Stage<'a> {
     pub events: &'a Events,
     /// Stops all but `always` steps.
     pub interrupt: &'a CancellationToken,
+    /// Stops those too.
+    pub stop: &'a CancellationToken,
 }
 
-/// One run of one rondo. Dropping it kills its servers and removes its `temp_dir`.
+/// One run of one rondo.
 pub struct Engine<'a> {
     stage: Stage<'a>,
     pub rondo: &'a Rondo,
-    servers: Vec<Server<'a>>,
-    /// The variables before the first step, which are all that a server's templates see.
+    band: Arc<Band>,
+    /// The variables before the first step.
     keys: Scope,
     default_timeout: Option<std::time::Duration>,
     clock: Clock,
     run_id: String,
+}
+
+/// What runs on the same servers share. Dropping it kills those and removes `temp_dir`.
+#[derive(Default)]
+struct Band {
+    servers: Vec<Server>,
+    /// All that a server's templates see.
+    keys: Scope,
     temp_dir: Option<TempDir>,
 }
 
@@ -90,13 +112,20 @@ struct Player<'a> {
     ledger: Ledger<'a>,
     /// A label for the current item of each loop round the current step.
     loop_items: Vec<String>,
+    takes: Takes<'a>,
     /// Where a dry run's findings go, if not to the ledger.
     plan: Option<Plan<'a>>,
 }
 
 impl<'a> Player<'a> {
     fn new(engine: &'a Engine<'a>) -> Self {
-        Self { engine, ledger: Ledger::new(engine.stage.events), loop_items: Vec::new(), plan: None }
+        Self {
+            engine,
+            ledger: Ledger::new(engine.stage.events),
+            loop_items: Vec::new(),
+            takes: Takes::default(),
+            plan: None,
+        }
     }
 }
 
@@ -111,56 +140,34 @@ impl<'a> Engine<'a> {
         let temp_dir = uses_temp_dir.then(|| TempDir::with_prefix("ocarina-")).transpose();
         let temp_dir =
             temp_dir.map_err(|error| vec![Diagnostic::error(format!("cannot make `temp_dir`: {error}"))])?;
+        let mut engine = Self::new(rondo, stage, Arc::new(Band { temp_dir, ..Band::default() }));
+        engine.work_out_keys(None).await.map_err(|mistake| vec![mistake])?;
+        let keys = engine.keys_for_servers().await;
+        let servers = engine.resolve_servers(&keys, used_servers).await?;
+        let band = Arc::get_mut(&mut engine.band).expect("no other run has it yet");
+        (band.keys, band.servers) = (keys, servers);
+        Ok(engine)
+    }
+
+    fn new(rondo: &'a Rondo, stage: Stage<'a>, band: Arc<Band>) -> Self {
         let run_id = uuid::Uuid::new_v4().to_string();
-        let mut engine = Self {
+        Self {
             stage,
             rondo,
-            servers: Vec::new(),
+            band,
             keys: Scope::default(),
             default_timeout: None,
             clock: Clock::new(),
             run_id,
-            temp_dir,
-        };
-
-        engine.work_out_keys().await.map_err(|mistake| vec![mistake])?;
-        engine.servers = engine.resolve_servers(used_servers).await?;
-        Ok(engine)
+        }
     }
 
-    /// `stop` ends the run at once, `always` steps and all, and its servers are killed.
-    pub async fn play(self, stop: impl Future<Output = ()>) -> Summary {
-        let mut scope = self.keys.clone();
-        let mut player = Player::new(&self);
-        let frame = Frame::top(&self);
-        let steps = async {
-            if self.stage.options.dry_run {
-                player.preview(&self.rondo.steps, &mut scope, frame, Vec::new()).await;
-            } else {
-                player.steps(&self.rondo.steps, &mut scope, frame).await;
-            }
-        };
-        let mut stop = std::pin::pin!(stop);
-        tokio::select! {
-            () = steps => {}
-            () = &mut stop => return player.ledger.close(true),
-        }
-        let summary = player.ledger.close(self.stage.interrupt.is_cancelled());
-        if summary.skipped == summary.total() && summary.ending == Ending::Held && !self.stage.options.dry_run
-        {
-            self.emit(&Event::Diagnostic(&Diagnostic::warning(
-                "every step was skipped, so this run shows nothing",
-            )));
-        }
-        tokio::select! {
-            () = self.close() => {}
-            () = stop => {}
-        }
-        summary
-    }
-
+    /// Lets the servers leave in good order, and frees the plugins' instances.
     pub async fn close(self) {
-        futures::future::join_all(self.servers.into_iter().map(Server::close)).await;
+        self.stage.sandbox.clear();
+        if let Some(band) = Arc::into_inner(self.band) {
+            futures::future::join_all(band.servers.into_iter().map(Server::close)).await;
+        }
     }
 
     fn emit(&self, event: &Event) {

@@ -39,7 +39,10 @@ impl Engine<'_> {
     /// For an engine that was prepared for a dry run.
     pub async fn plan(&self) -> Plan<'_> {
         let mut player = Player { plan: Some(Plan::default()), ..Player::new(self) };
-        player.preview(&self.rondo.steps, &mut self.keys.clone(), Frame::top(self), Vec::new()).await;
+        let mut scope = self.keys.clone();
+        // A row gives these, so what `keys` has for them is not what will be sent.
+        scope.retain(|name, _| !self.stage.options.columns.contains(name));
+        player.preview(&self.rondo.steps, &mut scope, Frame::top(self), Vec::new()).await;
         player.plan.unwrap_or_default()
     }
 }

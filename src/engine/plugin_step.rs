@@ -54,7 +54,7 @@ impl Context for PluginStep<'_> {
     }
 
     fn response(&self, field: &str) -> Option<Value> {
-        self.caller.response.fact(field)
+        self.caller.engine.evaluator(self.scope, Some(self.caller.response)).response(field)
     }
 
     fn log(&self, level: LogLevel, text: String) {
@@ -88,7 +88,7 @@ impl Runner for PluginStep<'_> {
 
     fn set_variable(&mut self, name: &str, value: Value) -> Result<(), String> {
         value::refuse_variable_name(name)?;
-        self.scope.insert(name.to_owned(), value);
+        self.caller.engine.set(self.scope, name.to_owned(), value);
         Ok(())
     }
 }

@@ -35,7 +35,6 @@ impl Response {
             "tool" => self.tool.clone(),
             "server" => self.identity.clone(),
             "notifications" => Some(self.notifications.iter().cloned().collect()),
-            "update" => Some(json!(false).into()),
             _ => None,
         }
     }

@@ -2,36 +2,45 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use super::Engine;
 use super::event::{Event, Events};
 use super::failure::{Cause, Failure};
-use crate::diagnostic::Diagnostic;
+use super::{CoveredTools, Engine};
+use crate::diagnostic::{Diagnostic, Spanned};
 use crate::lock;
 use crate::mcp::{Observer, Session, Target};
 use crate::rondo::{self};
 use crate::tail::Tail;
 
-/// One of the rondo's servers. It starts when it is first needed, once per run.
-pub struct Server<'a> {
-    pub written: &'a rondo::Server,
+/// One of the rondo's servers. It starts when it is first needed, once for all runs that share it.
+pub struct Server {
+    key: Spanned<String>,
     /// An error here is for a server that no step was known to use.
     target: Result<Target, Diagnostic>,
     /// A step that is selected is sure to use it.
     is_used: bool,
+    observer: Observer,
     session: OnceCell<Session>,
     failed_start: Mutex<Option<Failure>>,
     pub stderr: Tail,
+    pub called: Mutex<CoveredTools>,
 }
 
-impl<'a> Server<'a> {
-    pub fn new(written: &'a rondo::Server, target: Result<Target, Diagnostic>, is_used: bool) -> Self {
+impl Server {
+    pub fn new(
+        key: &Spanned<String>,
+        target: Result<Target, Diagnostic>,
+        is_used: bool,
+        events: &Events,
+    ) -> Self {
         Self {
-            written,
+            key: key.clone(),
             target,
             is_used,
+            observer: observer(events, key),
             session: OnceCell::new(),
             failed_start: Mutex::default(),
             stderr: Tail::default(),
+            called: Mutex::default(),
         }
     }
 
@@ -43,6 +52,10 @@ impl<'a> Server<'a> {
         started.inspect_err(|failure| *lock(&self.failed_start) = Some(failure.clone()))
     }
 
+    pub fn started(&self) -> Option<&Session> {
+        self.session.get()
+    }
+
     /// Lets a step with `retry` wait for a server to come up.
     pub fn allow_another_start(&self) {
         lock(&self.failed_start).take();
@@ -50,16 +63,15 @@ impl<'a> Server<'a> {
 
     async fn start(&self, engine: &Engine<'_>) -> Result<Session, Failure> {
         let target = self.target.as_ref().map_err(Diagnostic::clone)?;
-        let key = &self.written.key;
-        let called = rondo::Server::called(key);
+        let called = rondo::Server::called(&self.key);
         let _pause = engine.clock.pause();
         engine.emit(&Event::Waiting(Some(&format!("starting {called}"))));
-        let started = Session::start(target, &observer(engine.stage.events, key), &self.stderr).await;
+        let started = Session::start(target, &self.observer, &self.stderr).await;
         engine.emit(&Event::Waiting(None));
         started.map_err(|error| {
             let failure =
                 Diagnostic::from(error.within(&format!("cannot {} {called}", target.endpoint.verb())));
-            Failure::new(Cause::Unreachable, failure.at(&key.span))
+            Failure::new(Cause::Unreachable, failure.at(&self.key.span))
         })
     }
 
@@ -73,22 +85,22 @@ impl<'a> Server<'a> {
 /// For commands that ask a server about itself, and play nothing.
 impl Engine<'_> {
     pub fn uses_server(&self, index: usize) -> bool {
-        self.servers[index].is_used
+        self.band.servers[index].is_used
     }
 
     pub fn target(&self, index: usize) -> Result<&Target, &Diagnostic> {
-        self.servers[index].target.as_ref()
+        self.band.servers[index].target.as_ref()
     }
 
     pub async fn session(&self, index: usize) -> Result<&Session, Diagnostic> {
-        self.servers[index]
+        self.band.servers[index]
             .session(self)
             .await
             .map_err(|mut failure| self.with_stderr(index, failure.diagnostics.remove(0)))
     }
 
     pub fn with_stderr(&self, index: usize, failure: Diagnostic) -> Diagnostic {
-        self.servers[index]
+        self.band.servers[index]
             .stderr
             .take()
             .into_iter()

@@ -65,7 +65,7 @@ impl<'a> Player<'a> {
             forget_captures(item, scope);
         }
         if let Some((name, outputs)) = item.step.collect.as_ref().zip(tally.collected) {
-            scope.insert(name.value.clone(), outputs.into_iter().collect());
+            self.engine.set(scope, name.value.clone(), outputs.into_iter().collect());
         }
         tally.held
     }
@@ -99,8 +99,8 @@ impl<'a> Player<'a> {
     }
 
     pub(super) fn enter_item(&mut self, looping: &Loop, index: usize, value: Value, scope: &mut Scope) {
+        self.engine.set(scope, looping.variable.clone(), value.clone());
         self.loop_items.push(shorten(&value.text(), LABEL_CHARACTERS).into_owned());
-        scope.insert(looping.variable.clone(), value);
         scope.insert(Loop::INDEX.to_owned(), (index as u64).into());
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use super::evaluate::Evaluator;
+use super::scope::Scope;
 use super::servers::Server;
 use super::{Engine, Event, answers};
 use crate::diagnostic::Diagnostic;
@@ -11,19 +12,16 @@ use crate::mcp::{
     Capabilities, ClientCredentials, Endpoint, GivenServer, Launch, NamedServers, Revision, Target, Web,
 };
 use crate::rondo::{self, Auth};
+use crate::value::Reference;
 
-impl<'a> Engine<'a> {
+impl Engine<'_> {
     pub(super) async fn resolve_servers(
         &self,
+        keys: &Scope,
         used: &BTreeSet<usize>,
-    ) -> Result<Vec<Server<'a>>, Vec<Diagnostic>> {
-        // `validate` starts the servers of a dry run, and they need what that leaves unknown.
-        let keys = match self.stage.options.offline {
-            false if self.stage.options.dry_run => self.keys_for_real().await,
-            _ => self.keys.clone(),
-        };
+    ) -> Result<Vec<Server>, Vec<Diagnostic>> {
         let resolver = Resolver {
-            values: Evaluator { is_dry: self.stage.options.offline, ..self.evaluator(&keys, None) },
+            values: Evaluator { is_dry: self.stage.options.offline, ..self.evaluator(keys, None) },
             named: OnceLock::new(),
         };
         let mut servers = Vec::new();
@@ -44,7 +42,7 @@ impl<'a> Engine<'a> {
                     resolver.target(written, redirect.map(|(_, words)| words.as_slice()), capabilities).await;
                 target.inspect_err(|mistake| mistakes.extend(is_used.then(|| mistake.clone())))
             };
-            servers.push(Server::new(written, target, is_used));
+            servers.push(Server::new(&written.key, target, is_used, self.stage.events));
         }
         if mistakes.is_empty() { Ok(servers) } else { Err(mistakes) }
     }
@@ -63,6 +61,23 @@ impl Resolver<'_> {
         redirect: Option<&[String]>,
         capabilities: Capabilities,
     ) -> Result<Target, Diagnostic> {
+        let is_input = |name: &str| !self.values.is_dry && !self.values.scope.contains_key(name);
+        for (template, span) in
+            written.forms().flat_map(|form| form.templates()).filter(|_| redirect.is_none())
+        {
+            for hole in template.holes() {
+                if let Reference::Variable { name, .. } = hole.reference(|name| !is_input(name))
+                    && is_input(name)
+                {
+                    let unseen =
+                        Diagnostic::error(format!("`{name}` has no value when the server is worked out"))
+                            .at(span);
+                    return Err(unseen.help(
+                        "a server sees `keys`, `-e` and `env`, and never a data row or a caller's argument",
+                    ));
+                }
+            }
+        }
         let mut endpoint = match redirect {
             Some(words) => self.redirected(written, words).await?,
             None => self.endpoint(written).await?,

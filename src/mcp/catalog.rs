@@ -78,6 +78,17 @@ impl Session {
         header_parameters(&tool.input_schema).map(drop).map_err(forbidden)
     }
 
+    /// As far as they can be found out, from a server that may have died.
+    pub async fn tool_names(&self) -> Vec<String> {
+        const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);
+        let known = lock(&self.tools).clone();
+        let tools = match known {
+            Some(known) => Some(known),
+            None => tokio::time::timeout(PATIENCE, self.tools_with("")).await.ok().and_then(Result::ok),
+        };
+        tools.iter().flat_map(|tools| tools.keys().cloned()).collect()
+    }
+
     pub async fn list_tools(&self) -> Result<Vec<Value>, Error> {
         self.pages("tools/list", "tools").await
     }

@@ -7,6 +7,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
 use super::{Capabilities, ClientCredentials, Revision};
 use crate::environment::Environment;
+use crate::secrets;
 
 /// A server, with everything about it worked out.
 #[derive(Clone, PartialEq)]
@@ -56,12 +57,15 @@ impl Target {
 }
 
 impl Endpoint {
-    /// Gives a process what `--env-file` added, where it has no value of its own.
+    /// Gives a process what `--env-file` added, where it has no value of its own, and masks the
+    /// credentials among all that it is given.
     pub fn inherit(&mut self, environment: &Environment) {
         let Self::Stdio(launch) = self else { return };
         for (name, value) in environment.additions() {
             launch.env.entry(name.clone()).or_insert_with(|| value.clone());
         }
+        launch.env.iter().for_each(|(name, value)| secrets::add_if_credential(name, value));
+        launch.args.iter().for_each(|arg| secrets::add_in_url(arg));
     }
 
     /// What is done to such a server, for saying that it cannot be.
@@ -75,6 +79,7 @@ impl Endpoint {
 
 impl Web {
     pub fn new(url: &str) -> Result<Box<Self>, String> {
+        secrets::add_in_url(url);
         let url = Url::parse(url)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
@@ -103,6 +108,7 @@ impl Web {
 
     /// The error leaves the value out, as it may well be a secret.
     pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), String> {
+        secrets::add_header(name, value);
         let header =
             HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot be the name of a header"))?;
         let value = HeaderValue::try_from(value).map_err(|_| {
@@ -116,6 +122,7 @@ impl Web {
         if self.headers.contains_key(AUTHORIZATION) {
             return Err("the server has both `auth` and an Authorization header; give one of them");
         }
+        secrets::add(&credentials.client_secret);
         self.auth = Some(credentials);
         Ok(())
     }

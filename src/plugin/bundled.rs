@@ -1,8 +1,11 @@
 //! The components that ship inside the binary. `cargo bundle-plugins` rebuilds them.
 
+use std::sync::{Arc, OnceLock};
+
 use serde::Deserialize;
 
 use super::{Code, Manifest, Origin, Place, Plugin};
+use crate::rondo::Access;
 
 macro_rules! dist {
     ($file:literal) => {
@@ -30,11 +33,13 @@ struct Indexed {
 pub fn plugins() -> impl Iterator<Item = Plugin> {
     let index: Vec<Indexed> =
         serde_json::from_slice(dist!("index.json")).expect("the embedded index is valid");
-    index.into_iter().zip(COMPONENTS).map(|(indexed, wasm)| {
-        Plugin::new(
-            indexed.manifest,
-            Origin { place: Place::Bundled, source: None },
-            Code::bundled(wasm, indexed.sha256),
-        )
+    // The rondos of a suite share the native code, which is loaded once.
+    static CODE: [OnceLock<Arc<Code>>; 6] = [const { OnceLock::new() }; 6];
+    index.into_iter().zip(COMPONENTS).zip(&CODE).map(|((indexed, wasm), code)| {
+        let code = code.get_or_init(|| Code::bundled(wasm, indexed.sha256).into());
+        let mut plugin =
+            Plugin::new(indexed.manifest, Origin { place: Place::Bundled, source: None }, code.clone());
+        plugin.grants.secrets.push(Access::EVERY_SECRET.to_owned());
+        plugin
     })
 }

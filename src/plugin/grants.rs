@@ -15,6 +15,8 @@ pub struct Grants {
     /// What granted folders are relative to.
     rondo_folder: PathBuf,
     variables: Vec<(String, String)>,
+    /// The variables that it may read although they hold a secret.
+    pub secrets: Vec<String>,
     /// Why a rondo that uses the plugin cannot start.
     pub shortfall: Option<Diagnostic>,
 }
@@ -39,6 +41,10 @@ impl Grants {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Self {
         let mut grants = Self { rondo_folder: rondo_folder.to_owned(), ..Self::default() };
+        // A plugin cannot know which variables a rondo will keep secret, so this grant needs no asking for.
+        let secrets = entry.allow.iter().filter(|allowance| allowance.access == Access::Secrets);
+        grants.secrets =
+            secrets.flat_map(|allowance| &allowance.items).map(|item| item.value.clone()).collect();
         let mut unmet = Vec::new();
         for (access, need) in manifest.needs() {
             let allowance = entry.allow.iter().find(|allowance| allowance.access == access);
@@ -46,9 +52,12 @@ impl Grants {
                 allowance.map(|allowance| allowance.items.iter().map(|item| item.value.clone()).collect());
             let granted = match need {
                 Need::Named => allowed,
-                Need::These(needed) => {
-                    allowed.filter(|allowed| needed.iter().all(|item| allowed.contains(item))).map(|_| needed)
-                }
+                Need::These(needed) => allowed
+                    .filter(|allowed| {
+                        needed.iter().all(|item| allowed.contains(item))
+                            || (access == Access::Secrets && allowed == &[Access::EVERY_SECRET])
+                    })
+                    .map(|_| needed),
             };
             match granted {
                 Some(items) => grants.granted.extend(items.into_iter().map(|item| (access, item))),
@@ -62,7 +71,11 @@ impl Grants {
             &entry.span,
         );
 
-        for allowance in entry.allow.iter().filter(|allowance| !unmet.contains(&allowance.access)) {
+        for allowance in entry
+            .allow
+            .iter()
+            .filter(|allowance| !unmet.contains(&allowance.access) && allowance.access != Access::Secrets)
+        {
             for item in &allowance.items {
                 if !grants.items(allowance.access).any(|granted| granted == **item) {
                     let message =
@@ -136,6 +149,13 @@ impl Grants {
 
     /// Why `wanted`, a host or a path, was refused, and the grant that would allow it.
     pub fn denial(manifest: &Manifest, access: Access, wanted: &str) -> String {
+        if access == Access::Secrets {
+            let grant = format!("`allow: {{secrets: [{}]}}`", yaml_text(wanted));
+            return format!(
+                "the plugin `{}` may not read `{wanted}`, which holds a secret; {grant} would let it",
+                manifest.name
+            );
+        }
         let (verb, item) = match access {
             Access::Http => ("reach", wanted),
             _ => (access.key(), wanted.rsplit_once('/').map_or(".", |(folder, _)| folder)),
@@ -187,7 +207,7 @@ fn allow_line(manifest: &Manifest) -> String {
             (Need::These(items), _) => {
                 items.iter().map(|item| yaml_text(item)).collect::<Vec<_>>().join(", ")
             }
-            (Need::Named, Access::Env) => "VARIABLE".to_owned(),
+            (Need::Named, Access::Env | Access::Secrets) => "VARIABLE".to_owned(),
             (Need::Named, Access::Read | Access::Write) => "FOLDER".to_owned(),
             (Need::Named, Access::Http) => "HOST".to_owned(),
         };

@@ -9,6 +9,8 @@ use wasmtime::format_err;
 
 use super::bindings::{context, runner, types};
 use super::instance::State;
+use crate::rondo::Access;
+use crate::secrets;
 use crate::value::{Value, shorten};
 
 const LONGEST_LOG: usize = 1 << 20;
@@ -102,6 +104,34 @@ impl Host<'_> {
     }
 }
 
+/// Which secrets a plugin is told.
+#[derive(Default)]
+pub struct Discretion {
+    pub granted: Vec<String>,
+    /// The last variable that was kept from it.
+    pub denied: Option<String>,
+}
+
+impl Discretion {
+    /// A copy of a secret is as secret as the variable that it came from.
+    fn variable(&mut self, name: String, value: Value) -> Option<Value> {
+        let is_granted =
+            self.granted.iter().any(|granted| *granted == name || granted == Access::EVERY_SECRET);
+        if is_granted
+            || !secrets::any()
+            || !(secrets::are_in(&value.text()) || secrets::are_in(&value.json()))
+        {
+            return Some(value);
+        }
+        self.denied = Some(name);
+        None
+    }
+
+    fn fact(&self, fact: Value) -> Value {
+        if self.granted.iter().any(|granted| granted == Access::EVERY_SECRET) { fact } else { fact.masked() }
+    }
+}
+
 impl State {
     async fn ask(&mut self, question: Question) -> wasmtime::Result<Answer> {
         let (reply, answer) = oneshot::channel();
@@ -129,11 +159,17 @@ impl types::Host for State {}
 
 impl context::Host for State {
     async fn variable(&mut self, name: String) -> wasmtime::Result<Option<types::Value>> {
-        Ok(self.ask(Question::Variable(name)).await?.ok().flatten().as_ref().map(both_forms))
+        let value = self.ask(Question::Variable(name.clone())).await?.ok().flatten();
+        Ok(value.and_then(|value| self.discretion.variable(name, value)).as_ref().map(both_forms))
     }
 
     async fn response(&mut self, field: String) -> wasmtime::Result<Option<String>> {
-        Ok(self.ask(Question::Response(field)).await?.ok().flatten().map(|fact| fact.json().into_owned()))
+        Ok(self
+            .ask(Question::Response(field))
+            .await?
+            .ok()
+            .flatten()
+            .map(|fact| self.discretion.fact(fact).json().into_owned()))
     }
 
     async fn log(&mut self, level: String, text: String) -> wasmtime::Result<()> {

@@ -10,7 +10,7 @@ use super::bindings::{assertion, inspector, manifest, selector, step};
 use super::capture::Capture;
 use super::code::Linked;
 use super::grants::Grants;
-use super::host::{Asked, Host, LogLevel, Question};
+use super::host::{Asked, Discretion, Host, LogLevel, Question};
 use super::limits::{Limits, MemoryCap};
 use super::outbound::Outbound;
 use super::root::Root;
@@ -29,6 +29,7 @@ pub struct State {
     http: WasiHttpCtx,
     pub outbound: Outbound,
     pub root: Root,
+    pub discretion: Discretion,
     pub resources: ResourceTable,
     memory: MemoryCap,
     pub questions: mpsc::UnboundedSender<Asked>,
@@ -84,6 +85,7 @@ impl Instance {
             http: WasiHttpCtx::new(),
             outbound,
             root: Root::default(),
+            discretion: Discretion::default(),
             resources,
             memory,
             questions: sender,

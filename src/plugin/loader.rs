@@ -131,7 +131,9 @@ impl Loader<'_> {
     ) {
         plugin.limits.running_time = entry.timeout.unwrap_or(plugin.limits.running_time);
         plugin.limits.memory_bytes = entry.memory_bytes.unwrap_or(plugin.limits.memory_bytes);
+        let mut secrets = std::mem::take(&mut plugin.grants.secrets);
         plugin.grants = Grants::of(&plugin.manifest, entry, folder, self.environment, diagnostics);
+        plugin.grants.secrets.append(&mut secrets);
     }
 
     pub async fn open(&self, place: Place, source: Locator, pin: Option<&str>) -> Result<Plugin, Diagnostic> {
@@ -163,7 +165,7 @@ impl Loader<'_> {
                 Some(printed) => unusable(&source, &cause).note("printed", printed),
                 None => unusable(&source, &cause),
             })?;
-        Ok(Plugin::new(manifest, Origin { place, source: Some(source) }, code))
+        Ok(Plugin::new(manifest, Origin { place, source: Some(source) }, code.into()))
     }
 
     /// It is kept beside the native code, so that a plugin that is not used is not loaded.

@@ -25,6 +25,7 @@ mod sandbox;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use self::code::Code;
 use self::grants::Grants;
@@ -42,7 +43,7 @@ pub use sandbox::{Sandbox, Uses, Verdict};
 pub struct Plugin {
     pub manifest: Manifest,
     pub origin: Origin,
-    code: Code,
+    code: Arc<Code>,
     limits: Limits,
     grants: Grants,
 }
@@ -56,7 +57,7 @@ pub struct Origin {
 
 impl Plugin {
     /// With nothing granted.
-    fn new(manifest: Manifest, origin: Origin, code: Code) -> Self {
+    fn new(manifest: Manifest, origin: Origin, code: Arc<Code>) -> Self {
         Self { grants: Grants::none(&manifest), manifest, origin, code, limits: Limits::default() }
     }
 

@@ -65,6 +65,11 @@ impl Sandbox {
         Self { idle: Mutex::default(), on_slow_compile: Box::new(on_slow_compile) }
     }
 
+    /// Drops the instances, and with them all that the plugins remember.
+    pub fn clear(&self) {
+        lock(&self.idle).clear();
+    }
+
     /// `None` means that nothing matched.
     pub async fn select(
         &self,
@@ -176,19 +181,31 @@ impl Sandbox {
             state.outbound.denied.take().map(|host| Grants::denial(&plugin.manifest, Access::Http, &host));
         let denied_path =
             state.root.denied.take().map(|(access, path)| Grants::denial(&plugin.manifest, access, &path));
+        let denied_secret = state
+            .discretion
+            .denied
+            .take()
+            .map(|name| Grants::denial(&plugin.manifest, Access::Secrets, &name));
         let outcome = outcome.map_err(|error| CallError::fault(plugin, &error)).and_then(|answer| {
             lock(&self.idle).insert(key, instance);
             answer.map_err(|message| CallError::refusal(plugin, &message))
         });
         if outcome.is_err() {
             return outcome.map_err(|error| {
-                error.noting("denied", denied_host).noting("denied", denied_path).noting("printed", printed)
+                error
+                    .noting("denied", denied_host)
+                    .noting("denied", denied_path)
+                    .noting("denied", denied_secret)
+                    .noting("printed", printed)
             });
         }
         // Language runtimes look for files of their own, so that alone is no cause for a warning.
-        for (level, text) in
-            [(LogLevel::Debug, printed), (LogLevel::Debug, denied_path), (LogLevel::Warn, denied_host)]
-        {
+        for (level, text) in [
+            (LogLevel::Debug, printed),
+            (LogLevel::Debug, denied_path),
+            (LogLevel::Warn, denied_host),
+            (LogLevel::Warn, denied_secret),
+        ] {
             if let Some(text) = text {
                 host.context().log(level, text);
             }
@@ -201,7 +218,9 @@ impl Sandbox {
         let grants = if reach == Reach::Granted { &plugin.grants } else { &nothing };
         let start = async {
             let linked = self.patiently(&plugin.manifest.name, plugin.code.linked()).await?;
-            Instance::start(linked, plugin.limits, grants, printed.clone(), host).await
+            let mut instance = Instance::start(linked, plugin.limits, grants, printed.clone(), host).await?;
+            instance.store.data_mut().discretion.granted.clone_from(&plugin.grants.secrets);
+            Ok(instance)
         };
         start.await.map_err(|error| CallError::fault(plugin, &error).noting("printed", printed.take()))
     }

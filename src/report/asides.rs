@@ -74,7 +74,7 @@ impl Report for Asides {
                     one_line(plugin)
                 ));
             }
-            (Event::StepStarted { name }, Some(spinner)) => spinner.begin(one_line(name)),
+            (Event::StepStarted { name, .. }, Some(spinner)) => spinner.begin(one_line(name)),
             (Event::Waiting(detail), Some(spinner)) => spinner.detail(detail.map(one_line)),
             (Event::Retrying { attempt, delay, .. }, Some(spinner)) => {
                 spinner.detail(Some(format!("attempt {} after {}", attempt + 1, elapsed(*delay))));

@@ -16,6 +16,10 @@ pub struct Console {
     /// Once stdout has failed, nothing more is written to it.
     stdout_error: Mutex<Option<io::Error>>,
     pub columns: usize,
+    /// For one of several rondos that play side by side.
+    parent: Option<Arc<Self>>,
+    /// What has to wait for its turn, and whether each is for stderr.
+    held: Mutex<Option<Vec<(bool, String)>>>,
 }
 
 impl Console {
@@ -28,19 +32,49 @@ impl Console {
             stderr_colour: AutoStream::choice(&io::stderr()),
             stdout_error: Mutex::default(),
             columns: columns.unwrap_or(USUAL_COLUMNS).max(40),
+            parent: None,
+            held: Mutex::default(),
         })
+    }
+
+    /// A console whose text goes to this one, but only once it is released.
+    pub fn held(self: &Arc<Self>) -> Arc<Self> {
+        let held = Mutex::new(Some(Vec::new()));
+        Arc::new(Self {
+            spinner: None,
+            stdout_error: Mutex::default(),
+            parent: Some(self.clone()),
+            held,
+            ..**self
+        })
+    }
+
+    pub fn release(&self) {
+        let held = lock(&self.held).take();
+        held.iter().flatten().for_each(|(is_stderr, text)| self.print(*is_stderr, text));
+    }
+
+    fn print(&self, is_stderr: bool, text: &str) {
+        match (&mut *lock(&self.held), &self.parent) {
+            (Some(held), _) => held.push((is_stderr, text.to_owned())),
+            (None, Some(parent)) => parent.print(is_stderr, text),
+            (None, None) if is_stderr => drop(self.write(io::stderr(), self.stderr_colour, text)),
+            (None, None) => {
+                let mut error = lock(&self.stdout_error);
+                if error.is_none() {
+                    *error = self.write(io::stdout(), self.stdout_colour, text).err();
+                }
+            }
+        }
     }
 
     /// A reader that has gone, such as `head`, does not stop the run: its steps are still wanted.
     pub fn out(&self, text: &str) {
-        let mut error = lock(&self.stdout_error);
-        if error.is_none() {
-            *error = self.write(io::stdout(), self.stdout_colour, text).err();
-        }
+        self.print(false, text);
     }
 
     pub fn err(&self, text: &str) {
-        self.write(io::stderr(), self.stderr_colour, text).ok();
+        self.print(true, text);
     }
 
     pub fn json(&self, document: &impl serde::Serialize) {
@@ -50,7 +84,7 @@ impl Console {
 
     /// For a command that has no run to report on.
     pub fn diagnose(&self, diagnostic: &Diagnostic) {
-        self.err(&snippet::render(diagnostic, Verbosity::Normal));
+        self.err(&snippet::render(&diagnostic.masked(), Verbosity::Normal));
     }
 
     /// Whether the report was lost although its reader wanted it, as on a full disk.

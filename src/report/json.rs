@@ -2,137 +2,136 @@
 
 use serde::Serialize;
 use serde_json::value::RawValue;
+use serde_json::{Value as Json, json};
 
-use super::{Console, Report};
-use crate::diagnostic::{Diagnostic, Note};
-use crate::engine::{Ending, Event, Handling, Outcome, StepReport, Summary};
-use crate::value::shorten;
-
-pub struct JsonReport {
-    with_output: bool,
-    output: Option<Box<RawValue>>,
-    mistakes: Vec<String>,
-    steps: Vec<Step>,
-}
+use super::printable::printable;
+use super::transcript::{Run, StepRecord, Transcript, Verdict, with_notes};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Covered, Ending, Handling, Summary};
+use crate::value::Value;
 
 #[derive(Serialize)]
 struct Document<'a> {
+    #[serde(flatten)]
+    counts: Counts,
+    failures: Vec<String>,
+    steps: Vec<Step<'a>>,
+    runs: Vec<RunEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+struct Counts {
     ok: bool,
     total: usize,
     passed: usize,
     failed: usize,
     handled: usize,
     skipped: usize,
-    duration_ms: u128,
-    failures: Vec<String>,
-    steps: &'a [Step],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    output: Option<&'a RawValue>,
+    duration_ms: u64,
+}
+
+#[derive(Serialize)]
+struct RunEntry<'a> {
+    name: String,
+    file: &'a str,
+    #[serde(flatten)]
+    counts: Counts,
 }
 
 /// A field that does not apply is empty and not missing, so that a reader needs no test for it.
 #[derive(Serialize)]
-struct Step {
+struct Step<'a> {
     name: String,
-    server: String,
-    tool: String,
-    resource: String,
-    status: Status,
+    server: &'a str,
+    tool: &'a str,
+    resource: &'a str,
+    status: &'static str,
     message: String,
     duration_ms: u128,
     file: String,
     line: u32,
+    run: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     handled: Option<Handling>,
 }
 
-#[derive(PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Status {
-    Ok,
-    Failed,
-    Skipped,
-}
-
-impl JsonReport {
-    pub fn new(with_output: bool) -> Self {
-        Self { with_output, output: None, mistakes: Vec::new(), steps: Vec::new() }
-    }
-
-    fn step(&mut self, report: &StepReport) {
-        let (status, message, handled) = match &report.outcome {
-            Outcome::Passed { output } => {
-                let output = output.as_ref().filter(|_| self.with_output);
-                self.output =
-                    output.and_then(|output| RawValue::from_string(output.compact_json().into_owned()).ok());
-                (Status::Ok, String::new(), None)
-            }
-            Outcome::Failed { diagnostics, handled, .. } => {
-                (Status::Failed, diagnostics.iter().map(message).collect::<Vec<_>>().join("\n"), *handled)
-            }
-            Outcome::Skipped(reason) => (Status::Skipped, reason.to_string(), None),
+/// `output` is that of `hum`'s one call.
+pub fn json_report(transcript: &Transcript, output: Option<&Value>) -> String {
+    let mistake = |mistake: &Diagnostic| {
+        mistake.span.source.as_ref().map(|_| mistake.span.place() + ": ").unwrap_or_default()
+            + &with_notes(mistake)
+    };
+    let failure = |(run, record): (&Run, &StepRecord)| {
+        format!("{}: {}", run.labelled(&record.step.name), record.message())
+    };
+    let runs = || transcript.runs.iter().enumerate();
+    let coverage = transcript.coverage.as_ref().map(|coverage| {
+        let server = |(name, tools): (&String, &crate::engine::CoveredTools)| {
+            let (called, checked) = (tools.at_least(Covered::Called), tools.at_least(Covered::Checked));
+            json!({ "server": name, "total": tools.0.len(), "called": called, "checked": checked, "tools": tools })
         };
-        self.steps.push(Step {
-            name: report.step.name.clone(),
-            server: report.step.server.clone().unwrap_or_default(),
-            tool: report.step.tool.clone().unwrap_or_default(),
-            resource: report.step.resource.clone().unwrap_or_default(),
-            status,
-            message,
-            duration_ms: report.effort.duration.as_millis(),
-            file: report.step.span.path().map(|path| path.display().to_string()).unwrap_or_default(),
-            line: report.step.span.start.line,
-            handled,
-        });
-    }
+        coverage.iter().map(server).collect()
+    });
+    let document = Document {
+        counts: counts(&transcript.summary),
+        failures: transcript.mistakes.iter().map(mistake).chain(transcript.failures().map(failure)).collect(),
+        steps: runs()
+            .flat_map(|(index, run)| run.steps.iter().map(move |record| step(index, run, record)))
+            .collect(),
+        runs: runs()
+            .map(|(_, run)| RunEntry { name: run.name(), file: &run.file, counts: counts(&run.summary) })
+            .collect(),
+        coverage,
+        output: output.and_then(|output| RawValue::from_string(output.compact_json().into_owned()).ok()),
+    };
+    format!("{}\n", printable(&serde_json::to_string_pretty(&document).expect("it has only text for keys")))
+}
 
-    fn document(&self, summary: &Summary) -> Document<'_> {
-        let standing =
-            self.steps.iter().filter(|step| step.status == Status::Failed && step.handled.is_none());
-        let failures = standing.map(|step| format!("{}: {}", step.name, step.message));
-        Document {
-            ok: summary.ending == Ending::Held,
-            total: summary.total(),
-            passed: summary.passed,
-            failed: summary.failed,
-            handled: summary.handled,
-            skipped: summary.skipped,
-            duration_ms: summary.duration.as_millis(),
-            failures: self.mistakes.iter().cloned().chain(failures).collect(),
-            steps: &self.steps,
-            output: self.output.as_deref(),
-        }
+fn counts(summary: &Summary) -> Counts {
+    let Summary { passed, failed, handled, skipped, duration, ending } = *summary;
+    Counts {
+        ok: ending == Ending::Held,
+        total: summary.total(),
+        passed,
+        failed,
+        handled,
+        skipped,
+        duration_ms: duration.as_millis() as u64,
     }
 }
 
-impl Report for JsonReport {
-    fn read(&mut self, event: &Event, console: &Console) {
-        match event {
-            Event::Diagnostic(mistake) if mistake.is_error() => {
-                let place = mistake.span.source.as_ref().map(|_| mistake.span.place() + ": ");
-                self.mistakes.push(place.unwrap_or_default() + &message(mistake));
-            }
-            Event::StepFinished(report) => self.step(report),
-            Event::Handled { steps, how } => steps.iter().for_each(|id| self.steps[*id].handled = Some(*how)),
-            Event::Ended(summary) => console.json(&self.document(summary)),
-            _ => {}
-        }
+fn step<'a>(index: usize, run: &Run, record: &'a StepRecord) -> Step<'a> {
+    let (status, handled) = match record.verdict {
+        Verdict::Passed => ("ok", None),
+        Verdict::Failed(_, handled) => ("failed", handled),
+        Verdict::Skipped(_) => ("skipped", None),
+    };
+    let step = &record.step;
+    Step {
+        name: run.labelled(&step.name),
+        server: step.server.as_deref().unwrap_or_default(),
+        tool: step.tool.as_deref().unwrap_or_default(),
+        resource: step.resource.as_deref().unwrap_or_default(),
+        status,
+        message: record.message(),
+        duration_ms: record.duration.as_millis(),
+        file: step.span.file(),
+        line: step.span.start.line,
+        run: index,
+        handled,
     }
 }
 
-/// A reader of this report may see no other, so the notes come too.
-fn message(diagnostic: &Diagnostic) -> String {
-    const MOST_NOTE_CHARACTERS: usize = 2000;
-    let note = |note: &Note| format!("\n{}: {}", note.label, shorten(&note.text, MOST_NOTE_CHARACTERS));
-    std::iter::once(diagnostic.message.clone()).chain(diagnostic.notes.iter().map(note)).collect()
-}
-
-pub fn diagnostic_json(diagnostic: &Diagnostic) -> serde_json::Value {
+pub fn diagnostic_json(diagnostic: &Diagnostic) -> Json {
     let span = &diagnostic.span;
-    serde_json::json!({
+    json!({
         "severity": if diagnostic.is_error() { "error" } else { "warning" },
-        "message": message(diagnostic),
-        "file": span.path().map(|path| path.display().to_string()).unwrap_or_default(),
+        "message": with_notes(&diagnostic.masked()),
+        "file": span.file(),
         "line": span.start.line,
         "column": span.source.as_ref().map_or(0, |_| span.start.column + 1),
     })

@@ -2,26 +2,41 @@
 
 mod asides;
 mod console;
+mod coverage;
+mod gate;
+mod github;
+mod html;
 mod hum;
 mod json;
+mod junit;
+pub mod markdown;
+mod markup;
+mod otlp;
 mod printable;
 mod snippet;
 mod spinner;
 mod style;
 mod table;
 mod text;
+mod transcript;
 
 use std::sync::{Arc, Mutex};
 
 use self::asides::Asides;
 pub use self::console::Console;
-use self::hum::HumReport;
-use self::json::JsonReport;
-pub use self::json::diagnostic_json;
+pub use self::coverage::coverage_text;
+use self::gate::Gate;
+pub use self::github::{annotations, job_summary};
+pub use self::html::html;
+pub use self::hum::{HumReport, LastOutput};
+pub use self::json::{diagnostic_json, json_report};
+pub use self::junit::junit;
+pub use self::otlp::Collector;
 pub use self::printable::{one_line, preview, printable};
 pub use self::style::{BAD, BOLD, DIM, GOOD, WARY, counted};
 pub use self::table::table;
-use self::text::TextReport;
+pub use self::text::{TextReport, tally};
+pub use self::transcript::{Transcriber, Transcript};
 use crate::engine::{Event, Events};
 use crate::lock;
 
@@ -32,29 +47,29 @@ pub enum Verbosity {
     Verbose,
 }
 
-/// What goes to stdout.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    Text,
-    Json,
-    /// One call's output and nothing else.
-    Output,
-    /// [`Json`](Self::Json), with that output in it.
-    JsonWithOutput,
+#[derive(Clone, Copy)]
+pub struct Detail {
+    pub verbosity: Verbosity,
+    pub trace: bool,
 }
 
-trait Report: Send {
+impl Detail {
+    pub const USUAL: Self = Self { verbosity: Verbosity::Normal, trace: false };
+}
+
+pub trait Report: Send {
     fn read(&mut self, event: &Event, console: &Console);
+
+    /// Otherwise they go to stderr.
+    fn shows_logs(&self) -> bool {
+        false
+    }
 }
 
-pub fn events(console: &Arc<Console>, format: Format, verbosity: Verbosity, trace: bool) -> Events {
-    let main: Box<dyn Report> = match format {
-        Format::Text => Box::new(TextReport::new(verbosity)),
-        Format::Json | Format::JsonWithOutput => Box::new(JsonReport::new(format == Format::JsonWithOutput)),
-        Format::Output => Box::new(HumReport { verbosity }),
-    };
-    let asides = Box::new(Asides::new(verbosity, trace, format != Format::Text));
-    let reports: Mutex<[Box<dyn Report>; 2]> = Mutex::new([asides, main]);
-    let console = console.clone();
-    Arc::new(move |event| lock(&reports).iter_mut().for_each(|report| report.read(event, &console)))
+/// Whatever the reports, mistakes, warnings and traces go to stderr.
+pub fn events(console: &Arc<Console>, detail: Detail, mut reports: Vec<Box<dyn Report>>) -> Events {
+    let shows_logs = !reports.iter().any(|report| report.shows_logs());
+    reports.insert(0, Box::new(Asides::new(detail.verbosity, detail.trace, shows_logs)));
+    let (gate, console) = (Mutex::new(Gate::new(reports)), console.clone());
+    Arc::new(move |event| lock(&gate).read(event, &console))
 }

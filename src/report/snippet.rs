@@ -7,7 +7,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use super::Verbosity;
 use super::printable::{one_line, printable};
 use super::style::{BOLD, GUTTER};
-use crate::diagnostic::{Diagnostic, Note};
+use crate::diagnostic::{Diagnostic, Note, Span};
+use crate::secrets::mask;
 use crate::value::shorten;
 
 const MOST_NOTE_LINES: usize = 15;
@@ -18,10 +19,9 @@ pub fn render(diagnostic: &Diagnostic, verbosity: Verbosity) -> String {
     let mut group = Group::with_title(level.primary_title(one_line(&diagnostic.message)));
     let span = &diagnostic.span;
     let mut margin = 1;
-    if let Some(((line, marked), path)) = span.first_line().zip(span.path()) {
+    if let Some((parts, path)) = marked_line(span).zip(span.path()) {
         // Made safe in three parts, so that the underline moves with what is spelt out.
-        let [before, inside, after] =
-            [&line[..marked.start], &line[marked.clone()], &line[marked.end..]].map(printable);
+        let [before, inside, after] = parts.each_ref().map(|part| printable(part));
         let underline = AnnotationKind::Primary.span(before.len()..before.len() + inside.len());
         let snippet = Snippet::source([before, inside, after].concat()).line_start(span.start.line as usize);
         group = group.element(snippet.path(one_line(&path.display().to_string())).annotation(underline));
@@ -41,6 +41,20 @@ pub fn render(diagnostic: &Diagnostic, verbosity: Verbosity) -> String {
         }
     }
     rendered
+}
+
+/// With no colours.
+pub fn plain(diagnostic: &Diagnostic) -> String {
+    anstream::adapter::strip_str(&render(diagnostic, Verbosity::Normal)).to_string()
+}
+
+/// The span's first line, masked: what comes before the span, the span, and what comes after.
+pub fn marked_line(span: &Span) -> Option<[String; 3]> {
+    let (line, marked) = span.first_line()?;
+    let parts = [&line[..marked.start], &line[marked.clone()], &line[marked.end..]]
+        .map(|part| mask(part).into_owned());
+    let whole = mask(line).into_owned();
+    Some(if parts.concat() == whole { parts } else { [String::new(), whole, String::new()] })
 }
 
 fn note_lines(text: &str, verbosity: Verbosity) -> Vec<String> {

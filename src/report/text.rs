@@ -28,6 +28,8 @@ pub struct TextReport {
     /// Under `-q` a failure waits for the end, as a rescue may yet clear it.
     waiting_failures: BTreeMap<usize, String>,
     is_dry_run: bool,
+    /// The name of the run, if it is one data row.
+    row: Option<String>,
 }
 
 impl TextReport {
@@ -39,6 +41,7 @@ impl TextReport {
             skips_in_a_row: 0,
             waiting_failures: BTreeMap::new(),
             is_dry_run: false,
+            row: None,
         }
     }
 
@@ -137,47 +140,68 @@ impl TextReport {
             } else {
                 format!("{} failures above are", steps.len())
             };
-            let how = if how == Handling::Ignored { "ignored" } else { "rescued" };
             console
                 .out(&format!("{}{WARY}!{WARY:#} {failures} {WARY}{how}{WARY:#}\n", self.skips_left_out()));
         }
     }
 
-    fn tally(&self, summary: &Summary) -> String {
-        if self.is_dry_run && summary.ending == Ending::Held {
-            return format!("{BOLD}dry run{BOLD:#}: nothing was started or called\n");
-        }
-        let style = if summary.ending == Ending::Held { GOOD } else { BOLD };
-        let mut tally = format!("{style}{} passed{style:#}", summary.passed);
-        for (count, word, style) in [
-            (summary.failed, "failed", BAD),
-            (summary.handled, "handled", WARY),
-            (summary.skipped, "skipped", DIM),
-        ] {
-            if count > 0 {
-                write!(tally, ", {style}{count} {word}{style:#}").ok();
+    fn end(&mut self, summary: &Summary, console: &Console) {
+        let failures: String = std::mem::take(&mut self.waiting_failures).into_values().collect();
+        let gap = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
+        let left_out = self.skips_left_out();
+        console.out(&match &self.row {
+            // Rows are tallied together, after the last.
+            Some(_) if failures.is_empty() => left_out,
+            Some(row) => format!("{BOLD}♪ {row}{BOLD:#}\n{failures}"),
+            None if self.is_dry_run && summary.ending == Ending::Held => {
+                format!("{gap}{BOLD}dry run{BOLD:#}: nothing was started or called\n")
             }
-        }
-        let interrupted = if summary.ending == Ending::Interrupted {
-            format!("{BAD}interrupted{BAD:#}: ")
-        } else {
-            String::new()
-        };
-        format!("{interrupted}{tally} {DIM}in {}{DIM:#}\n", elapsed(summary.duration))
+            None => format!("{left_out}{failures}{gap}{}\n", tally(summary)),
+        });
     }
+}
+
+/// Such as "3 passed, 1 failed in 12 ms".
+pub fn tally(summary: &Summary) -> String {
+    let style = if summary.ending == Ending::Held { GOOD } else { BOLD };
+    let mut tally = format!("{style}{} passed{style:#}", summary.passed);
+    for (count, word, style) in [
+        (summary.failed, "failed", BAD),
+        (summary.handled, "handled", WARY),
+        (summary.skipped, "skipped", DIM),
+    ] {
+        if count > 0 {
+            write!(tally, ", {style}{count} {word}{style:#}").ok();
+        }
+    }
+    let interrupted = if summary.ending == Ending::Interrupted {
+        format!("{BAD}interrupted{BAD:#}: ")
+    } else {
+        String::new()
+    };
+    format!("{interrupted}{tally} {DIM}in {}{DIM:#}", elapsed(summary.duration))
+}
+
+pub fn plain_tally(summary: &Summary) -> String {
+    anstream::adapter::strip_str(&tally(summary)).to_string()
 }
 
 impl Report for TextReport {
     fn read(&mut self, event: &Event, console: &Console) {
         match event {
-            Event::Playing { title, description } if self.verbosity != Verbosity::Quiet => {
+            Event::Playing { title, description, row, .. } => {
+                let title = one_line(title);
+                self.row = row.map(|row| format!("{title} [{}]", one_line(row)));
+                let description = description.filter(|_| row.is_none());
                 let description =
                     description.map(|text| format!("{DIM}{}{DIM:#}\n", preview(text, console.columns)));
-                console.out(&format!(
-                    "{BOLD}♪ {}{BOLD:#}\n{}",
-                    one_line(title),
-                    description.unwrap_or_default()
-                ));
+                if self.verbosity != Verbosity::Quiet {
+                    console.out(&format!(
+                        "{BOLD}♪ {}{BOLD:#}\n{}",
+                        self.row.as_ref().unwrap_or(&title),
+                        description.unwrap_or_default()
+                    ));
+                }
             }
             Event::Log(level, text) => {
                 self.logs.push_str(&log_lines(*level, text, self.verbosity));
@@ -194,12 +218,12 @@ impl Report for TextReport {
             Event::StepStarted { .. } => self.progress.clear(),
             Event::StepFinished(step) => self.step(step, console),
             Event::Handled { steps, how } => self.handled(steps, *how, console),
-            Event::Ended(summary) if summary.ending != Ending::Refused => {
-                let failures: String = std::mem::take(&mut self.waiting_failures).into_values().collect();
-                let gap = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
-                console.out(&format!("{}{failures}{gap}{}", self.skips_left_out(), self.tally(summary)));
-            }
+            Event::Ended(summary) => self.end(summary, console),
             _ => {}
         }
+    }
+
+    fn shows_logs(&self) -> bool {
+        true
     }
 }

@@ -1,5 +1,6 @@
 //! A rondo file as a tree with source spans. Nothing here knows a server or a plugin.
 
+mod edit;
 mod form;
 mod key_order;
 mod parse;
@@ -11,10 +12,12 @@ mod walk;
 pub mod write;
 mod yaml;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use edit::with_results;
 pub use form::{Form, FromValue, Setting};
 pub use parse::Document;
 pub use plugin_entry::{Access, Allowance, PluginEntry, Which};
@@ -41,6 +44,11 @@ pub struct Rondo {
     pub timeout: Option<Setting<Duration>>,
     pub keep_going: bool,
     pub llm: Vec<Round>,
+    /// Variables, and `env.NAME`s.
+    pub secrets: Vec<Spanned<String>>,
+    /// Those of this file and of its motifs.
+    all_secrets: HashSet<String>,
+    pub snapshot: Option<Snapshot>,
     pub steps: Vec<Step>,
     /// How many steps there are, with a motif counted at each of its uses.
     size: usize,
@@ -70,6 +78,14 @@ impl Rondo {
     /// For a server that the command line gives, as `default`.
     pub fn of_steps(steps: Vec<Step>) -> Self {
         Self { servers: vec![Server::unspecified()], size: steps.len(), steps, ..Self::default() }
+    }
+
+    pub fn is_secret(&self, variable: &str) -> bool {
+        !self.all_secrets.is_empty() && self.all_secrets.contains(variable)
+    }
+
+    pub fn secret_names(&self) -> impl Iterator<Item = &str> {
+        self.all_secrets.iter().map(String::as_str)
     }
 
     pub fn path(&self) -> &Path {

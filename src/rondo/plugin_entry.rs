@@ -29,10 +29,13 @@ pub enum Access {
     Read,
     Write,
     Http,
+    Secrets,
 }
 
 impl Access {
-    pub const ALL: [Self; 4] = [Self::Env, Self::Read, Self::Write, Self::Http];
+    pub const ALL: [Self; 5] = [Self::Env, Self::Read, Self::Write, Self::Http, Self::Secrets];
+    /// What `secrets: true` grants.
+    pub const EVERY_SECRET: &str = "*";
 
     pub fn key(self) -> &'static str {
         match self {
@@ -40,6 +43,7 @@ impl Access {
             Self::Read => "read",
             Self::Write => "write",
             Self::Http => "http",
+            Self::Secrets => "secrets",
         }
     }
 
@@ -47,7 +51,7 @@ impl Access {
     pub fn normal_form(self, item: &str) -> Result<String, String> {
         match self {
             _ if item.trim().is_empty() => Err(format!("an item under `{}` is empty", self.key())),
-            Self::Env => Ok(item.to_owned()),
+            Self::Env | Self::Secrets => Ok(item.to_owned()),
             Self::Read | Self::Write => {
                 let parts: Vec<&str> = item.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
                 let root = if item.starts_with('/') {

@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use super::{Binding, Form, Rondo, Setting};
 use crate::diagnostic::{Span, Spanned};
+use crate::snapshot::{IgnoredPath, Mask};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -19,6 +20,9 @@ pub struct Step {
     pub action: Action,
     /// The action's key and its value.
     pub action_span: Span,
+    /// The recorded output of each time that the step ran.
+    pub result: Option<Box<Spanned<Vec<String>>>>,
+    pub snapshot: Option<Box<Snapshot>>,
     pub grab: Grab,
     pub echo: Vec<Echo>,
     pub collect: Option<Spanned<String>>,
@@ -133,6 +137,14 @@ pub struct Retry {
     pub delay: Setting<Duration>,
     pub backoff: Setting<f64>,
     pub until: Vec<CheckGroup>,
+}
+
+/// What it does not set is as in the block, motif step or file round it.
+#[derive(Default)]
+pub struct Snapshot {
+    pub is_on: Option<bool>,
+    pub ignore: Option<Vec<IgnoredPath>>,
+    pub masks: Option<Vec<Mask>>,
 }
 
 pub enum Answer {

@@ -113,13 +113,18 @@ fn needs_escape(character: char) -> bool {
 }
 
 fn quoted(text: &str) -> String {
-    let mut quoted = String::new();
-    for character in Value::from(text).json().chars() {
+    json(&text.into())
+}
+
+/// JSON that is YAML too.
+pub fn json(value: &Value) -> String {
+    let mut escaped = String::new();
+    for character in value.compact_json().chars() {
         if needs_escape(character) {
-            write!(quoted, "\\u{:04x}", u32::from(character)).ok();
+            write!(escaped, "\\u{:04x}", u32::from(character)).ok();
         } else {
-            quoted.push(character);
+            escaped.push(character);
         }
     }
-    quoted
+    escaped
 }

@@ -1,16 +1,24 @@
 //! From the paths on a command line to rondos that are ready for the engine.
 
+mod data;
 mod files;
 mod score;
+mod shard;
+mod update;
+mod watch;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+pub use self::data::Data;
 pub use self::score::Score;
+pub use self::shard::Shard;
+pub use self::update::update;
+pub use self::watch::Watch;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Options;
 use crate::plugin::Loader;
-use crate::rondo::{DEFAULT_SERVER, Server};
+use crate::rondo::{DEFAULT_SERVER, Server, TagFilter};
 
 /// The rondos at these paths, each once. What is wrong with the paths or the options goes to `mistakes`.
 pub async fn read(
@@ -23,11 +31,7 @@ pub async fn read(
     for file in files::at(paths, mistakes) {
         found.push((Score::read(file.path, loader).await, file.is_named));
     }
-    let rondos = found.iter().filter_map(|(score, _)| score.rondo.as_ref());
-    let motifs: HashSet<PathBuf> = rondos
-        .flat_map(|rondo| rondo.files().into_iter().skip(1))
-        .filter_map(|motif| motif.path().canonicalize().ok())
-        .collect();
+    let motifs: HashSet<PathBuf> = found.iter().flat_map(|(score, _)| score.motifs.clone()).collect();
     let mut scores = Vec::new();
     for (score, is_named) in found {
         if !is_named && score.is_foreign {
@@ -45,6 +49,17 @@ pub async fn read(
     }
     mistakes.extend(options.redirects.iter().filter_map(|(name, _)| place_redirect(name, &mut scores).err()));
     scores
+}
+
+/// Leaves out the rondos in which the tags select nothing. If that is all of them, they stay to say so.
+pub fn keep_selected(scores: &mut Vec<Score>, tags: &TagFilter) {
+    let is_selected = |score: &Score| {
+        !score.mistakes.is_empty()
+            || score.rondo.iter().flat_map(|rondo| &rondo.steps).any(|step| tags.at_top().selects(step))
+    };
+    if scores.iter().any(is_selected) {
+        scores.retain(is_selected);
+    }
 }
 
 /// In a suite it is enough that one rondo has the server.

@@ -6,7 +6,7 @@ use crate::check::{self, Findings, Inputs};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Engine, Stage};
 use crate::plugin::{Kind, Loader, Registry};
-use crate::rondo::{Document, Rondo};
+use crate::rondo::{Document, Rondo, Which};
 
 /// A rondo file with its plugins.
 pub struct Score {
@@ -16,33 +16,45 @@ pub struct Score {
     pub registry: Registry,
     /// Those that reading it found.
     pub mistakes: Vec<Diagnostic>,
+    pub(super) motifs: Vec<PathBuf>,
+    /// Those under `plugins`, whether or not they could be loaded.
+    pub(super) plugin_files: Vec<PathBuf>,
     /// It is YAML with none of a rondo's main keys.
     pub(super) is_foreign: bool,
 }
 
 impl Score {
     pub fn of(rondo: Rondo) -> Self {
-        Self {
-            path: PathBuf::new(),
-            rondo: Some(rondo),
-            registry: Registry::bundled(),
-            mistakes: Vec::new(),
-            is_foreign: false,
-        }
+        Self { rondo: Some(rondo), registry: Registry::bundled(), ..Self::unread(PathBuf::new()) }
+    }
+
+    fn unread(path: PathBuf) -> Self {
+        let (registry, motifs, plugin_files) = (Registry::of([]), Vec::new(), Vec::new());
+        Self { path, rondo: None, registry, mistakes: Vec::new(), motifs, plugin_files, is_foreign: false }
     }
 
     pub(super) async fn read(path: PathBuf, loader: &Loader<'_>) -> Self {
-        let mut score =
-            Self { path, rondo: None, registry: Registry::of([]), mistakes: Vec::new(), is_foreign: false };
+        let mut score = Self::unread(path);
         let mistakes = &mut score.mistakes;
         let Some(document) = Document::load(&score.path, mistakes) else { return score };
         score.is_foreign = document.is_foreign();
         let before = mistakes.len();
-        score.registry = loader.registry(&document.plugins(mistakes), document.folder(), mistakes).await;
+        let entries = document.plugins(mistakes);
+        for entry in &entries {
+            if let Which::Source { source, .. } = &entry.which {
+                score.plugin_files.push(document.folder().join(source.as_str()));
+            }
+        }
+        score.registry = loader.registry(&entries, document.folder(), mistakes).await;
         // Without one of its plugins, every word of that plugin would look like a mistake too.
         if !mistakes[before..].iter().any(Diagnostic::is_error) {
-            score.rondo = document.into_rondo(&score.registry.words(Kind::Step), mistakes);
+            (score.rondo, score.motifs) = document.into_rondo(&score.registry.words(Kind::Step), mistakes);
         }
+        let variables =
+            score.rondo.iter().flat_map(Rondo::secret_names).filter_map(|name| name.strip_prefix("env."));
+        variables
+            .filter_map(|name| loader.environment.get(name))
+            .for_each(|value| crate::secrets::add(&value));
         score
     }
 
@@ -70,6 +82,7 @@ impl Score {
             environment: (!options.offline).then_some(environment),
             tags: &options.tags,
             extra_vars: options.extra_vars.iter().map(|(name, _)| name.as_str()).collect(),
+            columns: &options.columns,
             params_come_later: options.params_come_later,
         };
         let Findings { diagnostics, used_servers, uses_temp_dir } = check::check(rondo, &inputs).await;

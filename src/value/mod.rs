@@ -3,6 +3,7 @@
 mod duration;
 mod fit;
 mod json;
+mod masked;
 mod python;
 mod template;
 
@@ -241,10 +242,15 @@ pub fn fields<const N: usize>(entries: [(&str, Value); N]) -> Fields {
     Fields::from(entries.map(|(key, value)| (key.to_owned(), value)))
 }
 
+/// Secrets are masked before the cut, as the start of one would no longer be recognised.
 pub fn shorten(text: &str, most_characters: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(most_characters) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
+    const LONGEST_SECRET: usize = 64 << 10;
+    let Some((end, _)) = text.char_indices().nth(most_characters) else { return text.into() };
+    let looked_at = &text[..text.floor_char_boundary(end + LONGEST_SECRET)];
+    let masked = crate::secrets::mask(looked_at);
+    match masked.char_indices().nth(most_characters) {
+        None if looked_at.len() == text.len() => masked,
+        cut => format!("{}…", &masked[..cut.map_or(masked.len(), |(end, _)| end)]).into(),
     }
 }
 

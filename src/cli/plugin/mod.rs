@@ -18,7 +18,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Event, Events};
 use crate::environment::Environment;
 use crate::plugin::{Loader, Locator, Place, Registry, Sandbox};
-use crate::report::{self, Console, Format, Verbosity, one_line};
+use crate::report::{self, Console, Detail, TextReport, Verbosity, one_line};
 
 #[derive(Subcommand)]
 pub enum Plugin {
@@ -42,7 +42,8 @@ pub enum Plugin {
 
 impl Plugin {
     pub async fn run(self, console: &Arc<Console>) -> Ending {
-        let events = report::events(console, Format::Text, Verbosity::Normal, false);
+        let events =
+            report::events(console, Detail::USUAL, vec![Box::new(TextReport::new(Verbosity::Normal))]);
         let workshop = Workshop {
             console,
             sandbox: super::setup::sandbox(&events),

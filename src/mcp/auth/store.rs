@@ -11,8 +11,8 @@ use rmcp::transport::auth::{OAuthTokenResponse, StoredCredentials, VendorExtraTo
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::folders;
 use crate::mcp::{Error, Web};
+use crate::{folders, secrets};
 
 const VERSION: u32 = 1;
 /// A token this near its end is not worth sending.
@@ -45,6 +45,15 @@ impl Grant {
         if let Some(scopes) = tokens.scopes() {
             self.scopes = scopes.iter().map(|scope| scope.to_string()).collect();
         }
+        self.keep_secret();
+    }
+
+    fn keep_secret(&self) {
+        [&self.access_token]
+            .into_iter()
+            .chain(&self.refresh_token)
+            .chain(&self.client_secret)
+            .for_each(|secret| secrets::add(secret));
     }
 
     pub fn has_expired(&self) -> bool {
@@ -89,6 +98,7 @@ impl Store {
         if grant.version > VERSION {
             return Err(self.fault("read", &"a newer Ocarina wrote it"));
         }
+        grant.keep_secret();
         Ok(Some(grant))
     }
 

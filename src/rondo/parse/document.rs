@@ -1,5 +1,5 @@
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -49,11 +49,16 @@ impl Document {
         entry.map(|entry| parser(&[], mistakes).plugins(entry)).unwrap_or_default()
     }
 
-    /// The rondo and its motifs. `step_kinds` are the words that name an action beside the core's
+    /// The rondo, and the paths of all motifs that it names. `step_kinds` are the words that name an action beside the core's
     /// own. A file with mistakes still gives a tree where it can, so that later checks can add
     /// theirs to the same list.
-    pub fn into_rondo(self, step_kinds: &[&str], mistakes: &mut Vec<Diagnostic>) -> Option<Rondo> {
-        parser(step_kinds, mistakes).file(self)
+    pub fn into_rondo(
+        self,
+        step_kinds: &[&str],
+        mistakes: &mut Vec<Diagnostic>,
+    ) -> (Option<Rondo>, Vec<PathBuf>) {
+        let mut parser = parser(step_kinds, mistakes);
+        (parser.file(self), parser.motifs.into_keys().collect())
     }
 }
 

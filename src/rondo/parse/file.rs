@@ -1,9 +1,11 @@
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Document, Keys, Parser};
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::rondo::yaml::{Content, Entry, Node};
 use crate::rondo::{Action, Binding, Param, Rondo, Step};
+use crate::value::Value;
 
 const DEEPEST_MOTIF: usize = 32;
 
@@ -47,7 +49,6 @@ impl Parser<'_> {
 
     fn rondo(&mut self, mut keys: Keys, span: &Span) -> Rondo {
         keys.take_where(|key| key.starts_with("x-"));
-        keys.refuse_unsupported(&["secrets", "snapshot"], self.mistakes);
         if let Some(plugins) = keys.take("plugins").filter(|_| self.open_files.len() > 1) {
             self.mistake(
                 &plugins.key.span,
@@ -75,6 +76,9 @@ impl Parser<'_> {
                 .filter(|entry| !entry.value.is_blank())
                 .map(|entry| self.rounds(entry))
                 .unwrap_or_default(),
+            secrets: keys.take("secrets").map(|entry| self.secrets(entry)).unwrap_or_default(),
+            all_secrets: HashSet::new(),
+            snapshot: keys.take("snapshot").and_then(|entry| self.snapshot(entry)),
             steps: steps.map(|entry| self.steps(entry)).unwrap_or_default(),
         };
         if let Some(params) = keys.take("params") {
@@ -84,7 +88,20 @@ impl Parser<'_> {
             self.mistake(span, "the rondo has no steps; they go in a list under `rondo:`");
         }
         keys.refuse_rest("a rondo", &[], self.mistakes);
+        let of_motifs = self.motifs.values().flatten().flat_map(|motif| &motif.secrets);
+        rondo.all_secrets = rondo.secrets.iter().chain(of_motifs).map(|name| name.value.clone()).collect();
+        // A mistake may be shown with the line that a secret is on, before any key is worked out.
         rondo
+            .keys
+            .iter()
+            .filter(|key| rondo.is_secret(&key.name))
+            .filter_map(|key| key.value.fixed())
+            .for_each(Value::keep_secret);
+        rondo
+    }
+
+    fn secrets(&mut self, entry: &Entry) -> Vec<Spanned<String>> {
+        entry.value.one_or_many().iter().filter_map(|node| self.fixed_text("secrets", node)).collect()
     }
 
     fn params(&mut self, entry: &Entry, rondo: &mut Rondo) {

@@ -39,14 +39,6 @@ impl<'n> Keys<'n> {
         Some(first)
     }
 
-    /// Keys that the format reserves, but that would do nothing here.
-    pub fn refuse_unsupported(&mut self, keys: &[&str], mistakes: &mut Vec<Diagnostic>) {
-        for entry in self.take_where(|key| keys.contains(&key)) {
-            let message = format!("this version of Ocarina does not support `{}`", *entry.key);
-            mistakes.push(Diagnostic::error(message).at(&entry.key.span));
-        }
-    }
-
     pub fn is_used_up(&self) -> bool {
         self.left.is_empty()
     }

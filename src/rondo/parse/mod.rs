@@ -9,6 +9,7 @@ mod file;
 mod keys;
 mod plugins;
 mod server;
+mod snapshot;
 mod step;
 
 use std::collections::HashMap;

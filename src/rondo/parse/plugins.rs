@@ -74,11 +74,13 @@ impl Parser<'_> {
 
     fn allow(&mut self, entry: &Entry) -> Vec<Allowance> {
         let Some(mut keys) = self.keys("allow", &entry.value) else { return Vec::new() };
-        keys.refuse_unsupported(&["secrets"], self.mistakes);
         let mut allow = Vec::new();
         for access in Access::ALL {
             let Some(entry) = keys.take(access.key()) else { continue };
             let item = |node: &Node| {
+                if access == Access::Secrets && node.form().fixed().is_some_and(|value| value.is_true()) {
+                    return Some(Spanned::new(Access::EVERY_SECRET.to_owned(), &node.span));
+                }
                 if node.kind() == crate::value::Kind::Boolean {
                     return self
                         .refuse(&node.span, format!("`{}` takes a list of what is granted", access.key()));

@@ -25,7 +25,7 @@ impl Parser<'_> {
                 .refuse(&node.span, format!("a step is a map such as `tool: NAME`, not {}", node.kind()));
         };
         let mut keys = Keys::new(entries);
-        keys.refuse_unsupported(&["result", "snapshot"], self.mistakes);
+        let [result, snapshot] = ["result", "snapshot"].map(|key| keys.take(key));
         let echo = keys.take_one_of(&["echo", "register"], self.mistakes);
         let [answers, grab, collect, expect] =
             ["answers", "grab", "collect", "expect"].map(|key| keys.take(key));
@@ -39,6 +39,8 @@ impl Parser<'_> {
             timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             retry: keys.take("retry").and_then(|entry| self.retry(entry)).map(Box::new),
             answers: answers.map(|entry| self.answers(entry)).unwrap_or_default(),
+            result: result.and_then(|entry| self.baseline(entry)).map(Box::new),
+            snapshot: snapshot.and_then(|entry| self.snapshot(entry)).map(Box::new),
             grab: grab.map(|entry| self.grab(entry)).unwrap_or_default(),
             echo: echo.map(|entry| self.echo(entry)).unwrap_or_default(),
             collect: collect.and_then(|entry| self.variable_name(entry)),
@@ -59,6 +61,14 @@ impl Parser<'_> {
                 }
             }
             (step.action, step.action_span) = (action.value, action.span);
+            let misplaced = match step.action {
+                Action::Call(_) => None,
+                Action::Plugin(_) => result.or(snapshot),
+                Action::Block(_) | Action::Motif(_) => result,
+            };
+            if let Some(entry) = misplaced {
+                self.mistake(&entry.key.span, format!("`{}` goes on a step that calls a tool, reads a resource, gets a prompt or lists them", *entry.key));
+            }
             if let Some(answers) = answers.filter(|_| step.is_group()) {
                 self.mistake(
                     &answers.key.span,

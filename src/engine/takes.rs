@@ -1,0 +1,158 @@
+//! The outputs that a run's calls gave, for `--snapshot` and `--update`. A step's baseline has
+//! one for each time that it runs, be that in a loop or in several uses of a motif.
+
+use indexmap::IndexMap;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::rondo::Step;
+use crate::secrets;
+use crate::snapshot::Rules;
+use crate::value::Value;
+
+const HOW_TO_RECORD: &str = "`ocarina play --update` records what is received now";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Snapshots {
+    #[default]
+    Off,
+    Compare,
+    Update,
+}
+
+/// The `result` that a step is to have.
+pub struct Recording {
+    pub step: Span,
+    pub result: Value,
+    /// What it has will do.
+    pub is_unchanged: bool,
+    /// Its outputs with what varies hidden.
+    essence: Vec<String>,
+}
+
+impl Recording {
+    /// Whether one `result` serves both.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.essence == other.essence
+    }
+}
+
+#[derive(Default)]
+pub struct Takes<'a> {
+    /// By place, so that steps which share their text through an alias share one baseline.
+    steps: IndexMap<&'a Span, StepTakes<'a>>,
+    /// Whose each take is, in the order of the run.
+    order: Vec<usize>,
+}
+
+struct StepTakes<'a> {
+    step: &'a Step,
+    /// Where the recorded one matches, that is kept.
+    texts: Vec<String>,
+    rules: Rules<'a>,
+    is_looped: bool,
+    /// It failed, or did not run as often as it would have.
+    is_spoilt: bool,
+}
+
+impl<'a> Takes<'a> {
+    fn of(&mut self, step: &'a Step) -> (usize, &mut StepTakes<'a>) {
+        let entry = self.steps.entry(&step.span);
+        (
+            entry.index(),
+            entry.or_insert(StepTakes {
+                step,
+                texts: Vec::new(),
+                rules: Rules::default(),
+                is_looped: false,
+                is_spoilt: false,
+            }),
+        )
+    }
+
+    /// It returns how the output differs from the baseline, if it does.
+    pub fn add(
+        &mut self,
+        step: &'a Step,
+        output: &Value,
+        rules: Rules<'a>,
+        is_looped: bool,
+    ) -> Option<Diagnostic> {
+        let (index, takes) = self.of(step);
+        let (number, received) = (takes.texts.len(), output.text());
+        let recorded = step.result.as_ref().and_then(|result| result.get(number));
+        let difference = recorded.map(|recorded| rules.difference(recorded, &received));
+        takes
+            .texts
+            .push(recorded.filter(|_| difference == Some(None)).map_or(&*received, |kept| kept).to_owned());
+        (takes.rules, takes.is_looped) = (rules, takes.is_looped || is_looped);
+        self.order.push(index);
+        let failure = match (&step.result, difference) {
+            (_, Some(None)) => return None,
+            (Some(result), Some(Some(diff))) => {
+                Diagnostic::error("the output differs from its snapshot").at(&result.span).note("diff", diff)
+            }
+            (Some(result), None) => {
+                Diagnostic::error(format!("this is output {}, and the snapshot has {number}", number + 1))
+                    .at(&result.span)
+            }
+            (None, _) => Diagnostic::error("this step has no `result` to compare with").at(&step.action_span),
+        };
+        Some(failure.help(HOW_TO_RECORD))
+    }
+
+    /// A loop with no items has a baseline too.
+    pub fn add_none(&mut self, step: &'a Step) {
+        self.of(step).1.is_looped = true;
+    }
+
+    pub fn spoil(&mut self, step: &'a Step) {
+        self.of(step).1.is_spoilt = true;
+    }
+
+    pub fn mark(&self) -> usize {
+        self.order.len()
+    }
+
+    /// For a block that is tried again.
+    pub fn rewind(&mut self, mark: usize) {
+        for index in self.order.drain(mark..) {
+            self.steps[index].texts.pop();
+        }
+    }
+
+    /// The steps that ran less often than they did when they were recorded.
+    pub fn shortfalls(&self) -> impl Iterator<Item = (&'a Step, Diagnostic)> {
+        self.steps.values().filter(|takes| !takes.is_spoilt).filter_map(
+            |StepTakes { step, texts, .. }| {
+                let result = step.result.as_ref().filter(|result| result.len() > texts.len())?;
+                let message =
+                    format!("the snapshot has {} outputs, and this run gave {}", result.len(), texts.len());
+                Some((*step, Diagnostic::error(message).at(&result.span).help(HOW_TO_RECORD)))
+            },
+        )
+    }
+
+    pub fn recordings(self) -> Vec<Recording> {
+        let recording = |StepTakes { step, texts, rules, is_looped, .. }: StepTakes| {
+            let texts: Vec<String> = texts.iter().map(|text| secrets::mask(text).into_owned()).collect();
+            let result = match texts.as_slice() {
+                [only] if !is_looped => result_of(only),
+                all => all.iter().map(|text| result_of(text)).collect(),
+            };
+            let is_unchanged =
+                step.result.as_ref().map_or(texts.is_empty(), |recorded| recorded.value == texts);
+            Recording {
+                step: step.span.clone(),
+                result,
+                is_unchanged,
+                essence: texts.iter().map(|text| rules.essence(text)).collect(),
+            }
+        };
+        self.steps.into_values().filter(|takes| !takes.is_spoilt).map(recording).collect()
+    }
+}
+
+/// One output, as `result` has it.
+pub fn result_of(text: &str) -> Value {
+    Value::from_iter([Value::map([("type", "text".into()), ("text", text.into())])])
+}

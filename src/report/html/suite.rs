@@ -1,0 +1,208 @@
+//! The failures first, and then a timeline of each run.
+
+use std::fmt::Write;
+
+use super::page;
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Coverage, Covered, Ending};
+use crate::report::coverage::coverage_line;
+use crate::report::markup::Text;
+use crate::report::snippet::marked_line;
+use crate::report::style::elapsed;
+use crate::report::text::plain_tally;
+use crate::report::transcript::{Details, Run, StepRecord, Transcript, Verdict};
+
+pub fn html(transcript: &Transcript) -> String {
+    let summary = &transcript.summary;
+    let verdict = match summary.ending {
+        Ending::Held => "Passed",
+        Ending::Failed | Ending::Unreachable => "Failed",
+        Ending::Refused => "Refused",
+        Ending::Interrupted => "Interrupted",
+    };
+    let started =
+        transcript.runs.first().map(|run| format!(" · {}", humantime::format_rfc3339_seconds(run.started)));
+    let mut body = format!(
+        "<header class=\"{}\"><h1>♪ <span class=\"tone\">{verdict}</span></h1><p>{}<span class=\"faint\">{}</span></p></header>\n",
+        tone(summary.ending),
+        Text(plain_tally(summary)),
+        started.unwrap_or_default(),
+    );
+    let mut section = |heading: &str, content: String| {
+        if !content.is_empty() {
+            writeln!(body, "<h2>{heading}</h2>\n{content}").ok();
+        }
+    };
+    let card = |tone: &str, diagnostic| {
+        format!("<div class=\"card {tone}\">{}</div>\n", explanation(diagnostic, false))
+    };
+    let failure = |(run, record): (&Run, &StepRecord)| {
+        let (name, of, inside) = (Text(&record.step.name), Text(run.name()), inside(record));
+        format!(
+            "<details class=\"card failed\" open><summary>{name} <span class=\"faint\">in {of}</span></summary>{inside}</details>\n"
+        )
+    };
+    section(
+        "Failures",
+        transcript
+            .mistakes
+            .iter()
+            .map(|mistake| card("failed", mistake))
+            .chain(transcript.failures().map(failure))
+            .collect(),
+    );
+    section("Warnings", transcript.warnings.iter().map(|warning| card("handled", warning)).collect());
+    let mut runs: Vec<&Run> = transcript.runs.iter().collect();
+    runs.sort_by_key(|run| run.summary.ending == Ending::Held);
+    section("Timeline", runs.iter().map(|run| timeline(run, runs.len() <= 3)).collect());
+    section("Coverage", transcript.coverage.iter().map(coverage).collect());
+    page(&format!("{verdict} · Ocarina"), &body)
+}
+
+fn tone(ending: Ending) -> &'static str {
+    if ending == Ending::Held { "passed" } else { "failed" }
+}
+
+fn timeline(run: &Run, is_one_of_few: bool) -> String {
+    let open = if is_one_of_few || run.summary.ending != Ending::Held { " open" } else { "" };
+    let mut html = format!(
+        "<details class=\"card {}\"{open}><summary>{} <span class=\"faint\">{}</span></summary>\n",
+        tone(run.summary.ending),
+        Text(run.name()),
+        Text(plain_tally(&run.summary)),
+    );
+    html.extend(run.description.iter().map(|text| format!("<p class=\"faint\">{}</p>\n", Text(text))));
+    let percent = |time: std::time::Duration| {
+        (time.as_secs_f64() * 100.0 / run.summary.duration.as_secs_f64().max(1e-6)).min(100.0)
+    };
+    for record in &run.steps {
+        let (tone, mark) = match record.verdict {
+            Verdict::Passed => ("passed", "✓"),
+            Verdict::Failed(_, None) => ("failed", "✗"),
+            Verdict::Failed(_, Some(_)) => ("handled", "!"),
+            Verdict::Skipped(_) => ("skipped", "–"),
+        };
+        let start = percent(record.started.duration_since(run.started).unwrap_or_default());
+        let (bar, time) = match record.verdict {
+            Verdict::Skipped(_) => (String::new(), "skipped".to_owned()),
+            _ => (
+                format!(
+                    "<i style=\"left:{start:.2}%;width:{:.2}%\"></i>",
+                    percent(record.duration).min(100.0 - start)
+                ),
+                elapsed(record.duration),
+            ),
+        };
+        let action = record
+            .step
+            .action
+            .as_ref()
+            .map(|action| format!(" <span class=\"faint\">{}</span>", Text(action)));
+        writeln!(
+            html,
+            "<details class=\"step {tone}\"><summary><span class=\"tone\" role=\"img\" aria-label=\"{tone}\">{mark}</span><span>{}{}</span>\
+             <span class=\"track\">{bar}</span><span class=\"time\">{}</span></summary><div>{}</div></details>",
+            Text(&record.step.name),
+            action.unwrap_or_default(),
+            Text(time),
+            inside(record),
+        )
+        .ok();
+    }
+    html + "</details>\n"
+}
+
+fn inside(record: &StepRecord) -> String {
+    let has_details = record.details.as_ref().is_some_and(|details| details.received.is_some());
+    let mut html = match &record.verdict {
+        Verdict::Passed => format!("<p class=\"faint\">{}</p>", Text(record.step.span.place())),
+        Verdict::Skipped(reason) => format!("<p>{}</p>", Text(reason)),
+        Verdict::Failed(diagnostics, handled) => {
+            let handled = handled.map(|how| format!("<p class=\"faint\">This failure was {how}.</p>"));
+            handled
+                .into_iter()
+                .chain(diagnostics.iter().map(|failure| explanation(failure, has_details)))
+                .collect()
+        }
+    };
+    if record.attempts > 1 {
+        write!(html, "<p class=\"faint\">{} attempts</p>", record.attempts).ok();
+    }
+    let Some(Details { sent, received, log, images }) = record.details.as_deref().filter(|_| has_details)
+    else {
+        return html;
+    };
+    for (heading, text) in [
+        ("sent", sent.as_ref()),
+        ("received", received.as_ref()),
+        ("log", Some(log).filter(|log| !log.is_empty())),
+    ] {
+        html.extend(text.map(|text| format!("<h4>{heading}</h4><pre>{}</pre>", Text(text))));
+    }
+    for (media_type, data) in images {
+        write!(
+            html,
+            "<h4>image</h4><img alt=\"An image from the server\" src=\"data:{};base64,{}\">",
+            Text(media_type),
+            Text(data)
+        )
+        .ok();
+    }
+    html
+}
+
+/// With `has_details`, what was sent and received is shown after it.
+fn explanation(diagnostic: &Diagnostic, has_details: bool) -> String {
+    let mut html = format!("<p class=\"tone\">{}</p>", Text(&diagnostic.message));
+    if let Some([before, marked, after]) = marked_line(&diagnostic.span) {
+        let (place, before) = (Text(diagnostic.span.place()), Text(before.trim_start()));
+        write!(
+            html,
+            "<p class=\"faint\">{place}</p><pre>{before}<mark>{}</mark>{}</pre>",
+            Text(marked),
+            Text(after)
+        )
+        .ok();
+    }
+    for note in
+        diagnostic.notes.iter().filter(|note| !(has_details && matches!(note.label, "sent" | "received")))
+    {
+        let line = |line: &str| match line.chars().next() {
+            Some('+') => format!("<span class=\"added\">{}</span>", Text(line)),
+            Some('-') => format!("<span class=\"removed\">{}</span>", Text(line)),
+            _ => format!("<span>{}</span>", Text(line)),
+        };
+        let text = match note.text.split_once('\n') {
+            Some((legend, lines)) if note.label == "diff" => format!(
+                "<span class=\"faint\">{}</span>{}",
+                Text(legend),
+                lines.lines().map(line).collect::<String>()
+            ),
+            _ => Text(&note.text).to_string(),
+        };
+        write!(html, "<h4>{}</h4><pre>{text}</pre>", note.label).ok();
+    }
+    html
+}
+
+fn coverage(coverage: &Coverage) -> String {
+    let tool = |(name, covered): (&String, &Covered)| {
+        let (tone, mark) = match covered {
+            Covered::Checked => ("checked", "✓"),
+            Covered::Called => ("called", "·"),
+            Covered::Uncalled => ("uncalled", "✗"),
+        };
+        format!(
+            "<span class=\"tool {tone}\" title=\"{tone}\"><span class=\"tone\">{mark}</span> {}</span>",
+            Text(name)
+        )
+    };
+    let server = |(server, tools): (&String, &crate::engine::CoveredTools)| {
+        format!(
+            "<div class=\"card\"><p>{}</p>{}</div>\n",
+            Text(coverage_line(server, tools)),
+            tools.0.iter().map(tool).collect::<String>()
+        )
+    };
+    coverage.iter().map(server).collect()
+}

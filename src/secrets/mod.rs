@@ -1,0 +1,62 @@
+//! Text that must not be shown. The list belongs to the process and not to a run: a secret of one
+//! rondo is no less secret in the report of another, and text is shortened in every layer.
+
+mod names;
+mod spellings;
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex};
+
+use indexmap::IndexMap;
+
+pub use self::names::{add_header, add_if_credential, add_in_url};
+use self::spellings::Spellings;
+use crate::lock;
+
+pub const MASK: &str = "***";
+/// A line of a longer secret, such as a key in PEM, counts from this length.
+const SHORTEST_LINE: usize = 8;
+
+static SECRETS: LazyLock<Mutex<IndexMap<String, Spellings>>> = LazyLock::new(Mutex::default);
+static ANY: AtomicBool = AtomicBool::new(false);
+
+pub fn add(secret: &str) {
+    let secret = secret.trim();
+    let lines = secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
+    let mut secrets = lock(&SECRETS);
+    for text in [secret].into_iter().chain(lines).filter(|text| !text.is_empty() && *text != MASK) {
+        if !secrets.contains_key(text) {
+            secrets.insert(text.to_owned(), Spellings::of(text));
+            ANY.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+pub fn any() -> bool {
+    ANY.load(Ordering::Relaxed)
+}
+
+pub fn mask(text: &str) -> Cow<'_, str> {
+    if !any() {
+        return text.into();
+    }
+    let mut found: Vec<_> = lock(&SECRETS).values().flat_map(|spellings| spellings.find_in(text)).collect();
+    if found.is_empty() {
+        return text.into();
+    }
+    found.sort_by_key(|range| range.start);
+    let (mut masked, mut copied) = (String::new(), 0);
+    for range in found {
+        // Secrets that overlap go under one mask.
+        if range.start > copied || masked.is_empty() {
+            masked.extend([&text[copied..range.start], MASK]);
+        }
+        copied = copied.max(range.end);
+    }
+    (masked + &text[copied..]).into()
+}
+
+pub fn are_in(text: &str) -> bool {
+    matches!(mask(text), Cow::Owned(_))
+}

@@ -1,0 +1,101 @@
+//! The rows of `--data`.
+
+mod table;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use crate::diagnostic::{Diagnostic, Source};
+use crate::engine::Given;
+use crate::value::{Fields, Value, shorten};
+
+const LABEL_CHARACTERS: usize = 60;
+
+pub struct Data {
+    pub rows: Vec<Fields>,
+    /// Every name that any row has.
+    pub columns: IndexSet<String>,
+    /// The values are cells, which have no types of their own.
+    is_table: bool,
+}
+
+impl Data {
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let (is_table, read): (bool, fn(&Arc<Source>) -> Result<Vec<Fields>, Diagnostic>) =
+            match extension.as_str() {
+                "csv" | "txt" => (true, |source| table::read(source, b",;\t")),
+                "tsv" | "tab" => (true, |source| table::read(source, b"\t")),
+                "json" => (false, json),
+                "jsonl" | "ndjson" => (false, json_lines),
+                _ => {
+                    let unknown = Diagnostic::error(format!(
+                        "{} does not end in .csv, .tsv, .json or .jsonl",
+                        path.display()
+                    ));
+                    return Err(unknown.help("a spreadsheet can save a sheet as CSV"));
+                }
+            };
+        let rows = read(&Source::read(path)?)?;
+        if rows.is_empty() {
+            return Err(Diagnostic::error(format!("{} has no rows, so nothing would run", path.display())));
+        }
+        let columns: IndexSet<&String> = rows.iter().flat_map(Fields::keys).collect();
+        Ok(Self { columns: columns.into_iter().cloned().collect(), rows, is_table })
+    }
+
+    pub fn given(&self, index: usize) -> Given<'_> {
+        Given { values: &self.rows[index], are_cells: self.is_table }
+    }
+
+    /// Such as `row 2: city=Oslo, zip=0150`.
+    pub fn label(&self, index: usize) -> String {
+        let cells: Vec<String> =
+            self.rows[index].iter().map(|(name, value)| format!("{name}={}", value.text())).collect();
+        format!("row {}: {}", index + 1, shorten(&cells.join(", "), LABEL_CHARACTERS))
+    }
+}
+
+/// The line is named and not shown, as a cell may be a secret.
+fn at_line(source: &Source, line: impl std::fmt::Display, message: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("{}:{line}: {message}", source.path.display()))
+}
+
+fn json(source: &Arc<Source>) -> Result<Vec<Fields>, Diagnostic> {
+    if source.text.trim().is_empty() {
+        return Ok(Vec::new());
+    }
+    let invalid = |error: serde_json::Error| {
+        let invalid = at_line(source, error.line(), format!("this is not valid JSON: {error}"));
+        if error.to_string().starts_with("trailing characters") {
+            invalid.help("a file with an object a line ends in .jsonl")
+        } else {
+            invalid
+        }
+    };
+    let document = Value::parse(source.text.as_str()).map_err(invalid)?;
+    let rows = document.elements().ok_or_else(|| {
+        at_line(source, 1, format!("the rows go in a list, and this is {}", document.kind()))
+    })?;
+    let row = |(index, row): (usize, &Value)| {
+        let path = source.path.display();
+        row.fields().ok_or_else(|| {
+            Diagnostic::error(format!("{path}: row {} is {}, and a row is a map", index + 1, row.kind()))
+        })
+    };
+    rows.iter().enumerate().map(row).collect()
+}
+
+fn json_lines(source: &Arc<Source>) -> Result<Vec<Fields>, Diagnostic> {
+    let row = |number: u32| {
+        let row = Value::parse(source.line(number)).map_err(|error| {
+            at_line(source, number, format!("this is not valid JSON, at column {}", error.column()))
+                .help("each line is one whole object")
+        })?;
+        row.fields()
+            .ok_or_else(|| at_line(source, number, format!("this is {}, and a row is a map", row.kind())))
+    };
+    (1..=source.line_count()).filter(|number| !source.line(*number).trim().is_empty()).map(row).collect()
+}

@@ -1,0 +1,51 @@
+use super::{Fields, Kind, Value};
+use crate::secrets;
+
+/// Deeper than this, data is treated as the text that it is.
+const DEEPEST: usize = 200;
+
+impl Value {
+    /// The same data with no secret in it. Masking its JSON as text could leave that broken.
+    pub fn masked(&self) -> Self {
+        if !secrets::any() || !(secrets::are_in(&self.text()) || secrets::are_in(&self.json())) {
+            return self.clone();
+        }
+        let masked = self.masked_within(DEEPEST);
+        match self.kind() {
+            Kind::List | Kind::Map if self.text() != self.compact_json() => {
+                masked.with_text(secrets::mask(&self.text()).into_owned())
+            }
+            _ => masked,
+        }
+    }
+
+    fn masked_within(&self, depth: usize) -> Self {
+        let field =
+            |(key, value): (String, Self)| (secrets::mask(&key).into_owned(), value.masked_within(depth - 1));
+        match self.kind() {
+            Kind::Map if depth > 0 => {
+                self.fields().into_iter().flatten().map(field).collect::<Fields>().into()
+            }
+            Kind::List if depth > 0 => {
+                self.elements().iter().flatten().map(|element| element.masked_within(depth - 1)).collect()
+            }
+            _ if secrets::are_in(&self.text()) => Self::string(secrets::mask(&self.text()).into_owned()),
+            _ => self.clone(),
+        }
+    }
+
+    /// From now on it is masked. In a list or a map, so is each text or number by itself.
+    pub fn keep_secret(&self) {
+        let mut unvisited = vec![self.clone()];
+        while let Some(value) = unvisited.pop() {
+            match value.kind() {
+                Kind::Map => unvisited.extend(value.fields().into_iter().flat_map(Fields::into_values)),
+                Kind::List => unvisited.extend(value.elements().into_iter().flatten()),
+                Kind::String | Kind::Number if self.kind() == value.kind() || value.text().len() >= 4 => {
+                    secrets::add(&value.text())
+                }
+                _ => {}
+            }
+        }
+    }
+}
