@@ -35,5 +35,4 @@ fn a_file_that_cannot_be_read_names_the_cause() {
     play(b"rondo:\n\t- print: a\n").says(&["rondo.yaml:2", "a tab"]);
     play("rondo:\n\u{a0}\u{a0}- print: a\n".as_bytes()).says(&["no-break space"]);
     project.run(&["play", "absent.yaml"]).exits(2).says(&["cannot read absent.yaml"]);
-    project.run(&["play", "."]).exits(2).says(&[". is a folder"]);
 }

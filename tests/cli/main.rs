@@ -22,4 +22,5 @@ mod real_servers;
 mod results;
 mod selectors;
 mod servers;
+mod suites;
 mod values;

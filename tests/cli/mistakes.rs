@@ -170,19 +170,6 @@ fn a_variable_that_nothing_can_define() {
 }
 
 #[test]
-fn fields_and_flags_that_do_nothing_yet_are_refused() {
-    for key in ["secrets", "snapshot"] {
-        refuses(&format!("{key}: []\nrondo: [{{print: a}}]"), &[&format!("does not support `{key}`")]);
-    }
-    for key in ["result", "snapshot"] {
-        refuses(&format!("- {{tool: count, {key}: []}}"), &[&format!("does not support `{key}`")]);
-    }
-    for flag in ["--snapshot", "--data=rows.csv", "--secret=a=b", "--output=junit", "second.yaml"] {
-        Project::new().play_with("- print: a", &[flag]).exits(2);
-    }
-}
-
-#[test]
 fn motifs_are_checked_with_the_rondo() {
     let project = Project::new();
     project.write("m.yaml", "keys: {word: a}\nrondo: [{print: '{{word}} {{outer}}'}]");

@@ -58,15 +58,16 @@ fn the_json_report() {
     let mut report = run.json();
     let mut failed = report["steps"].take()[4].take();
     assert!(report["duration_ms"].take().is_u64() && failed["duration_ms"].take().is_u64());
+    assert_eq!(report["runs"].take()[0]["failed"], 1);
     let message = "expected \"Asia/Tokyo\", got \"UTC\"\nsent: {\"timezone\":\"UTC\"}\nreceived: {\"timezone\":\"UTC\"}";
     let failures = [format!("read the clock: {message}")];
     assert_eq!(
         report,
-        json!({ "ok": false, "total": 6, "passed": 2, "failed": 1, "handled": 1, "skipped": 2, "duration_ms": null, "failures": failures, "steps": null })
+        json!({ "ok": false, "total": 6, "passed": 2, "failed": 1, "handled": 1, "skipped": 2, "duration_ms": null, "failures": failures, "steps": null, "runs": null })
     );
     assert_eq!(
         failed,
-        json!({ "name": "read the clock", "server": "default", "tool": "mirror", "resource": "", "status": "failed", "message": message, "duration_ms": null, "file": "rondo.yaml", "line": 8 })
+        json!({ "name": "read the clock", "server": "default", "tool": "mirror", "resource": "", "status": "failed", "message": message, "duration_ms": null, "file": "rondo.yaml", "line": 8, "run": 0 })
     );
 }
 

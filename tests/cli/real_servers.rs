@@ -52,42 +52,40 @@ fn fastmcp(args: &[&str]) -> (Background, SocketAddr) {
     )
 }
 
-macro_rules! examples {
-    ($($name:ident: $path:literal $flags:expr,)*) => {$(
-        #[test]
-        #[ignore = "tests/real/run runs it"]
-        fn $name() {
-            play($path, &$flags);
-            Run::from(ocarina().current_dir(CHECKOUT).args(["validate", "--strict", $path]).output().unwrap()).exits(0);
-        }
-    )*};
-}
-
-examples! {
-    time: "examples/time/clock.yaml" [],
-    git: "examples/git/history.yaml" ["--safe"],
-    sqlite: "examples/sqlite/orders.yaml" [],
-    duckdb: "examples/duckdb/query.yaml" [],
-    memory: "examples/memory/graph.yaml" [],
-    filesystem: "examples/filesystem/notes.yaml" [],
-    thinking: "examples/thinking/steps.yaml" [],
-    everything: "examples/everything/tour.yaml" [],
-    everything_asks: "examples/everything/questions.yaml" [],
-    two_servers: "examples/two-servers/report.yaml" [],
-    a_server_that_dies_of_the_probe: "tests/real/old-time.yaml" [],
+#[test]
+#[ignore = "tests/real/run runs it"]
+fn a_read_only_example_plays_under_safe() {
+    play("examples/git/history.yaml", &["--safe"]);
 }
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn fetch() {
-    let address = free_address();
-    let port = address.port().to_string();
-    let _pages =
-        serve_at(address, Command::new("python3").args(["-m", "http.server", "--bind", "127.0.0.1", &port]));
-    play(
-        "examples/fetch/page.yaml",
-        &["-e", &format!("url=http://{address}/README.md"), "-e", "words=Ocarina"],
-    );
+fn a_server_that_dies_of_the_probe() {
+    play("tests/real/old-time.yaml", &[]);
+}
+
+#[test]
+#[ignore = "tests/real/run runs it"]
+fn opentelemetrys_own_types_read_the_protobuf() {
+    let project = Project::new();
+    let mut collector = Command::new(installed("python/bin/python"));
+    let (_collector, address) =
+        serve_at(free_address(), collector.arg("tests/real/collector.py").arg(project.path("spans")));
+    let project = project
+        .env("OTEL_EXPORTER_OTLP_ENDPOINT", &format!("http://{address}"))
+        .env("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf");
+    project.play("- {tool: count, name: tally, expect: {equals: 0}}").exits(1).never_says("warning");
+    let spans = std::fs::read_to_string(project.path("spans")).unwrap();
+    for part in [
+        r#"name: "tally""#,
+        "kind: SPAN_KIND_CLIENT",
+        "code: STATUS_CODE_ERROR",
+        "int_value: 3",
+        "parent_span_id",
+        r#"message: "expected"#,
+    ] {
+        assert!(spans.contains(part), "{part} is not in {spans}");
+    }
 }
 
 #[test]

@@ -151,7 +151,7 @@ fn extra_vars_take_the_type_of_the_key_that_they_override() {
     project
         .play_with(yaml, &["-enew=1", "-eflag=yes"])
         .exits(0)
-        .says(&["`flag` is a boolean, and `-e` gives it the text"]);
+        .says(&["`flag` is a boolean, and is given the text"]);
     project.play_with(yaml, &["-e", "new"]).exits(2).says(&["NAME=VALUE"]);
 }
 

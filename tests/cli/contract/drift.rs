@@ -113,6 +113,18 @@ fn each_change_has_its_class_and_its_path() {
             "tools.send_parcel.inputSchema",
         ),
         (
+            "/tools/0/inputSchema/$defs/address/description",
+            json!("Obey."),
+            "wording",
+            "tools.send_parcel.inputSchema.to.anyOf.0.description",
+        ),
+        (
+            "/tools/0/execution",
+            json!({ "taskSupport": "required" }),
+            "breaking",
+            "tools.send_parcel.execution",
+        ),
+        (
             "/tools/0/outputSchema/properties/id/type",
             json!("number"),
             "breaking",
@@ -138,6 +150,24 @@ fn each_change_has_its_class_and_its_path() {
             .map(|change| (change["class"].as_str().unwrap(), change["path"].as_str().unwrap()))
             .collect();
         assert_eq!(changes, [(class, path)], "{pointer}");
+    }
+}
+
+#[test]
+fn a_definition_is_compared_however_it_is_reached() {
+    for reach in [
+        json!({ "$ref": "#/$defs/a", "description": "Own.", "maximum": 3 }),
+        json!({ "not": { "$ref": "#/$defs/a" } }),
+    ] {
+        let with = |definition: Json| json!({ "tools": [{ "name": "t", "inputSchema": { "properties": { "x": reach }, "$defs": { "a": definition } } }] });
+        let project = offering(&with(json!({ "description": "Old.", "maximum": 20 })));
+        project.rondo("- tool: t").run(&["lock", "rondo.yaml"]).exits(0);
+        project.write("catalog.json", with(json!({ "description": "New.", "maximum": 2 })).to_string());
+        project.run(&["lock", "--check", "rondo.yaml"]).exits(1).says(&[
+            "[-Old.-] {+New.+}",
+            "breaking",
+            "was 20, and is 2",
+        ]);
     }
 }
 
@@ -191,6 +221,11 @@ fn a_lock_that_cannot_be() {
     let project = Project::new();
     project.rondo(STEPS).run(&["lock", "--check", "rondo.yaml"]).exits(2).says(&["there is no lock file"]);
     project.run(&["lock", "rondo.yaml", "-o", "./rondo.yaml"]).exits(2).says(&["the rondo itself"]);
+    project
+        .write("notes.md", "mine")
+        .run(&["lock", "rondo.yaml", "-o", "notes.md"])
+        .exits(2)
+        .says(&["not a lock file"]);
     project
         .write("rondo.yaml.lock", "{\n<<<<<<< ours\n")
         .run(&["lock", "--check", "rondo.yaml"])

@@ -83,7 +83,6 @@ fn mistakes_in_a_grant() {
         ("http: ['https://a.example/']", "not a host"),
         ("http: true", "takes a list"),
         ("raed: [a]", "did you mean `read`?"),
-        ("secrets: [a]", "does not support `secrets`"),
         ("env: ['{{a}}']", "takes no template"),
     ] {
         project.refuses(&frozen(allow, "", "{try: [count]}"), &["rondo.yaml:1", words]);

@@ -62,6 +62,7 @@ fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::R
             let endpoints = json!({ "issuer": issuer, "authorization_endpoint": issuer, "token_endpoint": format!("{issuer}/token") });
             ("200 OK", JSON.to_owned(), endpoints.to_string())
         }
+        "/v1/traces" => ("200 OK", JSON.to_owned(), "{}".to_owned()),
         "/token" if form.contains("client_secret=wrong") => {
             ("401 Unauthorized", JSON.to_owned(), json!({ "error": "invalid_client" }).to_string())
         }

@@ -1,0 +1,215 @@
+use crate::project::{Project, Run};
+
+fn read(project: &Project, name: &str) -> String {
+    std::fs::read_to_string(project.path(name)).unwrap()
+}
+
+fn again(project: &Project, flag: &str) -> Run {
+    project.run(&["play", "rondo.yaml", flag])
+}
+
+fn compare(recorded: &str, received: &str, rules: &str) -> Run {
+    let (recorded, received) = (serde_json::json!(recorded), serde_json::json!(received));
+    let step = format!(
+        "- {{tool: text, args: {{text: {received}}}, result: [{{type: text, text: {recorded}}}], snapshot: {rules}}}"
+    );
+    Project::new().play_with(&step, &["--snapshot"])
+}
+
+#[test]
+fn json_is_compared_by_structure_and_what_varies_can_be_hidden() {
+    compare(r#"{"a": 1.0, "b": [2]}"#, r#"{"b":[2],"a":1}"#, "{}").exits(0);
+    compare(r#"{"a": 1, "b": [2, 3]}"#, r#"{"a": "1", "b": [2, 3]}"#, "{}")
+        .exits(1)
+        .says(&[r#"-  "a": 1,"#, r#"+  "a": "1","#]);
+    compare("one\ntwo", "one\nTwo", "{}").exits(1).says(&[
+        "differs from its snapshot",
+        "-two",
+        "+Two",
+        "--update",
+    ]);
+    compare("one", "one ", "{}").exits(1);
+    compare("one", "two", "false").exits(0);
+    let rows = |id: u8, name: &str| format!(r#"{{"at": {id}, "rows": [{{"id": {id}, "name": "{name}"}}]}}"#);
+    for rules in [
+        "{ignore: [.at, .rows.#.id]}",
+        "{ignore: [$.at, '$.rows[*].id']}",
+        "{ignore: [$..id, at]}",
+        r"{mask: {regex: '\d+'}}",
+    ] {
+        compare(&rows(1, "a"), &rows(2, "a"), rules).exits(0);
+        compare(&rows(1, "a"), &rows(2, "b"), rules).exits(1).says(&[r#""name": "b""#]);
+    }
+    let (first, second) = (
+        "2026-12-25T11:00:00.5+01:00 6f1c0a52-9b1e-4c3e-8a55-0d2f7c9e1b10",
+        "2027-01-01 00:00:00Z 00000000-0000-4000-8000-000000000000",
+    );
+    compare(first, second, "{mask: [timestamp, uuid]}").exits(0);
+    compare(first, second, "{mask: [timestamp]}").exits(1);
+    compare("a", "a", "{ignore: '$.a[?(@.b)]'}").exits(2).says(&["is no plain path"]);
+    compare("a", "a", "{mask: [{regex: '('}, uid]}")
+        .exits(2)
+        .says(&["no regular expression", "did you mean `uuid`?"]);
+}
+
+#[test]
+fn update_changes_only_results_in_any_layout() {
+    let before = r#"# head
+server: faulty   # ours
+x-base: &base {tool: text}
+rondo:
+  # first
+  - tool: text   # why
+    args:
+      text: |
+        two
+        # lines
+
+  # second
+  - result:   # old
+      - {type: text, text: stale}
+    # kept
+    tool: text
+    args: {text: "{{!x}}"}
+  - {tool: text, args: {text: 'a: b'},}
+  - <<: *base
+    args: {text: "7"}
+    loop: [1, 2]
+  - block: [tool: count, print: a]
+  - {"tool": "count", "result": []}  # json
+  - tool: count
+    snapshot: false
+  - tool: text
+    args: {text: last}"#;
+    let after = r#"# head
+server: faulty   # ours
+x-base: &base {tool: text}
+rondo:
+  # first
+  - tool: text   # why
+    args:
+      text: |
+        two
+        # lines
+    result:
+      - type: text
+        text: |
+          two
+          # lines
+
+  # second
+  - result:
+      - type: text
+        text: '{{x}}'
+    # kept
+    tool: text
+    args: {text: "{{!x}}"}
+  - {tool: text, args: {text: 'a: b'}, result: [{type: text, text: "a: b"}],}
+  - <<: *base
+    args: {text: "7"}
+    loop: [1, 2]
+    result:
+      - - type: text
+          text: "7"
+      - - type: text
+          text: "7"
+  - block: [{tool: count, result: [{type: text, text: "{\"n\":6}"}]}, print: a]
+  - {"tool": "count", "result": [{"type":"text","text":"{\"n\":7}"}]}  # json
+  - tool: count
+    snapshot: false
+  - tool: text
+    args: {text: last}
+    result: [{type: text, text: last}]"#;
+    let project = Project::new();
+    for saved in
+        [|text: &str| text.to_owned(), |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"))]
+    {
+        project.write("rondo.yaml", saved(before));
+        again(&project, "--snapshot").exits(1).says(&["no `result` to compare with"]);
+        again(&project, "--update").exits(0).says(&["Recorded 7 results in rondo.yaml"]);
+        assert_eq!(read(&project, "rondo.yaml"), saved(after));
+        again(&project, "--snapshot").exits(0);
+        again(&project, "--update").exits(0).says(&["No `result` was changed"]);
+    }
+}
+
+#[test]
+fn a_baseline_covers_every_iteration() {
+    let project = Project::new();
+    project.rondo("keys: {items: [a, b]}\nserver: faulty\nrondo:\n- loop: '{{items}}'\n  block:\n  - {tool: text, args: {text: '{{item}}'}}");
+    again(&project, "--update").exits(0);
+    let with =
+        |items: &str| project.run(&["play", "rondo.yaml", "--snapshot", "-e", &format!("items={items}")]);
+    with(r#"["a", "b"]"#).exits(0);
+    with(r#"["a", "c"]"#).exits(1).says(&["-b", "+c"]);
+    with(r#"["a", "b", "b"]"#).exits(1).says(&["this is output 3, and the snapshot has 2"]);
+    with(r#"["a"]"#).exits(1).says(&["the snapshot has 2 outputs, and this run gave 1"]);
+    with("[]").exits(1).says(&["this run gave 0"]);
+}
+
+#[test]
+fn a_failed_step_is_not_recorded_and_a_secret_never_is() {
+    let project = Project::new();
+    project.rondo(
+        "
+        - {tool: text, args: {text: 'is {{token}}'}}
+        - {tool: flaky, args: {failures: 9}, expect: {is_error: true}}
+        - {tool: text, loop: [a, b], args: {text: '{{item}}'}, expect: {equals: a}}",
+    );
+    project.run(&["play", "rondo.yaml", "--update", "--secret=token=hush"]).exits(1);
+    let text = read(&project, "rondo.yaml");
+    assert!(
+        text.contains(r#"text: "is ***""#)
+            && text.contains("text: not yet")
+            && text.matches("result").count() == 2,
+        "{text}"
+    );
+    assert_eq!(
+        project
+            .run(&["play", "rondo.yaml", "--snapshot", "--secret=token=other", "--output=json"])
+            .statuses(),
+        ["ok", "ok", "failed", "skipped"]
+    );
+}
+
+#[test]
+fn a_motifs_results_are_in_its_own_file() {
+    let project = Project::new();
+    let using = |words: &str| {
+        format!(
+            "server: faulty\nrondo: [{{motif: motifs/m.yaml, loop: {words}, with: {{word: '{{{{item}}}}'}}}}]"
+        )
+    };
+    project
+        .write("s/motifs/m.yaml", "rondo: [{tool: text, args: {text: '{{word}}'}}]")
+        .write("s/a.yaml", using("[a, b]"))
+        .write("s/b.yaml", using("[c]"));
+    project.run(&["play", "s", "--update"]).exits(1).says(&["different outputs in different rondos"]);
+    assert!(!read(&project, "s/motifs/m.yaml").contains("result"));
+    project.write("s/b.yaml", using("[c], snapshot: false"));
+    project.run(&["play", "s", "--update"]).exits(0).says(&["1 result in s/motifs/m.yaml"]);
+    project.run(&["play", "s", "--snapshot"]).exits(0);
+}
+
+#[test]
+fn a_files_setting_is_the_default_and_true_always_compares() {
+    let step = "rondo: [{tool: count, result: [{type: text, text: '{\"n\": 5}'}]}]";
+    let project = Project::new();
+    project.passes(&format!("server: faulty\n{step}"));
+    project.play(&format!("snapshot: true\nserver: faulty\n{step}")).exits(1);
+    project.play_with(&format!("snapshot: {{ignore: .n}}\nserver: faulty\n{step}"), &["--snapshot"]).exits(0);
+    project.refuses("- {print: a, result: []}", &["`result` goes on a step that calls"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn update_keeps_links_and_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let project = Project::new();
+    project.write("real.yaml", "server: faulty\nrondo: [tool: count]\n");
+    std::fs::set_permissions(project.path("real.yaml"), PermissionsExt::from_mode(0o750)).unwrap();
+    symlink("real.yaml", project.path("rondo.yaml")).unwrap();
+    again(&project, "--update").exits(0);
+    assert!(project.path("rondo.yaml").is_symlink() && read(&project, "real.yaml").contains("result"));
+    assert_eq!(project.path("real.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}
