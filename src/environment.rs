@@ -12,6 +12,8 @@ const BARE_DOLLAR: &str = "\u{fdd0}";
 #[derive(Default)]
 pub struct Environment {
     additions: BTreeMap<String, String>,
+    /// Under `--replay` a credential that is not set counts as the mask that the cassette has for it.
+    pub needs_no_credentials: bool,
 }
 
 impl Environment {
@@ -23,7 +25,7 @@ impl Environment {
         additions.retain(|name, _| std::env::var_os(name).is_none());
         // Every server that is started gets them.
         additions.iter().for_each(|(name, value)| secrets::add_if_credential(name, value));
-        Ok(Self { additions })
+        Ok(Self { additions, needs_no_credentials: false })
     }
 
     pub fn get(&self, name: &str) -> Option<String> {
@@ -43,7 +45,11 @@ impl Environment {
 
     /// For `{{env.NAME}}`.
     pub fn require(&self, name: &str, fallback: Option<&str>) -> Result<String, Diagnostic> {
-        self.get_or(name, fallback).ok_or_else(|| {
+        let stand_in = || {
+            (self.needs_no_credentials && secrets::looks_like_credential(name))
+                .then(|| secrets::MASK.to_owned())
+        };
+        self.get_or(name, fallback).or_else(stand_in).ok_or_else(|| {
             Diagnostic::error(format!("the environment variable `{name}` is not set"))
                 .help(format!("set it, use `--env-file`, or give a fallback: `{{{{env.{name}:-fallback}}}}`"))
         })

@@ -2,10 +2,18 @@
 
 use reqwest::{Client, ClientBuilder, Url};
 
-pub fn client() -> ClientBuilder {
-    // It fails only where a provider is installed already.
+pub fn cryptography() -> rustls::crypto::CryptoProvider {
     #[allow(deprecated, reason = "the other provider is a large C library with a build system of its own")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    rustls::crypto::ring::default_provider()
+}
+
+pub fn choose_cryptography() {
+    // It fails only where a provider is installed already.
+    cryptography().install_default().ok();
+}
+
+pub fn client() -> ClientBuilder {
+    choose_cryptography();
     Client::builder().user_agent(concat!("ocarina/", env!("CARGO_PKG_VERSION")))
 }
 

@@ -24,6 +24,8 @@ pub struct Inputs<'a> {
     pub extra_vars: Vec<&'a str>,
     /// The names that each data row gives.
     pub columns: &'a [String],
+    /// A cassette stands in for the servers.
+    pub is_replay: bool,
     /// The rondo's own params need no values yet.
     pub params_come_later: bool,
 }
@@ -63,7 +65,9 @@ impl<'a> Checker<'a> {
 
     async fn root_file(&mut self) {
         let (rondo, given) = (self.root, &self.inputs.extra_vars);
-        let later = rondo.params.iter().filter(|param| self.inputs.params_come_later && param.required);
+        let later = rondo.params.iter().filter(|param| {
+            self.inputs.params_come_later && rondo.keys.iter().all(|key| *key.name != *param.name)
+        });
         let all_given: Vec<&str> = given
             .iter()
             .copied()
@@ -73,7 +77,7 @@ impl<'a> Checker<'a> {
         let mut names = self.open_file(rondo, &all_given, true, &Span::default()).await;
         for server in &rondo.servers {
             // Whether its `env` is set matters only if the server is used, and shows when it is resolved.
-            for form in server.forms() {
+            for form in server.forms().filter(|_| !self.inputs.is_replay) {
                 self.templates(form, &mut names, false).await;
             }
             self.check_groups(&server.error_if, &mut names, false).await;
@@ -87,7 +91,7 @@ impl<'a> Checker<'a> {
         self.steps(&rondo.steps, &mut names, place).await;
         self.close_file(rondo, &mut names, false);
 
-        for unused in given.iter().filter(|name| !names.was_read(name)) {
+        for unused in given.iter().filter(|name| !names.was_read(name) && !self.inputs.is_replay) {
             let warning =
                 Diagnostic::warning(format!("nothing in the rondo uses `{unused}`, which `-e` sets"));
             self.report(warning.suggest(unused, names.read().filter(|name| !given.contains(name))));

@@ -12,7 +12,8 @@ use crate::engine::{Ending, observer};
 use crate::folders;
 use crate::mcp::{GivenServer, Session, Target};
 use crate::report::{self, Console, Verbosity, one_line, printable};
-use crate::rondo::DEFAULT_SERVER;
+use crate::rondo::{DEFAULT_SERVER, write};
+use crate::secrets::StandIns;
 use crate::tail::Tail;
 
 #[derive(Args)]
@@ -55,9 +56,12 @@ impl Init {
                 taken.display()
             )));
         }
+        let stand_ins = StandIns::for_server(&self.words);
         self.write_up(
             console,
-            |contract, server| contract::starter(contract, &server.as_written),
+            |contract, server| {
+                contract::starter(contract, &write::without_secrets(&server.as_written, &stand_ins))
+            },
             folders::save_new,
         )
         .await

@@ -1,13 +1,14 @@
 //! Flags that several commands share, each defined once.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
 use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
 use crate::report::{Detail, Verbosity};
-use crate::value::Value;
+use crate::value::{Value, parse_duration};
 
 #[derive(Args)]
 pub struct OutputFlag {
@@ -104,6 +105,12 @@ fn redirect(text: &str) -> Result<(String, Vec<String>), String> {
     }
     let words = shlex::split(&target).ok_or("a quote in the command is never closed")?;
     if words.is_empty() { Err(expected.into()) } else { Ok((name, words)) }
+}
+
+pub fn positive_duration(text: &str) -> Result<Duration, String> {
+    parse_duration(text).and_then(|duration| {
+        if duration.is_zero() { Err("it has to be more than 0".into()) } else { Ok(duration) }
+    })
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), String> {

@@ -105,7 +105,7 @@ impl Logout {
         }
         match NamedServers::load(Path::new(""))?.find(&self.server, &self.environment.load()?)? {
             Endpoint::Http(web) => Ok(web),
-            Endpoint::Stdio(_) => Err(Diagnostic::error(format!(
+            _ => Err(Diagnostic::error(format!(
                 "`{}` is a command, and only a server with a URL has a login",
                 self.server
             ))),

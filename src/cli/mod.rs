@@ -5,13 +5,16 @@ mod describe;
 mod diff;
 mod flags;
 mod hum;
+mod load;
 mod lock;
 mod login;
 mod perform;
 mod play;
 mod plugin;
+mod record;
 mod reports;
 mod schema;
+mod serve;
 mod servers;
 mod setup;
 mod signals;
@@ -30,7 +33,7 @@ const INTERRUPTED: u8 = 130;
 const EXIT_CODES: &str = "\
 Exit codes:
   0    everything held
-  1    a step, a validation or a drift check failed, or a server died during the run
+  1    a step, a threshold, a validation or a drift check failed, or a server died during the run
   2    bad usage, or a bad rondo, config file or plugin; nothing was called
   3    a server could not be started or reached
   130  interrupted";
@@ -59,6 +62,14 @@ enum Command {
     Docs(describe::Docs),
     /// Write a first rondo for a server
     Init(describe::Init),
+    /// Stand between an MCP host and a server, and write the host's calls as a rondo
+    Record(record::Record),
+    /// Serve a cassette to any MCP client
+    Mock(serve::Mock),
+    /// Serve rondos as MCP tools
+    Serve(serve::Serve),
+    /// Play a rondo over and over with virtual users, and measure each step
+    Load(load::Load),
     /// List the servers that config files name, and where each comes from
     Servers(servers::Servers),
     /// Log in to a server with a browser, for later runs to use
@@ -94,6 +105,10 @@ pub async fn run() -> ExitCode {
             console.out(&String::from_utf8_lossy(&script));
             Ok(Ending::Held)
         }
+        Command::Record(record) => record.run(&console).await,
+        Command::Mock(mock) => mock.run(&console).await,
+        Command::Serve(serve) => serve.run(&console).await,
+        Command::Load(load) => load.run(&console).await,
         Command::Servers(servers) => servers.run(&console),
         Command::Login(login) => login.run(&console).await,
         Command::Logout(logout) => logout.run(&console),

@@ -85,14 +85,7 @@ impl Performance<'_> {
                 }
             }
         };
-        let signalled = async {
-            for token in [&self.setup.interrupt, &self.setup.stop] {
-                signals.next().await;
-                token.cancel();
-            }
-            std::future::pending().await
-        };
-        tokio::select! { () = play_all => {}, () = signalled => {} }
+        tokio::select! { () = play_all => {}, never = self.setup.heed(signals) => never }
         let mut performed = Performed {
             coverage: std::mem::take(&mut *lock(&coverage)),
             ..std::mem::take(&mut *lock(&performed))
@@ -108,7 +101,9 @@ impl Performance<'_> {
         let rows = self.data.map_or(1, |data| data.rows.len());
         for index in (0..rows).take_while(|_| !self.setup.interrupt.is_cancelled()) {
             let mut finish = match self.data {
-                Some(data) => engine.play_row(data.given(index), || data.label(index)).await,
+                Some(data) => {
+                    engine.play_again(engine.stage, data.given(index), || Some(data.label(index))).await
+                }
                 None => engine.play().await,
             };
             let mut performed = lock(performed);

@@ -12,12 +12,14 @@ use super::signals::Signals;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Coverage, Ending, Event, Events, Options, Snapshots};
 use crate::environment::Environment;
-use crate::lock;
+use crate::mcp::Cassette;
 use crate::report::{
-    self, BOLD, Collector, Console, DIM, Report, TextReport, Transcriber, Transcript, counted, one_line,
+    self, BOLD, Collector, Console, DIM, Report, Tape, Taper, TextReport, Transcriber, Transcript, counted,
+    one_line,
 };
 use crate::rondo::TagFilter;
 use crate::suite::{self, Data, Score, Shard, Watch};
+use crate::{folders, lock};
 
 #[derive(Args)]
 pub struct Play {
@@ -65,6 +67,12 @@ pub struct Play {
     /// Fail unless this share of each server's tools was called
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     min_coverage: Option<f64>,
+    /// Write the exchanges with the servers to this cassette
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["replay", "dry_run"])]
+    record: Option<PathBuf>,
+    /// Play from this cassette, with no server and no credentials
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["redirects", "dry_run"])]
+    replay: Option<PathBuf>,
     #[command(flatten)]
     reports: ReportFlags,
     #[command(flatten)]
@@ -90,10 +98,13 @@ struct Outlet {
 
 impl Play {
     pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
-        let inputs = || self.data.iter().chain(self.inputs.environment.files());
-        self.reports.refuse_unusable(
-            &self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect::<Vec<&Path>>(),
-        )?;
+        let inputs = || self.data.iter().chain(&self.replay).chain(self.inputs.environment.files());
+        let mut taken: Vec<&Path> = self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect();
+        if let Some(cassette) = &self.record {
+            folders::refuse_unwritable(cassette, &taken)?;
+            taken.push(cassette);
+        }
+        self.reports.refuse_unusable(&taken)?;
         let mut signals = Signals::listen();
         loop {
             let mut watch = self.watch.then(|| Watch::new(&self.paths, inputs().cloned().collect()));
@@ -111,7 +122,8 @@ impl Play {
         let collector =
             Collector::named_by(&self.inputs.environment.load().unwrap_or_else(|_| Environment::default()));
         let keeps_transcript = self.reports.need_transcript() || matches!(collector, Ok(Some(_)));
-        let outlet = |console: Arc<Console>| self.outlet(console, keeps_transcript);
+        let tape = self.record.as_deref().map(Tape::new);
+        let outlet = |console: Arc<Console>| self.outlet(console, keeps_transcript, tape.as_ref());
         let (whole, mut outlets) = (outlet(console.clone()), Vec::new());
         let say = |diagnostic: Diagnostic| (whole.events)(&Event::Diagnostic(&diagnostic));
 
@@ -143,7 +155,8 @@ impl Play {
             }
         }
         if performed.summary.ending != Ending::Refused {
-            let failures = self.sum_up(&performed, console);
+            let mut failures = self.sum_up(&performed, console);
+            failures.extend(tape.as_ref().and_then(|tape| tape.finish()));
             performed.summary.ending =
                 performed.summary.ending.max(if failures.is_empty() { Ending::Held } else { Ending::Failed });
             failures.into_iter().for_each(say);
@@ -166,7 +179,7 @@ impl Play {
         transcript.summary.ending.max(if is_written { Ending::Held } else { Ending::Failed })
     }
 
-    fn outlet(&self, console: Arc<Console>, keeps_transcript: bool) -> Outlet {
+    fn outlet(&self, console: Arc<Console>, keeps_transcript: bool, tape: Option<&Arc<Tape>>) -> Outlet {
         let (transcript, detail) = (Arc::default(), self.detail.get());
         let mut reports: Vec<Box<dyn Report>> = Vec::new();
         if self.reports.is_text() {
@@ -174,6 +187,9 @@ impl Play {
         }
         if keeps_transcript {
             reports.push(Box::new(Transcriber::new(&transcript, self.reports.need_details())));
+        }
+        if let Some(tape) = tape {
+            reports.push(Box::new(Taper::new(tape)));
         }
         Outlet { events: report::events(&console, detail, reports), console, transcript }
     }
@@ -203,6 +219,13 @@ impl Play {
                 Snapshots::Off
             },
             coverage: self.wants_coverage(),
+            replay: self
+                .replay
+                .as_deref()
+                .map(Cassette::read)
+                .transpose()
+                .map_err(|mistake| vec![mistake])?
+                .map(Arc::new),
             ..Options::default()
         };
         let setup = Setup::new(&self.inputs, options, events).map_err(|mistake| vec![mistake])?;

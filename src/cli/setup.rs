@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use tokio_util::sync::CancellationToken;
 
 use super::flags::RondoFlags;
+use super::signals::Signals;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Event, Events, Options, Stage};
 use crate::environment::Environment;
@@ -23,7 +24,9 @@ impl Setup {
     pub fn new(flags: &RondoFlags, options: Options, events: &Events) -> Result<Self, Diagnostic> {
         let options =
             Options { extra_vars: flags.variables()?, redirects: flags.redirects.clone(), ..options };
-        Ok(Self::of(flags.environment.load()?, options, events))
+        let mut environment = flags.environment.load()?;
+        environment.needs_no_credentials = options.replay.is_some();
+        Ok(Self::of(environment, options, events))
     }
 
     pub fn of(environment: Environment, options: Options, events: &Events) -> Self {
@@ -50,6 +53,15 @@ impl Setup {
         let mut score = self.read(std::slice::from_ref(path), &mut mistakes).await.remove(0);
         score.mistakes.append(&mut mistakes);
         Ok(score)
+    }
+
+    /// The first signal interrupts the runs, and the second stops them. It never returns.
+    pub async fn heed<T>(&self, signals: &mut Signals) -> T {
+        for token in [&self.interrupt, &self.stop] {
+            signals.next().await;
+            token.cancel();
+        }
+        std::future::pending().await
     }
 
     /// A sandbox serves one rondo.

@@ -8,7 +8,7 @@ use crate::value::Value;
 
 const COMMENT_COLUMNS: usize = 100;
 
-/// `server` is what goes under that key.
+/// `server` is what goes under that key, as it is to be written.
 pub fn starter(contract: &Contract, server: &Value) -> String {
     let name = contract.identity["name"].as_str().unwrap_or("this server");
     let mut steps = "- name: see what the server offers\n  list_tools: true\n".to_owned();
@@ -43,7 +43,7 @@ pub fn starter(contract: &Contract, server: &Value) -> String {
          # `ocarina validate` checks this file against the server, and `ocarina play` runs it.\n\
          {}rondo:\n{}",
         comment(&format!("A first rondo for {name}.")),
-        write::block(&Value::map([("server", write::without_templates(&server.masked()))])),
+        write::block(&Value::map([("server", server.clone())])),
         write::indented(&steps, "  "),
     )
 }

@@ -129,6 +129,8 @@ impl<'a> Evaluator<'a> {
                     "`{name}` is not set, as {}",
                     if stage.options.columns.iter().any(|column| column == name) {
                         "this row lacks it"
+                    } else if self.engine.rondo.params.iter().any(|param| *param.name == name) {
+                        "it is a param with no default, and was not given"
                     } else {
                         "the step that sets it gave no output"
                     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::mcp::Activity;
 use crate::plugin::LogLevel;
-use crate::value::Value;
+use crate::value::{Fields, Value};
 
 /// Servers are read by tasks of their own, so events may come from any of them.
 pub type Events = Arc<dyn Fn(&Event) + Send + Sync>;
@@ -22,6 +22,8 @@ pub enum Event<'a> {
         file: &'a Path,
         /// The label of its data row.
         row: Option<&'a str>,
+        /// `rondo_dir`, `temp_dir` and `run_id`, as the servers see them.
+        built_in: &'a Fields,
     },
     StepStarted {
         name: &'a str,

@@ -28,6 +28,7 @@ mod targets;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -45,9 +46,10 @@ use self::scope::Scope;
 use self::servers::Server;
 pub use self::servers::observer;
 use self::takes::Takes;
-pub use self::takes::{Recording, Snapshots};
+pub use self::takes::{Recording, Snapshots, result_of};
 use crate::diagnostic::Diagnostic;
 use crate::environment::Environment;
+use crate::mcp::Cassette;
 use crate::plugin::{Registry, Sandbox};
 use crate::rondo::{Rondo, TagFilter};
 
@@ -63,12 +65,13 @@ pub struct Options {
     pub dry_run: bool,
     /// A dry run in which the environment is unknown too, and no server is worked out.
     pub offline: bool,
-    /// The rondo's required params need no values yet.
+    /// The rondo's params need no values yet.
     pub params_come_later: bool,
     pub safe: bool,
     pub keep_going: bool,
     pub snapshots: Snapshots,
     pub coverage: bool,
+    pub replay: Option<Arc<Cassette>>,
 }
 
 /// What a run is given.
@@ -87,7 +90,7 @@ pub struct Stage<'a> {
 
 /// One run of one rondo.
 pub struct Engine<'a> {
-    stage: Stage<'a>,
+    pub stage: Stage<'a>,
     pub rondo: &'a Rondo,
     band: Arc<Band>,
     /// The variables before the first step.
@@ -104,6 +107,7 @@ struct Band {
     /// All that a server's templates see.
     keys: Scope,
     temp_dir: Option<TempDir>,
+    later_runs: AtomicU64,
 }
 
 /// The part of a run that changes from step to step.
@@ -140,7 +144,8 @@ impl<'a> Engine<'a> {
         let temp_dir = uses_temp_dir.then(|| TempDir::with_prefix("ocarina-")).transpose();
         let temp_dir =
             temp_dir.map_err(|error| vec![Diagnostic::error(format!("cannot make `temp_dir`: {error}"))])?;
-        let mut engine = Self::new(rondo, stage, Arc::new(Band { temp_dir, ..Band::default() }));
+        let band = Arc::new(Band { temp_dir, ..Band::default() });
+        let mut engine = Self::new(rondo, stage, band, uuid::Uuid::new_v4().to_string());
         engine.work_out_keys(None).await.map_err(|mistake| vec![mistake])?;
         let keys = engine.keys_for_servers().await;
         let servers = engine.resolve_servers(&keys, used_servers).await?;
@@ -149,8 +154,7 @@ impl<'a> Engine<'a> {
         Ok(engine)
     }
 
-    fn new(rondo: &'a Rondo, stage: Stage<'a>, band: Arc<Band>) -> Self {
-        let run_id = uuid::Uuid::new_v4().to_string();
+    fn new(rondo: &'a Rondo, stage: Stage<'a>, band: Arc<Band>, run_id: String) -> Self {
         Self {
             stage,
             rondo,
@@ -160,6 +164,18 @@ impl<'a> Engine<'a> {
             clock: Clock::new(),
             run_id,
         }
+    }
+
+    /// Another like this one, with servers of its own that have not been started.
+    pub async fn twin(&self) -> Result<Self, Diagnostic> {
+        let used = (0..self.band.servers.len()).filter(|index| self.uses_server(*index)).collect();
+        Self::prepare(self.rondo, self.stage, &used, self.has_temp_dir())
+            .await
+            .map_err(|mut mistakes| mistakes.remove(0))
+    }
+
+    pub fn has_temp_dir(&self) -> bool {
+        self.band.temp_dir.is_some()
     }
 
     /// Lets the servers leave in good order, and frees the plugins' instances.

@@ -1,13 +1,19 @@
 //! A run from its first event to its last.
 
+use std::sync::atomic::Ordering;
+
 use super::event::{Effort, Ending, Event, Identity, Outcome, Summary};
 use super::frame::Frame;
 use super::item::Item;
-use super::{Engine, Given, Ledger, Player, Recording, Snapshots};
+use super::scope::built_in;
+use super::{Engine, Given, Ledger, Player, Recording, Snapshots, Stage};
 use crate::diagnostic::Diagnostic;
+use crate::value::Value;
 
 pub struct Finish {
     pub summary: Summary,
+    /// The value of the rondo's `return`.
+    pub returned: Option<Value>,
     /// Under `--update`.
     pub recordings: Vec<Recording>,
 }
@@ -17,14 +23,21 @@ impl Engine<'_> {
         self.play_as(None).await
     }
 
-    /// A run of its own on the same servers. `label` is asked for once the row's secrets are known.
-    pub async fn play_row(&self, row: Given<'_>, label: impl Fn() -> String) -> Finish {
-        let mut run = Engine::new(self.rondo, self.stage, self.band.clone());
-        let Err(mistake) = run.work_out_keys(Some(row)).await else {
-            return run.play_as(Some(&label())).await;
+    /// A run of its own on the same servers. `label` is asked for once the secrets among the inputs are known.
+    pub async fn play_again(
+        &self,
+        stage: Stage<'_>,
+        inputs: Given<'_>,
+        label: impl Fn() -> Option<String>,
+    ) -> Finish {
+        // A replay can then put its own first id in the place of the recording's.
+        let run_id = format!("{}-{}", self.run_id, self.band.later_runs.fetch_add(1, Ordering::Relaxed) + 1);
+        let mut run = Engine::new(self.rondo, stage, self.band.clone(), run_id);
+        let Err(mistake) = run.work_out_keys(Some(inputs)).await else {
+            return run.play_as(label().as_deref()).await;
         };
-        self.announce(Some(&label()));
-        let mut ledger = Ledger::new(self.stage.events);
+        run.announce(label().as_deref());
+        let mut ledger = Ledger::new(stage.events);
         let step = Identity { name: "keys".to_owned(), span: mistake.span.clone(), ..Identity::default() };
         ledger.record(
             step,
@@ -32,14 +45,20 @@ impl Engine<'_> {
             Effort::default(),
         );
         let summary = ledger.close(false);
-        self.emit(&Event::Ended(&summary));
-        Finish { summary, recordings: Vec::new() }
+        run.emit(&Event::Ended(&summary));
+        Finish { summary, returned: None, recordings: Vec::new() }
     }
 
     fn announce(&self, row: Option<&str>) {
         let (rondo, file) = (self.rondo, self.rondo.path());
         let title = rondo.name.as_deref().map_or_else(|| file.to_string_lossy(), Into::into);
-        self.emit(&Event::Playing { title: &title, description: rondo.description.as_deref(), file, row });
+        self.emit(&Event::Playing {
+            title: &title,
+            description: rondo.description.as_deref(),
+            file,
+            row,
+            built_in: &built_in(&self.band.keys),
+        });
     }
 
     async fn play_as(&self, row: Option<&str>) -> Finish {
@@ -74,6 +93,10 @@ impl Engine<'_> {
         } else {
             Vec::new()
         };
-        Finish { summary, recordings }
+        Finish {
+            summary,
+            returned: self.rondo.returns.as_ref().and_then(|name| scope.remove(name.as_str())),
+            recordings,
+        }
     }
 }

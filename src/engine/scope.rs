@@ -7,11 +7,18 @@ use serde_json::json;
 use super::evaluate::Evaluator;
 use super::{Engine, Event};
 use crate::diagnostic::Diagnostic;
-use crate::rondo::{Param, Rondo, Setting};
+use crate::rondo::{BUILT_IN_NAMES, Param, Rondo, Setting};
 use crate::value::{Fields, Kind, Value, fit, has_type};
 
 /// The variables of one file.
 pub type Scope = HashMap<String, Value>;
+
+/// Those of the built-in names whose values are long enough to be told from other text.
+pub fn built_in(scope: &Scope) -> Fields {
+    let values =
+        BUILT_IN_NAMES.into_iter().filter_map(|name| Some((name.to_owned(), scope.get(name)?.clone())));
+    values.filter(|(_, value)| value.text().len() >= 8).collect()
+}
 
 /// Values for one run, between `keys` and `-e`.
 #[derive(Clone, Copy)]

@@ -82,7 +82,6 @@ impl Server {
     }
 }
 
-/// For commands that ask a server about itself, and play nothing.
 impl Engine<'_> {
     pub fn uses_server(&self, index: usize) -> bool {
         self.band.servers[index].is_used
@@ -97,6 +96,22 @@ impl Engine<'_> {
             .session(self)
             .await
             .map_err(|mut failure| self.with_stderr(index, failure.diagnostics.remove(0)))
+    }
+
+    /// Starts the servers that steps use, and has them list their tools.
+    pub async fn warm_up(&self) -> Result<(), Diagnostic> {
+        for index in (0..self.band.servers.len()).filter(|index| self.uses_server(*index)) {
+            self.session(index).await?.tool_names().await;
+        }
+        Ok(())
+    }
+
+    /// Whether no server has died or failed to start.
+    pub fn is_sound(&self) -> bool {
+        let is_sound = |server: &Server| {
+            lock(&server.failed_start).is_none() && !server.started().is_some_and(Session::has_ended)
+        };
+        self.band.servers.iter().all(is_sound)
     }
 
     pub fn with_stderr(&self, index: usize, failure: Diagnostic) -> Diagnostic {

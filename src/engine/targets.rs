@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use super::evaluate::Evaluator;
-use super::scope::Scope;
+use super::scope::{Scope, built_in};
 use super::servers::Server;
 use super::{Engine, Event, answers};
 use crate::diagnostic::Diagnostic;
@@ -32,7 +32,21 @@ impl Engine<'_> {
             let redirect =
                 self.stage.options.redirects.iter().rfind(|(name, _)| self.rondo.is_called(written, name));
             let is_used = used.contains(&index);
-            let target = if self.stage.options.offline {
+            let target = if let Some(cassette) = &self.stage.options.replay {
+                let deck = cassette.deck_for(
+                    self.rondo.path(),
+                    &written.key,
+                    self.rondo.servers.len() == 1,
+                    &built_in(keys),
+                );
+                // Whatever roots the server was given, what it made of them is recorded.
+                let capabilities = Capabilities { roots: Some([].into()), ..capabilities };
+                Ok(Target {
+                    pinned: Some(deck.revision()),
+                    capabilities,
+                    ..Target::new(Endpoint::Replay(deck.into()))
+                })
+            } else if self.stage.options.offline {
                 mistakes.extend(
                     resolver.look_over(written).await.err().filter(|_| is_used && redirect.is_none()),
                 );

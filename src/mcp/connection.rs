@@ -66,7 +66,7 @@ impl Connection {
         if !meta.is_empty() {
             params.insert("_meta".into(), meta.into());
         }
-        (id, Message::request(id, method, params.into()))
+        (id, Message::request(id.into(), method, params.into()))
     }
 
     pub async fn close(self) {

@@ -34,6 +34,8 @@ pub struct RpcError {
 }
 
 impl RpcError {
+    pub const UNREADABLE: i64 = -32700;
+    pub const INTERNAL: i64 = -32603;
     pub const METHOD_NOT_FOUND: i64 = -32601;
     pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_REVISION: i64 = -32022;
@@ -67,6 +69,13 @@ impl Error {
     pub fn note(mut self, label: &'static str, text: impl Into<String>) -> Self {
         self.notes.push(Note { label, text: text.into() });
         self
+    }
+
+    /// With its notes, for where there is room for one text only.
+    pub fn in_full(&self) -> String {
+        self.notes
+            .iter()
+            .fold(self.message.clone(), |text, note| format!("{text}; {}: {}", note.label, note.text))
     }
 
     pub fn as_rpc(&self) -> Option<&RpcError> {

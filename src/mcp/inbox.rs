@@ -76,6 +76,10 @@ impl Inbox {
         std::mem::take(&mut lock(&self.state).notifications)
     }
 
+    pub fn has_ended(&self) -> bool {
+        lock(&self.state).ending.is_some()
+    }
+
     pub fn take_tools_changed(&self) -> bool {
         std::mem::take(&mut lock(&self.state).tools_changed)
     }

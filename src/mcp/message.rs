@@ -11,8 +11,8 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn request(id: u64, method: &str, params: Value) -> Self {
-        Self::new([("id", id.into()), ("method", method.into()), ("params", params)])
+    pub fn request(id: Value, method: &str, params: Value) -> Self {
+        Self::new([("id", id), ("method", method.into()), ("params", params)])
     }
 
     pub fn notification(method: &str, params: Value) -> Self {
@@ -24,8 +24,11 @@ impl Message {
     }
 
     pub fn error(id: Value, code: i64, message: &str) -> Self {
-        let error = serde_json::json!({ "code": code, "message": message });
-        Self::new([("id", id), ("error", error.into())])
+        Self::refusal(id, serde_json::json!({ "code": code, "message": message }).into())
+    }
+
+    pub fn refusal(id: Value, error: Value) -> Self {
+        Self::new([("id", id), ("error", error)])
     }
 
     fn new<const N: usize>(entries: [(&str, Value); N]) -> Self {
@@ -41,6 +44,21 @@ impl Message {
         }
         let batch = Value::parse(frame).ok().and_then(|batch| batch.elements()).unwrap_or_default();
         batch.iter().filter_map(|message| Self::parse(message.json().into_owned().into())).collect()
+    }
+
+    /// What is not JSON-RPC comes as one message with no fields, for the other side to refuse.
+    pub fn all_or_as_it_is(frame: &str) -> Vec<Self> {
+        let all = Self::all_in(frame.into());
+        if all.is_empty() { vec![Self { text: frame.into(), fields: Fields::new() }] } else { all }
+    }
+
+    pub fn is_json_rpc(&self) -> bool {
+        !self.fields.is_empty()
+    }
+
+    /// A line break in JSON is only ever white space.
+    pub fn on_one_line(&self) -> String {
+        self.text.replace(['\r', '\n'], " ")
     }
 
     fn parse(text: ByteString) -> Option<Self> {

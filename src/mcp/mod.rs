@@ -1,7 +1,7 @@
 //! Finding servers, reaching them and agreeing on a revision.
 //!
 //! ```text
-//! Session ─ Connection ─ Transport (stdio, Streamable HTTP, HTTP+SSE) ─ the server
+//! Session ─ Connection ─ Transport (stdio, Streamable HTTP, HTTP+SSE, a cassette) ─ the server
 //!               ▲             │
 //!               └─── Wire ────┘
 //! ```
@@ -9,16 +9,20 @@
 mod answers;
 mod auth;
 mod calls;
+mod cassette;
 mod catalog;
 mod connection;
 mod content;
 mod error;
+mod exchange;
 mod handshake;
+mod host;
 mod http;
 mod inbox;
 mod message;
 mod named;
 mod process;
+mod relay;
 mod revision;
 mod session;
 mod stdio;
@@ -29,10 +33,15 @@ mod wire;
 
 pub use answers::{Answer, Capabilities, Root, Round};
 pub use auth::{ClientCredentials, Login, logout};
+pub use cassette::{Cassette, Deck, Entry as CassetteEntry};
 pub use catalog::Tool;
 pub use content::{ToolResult, resource_text};
 pub use error::{Error, ErrorKind, RpcError};
+pub use exchange::{Asked, Exchange, Exchanges};
+pub use host::{HostLines, tell_host};
+pub use message::Message;
 pub use named::{GivenServer, NamedServers, Outline};
+pub use relay::Relay;
 pub use revision::Revision;
 pub use session::Session;
 pub use target::{Endpoint, Launch, Target, Web};

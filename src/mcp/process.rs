@@ -61,7 +61,7 @@ impl Process {
     }
 
     /// For a process whose stdin has been closed. It waits only for one that stays.
-    pub async fn stop(self) {
+    pub async fn stop(&self) {
         if timeout(TIME_TO_LEAVE, self.exit().status()).await.is_err() {
             self.group.ask_to_stop();
             timeout(TIME_TO_LEAVE, self.exit().status()).await.ok();

@@ -12,7 +12,7 @@ pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub struct Revision(&'static str);
 
 impl Revision {
-    const ALL: [Self; 5] = [
+    pub(super) const ALL: [Self; 5] = [
         Self("2024-11-05"),
         Self("2025-03-26"),
         Self("2025-06-18"),

@@ -24,6 +24,7 @@ impl Session {
             let tried = match &target.endpoint {
                 Endpoint::Stdio(launch) => launch.command.display().to_string(),
                 Endpoint::Http(web) => web.address(),
+                Endpoint::Replay(_) => "the cassette".to_owned(),
             };
             Error::closed(format!("it did not answer within its `startup_timeout` of {patience:?}"))
                 .note("tried", tried)
@@ -46,6 +47,10 @@ impl Session {
     /// Whether the server declares a capability, such as `prompts`.
     pub fn offers(&self, capability: &str) -> bool {
         self.agreement.capabilities.get(capability).is_some_and(|details| details.json() != "null")
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.connection.inbox.has_ended()
     }
 
     /// Those since this was last asked.

@@ -60,7 +60,7 @@ impl Transport for StdioTransport {
         self.pipe.write(&message);
     }
 
-    async fn close(self: Box<Self>) {
+    async fn close(&self) {
         self.pipe.lines.send(None).ok();
         self.process.stop().await;
     }

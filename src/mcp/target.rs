@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
-use super::{Capabilities, ClientCredentials, Revision};
+use super::{Capabilities, ClientCredentials, Deck, Revision};
 use crate::environment::Environment;
 use crate::secrets;
 
@@ -22,6 +23,7 @@ pub struct Target {
 pub enum Endpoint {
     Stdio(Launch),
     Http(Box<Web>),
+    Replay(Arc<Deck>),
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -73,6 +75,7 @@ impl Endpoint {
         match self {
             Self::Stdio(_) => "start",
             Self::Http(_) => "reach",
+            Self::Replay(_) => "replay",
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::cassette::ReplayTransport;
 use super::http::{EventTransport, StreamableTransport};
 use super::message::Message;
 use super::stdio::StdioTransport;
@@ -23,12 +24,13 @@ pub trait Transport: Send + Sync {
     fn send_in_passing(&self, message: Message);
 
     /// Parts in good order. A transport that is only dropped cuts everything off at once.
-    async fn close(self: Box<Self>);
+    async fn close(&self);
 }
 
 pub async fn open(endpoint: &Endpoint, wire: &Arc<Wire>, stderr: &Tail) -> Result<Box<dyn Transport>, Error> {
     Ok(match endpoint {
         Endpoint::Stdio(launch) => Box::new(StdioTransport::start(launch, wire, stderr)?),
+        Endpoint::Replay(deck) => Box::new(ReplayTransport { deck: deck.clone(), wire: wire.clone() }),
         Endpoint::Http(web) if web.is_old_sse => Box::new(EventTransport::open(web, wire).await?),
         Endpoint::Http(web) => Box::new(StreamableTransport::new(web, wire)?),
     })

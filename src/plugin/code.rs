@@ -1,6 +1,7 @@
 //! From a component's bytes to native code that is ready to start.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
@@ -14,6 +15,13 @@ use super::contract;
 use super::instance::State;
 use super::manifest::Kind;
 use super::runtime::{Compiler, Runtime};
+
+static PREFERS_OPTIMISED: AtomicBool = AtomicBool::new(false);
+
+/// For a process that runs long enough to repay the slower compiler.
+pub fn prefer_optimised_code() {
+    PREFERS_OPTIMISED.store(true, Ordering::Relaxed);
+}
 
 pub struct Code {
     pub wasm: Bytes,
@@ -68,14 +76,15 @@ impl Code {
     }
 
     async fn link(&self) -> wasmtime::Result<Linked> {
-        let (runtime, component) =
-            match self.cached(Compiler::Optimising).or_else(|| self.cached(self.compiler)) {
-                Some(cached) => cached,
-                None => match self.compile(self.compiler).await {
-                    Err(_) if self.compiler == Compiler::Quick => self.compile(Compiler::Optimising).await?,
-                    compiled => compiled?,
-                },
-            };
+        let compiler =
+            if PREFERS_OPTIMISED.load(Ordering::Relaxed) { Compiler::Optimising } else { self.compiler };
+        let (runtime, component) = match self.cached(Compiler::Optimising).or_else(|| self.cached(compiler)) {
+            Some(cached) => cached,
+            None => match self.compile(compiler).await {
+                Err(_) if compiler == Compiler::Quick => self.compile(Compiler::Optimising).await?,
+                compiled => compiled?,
+            },
+        };
         contract::refuse_other_version(&component)?;
         let instance =
             runtime.linker.instantiate_pre(&component).map_err(|error| contract::unknown_import(&error))?;

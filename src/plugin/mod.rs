@@ -31,6 +31,7 @@ use self::code::Code;
 use self::grants::Grants;
 use self::limits::Limits;
 use crate::diagnostic::Diagnostic;
+pub use code::prefer_optimised_code;
 pub use contract::is_core_module;
 pub use fault::CallError;
 pub use host::{Context, LogLevel, Runner};

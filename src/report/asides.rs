@@ -11,6 +11,8 @@ use crate::mcp::{Activity, Direction};
 use crate::plugin::LogLevel;
 use crate::rondo::{DEFAULT_SERVER, Server};
 
+const MOST_REMEMBERED: usize = 1000;
+
 pub struct Asides {
     verbosity: Verbosity,
     trace: bool,
@@ -26,6 +28,9 @@ impl Asides {
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic, console: &Console) {
+        if self.warned.len() == MOST_REMEMBERED {
+            self.warned.clear();
+        }
         if self.warned.insert(diagnostic.clone()) {
             let gap = if diagnostic.span.source.is_some() { "\n" } else { "" };
             console.err(&(snippet::render(diagnostic, self.verbosity) + gap));

@@ -41,13 +41,14 @@ impl Gate {
         match *event {
             _ if !secrets::any() => pass(event),
             Event::Diagnostic(diagnostic) => pass(&Event::Diagnostic(&diagnostic.masked())),
-            Event::Playing { title, description, file, row } => {
+            Event::Playing { title, description, file, row, built_in } => {
                 let (description, row) = (description.map(mask), row.map(mask));
                 pass(&Event::Playing {
                     title: &mask(title),
                     description: description.as_deref(),
                     file,
                     row: row.as_deref(),
+                    built_in,
                 });
             }
             Event::StepStarted { name, sets_secret } => {

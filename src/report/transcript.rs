@@ -185,7 +185,7 @@ impl Report for Transcriber {
                         .then(|| (*diagnostic).clone()),
                 );
             }
-            (Event::Playing { title, description, file, row }, _) => transcript.runs.push(Run {
+            (Event::Playing { title, description, file, row, .. }, _) => transcript.runs.push(Run {
                 title: (*title).to_owned(),
                 description: description.map(str::to_owned),
                 file: file.display().to_string(),

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::yaml::resolve;
+use crate::secrets::{StandIns, mask};
 use crate::value::{Fields, Kind, Value};
 
 const LONGEST_FLOW: usize = 72;
@@ -11,17 +12,30 @@ const LONGEST_SIMPLE_KEY: usize = 900;
 
 /// The same value with each `{{` spelt so that it is no template.
 pub fn without_templates(value: &Value) -> Value {
-    if let Some(fields) = value.fields() {
-        return fields
+    respelt(value, &mut |scalar| {
+        scalar.as_str().map_or_else(|| scalar.clone(), |text| Value::string(literal(text)))
+    })
+}
+
+/// The same, but with a template in the place of each secret.
+pub fn without_secrets(value: &Value, stand_ins: &StandIns) -> Value {
+    respelt(value, &mut |scalar| {
+        scalar
+            .as_str()
+            .map_or_else(|| scalar.clone(), |text| Value::string(stand_ins.spell(text, &mut literal)))
+    })
+}
+
+/// Keys are spelt so that they are no templates, and all that is no list or map goes through `scalar`.
+pub fn respelt(value: &Value, scalar: &mut dyn FnMut(&Value) -> Value) -> Value {
+    match (value.fields(), value.elements()) {
+        (Some(fields), _) => fields
             .iter()
-            .map(|(key, field)| (literal(key), without_templates(field)))
+            .map(|(key, field)| (literal(&mask(key)), respelt(field, scalar)))
             .collect::<Fields>()
-            .into();
-    }
-    match (value.elements(), value.as_str()) {
-        (Some(elements), _) => elements.iter().map(without_templates).collect(),
-        (_, Some(text)) => Value::string(literal(text)),
-        _ => value.clone(),
+            .into(),
+        (_, Some(elements)) => elements.iter().map(|element| respelt(element, scalar)).collect(),
+        _ => scalar(value),
     }
 }
 

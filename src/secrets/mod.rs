@@ -3,6 +3,7 @@
 
 mod names;
 mod spellings;
+mod stand_ins;
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,8 +11,9 @@ use std::sync::{LazyLock, Mutex};
 
 use indexmap::IndexMap;
 
-pub use self::names::{add_header, add_if_credential, add_in_url};
+pub use self::names::{add_header, add_if_credential, add_in_url, looks_like_credential};
 use self::spellings::Spellings;
+pub use self::stand_ins::StandIns;
 use crate::lock;
 
 pub const MASK: &str = "***";

@@ -15,7 +15,7 @@ const ABOUT_ONE: [&str; 10] =
 const NO_SECRETS: [&str; 4] = ["true", "false", "none", "null"];
 const SHORTEST: usize = 4;
 
-fn looks_like_credential(name: &str) -> bool {
+pub fn looks_like_credential(name: &str) -> bool {
     let mut spaced = String::new();
     for (at, character) in name.char_indices() {
         let starts_word = character.is_uppercase() && name[..at].ends_with(char::is_lowercase);
@@ -63,7 +63,11 @@ pub fn add_in_url(text: &str) {
 }
 
 fn add_guess(value: &str) {
-    if value.trim().len() >= SHORTEST && !NO_SECRETS.contains(&value.to_lowercase().as_str()) {
+    if is_worth_masking(value) {
         super::add(value);
     }
+}
+
+pub(super) fn is_worth_masking(value: &str) -> bool {
+    value.trim().len() >= SHORTEST && !NO_SECRETS.contains(&value.to_lowercase().as_str())
 }

@@ -82,6 +82,7 @@ impl Score {
             environment: (!options.offline).then_some(environment),
             tags: &options.tags,
             extra_vars: options.extra_vars.iter().map(|(name, _)| name.as_str()).collect(),
+            is_replay: options.replay.is_some(),
             columns: &options.columns,
             params_come_later: options.params_come_later,
         };

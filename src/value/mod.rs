@@ -269,6 +269,12 @@ impl From<&str> for Value {
     }
 }
 
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self::encoded(ByteString::from_static(if flag { "true" } else { "false" }), None)
+    }
+}
+
 impl From<u64> for Value {
     fn from(number: u64) -> Self {
         Self::encoded(number.to_string().into(), None)

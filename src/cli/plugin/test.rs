@@ -9,6 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Effort, Event, Identity, Ledger};
 use crate::lock;
 use crate::report::{self, Detail, Report, TextReport, Transcriber, Transcript, Verbosity};
+use crate::value::Fields;
 
 #[derive(Args)]
 pub struct Test {
@@ -41,6 +42,7 @@ impl Test {
             description: None,
             file: self.target.as_ref(),
             row: None,
+            built_in: &Fields::new(),
         });
         let mut ledger = Ledger::new(&events);
         for provision in registry.provisions() {

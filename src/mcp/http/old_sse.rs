@@ -91,7 +91,7 @@ impl Transport for EventTransport {
         self.postbox.post_in_passing(message);
     }
 
-    async fn close(self: Box<Self>) {
+    async fn close(&self) {
         self.postbox.client.finish_errands().await;
     }
 }

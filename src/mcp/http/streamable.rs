@@ -85,7 +85,7 @@ impl Transport for StreamableTransport {
         }
     }
 
-    async fn close(self: Box<Self>) {
+    async fn close(&self) {
         let link = &self.0;
         link.client.finish_errands().await;
         if lock(&link.state).session.is_some() {

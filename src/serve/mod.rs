@@ -1,0 +1,13 @@
+//! Ocarina in the place of a server: rondos as tools, and cassettes.
+
+mod guard;
+mod http;
+mod mock;
+mod pool;
+mod tool;
+mod toolbox;
+
+pub use self::http::{Address, Door, Tls};
+pub use self::mock::{mock_over_http, mock_over_stdio};
+pub use self::tool::RondoTool;
+pub use self::toolbox::{Limits, Toolbox};
