@@ -24,6 +24,7 @@ pub struct Inputs<'a> {
     pub extra_vars: Vec<&'a str>,
     /// The names that each data row gives.
     pub columns: &'a [String],
+    pub misreadings: &'a [(String, Diagnostic)],
     /// A cassette stands in for the servers.
     pub is_replay: bool,
     /// The rondo's own params need no values yet.
@@ -156,6 +157,11 @@ impl<'a> Checker<'a> {
     fn unused_columns(&mut self, names: &Names) {
         let columns = self.inputs.columns;
         let is_none_used = !columns.iter().any(|column| names.was_read(column));
+        let is_wanted = |(wanted, _): &&(String, _)| names.read().any(|name| name.to_lowercase() == *wanted);
+        if let Some((_, misreading)) = self.inputs.misreadings.iter().find(is_wanted).filter(|_| is_none_used)
+        {
+            return self.report(misreading.clone());
+        }
         for unused in columns.iter().filter(|column| !names.was_read(column)) {
             let others = || names.read().filter(|name| !columns.iter().any(|column| column == name));
             if is_none_used || nearest(unused, others()).is_some() {

@@ -168,6 +168,7 @@ impl Play {
         }
         (transcript.summary, transcript.coverage) =
             (performed.summary, self.wants_coverage().then_some(performed.coverage));
+        transcript.mask_again();
         let is_written = self.reports.write(&transcript, console);
         let traced = match collector {
             Ok(Some(collector)) if !self.dry_run => collector.send(&transcript).await,
@@ -207,6 +208,7 @@ impl Play {
         let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
         let options = Options {
             columns: data.iter().flat_map(|data| data.columns.clone()).collect(),
+            misreadings: data.iter().flat_map(|data| data.misreadings.clone()).collect(),
             tags: TagFilter { only: trimmed(&self.tags), skip: trimmed(&self.skip_tags) },
             dry_run: self.dry_run,
             safe: self.safe,

@@ -38,7 +38,10 @@ impl Validate {
             .data
             .as_deref()
             .and_then(|path| Data::read(path).map_err(|mistake| mistakes.push(mistake)).ok());
-        survey.setup.options.columns.extend(data.into_iter().flat_map(|data| data.columns));
+        if let Some(data) = data {
+            survey.setup.options.columns.extend(data.columns);
+            survey.setup.options.misreadings = data.misreadings;
+        }
         let scores = survey.setup.read(&self.paths, &mut mistakes).await;
         survey.say(&mistakes);
         let is_refused = mistakes.iter().any(Diagnostic::is_error);

@@ -1,8 +1,10 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::Engine;
+use super::{Engine, Event};
+use crate::diagnostic::Diagnostic;
 use crate::lock;
+use crate::rondo::Server;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -44,7 +46,16 @@ impl Engine<'_> {
     /// Adds the servers that were started.
     pub async fn add_coverage(&self, coverage: &Mutex<Coverage>) {
         for (written, server) in self.rondo.servers.iter().zip(&self.band.servers) {
-            let Some(session) = server.started() else { continue };
+            let Some(session) = server.started() else {
+                if server.is_used {
+                    let left_out = format!(
+                        "{} was never started, and is left out of the coverage",
+                        Server::called(&written.key)
+                    );
+                    self.emit(&Event::Diagnostic(&Diagnostic::warning(left_out).at(&written.key.span)));
+                }
+                continue;
+            };
             let configured =
                 written.base.as_ref().map(|base| base.written_text()).filter(|name| !name.contains("{{"));
             let name = configured

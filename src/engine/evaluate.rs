@@ -143,8 +143,10 @@ impl<'a> Evaluator<'a> {
         for filter in &hole.filters {
             let (selector, config) = stage.registry.filter(filter)?;
             let filtered = Box::pin(stage.sandbox.select(selector, &config, &value, self)).await?;
-            value = filtered
+            let filtered = filtered
                 .ok_or_else(|| Diagnostic::error(format!("`{filter}` finds nothing in {}", value.brief())))?;
+            filtered.keep_secret_like(&value);
+            value = filtered;
         }
         Ok(value)
     }

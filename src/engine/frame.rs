@@ -92,7 +92,8 @@ impl<'a> Frame<'a> {
             allow_destructive: self.allow_destructive || step.allow_destructive,
             ..self.under(step.snapshot.as_deref())
         };
-        let is_compared = frame.takes_snapshot(step) && frame.snapshots == Snapshots::Compare;
+        let is_compared =
+            frame.takes_snapshot(step) && frame.snapshots == Snapshots::Compare && step.result.is_some();
         Self { is_checked: is_compared || !step.expect.is_empty() || !step.until().is_empty(), ..frame }
     }
 

@@ -83,7 +83,7 @@ impl<'a> Player<'a> {
             let taken = received.as_ref().filter(|_| failure.is_none());
             let drift =
                 taken.and_then(|output| self.takes.add(step, output, item.frame.snapshot_rules, is_looped));
-            if !unmet.is_empty() || (failure.is_some() && !may_ignore()) {
+            if (!unmet.is_empty() || failure.is_some()) && !may_ignore() {
                 self.takes.spoil(step);
             }
             unmet.splice(0..0, drift.filter(|_| item.frame.snapshots == Snapshots::Compare));
@@ -187,7 +187,8 @@ impl<'a> Player<'a> {
         match reason {
             _ if !item.frame.takes_snapshot(item.step) => {}
             Skip::EmptyLoop => self.takes.add_none(item.step),
-            Skip::AfterFailure | Skip::Interrupted | Skip::NotSelected => self.takes.spoil(item.step),
+            Skip::AfterFailure | Skip::Interrupted => self.takes.spoil(item.step),
+            Skip::NotSelected => self.takes.thin(item.step),
             Skip::When(_) | Skip::DryRun(_) => {}
         }
         if !item.step.is_group() {

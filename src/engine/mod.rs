@@ -59,6 +59,8 @@ pub struct Options {
     pub extra_vars: Vec<(String, String)>,
     /// The names that each data row gives.
     pub columns: Vec<String>,
+    /// What is wrong with the data, if a rondo that uses no column wants one of these names.
+    pub misreadings: Vec<(String, Diagnostic)>,
     /// From `--server`: a name, and the words that say where to go instead.
     pub redirects: Vec<(String, Vec<String>)>,
     pub tags: TagFilter,
@@ -127,7 +129,7 @@ impl<'a> Player<'a> {
             engine,
             ledger: Ledger::new(engine.stage.events),
             loop_items: Vec::new(),
-            takes: Takes::default(),
+            takes: Takes::new(scope::built_in(&engine.keys)),
             plan: None,
         }
     }

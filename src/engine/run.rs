@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use super::event::{Effort, Ending, Event, Identity, Outcome, Summary};
 use super::frame::Frame;
 use super::item::Item;
-use super::scope::built_in;
+use super::scope::{Scope, built_in};
 use super::{Engine, Given, Ledger, Player, Recording, Snapshots, Stage};
 use crate::diagnostic::Diagnostic;
 use crate::value::Value;
@@ -69,12 +69,8 @@ impl Engine<'_> {
             if options.dry_run {
                 return player.preview(&self.rondo.steps, &mut scope, frame, Vec::new()).await;
             }
-            player.steps(&self.rondo.steps, &mut scope, frame).await;
-            let shortfalls: Vec<_> =
-                player.takes.shortfalls().filter(|_| options.snapshots != Snapshots::Update).collect();
-            for (step, shortfall) in shortfalls {
-                player.fail_early(&Item { step, frame: frame.within(step, self) }, &scope, shortfall).await;
-            }
+            let held = player.steps(&self.rondo.steps, &mut scope, frame).await;
+            player.settle_snapshots(held, &scope, frame).await;
         };
         let is_whole = self.stage.stop.run_until_cancelled(steps).await.is_some();
         let summary = player.ledger.close(self.stage.interrupt.is_cancelled());
@@ -97,6 +93,25 @@ impl Engine<'_> {
             summary,
             returned: self.rondo.returns.as_ref().and_then(|name| scope.remove(name.as_str())),
             recordings,
+        }
+    }
+}
+
+impl<'a> Player<'a> {
+    /// What shows only once every step has run.
+    async fn settle_snapshots(&mut self, held: bool, scope: &Scope, frame: Frame<'a>) {
+        if self.engine.stage.options.snapshots == Snapshots::Update {
+            return self
+                .takes
+                .kept_back_by_tags()
+                .for_each(|warning| self.engine.emit(&Event::Diagnostic(&warning)));
+        }
+        let faults: Vec<_> =
+            self.takes.shortfalls().chain(self.takes.without_baseline().filter(|_| held)).collect();
+        for (step, fault) in faults {
+            let identity = self.identify(&Item { step, frame: frame.within(step, self.engine) }, scope).await;
+            let outcome = Outcome::Failed { diagnostics: vec![fault], handled: None, is_unreachable: false };
+            self.ledger.record(identity, outcome, Effort::default());
         }
     }
 }

@@ -17,7 +17,7 @@ pub struct Server {
     /// An error here is for a server that no step was known to use.
     target: Result<Target, Diagnostic>,
     /// A step that is selected is sure to use it.
-    is_used: bool,
+    pub is_used: bool,
     observer: Observer,
     session: OnceCell<Session>,
     failed_start: Mutex<Option<Failure>>,

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::rondo::Step;
 use crate::secrets;
-use crate::snapshot::Rules;
-use crate::value::Value;
+use crate::snapshot::{Rules, without_secrets};
+use crate::value::{Fields, Value};
 
 const HOW_TO_RECORD: &str = "`ocarina play --update` records what is received now";
 
@@ -36,8 +36,9 @@ impl Recording {
     }
 }
 
-#[derive(Default)]
 pub struct Takes<'a> {
+    /// `temp_dir` and the like, which a baseline has by their names.
+    built_in: Fields,
     /// By place, so that steps which share their text through an alias share one baseline.
     steps: IndexMap<&'a Span, StepTakes<'a>>,
     /// Whose each take is, in the order of the run.
@@ -52,9 +53,32 @@ struct StepTakes<'a> {
     is_looped: bool,
     /// It failed, or did not run as often as it would have.
     is_spoilt: bool,
+    /// Tags left out some of its uses, so which of its results is next is not known.
+    is_thinned: bool,
+    has_drifted: bool,
 }
 
 impl<'a> Takes<'a> {
+    pub fn new(mut built_in: Fields) -> Self {
+        // `temp_dir` may be inside `rondo_dir`.
+        built_in.sort_by_cached_key(|_, value| std::cmp::Reverse(value.text().len()));
+        Self { built_in, steps: IndexMap::new(), order: Vec::new() }
+    }
+
+    fn portable(&self, text: &str) -> String {
+        let name_it =
+            |text: String, (name, value): (_, &Value)| text.replace(&*value.text(), &format!("<{name}>"));
+        self.built_in.iter().fold(text.to_owned(), name_it)
+    }
+
+    fn difference(&self, rules: Rules, recorded: &str, received: &str) -> Option<String> {
+        // Another rondo of the suite may have been the one to use the secret that was masked.
+        if recorded.contains(secrets::MASK) {
+            secrets::add_inherited_in(received);
+        }
+        rules.difference(&self.portable(recorded), received)
+    }
+
     fn of(&mut self, step: &'a Step) -> (usize, &mut StepTakes<'a>) {
         let entry = self.steps.entry(&step.span);
         (
@@ -65,6 +89,8 @@ impl<'a> Takes<'a> {
                 rules: Rules::default(),
                 is_looped: false,
                 is_spoilt: false,
+                is_thinned: false,
+                has_drifted: false,
             }),
         )
     }
@@ -77,14 +103,19 @@ impl<'a> Takes<'a> {
         rules: Rules<'a>,
         is_looped: bool,
     ) -> Option<Diagnostic> {
-        let (index, takes) = self.of(step);
-        let (number, received) = (takes.texts.len(), output.text());
-        let recorded = step.result.as_ref().and_then(|result| result.get(number));
-        let difference = recorded.map(|recorded| rules.difference(recorded, &received));
-        takes
-            .texts
-            .push(recorded.filter(|_| difference == Some(None)).map_or(&*received, |kept| kept).to_owned());
+        let (received, baseline) =
+            (self.portable(&output.text()), step.result.as_ref().map_or(&[][..], |result| result));
+        let (index, &mut StepTakes { ref texts, is_thinned, .. }) = self.of(step);
+        let next = texts.len();
+        let fits = |number: &usize| self.difference(rules, &baseline[*number], &received).is_none();
+        let number = (next..baseline.len()).filter(|_| is_thinned).find(fits).unwrap_or(next);
+        let difference = baseline.get(number).map(|recorded| self.difference(rules, recorded, &received));
+
+        let (takes, matches) = (&mut self.steps[index], difference == Some(None));
+        takes.texts.extend(baseline.iter().take(number).skip(next).cloned());
+        takes.texts.push(if matches { baseline[number].clone() } else { received });
         (takes.rules, takes.is_looped) = (rules, takes.is_looped || is_looped);
+        takes.has_drifted |= !matches;
         self.order.push(index);
         let failure = match (&step.result, difference) {
             (_, Some(None)) => return None,
@@ -95,7 +126,7 @@ impl<'a> Takes<'a> {
                 Diagnostic::error(format!("this is output {}, and the snapshot has {number}", number + 1))
                     .at(&result.span)
             }
-            (None, _) => Diagnostic::error("this step has no `result` to compare with").at(&step.action_span),
+            (None, _) => return Some(no_baseline(step)),
         };
         Some(failure.help(HOW_TO_RECORD))
     }
@@ -107,6 +138,11 @@ impl<'a> Takes<'a> {
 
     pub fn spoil(&mut self, step: &'a Step) {
         self.of(step).1.is_spoilt = true;
+    }
+
+    pub fn thin(&mut self, step: &'a Step) {
+        let takes = self.of(step).1;
+        (takes.is_spoilt, takes.is_thinned) = (true, true);
     }
 
     pub fn mark(&self) -> usize {
@@ -132,9 +168,23 @@ impl<'a> Takes<'a> {
         )
     }
 
+    /// For a run that would pass. Handling a step's failure is no reason to compare nothing.
+    pub fn without_baseline(&self) -> impl Iterator<Item = (&'a Step, Diagnostic)> {
+        let lacking =
+            self.steps.values().filter(|takes| takes.step.result.is_none() && !takes.texts.is_empty());
+        lacking.map(|takes| (takes.step, no_baseline(takes.step)))
+    }
+
+    pub fn kept_back_by_tags(&self) -> impl Iterator<Item = Diagnostic> {
+        self.steps.values().filter(|takes| takes.is_thinned && takes.has_drifted).map(|takes| {
+            Diagnostic::warning("this step is not recorded, as the tag filter leaves out some of its uses")
+                .at(&takes.step.action_span)
+        })
+    }
+
     pub fn recordings(self) -> Vec<Recording> {
         let recording = |StepTakes { step, texts, rules, is_looped, .. }: StepTakes| {
-            let texts: Vec<String> = texts.iter().map(|text| secrets::mask(text).into_owned()).collect();
+            let texts: Vec<String> = texts.iter().map(|text| without_secrets(text)).collect();
             let result = match texts.as_slice() {
                 [only] if !is_looped => result_of(only),
                 all => all.iter().map(|text| result_of(text)).collect(),
@@ -150,6 +200,10 @@ impl<'a> Takes<'a> {
         };
         self.steps.into_values().filter(|takes| !takes.is_spoilt).map(recording).collect()
     }
+}
+
+fn no_baseline(step: &Step) -> Diagnostic {
+    Diagnostic::error("this step has no `result` to compare with").at(&step.action_span).help(HOW_TO_RECORD)
 }
 
 /// One output, as `result` has it.

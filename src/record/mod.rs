@@ -9,7 +9,8 @@ use crate::engine::result_of;
 use crate::folders;
 use crate::mcp::{Asked, Direction, Exchange, Exchanges, Message, ToolResult, resource_text};
 use crate::rondo::write;
-use crate::secrets::{self, StandIns};
+use crate::secrets::StandIns;
+use crate::snapshot;
 use crate::value::{Fields, Value, fields};
 
 pub struct Recorder {
@@ -96,8 +97,9 @@ impl Recorder {
         if let Some(links) = self.links.as_mut().filter(|_| expect.is_none()) {
             links.learn(self.steps.len(), &output);
         }
-        let result =
-            self.with_results.then(|| ("result".to_owned(), result_of(&secrets::mask(&output.text()))));
+        let result = self
+            .with_results
+            .then(|| ("result".to_owned(), result_of(&snapshot::without_secrets(&output.text()))));
         let rest: Fields =
             expect.map(|expect| ("expect".to_owned(), expect)).into_iter().chain(result).collect();
         Some(Step {

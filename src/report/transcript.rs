@@ -6,9 +6,9 @@ use std::time::{Duration, SystemTime};
 use super::{Console, Report};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Coverage, Event, Handling, Identity, Outcome, StepReport, Summary};
-use crate::lock;
 use crate::plugin::LogLevel;
 use crate::value::{Value, shorten};
+use crate::{lock, secrets};
 
 /// A page is to stay small enough to open, however large the replies and the suite.
 const MOST_CHARACTERS: usize = 20_000;
@@ -97,6 +97,20 @@ impl Transcript {
         self.runs.append(&mut other.runs);
         self.mistakes.append(&mut other.mistakes);
         self.warnings.append(&mut other.warnings);
+    }
+
+    /// A later step may have made a secret of what an earlier one gave.
+    pub fn mask_again(&mut self) {
+        let mask = |text: &mut String| *text = secrets::mask(text).into_owned();
+        for record in self.runs.iter_mut().flat_map(|run| &mut run.steps).filter(|_| secrets::any()) {
+            mask(&mut record.step.name);
+            if let Verdict::Failed(diagnostics, _) = &mut record.verdict {
+                *diagnostics = diagnostics.iter().map(Diagnostic::masked).collect();
+            }
+            if let Some(Details { sent, received, log, .. }) = record.details.as_deref_mut() {
+                sent.iter_mut().chain(received).chain([log]).for_each(mask);
+            }
+        }
     }
 
     pub fn failures(&self) -> impl Iterator<Item = (&Run, &StepRecord)> {

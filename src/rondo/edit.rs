@@ -47,7 +47,9 @@ pub fn with_results(source: &Arc<Source>, results: &HashMap<Position, Value>) ->
             "{} is left as it was, since a new `result` would change more than itself",
             source.path.display()
         );
-        return Err(Diagnostic::error(message).help("an anchor on a `result` can cause that"));
+        return Err(
+            Diagnostic::error(message).help("write its steps in block style, with no anchor on a `result`")
+        );
     }
     Ok(text)
 }
@@ -106,10 +108,7 @@ impl Editor<'_> {
         // Those that `<<` brought are elsewhere in the file.
         let own: Vec<&Entry> =
             entries.iter().filter(|entry| entry.key.span.start >= step.span.start).collect();
-        let old = own
-            .iter()
-            .find(|entry| *entry.key == KEY)
-            .map(|entry| self.source.offset(entry.key.span.start)..self.end_of(&entry.value));
+        let old = own.iter().find(|entry| *entry.key == KEY).map(|entry| self.extent_of(entry));
         let has_braces = text[start..].starts_with('{');
         if !has_braces && !text[..start].trim_end().ends_with(['[', ',']) {
             let column = own.first().map_or(step.span.start.column, |entry| entry.key.span.start.column);
@@ -139,20 +138,42 @@ impl Editor<'_> {
         old: Option<Range<usize>>,
         result: &Value,
     ) -> (Range<usize>, String) {
-        let place = old.clone().unwrap_or_else(|| self.end_of_block(step, column));
+        let mut place = old.clone().unwrap_or_else(|| self.end_of_block(step, column));
+        let comments = if old.is_some() { self.take_comments(&mut place) } else { String::new() };
         // A block scalar would swallow a comment that follows it, and needs a line end to close it.
         let mut after = self.source.text[place.end..].split(['\n', '\r']);
         let is_clear = after.next().is_some_and(|rest| rest.is_empty()) && after.clone().next().is_some();
         let is_clear = is_clear
             && after.find(|line| !line.trim().is_empty()).is_none_or(|line| indentation(line) <= column);
-        let entry = match is_clear {
-            true => format!("{KEY}:\n{}", write::indented(&write::block(result), "  ")),
-            false => format!("{KEY}: {}", write::flow(result)),
+        let entry = match is_clear && result.json() != "[]" {
+            true => format!("{KEY}:{comments}\n{}", write::indented(&write::block(result), "  ")),
+            false => format!("{KEY}: {}{comments}", write::flow(result)),
         };
-        let entry = if result.json() == "[]" { format!("{KEY}: []") } else { entry };
         let lines = write::indented(entry.trim_end_matches('\n'), &" ".repeat(column));
         let lines = if old.is_some() { lines[column..].to_owned() } else { format!("\n{lines}") };
         (place, lines.replace('\n', self.line_end))
+    }
+
+    /// The comments after an old entry's key and after its last value, which `place` then takes in.
+    fn take_comments(&self, place: &mut Range<usize>) -> String {
+        let comment_at = |offset: usize| {
+            let rest = self.source.text[offset..].split(['\n', '\r']).next().unwrap_or_default();
+            Some(rest).filter(|rest| rest.trim_start().starts_with('#')).unwrap_or_default()
+        };
+        let after_key = self.after_colon(place.start);
+        let (first, last) =
+            (if after_key < place.end { comment_at(after_key) } else { "" }, comment_at(place.end));
+        place.end += last.len();
+        [first, last].concat()
+    }
+
+    fn after_colon(&self, key: usize) -> usize {
+        key + self.source.text[key..].find(':').map_or(KEY.len(), |at| at + 1)
+    }
+
+    fn extent_of(&self, entry: &Entry) -> Range<usize> {
+        let start = self.source.offset(entry.key.span.start);
+        start..if entry.value.is_blank() { self.after_colon(start) } else { self.end_of(&entry.value) }
     }
 
     /// The end of the step's last line. A comment at the depth of its keys or less is about what follows.

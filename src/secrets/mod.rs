@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use indexmap::IndexMap;
+use serde_json::Value as Json;
 
-pub use self::names::{add_header, add_if_credential, add_in_url, looks_like_credential};
+pub use self::names::{add_header, add_if_credential, add_in_url, add_inherited_in, looks_like_credential};
 use self::spellings::Spellings;
 pub use self::stand_ins::StandIns;
 use crate::lock;
@@ -23,16 +24,34 @@ const SHORTEST_LINE: usize = 8;
 static SECRETS: LazyLock<Mutex<IndexMap<String, Spellings>>> = LazyLock::new(Mutex::default);
 static ANY: AtomicBool = AtomicBool::new(false);
 
+/// The parts of a long one count by themselves, as it may be shown in another layout.
 pub fn add(secret: &str) {
     let secret = secret.trim();
-    let lines = secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
+    let parts = match serde_json::from_str(secret) {
+        Ok(data @ (Json::Object(_) | Json::Array(_))) => leaves(&data),
+        _ => secret
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() >= SHORTEST_LINE)
+            .map(str::to_owned)
+            .collect(),
+    };
+    parts.iter().filter(|part| *part != secret).for_each(|part| add(part));
     let mut secrets = lock(&SECRETS);
-    for text in [secret].into_iter().chain(lines).filter(|text| !text.is_empty() && *text != MASK) {
-        if !secrets.contains_key(text) {
-            secrets.insert(text.to_owned(), Spellings::of(text));
-            ANY.store(true, Ordering::Relaxed);
-        }
+    if !secret.is_empty() && secret != MASK && !secrets.contains_key(secret) {
+        secrets.insert(secret.to_owned(), Spellings::of(secret));
+        ANY.store(true, Ordering::Relaxed);
     }
+}
+
+fn leaves(data: &Json) -> Vec<String> {
+    let text = match data {
+        Json::Object(fields) => return fields.values().flat_map(leaves).collect(),
+        Json::Array(elements) => return elements.iter().flat_map(leaves).collect(),
+        Json::String(text) => text.clone(),
+        scalar => scalar.to_string(),
+    };
+    names::is_worth_masking(&text).then_some(text).into_iter().collect()
 }
 
 pub fn any() -> bool {

@@ -4,8 +4,19 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 
-const ENDINGS: [&str; 8] =
-    ["token", "secret", "password", "passwd", "passphrase", "apikey", "credential", "credentials"];
+const ENDINGS: [&str; 11] = [
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "passphrase",
+    "apikey",
+    "secretkey",
+    "accesskey",
+    "privatekey",
+    "credential",
+    "credentials",
+];
 const WORDS: [&str; 10] =
     ["key", "pass", "pwd", "pat", "auth", "authorization", "bearer", "cookie", "dsn", "jwt"];
 /// `TOKEN_FILE` says where a secret is, and is none itself.
@@ -36,6 +47,16 @@ pub fn add_if_credential(name: &str, value: &str) {
         add_guess(value);
     }
     add_in_url(value);
+}
+
+/// Those of the credentials in Ocarina's own environment that `text` has, whoever uses them.
+pub fn add_inherited_in(text: &str) {
+    for (name, value) in std::env::vars_os() {
+        let value = value.to_string_lossy();
+        if looks_like_credential(&name.to_string_lossy()) && text.contains(&*value) {
+            add_guess(&value);
+        }
+    }
 }
 
 pub fn add_header(name: &str, value: &str) {

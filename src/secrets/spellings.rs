@@ -104,6 +104,8 @@ fn character(character: char) -> String {
         '\r' => format!("|{BACKSLASHES}+r"),
         '\t' => format!("|{BACKSLASHES}+t"),
         ' ' => r"|\+".to_owned(),
+        // As SQL has it.
+        '\'' => "|''".to_owned(),
         _ => String::new(),
     };
     let may_be_escaped = if "\"'/\\".contains(character) { format!("{BACKSLASHES}*") } else { String::new() };

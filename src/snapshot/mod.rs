@@ -59,7 +59,7 @@ impl Rules<'_> {
     /// A diff, unless they are the same. Two JSON documents are compared by their structure.
     pub fn difference(self, recorded: &str, received: &str) -> Option<String> {
         // A mask may span a key and its value, which only the text has side by side.
-        if self.hide(&secrets::mask(recorded)) == self.hide(&secrets::mask(received)) {
+        if self.hide(&without_secrets(recorded)) == self.hide(&without_secrets(received)) {
             return None;
         }
         let (recorded, received) = (self.essence(recorded), self.essence(received));
@@ -68,7 +68,7 @@ impl Rules<'_> {
 
     /// The text with what varies hidden, and JSON in one spelling.
     pub fn essence(self, text: &str) -> String {
-        let output = Value::output(secrets::mask(text).into_owned());
+        let output = Value::output(without_secrets(text));
         match output.to_tree().ok().filter(|_| output.kind() != Kind::String) {
             Some(mut tree) => {
                 self.ignore.iter().for_each(|path| path.remove_from(&mut tree));
@@ -109,6 +109,16 @@ impl Rules<'_> {
             Json::Null | Json::Bool(_) => json.clone(),
         }
     }
+}
+
+/// JSON stays JSON, also where a secret is a number in it.
+pub fn without_secrets(text: &str) -> String {
+    let masked = secrets::mask(text).into_owned();
+    let is_data = |text: &str| Value::output(text).kind() != Kind::String;
+    if masked != text && is_data(text) && !is_data(&masked) {
+        return Value::output(text).masked().compact_json().into_owned();
+    }
+    masked
 }
 
 fn diff(recorded: &str, received: &str) -> String {

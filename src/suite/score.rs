@@ -36,7 +36,9 @@ impl Score {
     pub(super) async fn read(path: PathBuf, loader: &Loader<'_>) -> Self {
         let mut score = Self::unread(path);
         let mistakes = &mut score.mistakes;
-        let Some(document) = Document::load(&score.path, mistakes) else { return score };
+        let Some(document) = Document::load(&score.path, mistakes) else {
+            return Self { is_foreign: Document::is_data(&score.path), ..score };
+        };
         score.is_foreign = document.is_foreign();
         let before = mistakes.len();
         let entries = document.plugins(mistakes);
@@ -84,6 +86,7 @@ impl Score {
             extra_vars: options.extra_vars.iter().map(|(name, _)| name.as_str()).collect(),
             is_replay: options.replay.is_some(),
             columns: &options.columns,
+            misreadings: &options.misreadings,
             params_come_later: options.params_come_later,
         };
         let Findings { diagnostics, used_servers, uses_temp_dir } = check::check(rondo, &inputs).await;

@@ -1,10 +1,10 @@
 //! Work on JSON text that is known to be valid.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt;
 
-use serde::Deserializer;
-use serde::de::Visitor;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 pub fn quote(text: &str) -> String {
     serde_json::to_string(text).expect("any text can be written as JSON")
@@ -28,6 +28,26 @@ pub fn unquote(quoted: &str) -> String {
     }
 
     serde_json::Deserializer::from_str(quoted).deserialize_bytes(Lossy).unwrap_or_else(|_| quoted.to_owned())
+}
+
+pub fn repeated_key(object: &str) -> Option<String> {
+    struct Repeated;
+    impl<'de> Visitor<'de> for Repeated {
+        type Value = Option<String>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+            let (mut seen, mut repeated) = (HashSet::new(), None);
+            while let Some((key, IgnoredAny)) = entries.next_entry::<String, _>()? {
+                repeated = repeated.or(seen.replace(key));
+            }
+            Ok(repeated)
+        }
+    }
+    serde_json::Deserializer::from_str(object).deserialize_map(Repeated).ok()?
 }
 
 /// Drops the white space and the needless escapes, so that the text does not depend on which

@@ -34,6 +34,14 @@ impl Value {
         }
     }
 
+    /// For a value that was made from `source`, where the masks would no longer know it.
+    pub fn keep_secret_like(&self, source: &Self) {
+        if secrets::any() && secrets::mask(&source.text()) == secrets::MASK && !secrets::are_in(&self.text())
+        {
+            Self::from_iter([self.clone()]).keep_secret();
+        }
+    }
+
     /// From now on it is masked. In a list or a map, so is each text or number by itself.
     pub fn keep_secret(&self) {
         let mut unvisited = vec![self.clone()];

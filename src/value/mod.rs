@@ -213,6 +213,11 @@ impl Value {
         }
     }
 
+    /// Where JSON gives a key twice, the last one counts everywhere else.
+    pub fn repeated_key(&self) -> Option<String> {
+        json::repeated_key(&self.json())
+    }
+
     /// A map's field, where that is a string.
     pub fn get_string(&self, key: &str) -> Option<String> {
         self.get(key)?.as_str().map(str::to_owned)

@@ -109,6 +109,16 @@ fn timeline(run: &Run, is_one_of_few: bool) -> String {
         )
         .ok();
     }
+    let in_steps: std::time::Duration = run.steps.iter().map(|record| record.duration).sum();
+    let starting = run.summary.duration.saturating_sub(in_steps);
+    if percent(starting) > 10.0 && starting.as_millis() >= 50 {
+        writeln!(
+            html,
+            "<p class=\"faint\">{} of this was outside the steps, such as for a server's start.</p>",
+            elapsed(starting)
+        )
+        .ok();
+    }
     html + "</details>\n"
 }
 
@@ -190,7 +200,7 @@ fn coverage(coverage: &Coverage) -> String {
         let (tone, mark) = match covered {
             Covered::Checked => ("checked", "✓"),
             Covered::Called => ("called", "·"),
-            Covered::Uncalled => ("uncalled", "✗"),
+            Covered::Uncalled => ("uncalled", "–"),
         };
         format!(
             "<span class=\"tool {tone}\" title=\"{tone}\"><span class=\"tone\">{mark}</span> {}</span>",
@@ -199,7 +209,7 @@ fn coverage(coverage: &Coverage) -> String {
     };
     let server = |(server, tools): (&String, &crate::engine::CoveredTools)| {
         format!(
-            "<div class=\"card\"><p>{}</p>{}</div>\n",
+            "<div class=\"card\"><p>{}</p>{}<p class=\"faint\">✓ called by a step with checks &emsp; · only called &emsp; – not called</p></div>\n",
             Text(coverage_line(server, tools)),
             tools.0.iter().map(tool).collect::<String>()
         )

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Parser;
 use crate::diagnostic::{Diagnostic, Source, Span};
-use crate::rondo::yaml::{self, Content, Entry};
-use crate::rondo::{PluginEntry, Rondo};
+use crate::rondo::yaml::{self, Content, Entry, Node};
+use crate::rondo::{CallKind, PluginEntry, Rondo};
 
 /// A rondo file as YAML. It is read in two goes, because its plugins say which words are step kinds.
 pub struct Document {
@@ -42,6 +42,15 @@ impl Document {
     pub fn is_foreign(&self) -> bool {
         let main_keys = ["rondo", "tasks", "steps", "server", "servers", "keys", "params"];
         !self.entries.iter().any(|entry| main_keys.contains(&entry.key.as_str()))
+    }
+
+    /// Whether a file that is no rondo is a list of data, and not one of steps that lacks its `rondo:`.
+    pub fn is_data(path: &Path) -> bool {
+        let is_step = |node: &Node| matches!(&node.content, Content::Map(entries) if entries.iter().any(|entry| CallKind::ALL.map(CallKind::key).contains(&entry.key.as_str())));
+        let root = Source::read(path).and_then(|source| yaml::load(&source, &mut Vec::new()));
+        root.is_ok_and(
+            |root| matches!(&root.content, Content::List(elements) if !elements.iter().any(is_step)),
+        )
     }
 
     pub fn plugins(&self, mistakes: &mut Vec<Diagnostic>) -> Vec<PluginEntry> {

@@ -39,7 +39,10 @@ impl Parser<'_> {
             timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             retry: keys.take("retry").and_then(|entry| self.retry(entry)).map(Box::new),
             answers: answers.map(|entry| self.answers(entry)).unwrap_or_default(),
-            result: result.and_then(|entry| self.baseline(entry)).map(Box::new),
+            result: result
+                .filter(|entry| !entry.value.is_blank())
+                .and_then(|entry| self.baseline(entry))
+                .map(Box::new),
             snapshot: snapshot.and_then(|entry| self.snapshot(entry)).map(Box::new),
             grab: grab.map(|entry| self.grab(entry)).unwrap_or_default(),
             echo: echo.map(|entry| self.echo(entry)).unwrap_or_default(),

@@ -159,7 +159,9 @@ impl<'a> Loader<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd | Event::MappingEnd, end) => {
-                    *span = span.to(&end);
+                    // The parser's span of a closing bracket takes in a comment after it.
+                    let after = Position { column: end.start.column + 1, ..end.start };
+                    *span = span.to(&Span { end: end.end.min(after), ..end });
                     return Ok(children);
                 }
                 (event, span) => children.push(self.node(event, span, depth + 1)?),

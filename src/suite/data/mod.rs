@@ -13,10 +13,14 @@ use crate::value::{Fields, Value, shorten};
 
 const LABEL_CHARACTERS: usize = 60;
 
+pub type Misreadings = Vec<(String, Diagnostic)>;
+
 pub struct Data {
     pub rows: Vec<Fields>,
     /// Every name that any row has.
     pub columns: IndexSet<String>,
+    /// For a rondo that uses no column: what is wrong with the file if it wanted this name, in lower case.
+    pub misreadings: Misreadings,
     /// The values are cells, which have no types of their own.
     is_table: bool,
 }
@@ -24,26 +28,25 @@ pub struct Data {
 impl Data {
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let (is_table, read): (bool, fn(&Arc<Source>) -> Result<Vec<Fields>, Diagnostic>) =
-            match extension.as_str() {
-                "csv" | "txt" => (true, |source| table::read(source, b",;\t")),
-                "tsv" | "tab" => (true, |source| table::read(source, b"\t")),
-                "json" => (false, json),
-                "jsonl" | "ndjson" => (false, json_lines),
-                _ => {
-                    let unknown = Diagnostic::error(format!(
-                        "{} does not end in .csv, .tsv, .json or .jsonl",
-                        path.display()
-                    ));
-                    return Err(unknown.help("a spreadsheet can save a sheet as CSV"));
-                }
-            };
-        let rows = read(&Source::read(path)?)?;
+        let (source, mut misreadings) = (|| Source::read(path), Misreadings::new());
+        let (is_table, rows) = match extension.as_str() {
+            "csv" | "txt" => (true, table::read(&source()?, b",;\t", &mut misreadings)?),
+            "tsv" | "tab" => (true, table::read(&source()?, b"\t", &mut misreadings)?),
+            "json" => (false, json(&source()?)?),
+            "jsonl" | "ndjson" => (false, json_lines(&source()?)?),
+            _ => {
+                let unknown = Diagnostic::error(format!(
+                    "{} does not end in .csv, .tsv, .json or .jsonl",
+                    path.display()
+                ));
+                return Err(unknown.help("a spreadsheet can save a sheet as CSV"));
+            }
+        };
         if rows.is_empty() {
             return Err(Diagnostic::error(format!("{} has no rows, so nothing would run", path.display())));
         }
         let columns: IndexSet<&String> = rows.iter().flat_map(Fields::keys).collect();
-        Ok(Self { columns: columns.into_iter().cloned().collect(), rows, is_table })
+        Ok(Self { columns: columns.into_iter().cloned().collect(), rows, misreadings, is_table })
     }
 
     pub fn given(&self, index: usize) -> Given<'_> {
@@ -80,9 +83,8 @@ fn json(source: &Arc<Source>) -> Result<Vec<Fields>, Diagnostic> {
         at_line(source, 1, format!("the rows go in a list, and this is {}", document.kind()))
     })?;
     let row = |(index, row): (usize, &Value)| {
-        let path = source.path.display();
-        row.fields().ok_or_else(|| {
-            Diagnostic::error(format!("{path}: row {} is {}, and a row is a map", index + 1, row.kind()))
+        fields(row).map_err(|fault| {
+            Diagnostic::error(format!("{}: row {} {fault}", source.path.display(), index + 1))
         })
     };
     rows.iter().enumerate().map(row).collect()
@@ -94,8 +96,12 @@ fn json_lines(source: &Arc<Source>) -> Result<Vec<Fields>, Diagnostic> {
             at_line(source, number, format!("this is not valid JSON, at column {}", error.column()))
                 .help("each line is one whole object")
         })?;
-        row.fields()
-            .ok_or_else(|| at_line(source, number, format!("this is {}, and a row is a map", row.kind())))
+        fields(&row).map_err(|fault| at_line(source, number, format!("this {fault}")))
     };
     (1..=source.line_count()).filter(|number| !source.line(*number).trim().is_empty()).map(row).collect()
+}
+
+fn fields(row: &Value) -> Result<Fields, String> {
+    let fields = row.fields().ok_or_else(|| format!("is {}, and a row is a map", row.kind()))?;
+    row.repeated_key().map_or(Ok(fields), |key| Err(format!("has the key `{key}` twice")))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::at_line;
+use super::{Misreadings, at_line};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::value::{Fields, Value};
 
@@ -14,7 +14,11 @@ struct Record {
 }
 
 /// The cells are separated by one of `separators`.
-pub fn read(source: &Arc<Source>, separators: &[u8]) -> Result<Vec<Fields>, Diagnostic> {
+pub fn read(
+    source: &Arc<Source>,
+    separators: &[u8],
+    misreadings: &mut Misreadings,
+) -> Result<Vec<Fields>, Diagnostic> {
     // Excel takes a first line such as `sep=;` to name it.
     let named =
         source.line(1).strip_prefix("sep=").filter(|separator| separator.len() == 1).map(str::as_bytes);
@@ -52,8 +56,32 @@ pub fn read(source: &Arc<Source>, separators: &[u8]) -> Result<Vec<Fields>, Diag
     let (separator, records) = readings.swap_remove(0);
     refuse_open_quote(source, separator, &records)?;
     let Some((header, rows)) = records.split_first() else { return Ok(Vec::new()) };
+    misreadings.extend(names_elsewhere(source, header, rows));
     let names = column_names(source, header, rows)?;
     rows.iter().map(|row| fields(source, header, &names, row)).collect()
+}
+
+/// Words that would be columns if the file were as its author meant it.
+fn names_elsewhere(source: &Source, header: &Record, rows: &[Record]) -> Misreadings {
+    const LONGEST_TITLE: usize = 3;
+    let mut found = Misreadings::new();
+    for cell in &header.cells {
+        let words: Vec<&str> = cell.split([',', ';', '\t', '|']).map(str::trim).collect();
+        let fault = match words[..] {
+            [word] => {
+                at_line(source, header.line, format!("the rondo spells the column `{word}` in another case"))
+            }
+            _ => at_line(source, header.line, format!("`{cell}` is read as one column"))
+                .help("a first line such as `sep=,` names the separator"),
+        };
+        found.extend(words.iter().map(|word| (word.to_lowercase(), fault.clone())));
+    }
+    for row in rows.iter().take(LONGEST_TITLE) {
+        let message = format!("this looks like the header, but line {} is read as that", header.line);
+        let fault = at_line(source, row.line, message).help(TITLE);
+        found.extend(row.cells.iter().map(|cell| (cell.trim().to_lowercase(), fault.clone())));
+    }
+    found
 }
 
 /// Those with no text in any cell are left out.

@@ -127,3 +127,21 @@ fn a_row_that_does_not_fit_fails_alone() {
         .says(&["did you mean `city`?"]);
     project.run(&["play", "rondo.yaml", "--data", "r.csv", "--update"]).exits(2);
 }
+
+#[test]
+fn a_misread_file_does_not_pass_on_the_keys() {
+    let project = Project::new();
+    for (name, content, words) in [
+        ("r.csv", "Customers\nname\nal", "r.csv:2: this looks like the header"),
+        ("r.csv", "Customers,2026\nname,city\nal,x", "if that is a title"),
+        ("r.tsv", "name;city\nal;x", "r.tsv:1: `name;city` is read as one column"),
+        ("r.csv", "NAME\nal", "in another case"),
+        ("r.jsonl", "{\"name\": \"a\", \"name\": \"b\"}", "r.jsonl:1: this has the key `name` twice"),
+    ] {
+        project
+            .write(name, content)
+            .play_with("keys: {name: usual}\nrondo: [print: '{{name}}']", &["--data", name])
+            .exits(2)
+            .says(&[words]);
+    }
+}

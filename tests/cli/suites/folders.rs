@@ -141,3 +141,11 @@ fn coverage_adds_up_over_the_suite() {
     project.run(&["play", "suite", "--min-coverage", "0.8"]).exits(2).says(&["in percent"]);
     project.play_with("- print: a", &["--min-coverage", "1"]).exits(1).says(&["no server was started"]);
 }
+
+#[test]
+fn a_list_of_data_is_left_out_and_a_list_of_steps_is_a_mistake() {
+    let project = Project::new();
+    project.write("s/a.yaml", "rondo: [print: a]").write("s/people.yaml", "- {name: Al}");
+    project.run(&["play", "s"]).exits(0).says(&["people.yaml is not a rondo"]);
+    project.write("s/steps.yaml", "- {tool: count}").run(&["play", "s"]).exits(2).says(&["under `rondo:`"]);
+}

@@ -143,3 +143,27 @@ fn an_outside_plugin_reads_one_only_with_a_grant() {
     play(", secrets: [copy]").exits(0).never_says("hush");
     play(", secrets: true").exits(0);
 }
+
+#[test]
+fn a_secret_stays_one_in_parts_through_filters_and_in_hindsight() {
+    let project = Project::new()
+        .env("API_CREDENTIALS", "{\n  \"user\": \"svc\",\n  \"private\": \"Hunter2Hunter2\"\n}")
+        .env("SECRETKEY", "it's-hush")
+        .env("ENCODED_TOKEN", "cGxhaW4tdG9rZW4=");
+    let rondo = r#"
+        secrets: [id]
+        server: faulty
+        rondo:
+          - {tool: mirror, args: '{{env.API_CREDENTIALS}}'}
+          - {tool: text, args: {text: 'select {{env.SECRETKEY | sql}}, {{env.ENCODED_TOKEN | base64_decode}}'}}
+          - {tool: env, args: {name: LATER}, echo: all}
+          - {value: '{{all}}', echo: id}"#;
+    let project = project.env("LATER", "in-hindsight");
+    let run = project.play_with(rondo, &["--update", "--report=html=r.html"]).exits(0);
+    let files =
+        ["r.html", "rondo.yaml"].map(|name| std::fs::read_to_string(project.path(name)).unwrap()).concat();
+    for secret in ["Hunter2", "s-hush", "plain-token"] {
+        assert!(!(run.said() + &files).contains(secret), "{secret} is in {}{files}", run.said());
+    }
+    assert!(!files.contains("in-hindsight"));
+}

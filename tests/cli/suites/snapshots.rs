@@ -98,7 +98,7 @@ rondo:
           # lines
 
   # second
-  - result:
+  - result:   # old
       - type: text
         text: '{{x}}'
     # kept
@@ -212,4 +212,73 @@ fn update_keeps_links_and_permissions() {
     again(&project, "--update").exits(0);
     assert!(project.path("rondo.yaml").is_symlink() && read(&project, "real.yaml").contains("result"));
     assert_eq!(project.path("real.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}
+
+#[test]
+fn update_keeps_comments_round_a_result_and_fills_an_empty_one() {
+    let project = Project::new();
+    project.rondo(
+        "
+        - {tool: text,
+           args: {text: a}  # inside
+          }
+        - tool: count
+          result:
+        - tool: text
+          args: {text: new}
+          result:  # reviewed
+            - type: text
+              text: old  # ticket",
+    );
+    again(&project, "--update").exits(0);
+    let text = read(&project, "rondo.yaml");
+    assert!(text.contains("args: {text: a}, result: [{type: text, text: a}]  # inside\n"), "{text}");
+    assert!(text.ends_with("  result:  # reviewed  # ticket\n    - type: text\n      text: new\n"), "{text}");
+    again(&project, "--snapshot").exits(0);
+}
+
+#[test]
+fn a_missing_baseline_cannot_be_handled() {
+    let project = Project::new();
+    for steps in [
+        "- {tool: count, ignore_errors: true}",
+        "- {block: [tool: count], rescue: [print: oh]}",
+        "- {tool: text, loop: [a, b], args: {text: '{{item}}'}, expect: {equals: a}, ignore_errors: true}",
+    ] {
+        project.play_with(steps, &["--snapshot"]).exits(1).says(&["no `result` to compare with"]);
+        again(&project, "--update").exits(0).says(&["Recorded 1 result"]);
+        again(&project, "--snapshot").exits(0);
+    }
+}
+
+#[test]
+fn tags_may_leave_out_some_uses_of_a_motif() {
+    let project = Project::new();
+    project.write("m.yaml", "rondo: [{tool: text, args: {text: '{{word}}'}}]").rondo(
+        "keys: {last: b}\nserver: faulty\nrondo: [{motif: m.yaml, with: {word: a}}, {motif: m.yaml, with: {word: '{{last}}'}, tags: b}]",
+    );
+    again(&project, "--update").exits(0);
+    project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot"]).exits(0);
+    project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot", "-elast=c"]).exits(1);
+    project
+        .run(&["play", "rondo.yaml", "--tags=b", "--update", "-elast=c"])
+        .says(&["leaves out some of its uses"]);
+}
+
+#[test]
+fn a_baseline_holds_in_another_run_and_without_its_neighbours() {
+    let project = Project::new().env("DB_PASSWORD", "admin1");
+    project.write("s/b.yaml", "rondo: [value: '{{env.DB_PASSWORD}}']").write(
+        "s/a.yaml",
+        r#"
+keys: {pin: 123456}
+secrets: [pin]
+server: faulty
+rondo:
+  - {tool: text, args: {text: 'admin1 {{temp_dir}} {{run_id}} {{rondo_dir}}'}}
+  - {tool: mirror, args: {pin: '{{pin}}', at: '{{env.AT:-1}}'}, snapshot: {ignore: .at}}"#,
+    );
+    project.run(&["play", "s", "--update"]).exits(0);
+    assert!(read(&project, "s/a.yaml").contains("*** <temp_dir> <run_id> <rondo_dir>"));
+    project.env("AT", "2").run(&["play", "s/a.yaml", "--snapshot"]).exits(0).never_says("admin1");
 }
