@@ -156,7 +156,7 @@ impl Play {
         }
         if performed.summary.ending != Ending::Refused {
             let mut failures = self.sum_up(&performed, console);
-            failures.extend(tape.as_ref().and_then(|tape| tape.finish()));
+            failures.extend(tape.as_ref().inspect(|tape| tape.open()).and_then(|tape| tape.failure()));
             performed.summary.ending =
                 performed.summary.ending.max(if failures.is_empty() { Ending::Held } else { Ending::Failed });
             failures.into_iter().for_each(say);

@@ -93,7 +93,7 @@ impl Record {
             .err()
             .map(Diagnostic::from)
             .into_iter()
-            .chain(tape.and_then(|tape| tape.finish()))
+            .chain(tape.and_then(|tape| tape.failure()))
             .collect();
         failures.iter().for_each(|failure| console.diagnose(failure));
         let path = one_line(&self.out.display().to_string());

@@ -6,6 +6,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use anyhow::Context;
+
 use super::{Console, Report};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Event;
@@ -16,46 +18,59 @@ use crate::{folders, lock};
 /// A cassette that is being written. An old one stays until there is something to put in its place.
 pub struct Tape {
     path: PathBuf,
-    file: Mutex<anyhow::Result<Option<File>>>,
+    state: Mutex<State>,
+}
+
+enum State {
+    /// With the lines so far. A host may start a server only to ask for its revision, and then start it again.
+    Unopened(String),
+    Open(File),
+    Failed(Diagnostic),
 }
 
 impl Tape {
     pub fn new(path: &Path) -> Arc<Self> {
-        Arc::new(Self { path: path.to_owned(), file: Mutex::new(Ok(None)) })
+        Arc::new(Self { path: path.to_owned(), state: Mutex::new(State::Unopened(Cassette::header())) })
     }
 
-    /// Why the cassette lacks something, if it does. With no exchange at all it is written empty.
-    pub fn finish(&self) -> Option<Diagnostic> {
-        self.add("");
-        lock(&self.file).as_ref().err().map(|error| Diagnostic::error(format!("{error:#}")))
+    /// Writes it even if there has been nothing but handshakes.
+    pub fn open(&self) {
+        self.add("", false);
     }
 
-    fn add(&self, line: &str) {
-        let mut state = lock(&self.file);
-        let Ok(file) = &mut *state else { return };
-        if let Err(error) = self.append(file, line) {
-            *state = Err(error);
+    /// Why the cassette lacks something, if it does.
+    pub fn failure(&self) -> Option<Diagnostic> {
+        match &*lock(&self.state) {
+            State::Failed(failure) => Some(failure.clone()),
+            _ => None,
         }
     }
 
-    fn append(&self, file: &mut Option<File>, line: &str) -> anyhow::Result<()> {
+    fn add(&self, line: &str, is_handshake: bool) {
+        let mut state = lock(&self.state);
+        if let Err(error) = self.append(&mut state, line, is_handshake) {
+            *state = State::Failed(error.into());
+        }
+    }
+
+    fn append(&self, state: &mut State, line: &str, is_handshake: bool) -> anyhow::Result<()> {
         let cannot = || format!("cannot write {}", self.path.display());
-        let file = match file {
-            Some(file) => file,
-            None => {
-                folders::save(&self.path, Cassette::header().as_bytes())?;
-                file.insert(anyhow::Context::with_context(
-                    File::options().append(true).open(&self.path),
-                    cannot,
-                )?)
+        match state {
+            State::Unopened(lines) if is_handshake => lines.push_str(line),
+            State::Unopened(lines) => {
+                folders::save(&self.path, [lines, line].concat().as_bytes())?;
+                *state = State::Open(File::options().append(true).open(&self.path).with_context(cannot)?);
             }
-        };
-        let whole = file.metadata()?.len();
-        // Half a line would spoil the lines before it.
-        anyhow::Context::with_context(
-            file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(whole))),
-            cannot,
-        )
+            State::Open(file) => {
+                let whole = file.metadata().with_context(cannot)?.len();
+                // Half a line would spoil the lines before it.
+                file.write_all(line.as_bytes())
+                    .inspect_err(|_| drop(file.set_len(whole)))
+                    .with_context(cannot)?;
+            }
+            State::Failed(_) => {}
+        }
+        Ok(())
     }
 }
 
@@ -87,13 +102,14 @@ impl Report for Taper {
                         "initialize" => exchange.params.clear(),
                         _ => {}
                     }
+                    let is_handshake = matches!(exchange.method.as_str(), "initialize" | "server/discover");
                     let entry = CassetteEntry {
                         rondo: self.rondo.clone(),
                         server: (*key).to_owned(),
                         built_in: self.built_in.clone(),
                         exchange,
                     };
-                    self.tape.add(&entry.to_line());
+                    self.tape.add(&entry.to_line(), is_handshake);
                 }
             }
             _ => {}

@@ -20,6 +20,7 @@ mod processes;
 mod project;
 mod real_servers;
 mod results;
+mod reuse;
 mod selectors;
 mod servers;
 mod suites;

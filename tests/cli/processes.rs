@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
 use crate::project::{Background, Project, wait_until};
 
@@ -13,12 +13,8 @@ fn start(project: &Project, yaml: &str) -> Background {
     ocarina
 }
 
-fn signal(process: &Background, signal: Signal) {
-    kill_process(Pid::from_child(&process.0), signal).unwrap();
-}
-
 fn nothing_is_left(project: &Project) {
-    let pids = std::fs::read_to_string(project.path("pids")).unwrap();
+    let pids = project.read("pids");
     assert_eq!(pids.lines().count(), 2);
     for pid in pids.lines() {
         let state = || Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
@@ -38,7 +34,7 @@ fn a_server_and_its_children_go_when_the_run_ends() {
 #[test]
 fn they_go_even_when_ocarina_is_killed_outright() {
     let project = Project::with_quirks(&["has-child", "lingers"]);
-    signal(&start(&project, "- {tool: stall}"), Signal::KILL);
+    start(&project, "- {tool: stall}").signal(Signal::KILL);
     nothing_is_left(&project);
 }
 
@@ -52,7 +48,7 @@ fn a_signal_cancels_the_call_and_runs_only_always_steps() {
     for sent in [Signal::INT, Signal::TERM] {
         let project = Project::with_quirks(&["has-child"]);
         let mut ocarina = start(&project, yaml);
-        signal(&ocarina, sent);
+        ocarina.signal(sent);
         assert_eq!(ocarina.0.wait().unwrap().code(), Some(130));
         let [temp_dir] = project.texts().try_into().unwrap();
         assert!(temp_dir.contains("ocarina-") && !std::path::Path::new(&temp_dir).exists());
@@ -65,9 +61,9 @@ fn a_signal_cancels_the_call_and_runs_only_always_steps() {
 fn a_second_signal_stops_at_once() {
     let project = Project::with_quirks(&["has-child", "lingers"]);
     let mut ocarina = start(&project, "- {block: [{tool: stall}], always: [{tool: stall}, {tool: count}]}");
-    signal(&ocarina, Signal::INT);
+    ocarina.signal(Signal::INT);
     wait_until(|| project.sent().len() == 2);
-    signal(&ocarina, Signal::INT);
+    ocarina.signal(Signal::INT);
     assert_eq!(ocarina.0.wait().unwrap().code(), Some(130));
     assert_eq!(project.sent().len(), 2);
     nothing_is_left(&project);
@@ -81,8 +77,8 @@ fn a_second_signal_is_heard_while_a_full_pipe_blocks_the_report() {
     let mut ocarina = Background::start(command.stdout(Stdio::piped()));
     let mut start = [0; 200];
     std::io::Read::read_exact(ocarina.0.stdout.as_mut().unwrap(), &mut start).unwrap();
-    signal(&ocarina, Signal::INT);
-    signal(&ocarina, Signal::TERM);
+    ocarina.signal(Signal::INT);
+    ocarina.signal(Signal::TERM);
     assert_eq!(ocarina.0.wait().unwrap().code(), Some(130));
     nothing_is_left(&project);
 }

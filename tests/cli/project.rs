@@ -72,6 +72,11 @@ impl Project {
         self
     }
 
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     /// Writes `rondo.yaml`. Steps alone go to the faulty server, and start on line 3.
     pub fn rondo(&self, yaml: &str) -> &Self {
         let yaml = dedent(yaml);
@@ -172,6 +177,11 @@ impl Background {
     pub fn start(command: &mut Command) -> Self {
         Self(command.spawn().unwrap())
     }
+
+    #[cfg(unix)]
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal).unwrap();
+    }
 }
 
 impl Drop for Background {
@@ -252,7 +262,7 @@ fn dedent(text: &str) -> String {
 
 /// The limit only keeps a broken build from hanging the tests.
 #[track_caller]
-pub fn wait_until(condition: impl Fn() -> bool) {
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
     let started = Instant::now();
     while !condition() {
         assert!(started.elapsed() < Duration::from_secs(50), "it never happened");

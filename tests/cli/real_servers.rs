@@ -75,7 +75,7 @@ fn opentelemetrys_own_types_read_the_protobuf() {
         .env("OTEL_EXPORTER_OTLP_ENDPOINT", &format!("http://{address}"))
         .env("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf");
     project.play("- {tool: count, name: tally, expect: {equals: 0}}").exits(1).never_says("warning");
-    let spans = std::fs::read_to_string(project.path("spans")).unwrap();
+    let spans = project.read("spans");
     for part in [
         r#"name: "tally""#,
         "kind: SPAN_KIND_CLIENT",

@@ -25,7 +25,7 @@ fn an_old_server_that_dies_of_the_probe_or_ignores_it() {
         let project = Project::with_quirks(&[quirk]);
         // The start is not counted in the step's timeout.
         project.passes("- {tool: count, timeout: 4s}");
-        assert_eq!(std::fs::read_to_string(project.path("pids")).unwrap().lines().count(), starts);
+        assert_eq!(project.read("pids").lines().count(), starts);
     }
 }
 

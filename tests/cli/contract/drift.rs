@@ -38,7 +38,7 @@ fn the_lock_file_is_the_same_in_whatever_order_the_server_lists() {
             .exits(0)
             .prints("Locked 2 tools in pins/a.json", "");
         project.run(&["lock", "rondo.yaml", "-o", "pins/a.json", "--check"]).exits(0);
-        std::fs::read_to_string(project.path("pins/a.json")).unwrap()
+        project.read("pins/a.json")
     };
     let mut shuffled = catalog();
     shuffled["tools"][0]["inputSchema"]["required"] = json!(["weight", "to"]);
@@ -232,7 +232,7 @@ fn a_lock_that_cannot_be() {
         .exits(2)
         .says(&["merge conflict"]);
     project.run(&["lock", "rondo.yaml", "--server", "default=ocarina-absent now"]).exits(3);
-    assert!(std::fs::read_to_string(project.path("rondo.yaml.lock")).unwrap().contains("ours"));
+    assert!(project.read("rondo.yaml.lock").contains("ours"));
     // What the steps need is no concern of a lock.
     project.rondo("- {tool: text, args: {text: '{{a_column}}'}}").run(&["lock", "rondo.yaml"]).exits(0);
 }

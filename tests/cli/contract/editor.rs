@@ -21,11 +21,7 @@ fn both_say(is_valid: bool, rondos: &[&str]) {
         } else {
             2
         });
-        assert_eq!(
-            schema_accepts(&schema, &std::fs::read_to_string(project.path("rondo.yaml")).unwrap()),
-            is_valid,
-            "{rondo}"
-        );
+        assert_eq!(schema_accepts(&schema, &project.read("rondo.yaml")), is_valid, "{rondo}");
     }
 }
 

@@ -141,7 +141,7 @@ fn a_folder_is_checked_on_one_start_of_a_shared_server() {
         .exits(1)
         .says(&["✓ suite/a.yaml", "✗ suite/deep/b.yml"])
         .never_says("part.yml");
-    assert_eq!(std::fs::read_to_string(project.path("pids")).unwrap().lines().count(), 1);
+    assert_eq!(project.read("pids").lines().count(), 1);
     project
         .write("other/compose.yaml", "services: {}")
         .run(&["validate", "other"])

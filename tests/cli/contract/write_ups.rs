@@ -41,7 +41,7 @@ pub fn write_up(project: &Project, server: &[&str]) -> Page {
     let page = rendered(&project.run(&[&["docs"], server].concat()).exits(0).stdout);
     project.run(&[&["init", "--out", "first.yaml"], server].concat()).exits(0);
     project.run(&["validate", "--strict", "first.yaml"]).exits(0);
-    let first = std::fs::read_to_string(project.path("first.yaml")).unwrap();
+    let first = project.read("first.yaml");
     project.write(
         "pasted.yaml",
         format!("{}\nrondo:\n{}", first.split_once("\nrondo:\n").unwrap().0, page.steps),
@@ -100,7 +100,7 @@ fn init_comments_out_what_may_write_and_overwrites_nothing() {
         .run(&["init", "--out", "mine.yaml", "faulty"])
         .exits(2)
         .says(&["overwrites nothing"]);
-    assert_eq!(std::fs::read_to_string(project.path("mine.yaml")).unwrap(), "mine");
+    assert_eq!(project.read("mine.yaml"), "mine");
     project.run(&["init", "--out", "new.yaml", "./absent"]).exits(3);
     assert!(!project.path("new.yaml").exists());
 }

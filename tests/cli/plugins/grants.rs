@@ -115,7 +115,7 @@ fn a_folder_is_relative_to_the_rondo_and_opened_by_the_same_path() {
     project.run(&["play", "suite/r.yaml", "--dry-run"]).exits(0);
     assert!(!project.path("suite/out").exists());
     project.run(&["play", "suite/r.yaml"]).exits(0);
-    assert_eq!(std::fs::read_to_string(project.path("suite/out/new.txt")).unwrap(), "written");
+    assert_eq!(project.read("suite/out/new.txt"), "written");
     assert!(!project.path("suite/out/new.txt.inspected").exists(), "an inspector is granted nothing");
     project.passes(&frozen("read: [.]", "", "{try: [read, above/b.txt]}"));
     project.passes(&frozen("read: [suite/data], write: [suite]", "", "{try: [write, suite/data/c.txt]}"));

@@ -74,7 +74,7 @@ fn example(name: &str, files: &[&str]) -> Project {
     project.run(&["plugin", "build"]).exits(0);
     project.run(&["plugin", "test", &format!("{name}.wasm")]).exits(0);
     let schema = project.run(&["schema", "example.yaml"]).exits(0).json();
-    assert!(schema_accepts(&schema, &std::fs::read_to_string(project.path("example.yaml")).unwrap()));
+    assert!(schema_accepts(&schema, &project.read("example.yaml")));
     project
 }
 
@@ -147,10 +147,7 @@ fn the_golden_example() {
         .run(&["play", "example.yaml"])
         .exits(1)
         .says(&["+- [ ] Practise"]);
-    assert_eq!(
-        std::fs::read_to_string(project.path("actual/tasks.md")).unwrap(),
-        "- [x] Tune\n- [ ] Practise\n"
-    );
+    assert_eq!(project.read("actual/tasks.md"), "- [x] Tune\n- [ ] Practise\n");
 }
 
 #[test]

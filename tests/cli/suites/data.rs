@@ -41,7 +41,7 @@ fn a_file_as_people_save_it_gives_the_same_rows() {
             "{}",
             String::from_utf8_lossy(content)
         );
-        assert_eq!(std::fs::read_to_string(project.path("pids")).unwrap().lines().count(), 1);
+        assert_eq!(project.read("pids").lines().count(), 1);
     }
     play(&project, "r.csv", "First Name\n0123;4\n{{n}}").exits(0);
     assert_eq!(project.sent(), [r#"{"name":"0123;4","n":0}"#, r#"{"name":"{{n}}","n":0}"#]);

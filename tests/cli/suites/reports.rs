@@ -10,10 +10,6 @@ const MIXED: &str = r#"
     - {name: "a, b: | <i>", tool: text, args: {text: "100%\n```\n<script>"}, expect: {equals: other}}
     - {print: never}"#;
 
-fn read(project: &Project, name: &str) -> String {
-    std::fs::read_to_string(project.path(name)).unwrap()
-}
-
 #[test]
 fn junit_has_a_case_for_each_step_and_no_failure_that_was_handled() {
     let xml = Project::new().play_with(MIXED, &["--output=junit"]).exits(1).stdout;
@@ -39,10 +35,10 @@ fn a_refused_run_is_not_green_in_any_report() {
         .exits(2)
         .says(&["::error file=rondo.yaml,line=3"]);
     assert_eq!(
-        roxmltree::Document::parse(&read(&project, "out/r.xml")).unwrap().root_element().attribute("errors"),
+        roxmltree::Document::parse(&project.read("out/r.xml")).unwrap().root_element().attribute("errors"),
         Some("1")
     );
-    assert!(read(&project, "r.html").contains("Refused"));
+    assert!(project.read("r.html").contains("Refused"));
 }
 
 #[test]
@@ -71,7 +67,7 @@ fn github_gets_annotations_on_the_line_and_a_summary() {
         ),
         "{command}"
     );
-    let summary = read(&project, "summary.md");
+    let summary = project.read("summary.md");
     let page = rendered(&summary);
     assert!(
         summary.starts_with("earlier")

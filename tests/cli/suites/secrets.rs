@@ -18,8 +18,7 @@ const EVERY_REPORT: [&str; 7] = [
 fn everything(project: &Project, yaml: &str, flags: &[&str]) -> String {
     let run = project.play_with(yaml, &[&EVERY_REPORT[..], flags].concat());
     assert!(run.code < Some(3), "{}", run.said());
-    let files = ["r.json", "r.xml", "r.html", "r.md"]
-        .map(|name| std::fs::read_to_string(project.path(name)).unwrap());
+    let files = ["r.json", "r.xml", "r.html", "r.md"].map(|name| project.read(name));
     assert!(serde_json::from_str::<serde_json::Value>(&files[0]).is_ok());
     run.said() + &files.concat()
 }
@@ -160,8 +159,7 @@ fn a_secret_stays_one_in_parts_through_filters_and_in_hindsight() {
           - {value: '{{all}}', echo: id}"#;
     let project = project.env("LATER", "in-hindsight");
     let run = project.play_with(rondo, &["--update", "--report=html=r.html"]).exits(0);
-    let files =
-        ["r.html", "rondo.yaml"].map(|name| std::fs::read_to_string(project.path(name)).unwrap()).concat();
+    let files = ["r.html", "rondo.yaml"].map(|name| project.read(name)).concat();
     for secret in ["Hunter2", "s-hush", "plain-token"] {
         assert!(!(run.said() + &files).contains(secret), "{secret} is in {}{files}", run.said());
     }

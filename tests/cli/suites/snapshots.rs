@@ -1,9 +1,5 @@
 use crate::project::{Project, Run};
 
-fn read(project: &Project, name: &str) -> String {
-    std::fs::read_to_string(project.path(name)).unwrap()
-}
-
 fn again(project: &Project, flag: &str) -> Run {
     project.run(&["play", "rondo.yaml", flag])
 }
@@ -127,7 +123,7 @@ rondo:
         project.write("rondo.yaml", saved(before));
         again(&project, "--snapshot").exits(1).says(&["no `result` to compare with"]);
         again(&project, "--update").exits(0).says(&["Recorded 7 results in rondo.yaml"]);
-        assert_eq!(read(&project, "rondo.yaml"), saved(after));
+        assert_eq!(project.read("rondo.yaml"), saved(after));
         again(&project, "--snapshot").exits(0);
         again(&project, "--update").exits(0).says(&["No `result` was changed"]);
     }
@@ -157,7 +153,7 @@ fn a_failed_step_is_not_recorded_and_a_secret_never_is() {
         - {tool: text, loop: [a, b], args: {text: '{{item}}'}, expect: {equals: a}}",
     );
     project.run(&["play", "rondo.yaml", "--update", "--secret=token=hush"]).exits(1);
-    let text = read(&project, "rondo.yaml");
+    let text = project.read("rondo.yaml");
     assert!(
         text.contains(r#"text: "is ***""#)
             && text.contains("text: not yet")
@@ -185,7 +181,7 @@ fn a_motifs_results_are_in_its_own_file() {
         .write("s/a.yaml", using("[a, b]"))
         .write("s/b.yaml", using("[c]"));
     project.run(&["play", "s", "--update"]).exits(1).says(&["different outputs in different rondos"]);
-    assert!(!read(&project, "s/motifs/m.yaml").contains("result"));
+    assert!(!project.read("s/motifs/m.yaml").contains("result"));
     project.write("s/b.yaml", using("[c], snapshot: false"));
     project.run(&["play", "s", "--update"]).exits(0).says(&["1 result in s/motifs/m.yaml"]);
     project.run(&["play", "s", "--snapshot"]).exits(0);
@@ -210,7 +206,7 @@ fn update_keeps_links_and_permissions() {
     std::fs::set_permissions(project.path("real.yaml"), PermissionsExt::from_mode(0o750)).unwrap();
     symlink("real.yaml", project.path("rondo.yaml")).unwrap();
     again(&project, "--update").exits(0);
-    assert!(project.path("rondo.yaml").is_symlink() && read(&project, "real.yaml").contains("result"));
+    assert!(project.path("rondo.yaml").is_symlink() && project.read("real.yaml").contains("result"));
     assert_eq!(project.path("real.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o750);
 }
 
@@ -231,7 +227,7 @@ fn update_keeps_comments_round_a_result_and_fills_an_empty_one() {
               text: old  # ticket",
     );
     again(&project, "--update").exits(0);
-    let text = read(&project, "rondo.yaml");
+    let text = project.read("rondo.yaml");
     assert!(text.contains("args: {text: a}, result: [{type: text, text: a}]  # inside\n"), "{text}");
     assert!(text.ends_with("  result:  # reviewed  # ticket\n    - type: text\n      text: new\n"), "{text}");
     again(&project, "--snapshot").exits(0);
@@ -279,6 +275,6 @@ rondo:
   - {tool: mirror, args: {pin: '{{pin}}', at: '{{env.AT:-1}}'}, snapshot: {ignore: .at}}"#,
     );
     project.run(&["play", "s", "--update"]).exits(0);
-    assert!(read(&project, "s/a.yaml").contains("*** <temp_dir> <run_id> <rondo_dir>"));
+    assert!(project.read("s/a.yaml").contains("*** <temp_dir> <run_id> <rondo_dir>"));
     project.env("AT", "2").run(&["play", "s/a.yaml", "--snapshot"]).exits(0).never_says("admin1");
 }

@@ -1,0 +1,108 @@
+use serde_json::json;
+
+use super::peers::{Host, listening, text};
+use crate::project::Project;
+
+const COUNTS: &str = "- {tool: count, loop: [1, 2], grab: .n, expect: {equals: '{{item}}'}}";
+
+fn recorded(project: Project, yaml: &str) -> Project {
+    project.play_with(yaml, &["--record=c.jsonl"]).exits(0);
+    std::fs::remove_file(project.path(".mcp.json")).unwrap();
+    project
+}
+
+#[test]
+fn repeats_come_in_order_and_a_miss_shows_the_nearest() {
+    let project =
+        recorded(Project::new(), &format!("{COUNTS}\n- {{tool: mirror, args: {{a: 1, city: Oslo}}}}"));
+    assert!(project.read("c.jsonl").starts_with("{\"cassette\":\"ocarina\",\"version\":1}\n"));
+    let replay = |yaml: &str| project.play_with(yaml, &["--replay=c.jsonl"]);
+    replay(COUNTS).exits(0);
+    replay("- {tool: mirror, args: {city: Oslo, a: 1}}").exits(0);
+    replay("- {tool: count, loop: [1, 2, 3]}").exits(1).says(&["only 2 time"]);
+    replay("- {tool: mirror, args: {a: 1, city: Olso}, expect: {is_error: true}}").exits(1).says(&[
+        "no recording",
+        "nearest",
+        "Oslo",
+    ]);
+    assert!(!project.path("pids").exists());
+}
+
+#[test]
+fn a_replay_needs_no_credentials_and_has_its_own_folders() {
+    let yaml = "
+        server: {use: faulty, env: {KEY: '{{env.SHOP_TOKEN}}', REGION: '{{env.REGION}}'}}
+        rondo:
+          - {tool: text, args: {text: 'as {{env.SHOP_TOKEN}}'}, expect: {starts_with: as}}
+          - {tool: text, args: {text: '{{temp_dir}} {{run_id}}'}, expect: {equals: '{{temp_dir}} {{run_id}}'}}";
+    let cassette =
+        recorded(Project::new().env("SHOP_TOKEN", "hush-hush").env("REGION", "eu"), yaml).read("c.jsonl");
+    assert!(!cassette.contains("hush"), "{cassette}");
+    for project in [Project::new(), Project::new().env("SHOP_TOKEN", "another")] {
+        project.write("c.jsonl", &cassette).play_with(yaml, &["--replay=c.jsonl"]).exits(0);
+    }
+}
+
+#[test]
+fn questions_recorded_in_either_generation_are_asked_in_both() {
+    let steps = "[{tool: ask, args: {questions: [{method: elicitation/create, params: {message: Who}}]}, answers: {decline: true}, expect: {contains: decline}}]";
+    for quirks in [&[][..], &["modern"]] {
+        let project = recorded(Project::with_quirks(quirks), &format!("server: faulty\nrondo: {steps}"));
+        project.run(&["play", "rondo.yaml", "--replay=c.jsonl"]).exits(0);
+        let (_mock, url) = listening(&project, &["mock", "c.jsonl"]);
+        for protocol in ["2025-06-18", "2026-07-28"] {
+            for server in [
+                format!("url: '{url}'"),
+                format!("command: '{}', args: [mock, c.jsonl]", env!("CARGO_BIN_EXE_ocarina")),
+            ] {
+                project.passes(&format!("server: {{{server}, protocol: {protocol}}}\nrondo: {steps}"));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_mock_greets_afresh_and_names_what_it_lacks() {
+    let project = recorded(
+        Project::new(),
+        "servers: {a: faulty, b: faulty}\nrondo: [tool: count, {tool: text, args: {text: of b}, server: b}]",
+    );
+    let mut host = Host::of(&project, &["mock", "c.jsonl", "--server=b"]);
+    assert_eq!(
+        text(&host.ask(
+            "tools/call",
+            json!({ "_meta": { "x": 1 }, "arguments": { "text": "of b" }, "name": "text" })
+        )),
+        "of b"
+    );
+    assert!(host.call("count", json!({}))["error"]["message"].as_str().unwrap().contains("nearest"));
+    host.leave().exits(0);
+    project.run(&["mock", "c.jsonl", "--server=c"]).exits(2).says(&["no server `c`"]);
+}
+
+#[test]
+fn a_suite_shares_one_cassette() {
+    let project = Project::new();
+    project.write(
+        "s/a.yaml",
+        "server: faulty\nrondo: [{tool: text, args: {text: a}}, {tool: count, expect: {contains: '2'}}]",
+    );
+    project.write("s/b.yaml", "server: faulty\nrondo: [{tool: count, expect: {contains: '1'}}]");
+    project.run(&["play", "s", "-j2", "--record=c.jsonl"]).exits(0);
+    project.run(&["play", "s/b.yaml", "s/a.yaml", "--replay=c.jsonl"]).exits(0);
+}
+
+#[test]
+fn a_cassette_as_people_save_it_plays_and_a_damaged_one_is_named() {
+    let project = recorded(Project::new(), COUNTS);
+    let whole = project.read("c.jsonl");
+    let replay = |text: &str| project.write("c.jsonl", text).run(&["play", "rondo.yaml", "--replay=c.jsonl"]);
+    replay(&format!("\u{feff}{}\r\n", whole.replace('\n', "\r\n"))).exits(0);
+    replay(&whole[..whole.len() - 9]).exits(2).says(&["c.jsonl:5: this line is not a whole JSON object"]);
+    replay(&whole.replacen(":1}", ":2}", 1)).exits(2).says(&["a newer Ocarina"]);
+    replay("").exits(2).says(&["not a cassette"]);
+    project
+        .run(&["play", "rondo.yaml", "--record=rondo.yaml"])
+        .exits(2)
+        .says(&["uses it for something else"]);
+}
