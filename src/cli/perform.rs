@@ -11,7 +11,7 @@ use super::signals::Signals;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Coverage, Ending, Engine, Event, Events, Recording, Stage, Summary};
 use crate::lock;
-use crate::suite::{Data, Score};
+use crate::suite::{self, Data, Score};
 
 /// One rondo of a performance, with the events that are its own.
 pub struct Part<'a> {
@@ -61,7 +61,9 @@ impl Performance<'_> {
             () = signals.next() => return Performed { summary: Summary::of(Ending::Interrupted), ..Performed::default() },
         };
         let (engines, found): (Vec<_>, Vec<_>) = prepared.into_iter().unzip();
-        worth_saying(&found).for_each(|diagnostic| (self.setup.events)(&Event::Diagnostic(diagnostic)));
+        let said: IndexSet<&Diagnostic> =
+            found.iter().flatten().filter(|diagnostic| suite::holds(diagnostic, &found)).collect();
+        said.into_iter().for_each(|diagnostic| (self.setup.events)(&Event::Diagnostic(diagnostic)));
         let Some(engines) = engines.into_iter().collect::<Option<Vec<_>>>() else {
             return Performed::default();
         };
@@ -120,19 +122,4 @@ impl Performance<'_> {
         };
         self.setup.stop.run_until_cancelled(finish).await;
     }
-}
-
-/// A warning about the command line, such as of an unused `-e`, holds only if it does for every rondo.
-fn worth_saying(found: &[Vec<Diagnostic>]) -> impl Iterator<Item = &Diagnostic> {
-    let holds = |diagnostic: &&Diagnostic| {
-        diagnostic.is_error()
-            || diagnostic.span.source.is_some()
-            || found.iter().all(|others| others.iter().any(|other| other.message == diagnostic.message))
-    };
-    let mut said = IndexSet::new();
-    found
-        .iter()
-        .flatten()
-        .filter(holds)
-        .filter(move |diagnostic| said.insert((&diagnostic.message, &diagnostic.span)))
 }

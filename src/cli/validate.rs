@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Engine};
 use crate::report::{BAD, Console, DIM, GOOD, Verbosity, counted, one_line};
 use crate::rondo::Server;
-use crate::suite::{Data, Score};
+use crate::suite::{self, Data, Score};
 
 #[derive(Args)]
 pub struct Validate {
@@ -47,9 +47,19 @@ impl Validate {
         let is_refused = mistakes.iter().any(Diagnostic::is_error);
         let mut ending = if is_refused { Ending::Refused } else { self.verdict(survey.counts()) };
         let mut files = Vec::new();
-        for score in scores.iter().filter(|_| !is_refused) {
+        let sandboxes: Vec<_> =
+            scores.iter().filter(|_| !is_refused).map(|_| sandbox(&survey.setup.events)).collect();
+        let (mut engines, mut found) = (Vec::new(), Vec::new());
+        for (score, sandbox) in scores.iter().zip(&sandboxes) {
+            let (engine, diagnostics) = score.prepare(survey.setup.stage(score, sandbox)).await;
+            sandbox.clear();
+            engines.push(engine);
+            found.push(diagnostics);
+        }
+        for ((score, engine), diagnostics) in scores.iter().zip(engines).zip(&found) {
             let (errors, warnings) = survey.counts();
-            let checked = self.check(score, &survey).await;
+            survey.say(diagnostics.iter().filter(|diagnostic| suite::holds(diagnostic, &found)));
+            let checked = self.check(score, engine, &survey).await;
             let (errors, warnings) = (survey.counts().0 - errors, survey.counts().1 - warnings);
             let own = checked.err().unwrap_or(self.verdict((errors, warnings)));
             ending = ending.max(own);
@@ -68,10 +78,12 @@ impl Validate {
     }
 
     /// It says what the calls were checked against.
-    async fn check(&self, score: &Score, survey: &Survey<'_>) -> Result<&'static str, Ending> {
-        let sandbox = sandbox(&survey.setup.events);
-        let (engine, found) = score.prepare(survey.setup.stage(score, &sandbox)).await;
-        survey.say(&found);
+    async fn check(
+        &self,
+        score: &Score,
+        engine: Option<Engine<'_>>,
+        survey: &Survey<'_>,
+    ) -> Result<&'static str, Ending> {
         let engine = engine.ok_or(Ending::Refused)?;
         let plan = engine.plan().await;
         survey.say(&plan.mistakes);

@@ -32,7 +32,8 @@ impl Message {
     }
 
     fn new<const N: usize>(entries: [(&str, Value); N]) -> Self {
-        let entries = [("jsonrpc", "2.0".into())].into_iter().chain(entries);
+        let is_said = |(key, value): &(&str, Value)| *key != "params" || value.kind() != Kind::Null;
+        let entries = [("jsonrpc", "2.0".into())].into_iter().chain(entries).filter(is_said);
         let fields: Fields = entries.map(|(key, value)| (key.to_owned(), value)).collect();
         Self { text: Value::from(fields.clone()).json().into_owned().into(), fields }
     }

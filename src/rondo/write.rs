@@ -108,7 +108,7 @@ fn block_scalar(text: &str) -> String {
     let is_tame = !text.contains(|character| character != '\n' && needs_escape(character))
         && text.starts_with(|character: char| !character.is_whitespace())
         && !text.ends_with("\n\n")
-        && resolve(text).kind() == Kind::String;
+        && is_text_unquoted(text);
     if is_tame { serde_yaml::to_string(text).expect("any text can be written") } else { quoted(text) + "\n" }
 }
 
@@ -117,8 +117,16 @@ fn flow_scalar(text: &str) -> String {
         .starts_with(|character: char| character.is_alphanumeric() || "_/".contains(character))
         && !text.ends_with(' ')
         && text.chars().all(|character| character.is_alphanumeric() || " _-./@=".contains(character))
-        && resolve(text).kind() == Kind::String;
+        && is_text_unquoted(text);
     if is_plain { text.to_owned() } else { quoted(text) }
+}
+
+/// Also for other programs, which may read YAML 1.1 and its octals, dates and booleans.
+fn is_text_unquoted(text: &str) -> bool {
+    let is_old_scalar = (text.starts_with(|first: char| first.is_ascii_digit())
+        && !text.contains(char::is_whitespace))
+        || ["yes", "no", "on", "off"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    !is_old_scalar && resolve(text).kind() == Kind::String
 }
 
 fn needs_escape(character: char) -> bool {

@@ -1,6 +1,7 @@
 //! Ocarina in the place of a server: rondos as tools, and cassettes.
 
 mod guard;
+mod handler;
 mod http;
 mod mock;
 mod pool;

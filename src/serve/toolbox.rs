@@ -1,23 +1,14 @@
-//! An MCP server whose tools are rondos, on rmcp.
+//! The calls to a set of tools: their places, their time, and their end.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
-};
-use rmcp::service::RequestContext;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{RoleServer, ServerHandler, ServiceExt};
+use rmcp::model::CallToolResult;
 use serde_json::Value as Json;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::guard::LARGEST_BODY;
-use super::http::Door;
 use super::tool::{Call, RondoTool, failure};
 use crate::report::{BAD, Console, DIM, Detail, GOOD, Verbosity, elapsed, one_line};
 
@@ -33,7 +24,7 @@ pub struct Limits {
 }
 
 pub struct Toolbox {
-    tools: Vec<RondoTool>,
+    pub(super) tools: Vec<RondoTool>,
     limits: Limits,
     places: Semaphore,
     calls: TaskTracker,
@@ -43,38 +34,11 @@ pub struct Toolbox {
     detail: Detail,
 }
 
-#[derive(Clone, Copy)]
-struct Handler(&'static Toolbox);
-
 impl Toolbox {
     pub fn new(tools: Vec<RondoTool>, limits: Limits, console: &Arc<Console>, detail: Detail) -> Self {
         let (places, calls, interrupt) =
             (Semaphore::new(limits.max_concurrent), TaskTracker::new(), CancellationToken::new());
         Self { tools, limits, places, calls, interrupt, console: console.clone(), detail }
-    }
-
-    /// It ends when a client on stdio leaves.
-    pub async fn serve(&'static self, door: Option<Door>) {
-        let Some(door) = door else {
-            // In a task, so that the calls that are under way can still reply once this is dropped.
-            let session = tokio::spawn(async {
-                Handler(self).serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok()
-            });
-            return drop(session.await);
-        };
-        // The door has checked Host and Origin, also for addresses that rmcp could not know of.
-        let mut config = StreamableHttpServerConfig::default().disable_allowed_hosts();
-        (config.json_response, config.max_request_body_bytes) = (true, LARGEST_BODY);
-        let service = Arc::new(StreamableHttpService::new(
-            move || Ok(Handler(self)),
-            Arc::new(LocalSessionManager::default()),
-            config,
-        ));
-        door.admit(move |request| {
-            let service = service.clone();
-            async move { service.handle(request).await }
-        })
-        .await;
     }
 
     /// Takes no more calls and lets those that are under way finish, or interrupts them when `hurry` comes.
@@ -93,7 +57,19 @@ impl Toolbox {
         }
     }
 
-    async fn call(
+    pub(super) async fn call(
+        &'static self,
+        tool: &'static RondoTool,
+        arguments: Json,
+        cancelled: CancellationToken,
+    ) -> CallToolResult {
+        let started = Instant::now();
+        let result = self.play(tool, arguments, cancelled).await;
+        self.log(&tool.definition.name, &result, started.elapsed());
+        result
+    }
+
+    async fn play(
         &'static self,
         tool: &'static RondoTool,
         arguments: Json,
@@ -151,34 +127,5 @@ impl Toolbox {
             None if self.detail.verbosity == Verbosity::Quiet => {}
             None => self.console.err(&format!("{GOOD}✓{GOOD:#} {name} {DIM}{time}{DIM:#}\n")),
         }
-    }
-}
-
-impl ServerHandler for Handler {
-    fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("ocarina", env!("CARGO_PKG_VERSION")))
-    }
-
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.tools.iter().map(|tool| tool.definition.clone()).collect()))
-    }
-
-    async fn call_tool(
-        &self,
-        call: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let tool = self.0.tools.iter().find(|tool| tool.definition.name == call.name);
-        let tool =
-            tool.ok_or_else(|| ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None))?;
-        let started = Instant::now();
-        let result = self.0.call(tool, call.arguments.unwrap_or_default().into(), context.ct).await;
-        self.0.log(&call.name, &result, started.elapsed());
-        Ok(result.into())
     }
 }

@@ -62,6 +62,16 @@ pub fn keep_selected(scores: &mut Vec<Score>, tags: &TagFilter) {
     }
 }
 
+/// `found` is what preparing each rondo found. A warning about the command line, such as of an
+/// unused `-e`, holds only if it does for every rondo, and is then the first one's to give.
+pub fn holds(diagnostic: &Diagnostic, found: &[Vec<Diagnostic>]) -> bool {
+    let is_first = || found[0].iter().any(|first| std::ptr::eq(first, diagnostic));
+    diagnostic.is_error()
+        || diagnostic.span.source.is_some()
+        || (is_first()
+            && found.iter().all(|others| others.iter().any(|other| other.message == diagnostic.message)))
+}
+
 /// In a suite it is enough that one rondo has the server.
 fn place_redirect(name: &str, scores: &mut [Score]) -> Result<(), Diagnostic> {
     let mut rondos: Vec<_> = scores.iter_mut().filter_map(|score| score.rondo.as_mut()).collect();

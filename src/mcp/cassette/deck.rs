@@ -219,7 +219,10 @@ impl Deck {
         match exchange.questions.get(interview.asked).filter(|_| !is_answered) {
             Some(_) if is_modern(request) => {
                 let question = |asked: &crate::mcp::exchange::Asked| {
-                    Value::map([("method", asked.method.as_str().into()), ("params", asked.params.clone())])
+                    Value::map([
+                        ("method", asked.method.as_str().into()),
+                        ("params", asked.params.fields().unwrap_or_default().into()),
+                    ])
                 };
                 let questions: Fields = exchange
                     .questions

@@ -149,3 +149,12 @@ fn a_list_of_data_is_left_out_and_a_list_of_steps_is_a_mistake() {
     project.run(&["play", "s"]).exits(0).says(&["people.yaml is not a rondo"]);
     project.write("s/steps.yaml", "- {tool: count}").run(&["play", "s"]).exits(2).says(&["under `rondo:`"]);
 }
+
+#[test]
+fn a_variable_is_unused_only_if_no_rondo_uses_it() {
+    let project = Project::new();
+    project.write("s/a.yaml", "rondo: [print: a]").write("s/b.yaml", "rondo: [print: '{{word}}']");
+    project.run(&["validate", "s", "--strict", "-eword=b"]).exits(0);
+    let run = project.run(&["validate", "s", "--strict", "-eword=b", "-eother=c"]).exits(1);
+    assert_eq!(run.stderr.matches("nothing in the rondo uses").count(), 1);
+}
