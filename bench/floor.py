@@ -1,0 +1,26 @@
+"""A bare JSON-RPC loop that checks nothing. Arguments: the number of calls, the argument's name, and the server."""
+
+import json
+import subprocess
+import sys
+
+
+def main(calls: str, argument: str, *command: str) -> None:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        stdin, stdout = server.stdin, server.stdout
+        assert stdin and stdout
+
+        def send(**message: object) -> None:
+            stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            stdin.flush()
+            while "id" in message and "result" not in json.loads(stdout.readline()):
+                pass
+
+        ourselves = {"clientInfo": {"name": "floor", "version": "1"}, "capabilities": {}}
+        send(id=0, method="initialize", params={"protocolVersion": "2025-11-25", **ourselves})
+        send(method="notifications/initialized")
+        for number in range(1, int(calls) + 1):
+            send(id=number, method="tools/call", params={"name": "echo", "arguments": {argument: f"hello {number}"}})
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,75 @@
+"""Prints the table of docs/performance.md. `bench/run` calls it."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from measure import Figure, Job, side_by_side
+from work import Work, checked_steps, floor, grabbing_steps
+
+
+def row(work: str, ours: object, other: str, ratio: float, target: str) -> None:
+    print(f"| {work} | {ours} | {other} | {ratio:.2f} | {target} |", flush=True)
+
+
+def with_memory(figure: Figure) -> str:
+    return f"{figure}, {figure.peak_mib:.0f} MiB"
+
+
+def calls(work: Work, _: list[str]) -> None:
+    jobs = [work.play(checked_steps(5000)), work.play(grabbing_steps(5000)), work.peer(5000), floor(5000)]
+    plain, grabbing, peer, bare = side_by_side(jobs, 11, work.folder)
+    name, others = "5,000 steps, each with a template and `contains`", f"mcp-assert {peer}; floor {bare}"
+    row(name, plain, others, plain.seconds / peer.seconds, "0.9")
+    row("The same with a `grab` and a CEL `rule`", grabbing, "the row above", grabbing.seconds / plain.seconds, "1.5")
+
+
+def one_call(work: Work, _: list[str]) -> None:
+    ours, peer, bare = side_by_side([work.play(checked_steps(1)), work.peer(1), floor(1)], 101, work.folder)
+    row("One call", ours, f"mcp-assert {peer}; floor {bare}", ours.seconds / peer.seconds, "1.1")
+
+
+def everything(work: Work, server: list[str]) -> None:
+    step = "{tool: get-structured-content, args: {location: Chicago}, grab: .conditions, expect: {contains: rain}}"
+    warm = work.play([step] * 6, server=server)
+    jobs = [replace(warm, has_empty_cache=True), warm, work.peer(6, "message", server), floor(6, "message", server)]
+    cold, ours, peer, bare = side_by_side(jobs, 21, work.folder)
+    others = f"warm {ours}; mcp-assert {peer}; floor {bare}"
+    row("Six calls to server-everything, empty cache", cold, others, cold.seconds / ours.seconds, "1.3")
+
+
+def tenfold(name: str, job: Callable[[int], Job], size: int, memory: str, work: Work) -> None:
+    whole, tenth = side_by_side([job(size), job(size // 10)], 5, work.folder)
+    row(name, with_memory(whole), f"a tenth {tenth}", whole.seconds / tenth.seconds, f"12; {memory}")
+
+
+def scale(work: Work, _: list[str]) -> None:
+    tenfold("50,000 steps", lambda steps: work.play(checked_steps(steps)), 50_000, "200 MiB", work)
+    tenfold("100,000 loop items", work.loop, 100_000, "200 MiB", work)
+    tenfold("100,000 data rows", work.rows, 100_000, "200 MiB", work)
+
+
+def reply(work: Work, _: list[str]) -> None:
+    tenfold("A 100 MB reply with a `grab`", work.reply, 100, "763 MiB", work)
+
+
+def load(work: Work, _: list[str]) -> None:
+    rondo = work.rondo(checked_steps(1))
+    jobs = [Job([work.ocarina, "load", rondo, f"--iterations={count}"]) for count in (200_000, 20_000)]
+    whole, tenth = side_by_side(jobs, 1, work.folder)
+    others = f"a tenth {with_memory(tenth)}"
+    row("Memory of `load` over 200,000 iterations", with_memory(whole), others, whole.peak_mib / tenth.peak_mib, "flat")
+
+
+def main(ocarina: str, script: str, *wanted: str) -> None:
+    print("| Work | Ocarina | Compared with | Ratio | At most |\n|---|---|---|---|---|")
+    for measure in (calls, one_call, everything, scale, reply, load):
+        if not wanted or measure.__name__ in wanted:
+            with tempfile.TemporaryDirectory() as folder:
+                measure(Work(Path(folder), str(Path(ocarina).resolve())), ["node", script, "stdio"])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
