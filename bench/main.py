@@ -19,11 +19,13 @@ def with_memory(figure: Figure) -> str:
 
 
 def calls(work: Work, _: list[str]) -> None:
-    jobs = [work.play(checked_steps(5000)), work.play(grabbing_steps(5000)), work.peer(5000), floor(5000)]
-    plain, grabbing, peer, bare = side_by_side(jobs, 11, work.folder)
+    rules = [work.play(grabbing_steps(5000, rule)) for rule in ("output.startsWith('hello')", "output.endsWith(' {}')")]
+    jobs = [work.play(checked_steps(5000)), *rules, work.peer(5000), floor(5000)]
+    plain, grabbing, varied, peer, bare = side_by_side(jobs, 11, work.folder)
     name, others = "5,000 steps, each with a template and `contains`", f"mcp-assert {peer}; floor {bare}"
     row(name, plain, others, plain.seconds / peer.seconds, "0.9")
     row("The same with a `grab` and a CEL `rule`", grabbing, "the row above", grabbing.seconds / plain.seconds, "1.5")
+    row("The same, where no two rules are alike", varied, "the first row", varied.seconds / plain.seconds, "")
 
 
 def one_call(work: Work, _: list[str]) -> None:

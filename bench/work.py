@@ -24,9 +24,9 @@ def checked_steps(calls: int) -> Iterable[str]:
     return (step % (number, number) for number in range(calls))
 
 
-def grabbing_steps(calls: int) -> Iterable[str]:
+def grabbing_steps(calls: int, rule: str) -> Iterable[str]:
     step = '{tool: echo, args: {text: "{{word}} %d"}, grab: .text, expect: {contains: "hello %d", rule: "%s"}}'
-    return (step % (number, number, f"output.endsWith(' {number}')") for number in range(calls))
+    return (step % (number, number, rule.format(number)) for number in range(calls))
 
 
 @dataclass(frozen=True)

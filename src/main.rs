@@ -27,6 +27,10 @@ mod web;
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// A step makes hundreds of small allocations, on which the system's allocator spends a fifth of our time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Blocks and motifs may nest as deep as their limits allow, and each level takes stack.
 const STACK_BYTES: usize = 256 << 20;
 

@@ -5,13 +5,13 @@ mod plugins;
 mod steps;
 mod templates;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use self::names::Names;
 use self::steps::Place;
 use crate::diagnostic::{Diagnostic, Span, Spanned, nearest};
 use crate::environment::Environment;
-use crate::plugin::{Registry, Sandbox};
+use crate::plugin::{Registry, Sandbox, Uses};
 use crate::rondo::{Rondo, TagFilter};
 
 pub struct Inputs<'a> {
@@ -57,6 +57,8 @@ struct Seen<'a> {
     tags: HashSet<&'a str>,
     ungranted: HashSet<&'a str>,
     missing_server: bool,
+    /// By the manifest entry's address and the config, since steps repeat themselves.
+    inspected: HashMap<(usize, String), Uses>,
 }
 
 impl<'a> Checker<'a> {

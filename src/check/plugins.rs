@@ -5,9 +5,11 @@ use std::sync::Mutex;
 use super::{Checker, Names};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::lock;
-use crate::plugin::{Context, Kind, LogLevel, Provision, Uses};
+use crate::plugin::{Context, Entry, Kind, LogLevel, Provision, Uses};
 use crate::rondo::{CheckGroup, Grab, PluginUse};
 use crate::value::Value;
+
+const MOST_REMEMBERED: usize = 1000;
 
 /// Names that an expression has wherever there is an output to check.
 const ABOUT_THE_CALL: &[&str] = &["output", "response"];
@@ -56,7 +58,7 @@ impl<'a> Checker<'a> {
         let uses = match config {
             // A template may yet turn into a valid config, so only its variables count for now.
             Ok(config) if !is_final => Ok(self.inspect(provision, &config).await.unwrap_or_default()),
-            Ok(config) => self.inspect(provision, &config).await,
+            Ok(config) => self.inspect(provision, used.prepared.get_or_init(|| config)).await,
             Err(mistake) => Err(mistake),
         };
         let span = used.span();
@@ -89,10 +91,18 @@ impl<'a> Checker<'a> {
         provision: Provision<'_>,
         config: &Value,
     ) -> Result<Uses, Diagnostic> {
+        let asked = (std::ptr::from_ref::<Entry>(&provision).addr(), config.json().into_owned());
+        if let Some(uses) = self.seen.inspected.get(&asked) {
+            return Ok(uses.clone());
+        }
         let context = BeforeTheRun::default();
         let uses = self.inputs.sandbox.inspect(provision, config, &context).await;
         self.findings.diagnostics.append(&mut lock(&context.warnings));
-        Ok(uses?)
+        let uses = uses?;
+        if self.seen.inspected.len() < MOST_REMEMBERED {
+            self.seen.inspected.insert(asked, uses.clone());
+        }
+        Ok(uses)
     }
 }
 

@@ -158,6 +158,9 @@ impl<'a> Evaluator<'a> {
         used: &PluginUse,
     ) -> Result<(Provision<'a>, Value), Diagnostic> {
         let provision = self.engine.stage.registry.find(kind, &used.name)?;
+        if let Some(prepared) = used.prepared.get() {
+            return Ok((provision, prepared.clone()));
+        }
         let config =
             if provision.literal { used.config.as_written() } else { self.expand(&used.config).await? };
         let prepared = if self.knows(&used.config) {

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use bytestring::ByteString;
 
 use super::Error;
@@ -7,7 +9,7 @@ use crate::value::{Fields, Kind, Value};
 #[derive(Clone)]
 pub struct Message {
     text: ByteString,
-    fields: Fields,
+    fields: Arc<Fields>,
 }
 
 impl Message {
@@ -35,6 +37,7 @@ impl Message {
         let is_said = |(key, value): &(&str, Value)| *key != "params" || value.kind() != Kind::Null;
         let entries = [("jsonrpc", "2.0".into())].into_iter().chain(entries).filter(is_said);
         let fields: Fields = entries.map(|(key, value)| (key.to_owned(), value)).collect();
+        let fields = Arc::new(fields);
         Self { text: Value::from(fields.clone()).json().into_owned().into(), fields }
     }
 
@@ -50,7 +53,7 @@ impl Message {
     /// What is not JSON-RPC comes as one message with no fields, for the other side to refuse.
     pub fn all_or_as_it_is(frame: &str) -> Vec<Self> {
         let all = Self::all_in(frame.into());
-        if all.is_empty() { vec![Self { text: frame.into(), fields: Fields::new() }] } else { all }
+        if all.is_empty() { vec![Self { text: frame.into(), fields: Arc::default() }] } else { all }
     }
 
     pub fn is_json_rpc(&self) -> bool {
@@ -66,7 +69,7 @@ impl Message {
         let fields = Value::fields_in(&text)?;
         let has = |key: &str| fields.contains_key(key);
         let is_reply = has("id") && (has("result") || has("error"));
-        (has("jsonrpc") || is_reply).then_some(Self { text, fields })
+        (has("jsonrpc") || is_reply).then(|| Self { text, fields: fields.into() })
     }
 
     pub fn text(&self) -> &str {

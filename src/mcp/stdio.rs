@@ -1,7 +1,8 @@
 //! One frame a line, over a child's stdin and stdout.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -18,6 +19,8 @@ use crate::tail::Tail;
 
 /// How long the pipes of a process that has exited may stay open. A child of it may hold them.
 const LAST_WORDS: Duration = Duration::from_millis(250);
+/// Going to sleep and being woken takes longer than a quick server takes to reply.
+const TIME_AWAKE: Duration = Duration::from_micros(250);
 const LONGEST_STDERR_LINE: usize = 16 << 10;
 
 pub struct StdioTransport {
@@ -30,15 +33,18 @@ struct Pipe {
     wire: Arc<Wire>,
     /// `None` closes the server's stdin.
     lines: mpsc::UnboundedSender<Option<String>>,
+    /// Since the last line was written.
+    has_replied: Arc<AtomicBool>,
 }
 
 impl StdioTransport {
     pub fn start(launch: &Launch, wire: &Arc<Wire>, stderr: &Tail) -> Result<Self, Error> {
         let (process, pipes) = Process::spawn(launch)?;
         let (lines, to_write) = mpsc::unbounded_channel();
-        tokio::spawn(write_lines(pipes.stdin, to_write));
+        let has_replied = Arc::<AtomicBool>::default();
+        tokio::spawn(write_lines(pipes.stdin, to_write, has_replied.clone()));
         let drained = tokio::spawn(drain_stderr(pipes.stderr, wire.clone(), stderr.clone()));
-        let pipe = Pipe { wire: wire.clone(), lines };
+        let pipe = Pipe { wire: wire.clone(), lines, has_replied };
         let (reader, exit) = (pipe.clone(), process.exit());
         tokio::spawn(async move {
             let reason = reader.read_frames(pipes.stdout, exit).await;
@@ -79,6 +85,7 @@ impl Pipe {
                 if line.len() > LARGEST_FRAME {
                     return Some(format!("the server sent a line of more than {} MiB", LARGEST_FRAME >> 20));
                 }
+                self.has_replied.store(true, Ordering::Relaxed);
                 let messages = self.wire.incoming(self.wire.text(line)).into_iter();
                 messages
                     .filter_map(|message| self.wire.listener.hear(message))
@@ -101,10 +108,23 @@ impl Pipe {
 }
 
 /// A failed write needs no report of its own: the reader sees the server go.
-async fn write_lines(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<Option<String>>) {
-    while let Some(Some(line)) = lines.recv().await
-        && stdin.write_all(line.as_bytes()).await.is_ok()
-    {}
+async fn write_lines(
+    mut stdin: ChildStdin,
+    mut lines: mpsc::UnboundedReceiver<Option<String>>,
+    has_replied: Arc<AtomicBool>,
+) {
+    while let Some(Some(line)) = lines.recv().await {
+        has_replied.store(false, Ordering::Relaxed);
+        if stdin.write_all(line.as_bytes()).await.is_err() {
+            return;
+        }
+        let written = Instant::now();
+        while !has_replied.load(Ordering::Relaxed) && lines.is_empty() && written.elapsed() < TIME_AWAKE {
+            // Both, since the server may need this very core.
+            std::thread::yield_now();
+            tokio::task::yield_now().await;
+        }
+    }
 }
 
 /// Up to `limit` bytes of the next line. `None` at the end.

@@ -87,7 +87,7 @@ impl Code {
         };
         contract::refuse_other_version(&component)?;
         let instance =
-            runtime.linker.instantiate_pre(&component).map_err(|error| contract::unknown_import(&error))?;
+            runtime.linker().instantiate_pre(&component).map_err(|error| contract::unknown_import(&error))?;
         let not_a_plugin =
             |_| format_err!("it does not export `ocarina:plugin/manifest`, so it is no Ocarina plugin");
         Ok(Linked {

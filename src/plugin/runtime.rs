@@ -23,7 +23,8 @@ pub enum Compiler {
 
 pub struct Runtime {
     pub engine: Engine,
-    pub linker: Linker<State>,
+    /// Looking into the cache takes only the engine.
+    linker: OnceLock<Linker<State>>,
 }
 
 impl Compiler {
@@ -48,21 +49,29 @@ impl Runtime {
         // Registering it costs every start, and only native debuggers read it.
         #[cfg(not(windows))]
         config.native_unwind_info(false);
-        let engine = Engine::new(&config)?;
-
-        let mut linker = Linker::new(&engine);
-        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        super::root::add_to_linker(&mut linker)?;
-        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
-        FullPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-
-        let ticked = engine.clone();
-        std::thread::Builder::new().name("epoch".into()).spawn(move || {
-            loop {
-                std::thread::sleep(TICK);
-                ticked.increment_epoch();
-            }
-        })?;
-        Ok(Self { engine, linker })
+        Ok(Self { engine: Engine::new(&config)?, linker: OnceLock::new() })
     }
+
+    /// From now on the engine ticks.
+    pub fn linker(&self) -> &Linker<State> {
+        self.linker.get_or_init(|| {
+            let ticked = self.engine.clone();
+            std::thread::spawn(move || {
+                loop {
+                    std::thread::sleep(TICK);
+                    ticked.increment_epoch();
+                }
+            });
+            link(&self.engine).expect("no two imports share a name")
+        })
+    }
+}
+
+fn link(engine: &Engine) -> wasmtime::Result<Linker<State>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    super::root::add_to_linker(&mut linker)?;
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+    FullPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    Ok(linker)
 }

@@ -1,5 +1,5 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use anstream::{AutoStream, ColorChoice};
 
@@ -15,6 +15,9 @@ pub struct Console {
     stderr_colour: ColorChoice,
     /// Once stdout has failed, nothing more is written to it.
     stdout_error: Mutex<Option<io::Error>>,
+    /// For stdout, once the run has to wait.
+    pending: Mutex<String>,
+    this: Weak<Self>,
     pub columns: usize,
     /// For one of several rondos that play side by side.
     parent: Option<Arc<Self>>,
@@ -26,7 +29,9 @@ impl Console {
     pub fn new() -> Arc<Self> {
         const USUAL_COLUMNS: usize = 120;
         let columns = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
-        Arc::new(Self {
+        Arc::new_cyclic(|this| Self {
+            pending: Mutex::default(),
+            this: this.clone(),
             spinner: io::stderr().is_terminal().then(Spinner::start),
             stdout_colour: AutoStream::choice(&io::stdout()),
             stderr_colour: AutoStream::choice(&io::stderr()),
@@ -42,6 +47,8 @@ impl Console {
         let held = Mutex::new(Some(Vec::new()));
         Arc::new(Self {
             spinner: None,
+            pending: Mutex::default(),
+            this: Weak::new(),
             stdout_error: Mutex::default(),
             parent: Some(self.clone()),
             held,
@@ -58,14 +65,33 @@ impl Console {
         match (&mut *lock(&self.held), &self.parent) {
             (Some(held), _) => held.push((is_stderr, text.to_owned())),
             (None, Some(parent)) => parent.print(is_stderr, text),
-            (None, None) if is_stderr => drop(self.write(io::stderr(), self.stderr_colour, text)),
-            (None, None) => {
-                let mut error = lock(&self.stdout_error);
-                if error.is_none() {
-                    *error = self.write(io::stdout(), self.stdout_colour, text).err();
-                }
+            (None, None) if is_stderr => {
+                self.flush("");
+                self.write(io::stderr(), self.stderr_colour, text).ok();
             }
+            (None, None) => self.flush(text),
         }
+    }
+
+    fn flush(&self, more: &str) {
+        let mut error = lock(&self.stdout_error);
+        let text = std::mem::take(&mut *lock(&self.pending)) + more;
+        if error.is_none() && !text.is_empty() {
+            *error = self.write(io::stdout(), self.stdout_colour, &text).err();
+        }
+    }
+
+    /// It is written while the server works on the next step, and not before that can be sent.
+    pub(super) fn out_soon(&self, text: &str) {
+        let Some(this) = self.this.upgrade() else { return self.out(text) };
+        let mut pending = lock(&self.pending);
+        if pending.is_empty() {
+            tokio::spawn(async move {
+                tokio::task::yield_now().await;
+                this.flush("");
+            });
+        }
+        pending.push_str(text);
     }
 
     /// A reader that has gone, such as `head`, does not stop the run: its steps are still wanted.
@@ -89,6 +115,7 @@ impl Console {
 
     /// Whether the report was lost although its reader wanted it, as on a full disk.
     pub fn lost_output(&self) -> bool {
+        self.flush("");
         let error = lock(&self.stdout_error).take().filter(|error| error.kind() != ErrorKind::BrokenPipe);
         error.inspect(|error| self.err(&format!("error: cannot write to stdout: {error}\n"))).is_some()
     }

@@ -62,7 +62,7 @@ impl TextReport {
                     console.out(&self.lines(report, &logs, console.columns));
                 }
             }
-            _ => console.out(&(self.skips_left_out() + &self.lines(report, &logs, console.columns))),
+            _ => console.out_soon(&(self.skips_left_out() + &self.lines(report, &logs, console.columns))),
         }
     }
 

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::{Binding, Form, Rondo, Setting};
@@ -92,9 +92,15 @@ pub enum OutputSource {
 pub struct PluginUse {
     pub name: Spanned<String>,
     pub config: Spanned<Form>,
+    /// A config with no template, once it has been held to its schema.
+    pub prepared: OnceLock<Value>,
 }
 
 impl PluginUse {
+    pub fn new(name: Spanned<String>, config: Spanned<Form>) -> Self {
+        Self { name, config, prepared: OnceLock::new() }
+    }
+
     pub fn span(&self) -> Span {
         self.name.span.to(&self.config.span)
     }

@@ -10,6 +10,14 @@ pub fn quote(text: &str) -> String {
     serde_json::to_string(text).expect("any text can be written as JSON")
 }
 
+pub fn quote_into(json: &mut String, text: &str) {
+    if text.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+        json.push_str(&quote(text));
+    } else {
+        json.extend(["\"", text, "\""]);
+    }
+}
+
 /// JavaScript servers that cut text short can leave half of a surrogate pair behind. Reading
 /// the string as bytes lets that through, to become a replacement character.
 pub fn unquote(quoted: &str) -> String {

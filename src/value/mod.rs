@@ -16,6 +16,7 @@ use serde_json::value::RawValue;
 
 pub use duration::parse_duration;
 pub use fit::{fit, has_type};
+pub use masked::without_secrets;
 pub use template::{Hole, Part, Reference, Template, refuse_variable_name};
 
 const BRIEF: usize = 200;
@@ -91,7 +92,8 @@ impl Value {
 
     fn part_of(whole: &ByteString, part: &RawValue) -> Self {
         match part.get() {
-            quoted if quoted.starts_with('"') => Self::string(json::unquote(quoted)),
+            quoted if quoted.starts_with('"') && quoted.contains('\\') => Self::string(json::unquote(quoted)),
+            quoted if quoted.starts_with('"') => Self::string(whole.slice_ref(&quoted[1..quoted.len() - 1])),
             data => Self::encoded(whole.slice_ref(data), None),
         }
     }
@@ -125,14 +127,35 @@ impl Value {
         match &self.0 {
             Form::String(text) => json::quote(text).into(),
             Form::Encoded { json, .. } => Cow::Borrowed(json),
+            Form::List(_) | Form::Map(_) => {
+                let mut json = String::with_capacity(128);
+                self.write_json(&mut json);
+                json.into()
+            }
+        }
+    }
+
+    fn write_json(&self, json: &mut String) {
+        match &self.0 {
+            Form::String(text) => json::quote_into(json, text),
+            Form::Encoded { .. } => json.push_str(&self.compact_json()),
             Form::List(elements) => {
-                let elements: Vec<_> = elements.iter().map(Self::compact_json).collect();
-                format!("[{}]", elements.join(",")).into()
+                json.push('[');
+                for (index, element) in elements.iter().enumerate() {
+                    json.extend((index > 0).then_some(','));
+                    element.write_json(json);
+                }
+                json.push(']');
             }
             Form::Map(fields) => {
-                let field =
-                    |(key, value): (&String, &Self)| format!("{}:{}", json::quote(key), value.compact_json());
-                format!("{{{}}}", fields.iter().map(field).collect::<Vec<_>>().join(",")).into()
+                json.push('{');
+                for (index, (key, value)) in fields.iter().enumerate() {
+                    json.extend((index > 0).then_some(','));
+                    json::quote_into(json, key);
+                    json.push(':');
+                    value.write_json(json);
+                }
+                json.push('}');
             }
         }
     }
@@ -289,6 +312,12 @@ impl From<u64> for Value {
 impl From<Fields> for Value {
     fn from(fields: Fields) -> Self {
         Self(Form::Map(Arc::new(fields)))
+    }
+}
+
+impl From<Arc<Fields>> for Value {
+    fn from(fields: Arc<Fields>) -> Self {
+        Self(Form::Map(fields))
     }
 }
 

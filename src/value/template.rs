@@ -61,6 +61,7 @@ impl Template {
             };
         }
         push_text(&mut parts, rest);
+        parts.shrink_to_fit();
         Self { source: source.to_owned(), parts }
     }
 

@@ -64,7 +64,7 @@ impl Parser<'_> {
                 let (path, with) = (self.fixed_text("motif", &entry.value)?, self.bindings(with));
                 Action::Motif(MotifUse { rondo: self.motif(&path)?, path: path.value, with })
             }
-            None => Action::Plugin(PluginUse { name: entry.key.clone(), config: entry.value.form() }),
+            None => Action::Plugin(PluginUse::new(entry.key.clone(), entry.value.form())),
         };
         Some(Spanned::new(action, &entry.span()))
     }

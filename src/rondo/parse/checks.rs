@@ -1,6 +1,6 @@
 //! Grabs and maps of checks. Whether a plugin provides each name is for `check` to say.
 
-use super::{Keys, Parser};
+use super::{Keys, Parser, each};
 use crate::diagnostic::Spanned;
 use crate::rondo::yaml::{Content, Entry, Node};
 use crate::rondo::{Assertion, CheckGroup, Form, Grab, PluginUse, Selection, Setting};
@@ -10,10 +10,7 @@ const RULE: &str = "rule";
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self, entry: &Entry) -> Option<PluginUse> {
-        Some(PluginUse {
-            name: Spanned::new(RULE.to_owned(), &entry.key.span),
-            config: self.text_form(entry)?,
-        })
+        Some(PluginUse::new(Spanned::new(RULE.to_owned(), &entry.key.span), self.text_form(entry)?))
     }
 
     pub(super) fn grab(&mut self, entry: &Entry) -> Grab {
@@ -21,14 +18,14 @@ impl Parser<'_> {
         if stages.is_empty() {
             self.mistake(&entry.span(), format!("`{}` selects nothing", *entry.key));
         }
-        stages.iter().filter_map(|node| self.selection(&entry.key, node)).collect()
+        each(stages, |node| self.selection(&entry.key, node))
     }
 
     fn selection(&mut self, what: &str, node: &Node) -> Option<Selection> {
         let Content::Map(entries) = &node.content else {
             let path = self.text(what, node)?;
             let name = Spanned::new(Selection::shorthand_selector(&path).to_owned(), &path.span);
-            let selector = PluginUse { name, config: Spanned::new(Form::text(&path), &path.span) };
+            let selector = PluginUse::new(name, Spanned::new(Form::text(&path), &path.span));
             return Some(Selection { selector, is_shorthand: true, default: None });
         };
         let mut keys = Keys::new(entries);
@@ -51,7 +48,7 @@ impl Parser<'_> {
         if groups.is_empty() {
             self.mistake(&entry.span(), format!("`{}` checks nothing", *entry.key));
         }
-        groups.iter().filter_map(|node| self.check_group(&entry.key, node)).collect()
+        each(groups, |node| self.check_group(&entry.key, node))
     }
 
     fn check_group(&mut self, what: &str, node: &Node) -> Option<CheckGroup> {
@@ -64,7 +61,7 @@ impl Parser<'_> {
         let group = CheckGroup {
             grab: grab.map(|entry| self.grab(entry)).unwrap_or_default(),
             exists: exists.and_then(|entry| Some(Spanned::new(self.setting(entry)?, &entry.span()))),
-            assertions: assertions.iter().filter_map(|entry| self.assertion(entry)).collect(),
+            assertions: each(&assertions, |entry| self.assertion(entry)),
             message: message.and_then(|entry| self.text_form(entry)),
         };
         let is_absent = matches!(group.exists.as_deref(), Some(Setting::Fixed(false)));
@@ -115,5 +112,5 @@ impl Parser<'_> {
 }
 
 fn plugin_use(entry: &Entry) -> PluginUse {
-    PluginUse { name: entry.key.clone(), config: entry.value.form() }
+    PluginUse::new(entry.key.clone(), entry.value.form())
 }

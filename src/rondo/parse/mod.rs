@@ -134,3 +134,10 @@ impl Parser<'_> {
         entries.iter().map(|entry| Binding { name: entry.key.clone(), value: entry.value.form() }).collect()
     }
 }
+
+/// Those that can be read. `collect` would leave room for four, where most steps have one.
+fn each<N, T>(nodes: &[N], read: impl FnMut(&N) -> Option<T>) -> Vec<T> {
+    let mut all = Vec::with_capacity(nodes.len());
+    all.extend(nodes.iter().filter_map(read));
+    all
+}

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Keys, Parser};
+use super::{Keys, Parser, each};
 use crate::rondo::yaml::{Content, Entry, Node};
 use crate::rondo::{Action, CheckGroup, Echo, Loop, Retry, Setting, Step};
 
@@ -13,7 +13,7 @@ impl Parser<'_> {
             Content::List(steps) if steps.is_empty() => {
                 self.refuse(&entry.span(), format!("`{}` has no steps", *entry.key))
             }
-            Content::List(steps) => Some(steps.iter().filter_map(|node| self.step(node)).collect()),
+            Content::List(steps) => Some(each(steps, |node| self.step(node))),
             _ => self.wrong_kind(&entry.key, "a list of steps, each starting with `- `", &entry.value),
         }
         .unwrap_or_default()
