@@ -20,7 +20,7 @@ impl Tail {
 
     /// The last lines since this was last asked, if there are any.
     pub fn take(&self) -> Option<String> {
-        let bytes = Vec::from(std::mem::take(&mut *lock(&self.0)));
+        let bytes = Some(Vec::from(std::mem::take(&mut *lock(&self.0)))).filter(|bytes| !bytes.is_empty())?;
         let cut = if bytes.len() == MOST_BYTES { "…" } else { "" };
         let text = format!("{cut}{}", String::from_utf8_lossy(&bytes));
         let text = secrets::mask(&text);

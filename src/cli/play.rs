@@ -102,6 +102,7 @@ impl Play {
         let mut taken: Vec<&Path> = self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect();
         if let Some(cassette) = &self.record {
             folders::refuse_unwritable(cassette, &taken)?;
+            Cassette::refuse_other_file(cassette)?;
             taken.push(cassette);
         }
         self.reports.refuse_unusable(&taken)?;
@@ -155,8 +156,9 @@ impl Play {
             }
         }
         if performed.summary.ending != Ending::Refused {
+            tape.iter().filter(|_| performed.summary.ending == Ending::Held).for_each(|tape| tape.open());
             let mut failures = self.sum_up(&performed, console);
-            failures.extend(tape.as_ref().inspect(|tape| tape.open()).and_then(|tape| tape.failure()));
+            failures.extend(tape.as_ref().and_then(|tape| tape.failure()));
             performed.summary.ending =
                 performed.summary.ending.max(if failures.is_empty() { Ending::Held } else { Ending::Failed });
             failures.into_iter().for_each(say);

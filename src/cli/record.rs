@@ -81,6 +81,7 @@ impl Record {
         let note = |direction, message: &_| {
             let before = recorder.step_count();
             let noted = recorder.note(direction, message).map_err(Diagnostic::from);
+            recorder.doubts.drain(..).for_each(|doubt| console.diagnose(&doubt));
             if recorder.step_count() > before {
                 unwritten = noted.err().inspect(|failure| console.diagnose(failure));
                 if verbosity == Verbosity::Verbose {

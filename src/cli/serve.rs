@@ -15,7 +15,7 @@ use crate::engine::{Ending, Event, Options};
 use crate::mcp::Cassette;
 use crate::report::{self, Console, counted, one_line};
 use crate::serve::{Address, Door, Limits, RondoTool, Tls, Toolbox, mock_over_http, mock_over_stdio};
-use crate::{plugin, secrets};
+use crate::{plugin, secrets, suite};
 
 #[derive(Args)]
 pub struct Serve {
@@ -70,6 +70,7 @@ struct HttpFlags {
 
 impl HttpFlags {
     async fn open(&self, from_environment: Option<String>) -> Result<Option<Door>, Diagnostic> {
+        from_environment.as_deref().into_iter().for_each(secrets::add);
         let Some(address) = self.http else { return Ok(None) };
         let token = self.token.clone().or(from_environment).map(|token| token.trim().to_owned());
         if token.as_deref() == Some("") {
@@ -98,17 +99,20 @@ impl Serve {
         // Calls are tasks of their own, and these are theirs until the process ends.
         let setup: &'static Setup = Box::leak(Box::new(Setup::new(&self.inputs, options, &events)?));
         let mut found = Vec::new();
-        let mut tools: Vec<RondoTool> = Vec::new();
+        let (mut tools, mut of_rondos) = (Vec::<RondoTool>::new(), Vec::new());
         for score in setup.read(&self.paths, &mut found).await.leak() {
             let sandbox = &*Box::leak(Box::new(sandbox(&events)));
             let (engine, diagnostics) = score.prepare(setup.stage(score, sandbox)).await;
             sandbox.clear();
-            found.extend(diagnostics);
+            of_rondos.push(diagnostics);
             if let Some(tool) = engine.map(RondoTool::new) {
                 found.extend(tools.iter().find_map(|other| other.clash_with(&tool)));
                 tools.push(tool);
             }
         }
+        found.extend(
+            of_rondos.iter().flatten().filter(|diagnostic| suite::holds(diagnostic, &of_rondos)).cloned(),
+        );
         found.iter().for_each(|diagnostic| events(&Event::Diagnostic(diagnostic)));
         if found.iter().any(Diagnostic::is_error) {
             return Ok(Ending::Refused);

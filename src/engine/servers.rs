@@ -114,6 +114,10 @@ impl Engine<'_> {
         self.band.servers.iter().all(is_sound)
     }
 
+    pub fn forget_stderr(&self) {
+        self.band.servers.iter().for_each(|server| drop(server.stderr.take()));
+    }
+
     pub fn with_stderr(&self, index: usize, failure: Diagnostic) -> Diagnostic {
         self.band.servers[index]
             .stderr

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::rondo::Step;
 use crate::secrets;
-use crate::snapshot::{Rules, without_secrets};
-use crate::value::{Fields, Value};
+use crate::snapshot::Rules;
+use crate::value::{Fields, Value, without_secrets};
 
 const HOW_TO_RECORD: &str = "`ocarina play --update` records what is received now";
 

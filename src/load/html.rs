@@ -21,16 +21,17 @@ pub fn html(results: &Results) -> String {
         Text(results.outline())
     );
     for verdict in &results.verdicts {
-        let tone = if verdict.ok { "passed" } else { "failed" };
+        let (tone, mark) = if verdict.ok { ("passed", "✓") } else { ("failed", "✗") };
         writeln!(
             body,
-            "<p class=\"card {tone}\"><span class=\"tone\">{}</span> {}</p>",
+            "<p class=\"card {tone}\"><span class=\"tone\">{mark} {}</span> {}</p>",
             Text(&verdict.threshold),
             Text(&verdict.actual)
         )
         .ok();
     }
     body.extend(results.missed().map(|missed| format!("<p class=\"card handled\">{}</p>\n", Text(missed))));
+    body.extend((!results.stats.messages.is_empty()).then_some("<h2>Failures</h2>\n"));
     body.extend(
         results
             .stats

@@ -19,10 +19,10 @@ pub use self::stats::Stats;
 pub use self::threshold::Threshold;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Engine, Given, Stage};
-use crate::lock;
 use crate::plugin::Sandbox;
-use crate::report::{self, Console, Detail};
+use crate::report::{self, Console, Detail, Verbosity};
 use crate::value::Fields;
+use crate::{lock, secrets};
 
 pub struct Load<'a> {
     pub users: usize,
@@ -50,13 +50,18 @@ impl Load<'_> {
             .await;
         let Some(users) = started.transpose()? else { return Ok(()) };
         let (started, taken) = (Instant::now(), AtomicU64::new(0));
-        lock(&self.stats).start();
+        lock(&self.stats).start(self.rate);
         let users =
             try_join_all(users.into_iter().map(|servers| self.user(servers, started, &taken))).await?;
         let due = self.rate.zip(self.duration).map(|(rate, duration)| {
             ((rate * duration.as_secs_f64()).ceil() as u64).min(self.iterations.unwrap_or(u64::MAX))
         });
-        lock(&self.stats).end(due.filter(|_| !pattern.stage.interrupt.is_cancelled()));
+        // At a fixed rate the last iteration has its whole turn, however soon it ends.
+        let turns = self
+            .rate
+            .map(|rate| Duration::from_secs_f64(lock(&self.stats).iterations.times.len() as f64 / rate));
+        let least = turns.unwrap_or_default().min(self.duration.unwrap_or(Duration::MAX));
+        lock(&self.stats).end(least, due.filter(|_| !pattern.stage.interrupt.is_cancelled()));
         futures::future::join_all(users.into_iter().map(Engine::close)).await;
         Ok(())
     }
@@ -67,10 +72,13 @@ impl Load<'_> {
         started: Instant,
         taken: &AtomicU64,
     ) -> Result<Engine<'e>, Diagnostic> {
-        let lateness = Arc::default();
+        // Otherwise each step would take the place of the progress line.
+        let verbosity =
+            if self.detail.verbosity == Verbosity::Verbose { Verbosity::Verbose } else { Verbosity::Quiet };
+        let (detail, lateness) = (Detail { verbosity, ..self.detail }, Arc::default());
         let listener = Listener::new(&self.stats, &lateness);
         let (events, sandbox) =
-            (report::events(self.console, self.detail, vec![Box::new(listener)]), Sandbox::new(|_| {}));
+            (report::events(self.console, detail, vec![Box::new(listener)]), Sandbox::new(|_| {}));
         let stage = Stage { events: &events, sandbox: &sandbox, ..servers.stage };
         let end = self.duration.map(|duration| started + duration);
         loop {
@@ -96,10 +104,8 @@ impl Load<'_> {
             if !servers.is_sound() {
                 servers = servers.twin().await?;
             }
-            let summary = servers
-                .play_again(stage, Given { values: &Fields::new(), are_cells: false }, || None)
-                .await
-                .summary;
+            let given = Given { values: &Fields::new(), are_cells: false };
+            let summary = secrets::apart(servers.play_again(stage, given, || None)).await.summary;
             if summary.ending != Ending::Interrupted {
                 lock(&self.stats).add_iteration(
                     summary.duration + if self.rate.is_some() { late } else { Duration::ZERO },

@@ -35,6 +35,8 @@ pub struct Stats {
     started: Option<Instant>,
     pub elapsed: Duration,
     pub iterations: Tally,
+    /// Whether the rondo has any, be they run or not.
+    pub has_calls: bool,
     /// Iterations that were due at the given rate, and for which no user was free in time.
     pub missed: u64,
     /// In the order of the rondo. The items of a loop count as one step.
@@ -81,6 +83,7 @@ impl Stats {
             started: None,
             elapsed: Duration::ZERO,
             iterations: Tally::new(3),
+            has_calls: rondo.all_steps().iter().any(|placed| matches!(placed.step.action, Action::Call(_))),
             missed: 0,
             steps: steps.collect(),
             slices: Vec::new(),
@@ -89,7 +92,11 @@ impl Stats {
         }
     }
 
-    pub(super) fn start(&mut self) {
+    pub(super) fn start(&mut self, rate: Option<f64>) {
+        // A stretch that is shorter than a turn would show the throughput as spikes.
+        self.slice = rate.map_or(FIRST_SLICE, |rate| {
+            Duration::from_secs_f64((FIRST_SLICE.as_secs_f64() * rate).ceil() / rate)
+        });
         self.started = Some(Instant::now());
     }
 
@@ -97,8 +104,8 @@ impl Stats {
         self.started.map(|started| started.elapsed())
     }
 
-    pub(super) fn end(&mut self, due: Option<u64>) {
-        self.elapsed = self.running_for().unwrap_or_default();
+    pub(super) fn end(&mut self, least: Duration, due: Option<u64>) {
+        self.elapsed = self.running_for().unwrap_or_default().max(least);
         self.missed = due.unwrap_or(0).saturating_sub(self.iterations.times.len());
         self.steps.retain(|_, step| !step.tally.times.is_empty());
     }

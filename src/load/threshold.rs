@@ -58,6 +58,7 @@ impl FromStr for Threshold {
                 (Metric::Percentile(percent), parse_duration(bound)?.as_secs_f64() * 1000.0)
             }
             ("errors", _) => match bound.strip_suffix('%') {
+                Some(percent) if number(percent)? > 100.0 => return Err("a share is at most 100%".into()),
                 Some(percent) => (Metric::ErrorShare, number(percent)?),
                 None => (
                     Metric::ErrorCount,
@@ -112,7 +113,7 @@ impl Threshold {
             Metric::ErrorCount => Some((failed as f64, errors)),
             Metric::Throughput => Some((throughput, format!("{throughput:.1} iterations a second"))),
             Metric::Percentile(percent) => {
-                let has_calls = stats.steps.values().any(|step| step.is_call);
+                let has_calls = stats.has_calls || stats.steps.values().any(|step| step.is_call);
                 let times = stats
                     .steps
                     .values()
@@ -130,7 +131,16 @@ impl Threshold {
         };
         match measured.filter(|_| all > 0 && !stats.steps.is_empty()) {
             Some((value, actual)) => Verdict { threshold: self.text.clone(), ok: self.holds(value), actual },
-            None => Verdict { threshold: self.text.clone(), ok: false, actual: "no step ran".to_owned() },
+            None => Verdict {
+                threshold: self.text.clone(),
+                ok: false,
+                actual: if stats.steps.is_empty() {
+                    "no step ran"
+                } else {
+                    "no call or no iteration was finished"
+                }
+                .to_owned(),
+            },
         }
     }
 }

@@ -28,11 +28,13 @@ pub struct Asked {
     pub method: String,
     pub params: Value,
     pub answer: Option<Value>,
+    /// Several calls were under way, and nothing says which of them it is about.
+    pub may_be_anothers: bool,
 }
 
 impl Asked {
     pub fn new(key: &str, method: &str, params: Value) -> Self {
-        Self { key: key.to_owned(), method: method.to_owned(), params, answer: None }
+        Self { key: key.to_owned(), method: method.to_owned(), params, answer: None, may_be_anothers: false }
     }
 }
 
@@ -114,10 +116,14 @@ impl Exchanges {
                 Some(method @ ("elicitation/create" | "sampling/createMessage")),
                 Some(id),
             ) => {
-                self.latest_call()?.questions.push(Asked::new(&id, method, params));
+                let may_be_anothers = self.calls().count() > 1;
+                self.calls()
+                    .next_back()?
+                    .questions
+                    .push(Asked { may_be_anothers, ..Asked::new(&id, method, params) });
             }
             (Direction::Received, Some(_), None) => {
-                let notifications = &mut self.latest_call()?.notifications;
+                let notifications = &mut self.calls().next_back()?.notifications;
                 notifications.extend((notifications.len() < MOST_NOTIFICATIONS).then(|| message.whole()));
             }
             (Direction::Received, None, Some(id)) => return self.reply(id, message.outcome()),
@@ -126,10 +132,10 @@ impl Exchanges {
         None
     }
 
-    fn latest_call(&mut self) -> Option<&mut Exchange> {
+    fn calls(&mut self) -> impl DoubleEndedIterator<Item = &mut Exchange> {
         let is_call =
             |exchange: &&mut Exchange| !exchange.method.ends_with("/list") && exchange.method != "ping";
-        self.open.values_mut().rfind(is_call)
+        self.open.values_mut().filter(is_call)
     }
 
     fn request(&mut self, id: String, request: &Message) {

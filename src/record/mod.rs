@@ -1,17 +1,19 @@
 //! A host's session as a rondo.
 
+mod distinctive;
 mod links;
+mod origin;
 
 use std::path::PathBuf;
 
 use self::links::Links;
+use crate::diagnostic::Diagnostic;
 use crate::engine::result_of;
 use crate::folders;
 use crate::mcp::{Asked, Direction, Exchange, Exchanges, Message, ToolResult, resource_text};
 use crate::rondo::write;
-use crate::secrets::StandIns;
-use crate::snapshot;
-use crate::value::{Fields, Value, fields};
+use crate::secrets::{StandIns, is_surely_credential};
+use crate::value::{Fields, Value, fields, without_secrets};
 
 pub struct Recorder {
     pub path: PathBuf,
@@ -24,6 +26,8 @@ pub struct Recorder {
     exchanges: Exchanges,
     links: Option<Links>,
     steps: Vec<Step>,
+    /// What a person should look at before relying on the recording.
+    pub doubts: Vec<Diagnostic>,
 }
 
 /// In parts, since a later step may add to its `echo`.
@@ -51,6 +55,7 @@ impl Recorder {
             exchanges: Exchanges::default(),
             links: settings.with_links.then(Links::default),
             steps: Vec::new(),
+            doubts: Vec::new(),
         }
     }
 
@@ -94,12 +99,12 @@ impl Recorder {
         call.extend(args.map(|args| ("args".to_owned(), self.spelt(args))));
         let answers: Vec<Value> = exchange.questions.iter().filter_map(|asked| self.answer(asked)).collect();
         call.extend((!answers.is_empty()).then(|| ("answers".to_owned(), answers.into_iter().collect())));
+        self.doubt(exchange, &call);
         if let Some(links) = self.links.as_mut().filter(|_| expect.is_none()) {
             links.learn(self.steps.len(), &output);
         }
-        let result = self
-            .with_results
-            .then(|| ("result".to_owned(), result_of(&snapshot::without_secrets(&output.text()))));
+        let result =
+            self.with_results.then(|| ("result".to_owned(), result_of(&without_secrets(&output.text()))));
         let rest: Fields =
             expect.map(|expect| ("expect".to_owned(), expect)).into_iter().chain(result).collect();
         Some(Step {
@@ -107,6 +112,31 @@ impl Recorder {
             echo: Fields::new(),
             rest: write::indented(&write::block(&rest.into()), "  "),
         })
+    }
+
+    fn doubt(&mut self, exchange: &Exchange, call: &Fields) {
+        let forms = call
+            .get("answers")
+            .and_then(Value::elements)
+            .into_iter()
+            .flatten()
+            .filter_map(|answer| answer.get("accept"));
+        let given = call
+            .get("args")
+            .cloned()
+            .into_iter()
+            .chain(forms)
+            .flat_map(|map| map.fields().unwrap_or_default());
+        let in_clear =
+            given.filter(|(name, value)| is_surely_credential(name) && !value.text().contains("{{"));
+        let in_clear = in_clear
+            .map(|(name, _)| format!("has `{name}` as it was sent; if that is a secret, edit the recording"));
+        let is_mixed = exchange.questions.iter().any(|asked| asked.may_be_anothers);
+        let mixed = is_mixed
+            .then(|| "has `answers` that may belong to another call, which ran at the same time".to_owned());
+        let number = self.steps.len() + 1;
+        self.doubts
+            .extend(in_clear.chain(mixed).map(|doubt| Diagnostic::warning(format!("step {number} {doubt}"))));
     }
 
     fn answer(&mut self, asked: &Asked) -> Option<Value> {
@@ -165,11 +195,12 @@ impl Recorder {
             };
             write::indented(&format!("{call}{echo}{rest}"), "  ")
         };
-        format!(
+        let text = format!(
             "{}rondo:\n{}",
             write::block(&Value::map([("server", server)])),
             self.steps.iter().map(step).collect::<Vec<_>>().join("\n")
-        )
+        );
+        self.stand_ins.reminder(&text) + &text
     }
 }
 

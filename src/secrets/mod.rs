@@ -1,18 +1,21 @@
 //! Text that must not be shown. The list belongs to the process and not to a run: a secret of one
-//! rondo is no less secret in the report of another, and text is shortened in every layer.
+//! rondo is no less secret in the report of another, and text is shortened in every layer. Only
+//! `serve` and `load`, whose runs never end in number, keep those of each run [`apart`].
 
 mod names;
 mod spellings;
 mod stand_ins;
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-pub use self::names::{add_header, add_if_credential, add_in_url, add_inherited_in, looks_like_credential};
+pub use self::names::{
+    add_header, add_if_credential, add_in_url, add_inherited_in, is_surely_credential, looks_like_credential,
+};
 use self::spellings::Spellings;
 pub use self::stand_ins::StandIns;
 use crate::lock;
@@ -21,11 +24,37 @@ pub const MASK: &str = "***";
 /// A line of a longer secret, such as a key in PEM, counts from this length.
 const SHORTEST_LINE: usize = 8;
 
-static SECRETS: LazyLock<Mutex<IndexMap<String, Spellings>>> = LazyLock::new(Mutex::default);
+/// By the number of the run that each is kept for, where 0 is the process.
+static SECRETS: Mutex<BTreeMap<u64, HashMap<String, Spellings>>> = Mutex::new(BTreeMap::new());
 static ANY: AtomicBool = AtomicBool::new(false);
 
-/// The parts of a long one count by themselves, as it may be shown in another layout.
+tokio::task_local! {
+    static RUN: u64;
+}
+
+/// The secret variables of this run are masked in no other, and are forgotten when it ends.
+pub async fn apart<T>(run: impl Future<Output = T>) -> T {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    struct Lease(u64);
+    impl Drop for Lease {
+        fn drop(&mut self) {
+            lock(&SECRETS).remove(&self.0);
+        }
+    }
+    let lease = Lease(LAST.fetch_add(1, Ordering::Relaxed) + 1);
+    RUN.scope(lease.0, run).await
+}
+
 pub fn add(secret: &str) {
+    add_for(0, secret);
+}
+
+pub fn add_variable(secret: &str) {
+    add_for(RUN.try_get().unwrap_or(0), secret);
+}
+
+/// The parts of a long one count by themselves, as it may be shown in another layout.
+fn add_for(run: u64, secret: &str) {
     let secret = secret.trim();
     let parts = match serde_json::from_str(secret) {
         Ok(data @ (Json::Object(_) | Json::Array(_))) => leaves(&data),
@@ -36,10 +65,13 @@ pub fn add(secret: &str) {
             .map(str::to_owned)
             .collect(),
     };
-    parts.iter().filter(|part| *part != secret).for_each(|part| add(part));
-    let mut secrets = lock(&SECRETS);
-    if !secret.is_empty() && secret != MASK && !secrets.contains_key(secret) {
-        secrets.insert(secret.to_owned(), Spellings::of(secret));
+    parts.iter().filter(|part| *part != secret).for_each(|part| add_for(run, part));
+    if !secret.is_empty() && secret != MASK {
+        lock(&SECRETS)
+            .entry(run)
+            .or_default()
+            .entry(secret.to_owned())
+            .or_insert_with(|| Spellings::of(secret));
         ANY.store(true, Ordering::Relaxed);
     }
 }
@@ -62,7 +94,14 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     if !any() {
         return text.into();
     }
-    let mut found: Vec<_> = lock(&SECRETS).values().flat_map(|spellings| spellings.find_in(text)).collect();
+    // What reads a server's output belongs to no run, and masks for them all.
+    let counts = |(run, _): &(&u64, _)| **run == 0 || RUN.try_get().ok().is_none_or(|own| own == **run);
+    let mut found: Vec<_> = lock(&SECRETS)
+        .iter()
+        .filter(counts)
+        .flat_map(|(_, of_run)| of_run.values())
+        .flat_map(|spellings| spellings.find_in(text))
+        .collect();
     if found.is_empty() {
         return text.into();
     }

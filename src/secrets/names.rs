@@ -41,6 +41,12 @@ pub fn looks_like_credential(name: &str) -> bool {
         && !words.last().is_some_and(|last| ABOUT_ONE.contains(last))
 }
 
+/// `key` and `auth` have other meanings, and `password` has none.
+pub fn is_surely_credential(name: &str) -> bool {
+    let letters = name.to_lowercase().replace(['_', '-'], "");
+    ENDINGS.iter().any(|ending| letters.ends_with(ending))
+}
+
 /// For an environment variable. Whatever its name, its value may be a URL with a password.
 pub fn add_if_credential(name: &str, value: &str) {
     if looks_like_credential(name) {

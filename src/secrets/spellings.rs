@@ -1,11 +1,13 @@
 //! The ways in which a secret turns up in other text.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 /// Shorter runs are in other text by chance.
 const SHORTEST_BASE64: usize = 5;
@@ -13,10 +15,13 @@ const SHORTEST_FRAGMENT: usize = 4;
 const CUT: char = '…';
 
 pub struct Spellings {
-    /// It is missing only for a secret of many kilobytes.
-    pattern: Option<Regex>,
+    secret: String,
+    /// Its base64, from each place in a group.
+    encoded: Vec<String>,
     /// The commonest spellings, for finding a part that a plugin has cut off.
     usual: Vec<String>,
+    /// It takes milliseconds to build, so that waits until there is need. It is `None` for a secret of many kilobytes.
+    pattern: OnceLock<Option<Regex>>,
 }
 
 impl Spellings {
@@ -26,9 +31,23 @@ impl Spellings {
             quoted[1..quoted.len() - 1].to_owned()
         };
         let escaped = escape(secret);
-        let mut encoded: Vec<String> = [secret, &escaped].into_iter().flat_map(in_base64).collect();
-        encoded.sort();
-        encoded.dedup();
+        let encoded: BTreeSet<String> = [secret, &escaped].into_iter().flat_map(in_base64).collect();
+        let usual = [
+            secret.to_owned(),
+            escape(&escaped),
+            escaped,
+            utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
+        ];
+        let usual: BTreeSet<String> = usual.into_iter().chain(encoded.iter().cloned()).collect();
+        Self {
+            secret: secret.to_owned(),
+            encoded: Vec::from_iter(encoded),
+            usual: Vec::from_iter(usual),
+            pattern: OnceLock::new(),
+        }
+    }
+
+    fn pattern(&self) -> Option<&Regex> {
         let url_safe = |core: &String| {
             let either = |c| match c {
                 '+' => format!("(?:{}|-)", character(c)),
@@ -38,33 +57,42 @@ impl Spellings {
             // The character after it holds the secret's last bits.
             format!("{}(?:[A-Za-z0-9+/_-]?=+)?", core.chars().map(either).collect::<String>())
         };
-        let branches: Vec<String> = [secret.chars().map(character).collect()]
+        let branches = [self.secret.chars().map(character).collect()]
             .into_iter()
-            .chain(encoded.iter().map(url_safe))
-            .collect();
-        let pattern = RegexBuilder::new(&branches.join("|")).build().ok();
-        let mut usual = vec![
-            secret.to_owned(),
-            escape(&escaped),
-            escaped,
-            utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
-        ];
-        usual.append(&mut encoded);
-        usual.sort();
-        usual.dedup();
-        Self { pattern, usual }
+            .chain(self.encoded.iter().map(url_safe));
+        self.pattern.get_or_init(|| Regex::new(&branches.collect::<Vec<_>>().join("|")).ok()).as_ref()
+    }
+
+    /// No spelling changes a run of letters and digits, so counting the longest shows whether there is any but the plain one.
+    fn may_be_respelt_in(&self, text: &str) -> bool {
+        let runs = |spelling: &str| {
+            text.matches(
+                spelling
+                    .split(|c: char| !c.is_ascii_alphanumeric())
+                    .max_by_key(|run| run.len())
+                    .unwrap_or_default(),
+            )
+            .count()
+        };
+        let plain = if self.secret.starts_with(['"', '\'', '/', '\\']) {
+            0
+        } else {
+            text.matches(&self.secret).count()
+        };
+        runs(&self.secret) > plain || self.encoded.iter().any(|core| runs(core) > 0)
     }
 
     pub fn find_in(&self, text: &str) -> Vec<Range<usize>> {
-        let mut found: Vec<Range<usize>> = match &self.pattern {
-            Some(pattern) => pattern.find_iter(text).map(|found| found.range()).collect(),
-            None => self
-                .usual
-                .iter()
-                .flat_map(|usual| text.match_indices(usual))
-                .map(|(at, usual)| at..at + usual.len())
-                .collect(),
-        };
+        let mut found: Vec<Range<usize>> =
+            match self.may_be_respelt_in(text).then(|| self.pattern()).flatten() {
+                Some(pattern) => pattern.find_iter(text).map(|found| found.range()).collect(),
+                None => self
+                    .usual
+                    .iter()
+                    .flat_map(|usual| text.match_indices(usual))
+                    .map(|(at, usual)| at..at + usual.len())
+                    .collect(),
+            };
         for (at, _) in text.match_indices(CUT) {
             let (before, after) = (&text[..at], at + CUT.len_utf8());
             for usual in &self.usual {

@@ -1,8 +1,11 @@
 //! A rondo that Ocarina writes has an environment variable wherever a secret was.
 
 use reqwest::Url;
+use serde_json::Value as Json;
 
-use super::names::{is_worth_masking, looks_like_credential};
+use super::names::{is_surely_credential, is_worth_masking, looks_like_credential};
+
+const SHORTEST_INHERITED: usize = 8;
 
 /// Each secret with the name of the variable that stands for it, the longest first.
 #[derive(Default)]
@@ -16,7 +19,14 @@ impl StandIns {
         for (name, value) in std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         {
-            found.add_if_named(&name, &value);
+            // Nothing says that the server uses it, and `KEY_COLOR=blue` must not make a secret of every "blue".
+            if value.len() >= SHORTEST_INHERITED || is_surely_credential(&name) {
+                found.add_if_named(&name, &value);
+            }
+            if Url::parse(&value).is_ok_and(|url| url.password().is_some()) {
+                super::add_in_url(&value);
+                found.add(&name, &value);
+            }
         }
         for (index, word) in words.iter().enumerate() {
             if let Some((flag, value)) = word
@@ -36,6 +46,12 @@ impl StandIns {
                         url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
                     query.for_each(|(name, value)| found.add_if_named(name, value));
                 }
+                None if word.starts_with('{') || value.starts_with('{') => {
+                    [word, value]
+                        .into_iter()
+                        .filter_map(|json| serde_json::from_str(json).ok())
+                        .for_each(|data| found.add_fields(&data));
+                }
                 // As in `--header "Authorization: Bearer …"`.
                 None => value.split_once(':').into_iter().for_each(|(header, value)| {
                     found.add_if_named(header, value.rsplit(' ').next().unwrap_or_default())
@@ -47,10 +63,20 @@ impl StandIns {
     }
 
     fn add_if_named(&mut self, name: &str, value: &str) {
-        if !looks_like_credential(name)
-            || !is_worth_masking(value)
-            || self.0.iter().any(|(known, _)| known == value)
-        {
+        if looks_like_credential(name) {
+            self.add(name, value);
+        }
+    }
+
+    fn add_fields(&mut self, data: &Json) {
+        for (name, field) in data.as_object().into_iter().flatten() {
+            self.add_if_named(name, field.as_str().unwrap_or_default());
+            self.add_fields(field);
+        }
+    }
+
+    fn add(&mut self, name: &str, value: &str) {
+        if !is_worth_masking(value) || self.0.iter().any(|(known, _)| known == value) {
             return;
         }
         let mut variable = name.trim_start_matches('-').replace(|c: char| !c.is_ascii_alphanumeric(), "_");
@@ -62,6 +88,19 @@ impl StandIns {
         }
         super::add(value);
         self.0.push((value.to_owned(), variable));
+    }
+
+    /// A comment that names the variables which a rondo has for secrets, if it has any.
+    pub fn reminder(&self, rondo: &str) -> String {
+        let used = self
+            .0
+            .iter()
+            .map(|(_, variable)| variable.as_str())
+            .filter(|variable| rondo.contains(&format!("{{{{env.{variable}}}}}")));
+        match used.collect::<Vec<_>>().join(", ") {
+            names if names.is_empty() => names,
+            names => format!("# Secrets come from the environment: {names}\n"),
+        }
     }
 
     /// The text with a template for each secret. `plain` spells the stretches between them.

@@ -25,6 +25,8 @@ impl Pool {
     }
 
     pub fn give_back(&self, engine: Engine<'static>) {
+        // It may hold a secret of the last caller's.
+        engine.forget_stderr();
         lock(&self.idle).push(engine);
     }
 

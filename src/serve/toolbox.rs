@@ -11,6 +11,7 @@ use tokio_util::task::TaskTracker;
 
 use super::tool::{Call, RondoTool, failure};
 use crate::report::{BAD, Console, DIM, Detail, GOOD, Verbosity, elapsed, one_line};
+use crate::secrets;
 
 /// For the `always` steps of a call that was cancelled or ran out of time.
 const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(30);
@@ -100,7 +101,7 @@ impl Toolbox {
                     stop.cancel();
                     std::future::pending().await
                 };
-                tokio::select! { result = tool.call(call) => result, never = overdue => never }
+                tokio::select! { result = secrets::apart(tool.call(call)) => result, never = overdue => never }
             });
             played.await.ok()
         };

@@ -10,8 +10,7 @@ use serde_json::{Map, Value as Json};
 use similar::TextDiff;
 
 pub use self::ignored::IgnoredPath;
-use crate::secrets;
-use crate::value::{Kind, Value};
+use crate::value::{Kind, Value, without_secrets};
 
 const TIMESTAMP: &str = r"(?x)
     [0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?(Z|\ ?[+-][0-9]{2}:?[0-9]{2})?
@@ -109,16 +108,6 @@ impl Rules<'_> {
             Json::Null | Json::Bool(_) => json.clone(),
         }
     }
-}
-
-/// JSON stays JSON, also where a secret is a number in it.
-pub fn without_secrets(text: &str) -> String {
-    let masked = secrets::mask(text).into_owned();
-    let is_data = |text: &str| Value::output(text).kind() != Kind::String;
-    if masked != text && is_data(text) && !is_data(&masked) {
-        return Value::output(text).masked().compact_json().into_owned();
-    }
-    masked
 }
 
 fn diff(recorded: &str, received: &str) -> String {

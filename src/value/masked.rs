@@ -29,7 +29,7 @@ impl Value {
             Kind::List if depth > 0 => {
                 self.elements().iter().flatten().map(|element| element.masked_within(depth - 1)).collect()
             }
-            _ if secrets::are_in(&self.text()) => Self::string(secrets::mask(&self.text()).into_owned()),
+            _ if secrets::are_in(&self.text()) => Self::string(masked_text(&self.text(), depth)),
             _ => self.clone(),
         }
     }
@@ -50,10 +50,24 @@ impl Value {
                 Kind::Map => unvisited.extend(value.fields().into_iter().flat_map(Fields::into_values)),
                 Kind::List => unvisited.extend(value.elements().into_iter().flatten()),
                 Kind::String | Kind::Number if self.kind() == value.kind() || value.text().len() >= 4 => {
-                    secrets::add(&value.text())
+                    secrets::add_variable(&value.text())
                 }
                 _ => {}
             }
         }
     }
+}
+
+/// Text that is JSON stays JSON, also where a secret is a number in it.
+pub fn without_secrets(text: &str) -> String {
+    masked_text(text, DEEPEST)
+}
+
+fn masked_text(text: &str, depth: usize) -> String {
+    let masked = secrets::mask(text).into_owned();
+    let is_data = |text: &str| Value::output(text).kind() != Kind::String;
+    if depth > 0 && masked != text && is_data(text) && !is_data(&masked) {
+        return Value::output(text).masked_within(depth).compact_json().into_owned();
+    }
+    masked
 }

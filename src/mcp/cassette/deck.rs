@@ -1,6 +1,6 @@
 //! Answering a client's messages from a cassette, in whichever generation the client speaks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -31,6 +31,8 @@ pub struct Deck {
     exchanges: Vec<Exchange>,
     /// The exchanges with each request, in order.
     by_request: HashMap<String, Vec<usize>>,
+    /// A list that was not recorded is empty, and no miss.
+    has_empty_lists: bool,
     state: Mutex<State>,
 }
 
@@ -66,7 +68,19 @@ impl Deck {
             .iter()
             .enumerate()
             .for_each(|(index, exchange)| by_request.entry(request_key(exchange)).or_default().push(index));
-        Self { path: path.to_owned(), greeting, exchanges, by_request, state: Mutex::default() }
+        Self {
+            path: path.to_owned(),
+            greeting,
+            exchanges,
+            by_request,
+            has_empty_lists: false,
+            state: Mutex::default(),
+        }
+    }
+
+    /// For hosts, which ask for every list when they start.
+    pub(super) fn with_empty_lists(self) -> Self {
+        Self { has_empty_lists: true, ..self }
     }
 
     /// The revision that the recording was made in.
@@ -185,30 +199,29 @@ impl Deck {
             .fold(miss, |miss, nearest| miss.note("nearest", nearest))
     }
 
-    /// A host may call tools that it listed in some earlier session.
+    /// A host may call tools that it listed in some earlier session, and may read only a list's first page.
     fn unrecorded_list(&self, method: &str) -> Option<Fields> {
         let (_, key) = LISTS.into_iter().find(|(list, _)| *list == method)?;
-        if method != "tools/list"
-            || self.exchanges.is_empty()
-            || self.exchanges.iter().any(|exchange| exchange.method == method)
-        {
+        if method != "tools/list" {
             let is_offered = self
                 .greeting
                 .get("capabilities")
                 .and_then(|offered| offered.get(method.split('/').next()?))
                 .is_some();
-            return (!is_offered && method != "tools/list").then(|| fields([(key, Value::from_iter([]))]));
+            return (self.has_empty_lists || !is_offered).then(|| fields([(key, Value::from_iter([]))]));
         }
-        let calls = self.exchanges.iter().filter(|exchange| exchange.method == "tools/call");
-        let names: indexmap::IndexSet<&str> =
-            calls.filter_map(|call| call.params.get("name")?.as_str()).collect();
-        Some(fields([(
-            key,
-            names
-                .iter()
-                .map(|name| json!({ "name": name, "inputSchema": { "type": "object" } }).into())
-                .collect(),
-        )]))
+        let with =
+            |method: &'static str| self.exchanges.iter().filter(move |exchange| exchange.method == method);
+        let listed =
+            with("tools/list").filter_map(|page| page.outcome.as_ref().ok()?.get(key)?.elements()).flatten();
+        let listed: HashSet<String> = listed.filter_map(|tool| tool.get_string("name")).collect();
+        let called: indexmap::IndexSet<&str> =
+            with("tools/call").filter_map(|call| call.params.get("name")?.as_str()).collect();
+        let unlisted = called.iter().filter(|name| !listed.contains(**name));
+        let tools = unlisted
+            .map(|name| json!({ "name": name, "inputSchema": { "type": "object" } }).into())
+            .collect();
+        (self.has_empty_lists || !called.is_empty()).then(|| fields([(key, tools)]))
     }
 
     /// Asks the next question, or else gives the recorded reply.

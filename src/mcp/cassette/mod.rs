@@ -105,6 +105,20 @@ impl Cassette {
         format!("{}\n", Value::map([("cassette", "ocarina".into()), ("version", VERSION.into())]).json())
     }
 
+    /// For a path that is about to be overwritten.
+    pub fn refuse_other_file(path: &Path) -> Result<(), Diagnostic> {
+        let is_other = path.is_file()
+            && std::fs::read(path).is_ok_and(|bytes| {
+                let text = String::from_utf8_lossy(&bytes);
+                text.lines().next().is_some_and(|first| !first.contains(r#""cassette""#))
+            });
+        if is_other {
+            Err(Diagnostic::error(format!("{} is there already, and is not a cassette", path.display())))
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let source = Source::read(path)?;
         let fault = |line: u32, what: &str| Diagnostic::error(format!("{}:{line}: {what}", path.display()));
@@ -147,6 +161,7 @@ impl Cassette {
             &self.path,
             self.entries.iter().filter(|entry| entry.server == server).map(|entry| entry.exchange.clone()),
         )
+        .with_empty_lists()
     }
 
     /// A cassette of one rondo serves any other too, and one of a single server serves a lone one of any key.

@@ -106,3 +106,25 @@ fn a_cassette_as_people_save_it_plays_and_a_damaged_one_is_named() {
         .exits(2)
         .says(&["uses it for something else"]);
 }
+
+#[test]
+fn recording_destroys_no_other_file_and_no_cassette_for_nothing() {
+    let project = recorded(Project::new(), COUNTS);
+    let whole = project.read("c.jsonl");
+    project.play_with("server: {command: ./absent}\nrondo: [tool: count]", &["--record=c.jsonl"]).exits(3);
+    assert_eq!(project.read("c.jsonl"), whole);
+    project
+        .write("notes", "mine")
+        .run(&["play", "rondo.yaml", "--record=notes"])
+        .exits(2)
+        .says(&["is not a cassette"]);
+}
+
+#[test]
+fn a_host_that_read_one_page_of_tools_can_be_replayed() {
+    let project = Project::with_quirks(&["many-pages"]);
+    let mut host = Host::of(&project, &["record", "--cassette=c.jsonl", "out.yaml", "faulty"]);
+    host.ask("tools/list", json!({}));
+    host.call("count", json!({}));
+    project.run(&["play", "out.yaml", "--replay=c.jsonl", "--snapshot"]).exits(0);
+}

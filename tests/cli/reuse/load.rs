@@ -67,3 +67,11 @@ fn a_duration_ends_the_run() {
         load(&Project::new(), "- tool: count", &["--duration=200ms", "--output=json"]).exits(0).json();
     assert!(report["duration_ms"].as_u64() >= Some(200) && report["timeline"][0].is_object(), "{report:#}");
 }
+
+#[test]
+fn the_throughput_is_never_above_the_rate() {
+    let report = load(&Project::new(), "- tool: count", &["--rate=10", "--iterations=2", "--output=json"])
+        .exits(0)
+        .json();
+    assert!(report["iterations"]["throughput"].as_f64() <= Some(10.0), "{report:#}");
+}

@@ -128,3 +128,49 @@ fn a_server_on_http_is_recorded_and_a_dead_one_ends_the_session() {
     host.leave().exits(1).says(&["out of clay", "the server exited"]);
     project.run(&["record", "out.yaml", "./absent"]).exits(3);
 }
+
+#[test]
+fn a_link_follows_the_item_and_not_its_place() {
+    let link = |then: &str, sent: &str, now: &str| {
+        let project = Project::new().env("OUTPUT", then);
+        let mut host = recording(&project, &[]);
+        host.call("env", json!({ "name": "OUTPUT" }));
+        host.call("text", json!({ "text": sent }));
+        let project = project.env("OUTPUT", now);
+        project.run(&["play", "out.yaml"]).exits(0);
+        project.texts().concat()
+    };
+    let pair = |first: &str, second: &str| format!("[{{{first}}}, {{{second}}}]");
+    let (tune, rest) = (r#""title": "Tune", "id": "t-1001""#, r#""title": "Rest", "id": "t-1002""#);
+    assert_eq!(link(&pair(tune, rest), "t-1002", &pair(&rest.replace("1002", "7"), tune)), "t-7");
+    let (old, new) =
+        (r#""name": "old2024.txt", "size": 65536"#, r#""name": "new2025.txt", "at": "2026-12-25""#);
+    for chosen in ["old2024.txt", "65536", "2026-12-25"] {
+        assert_eq!(link(&pair(old, new), chosen, &pair(new, old)), chosen);
+    }
+    assert_eq!(
+        link("- id: aa111\n- id: bb222\n- id: cc333", "cc333", "- id: dd444\n- id: ee555\n- id: ff666"),
+        "ff666"
+    );
+    assert_eq!(link("注文ab123を作成", "ab123", "注文cd456を作成"), "cd456");
+}
+
+#[test]
+fn secrets_inside_other_values_are_found_and_a_doubtful_one_gets_a_warning() {
+    let project =
+        Project::new().env("DATABASE_URL", "postgres://al:hush-hush@db/shop").env("KEY_COLOR", "blue");
+    let mut host =
+        Host::of(&project, &["record", "out.yaml", &FAULTY, "--config", r#"{"apiKey":"open-sesame"}"#]);
+    host.call("mirror", json!({ "at": "hush-hush", "colour": "blue", "password": "typed" }));
+    host.leave().exits(0).says(&["step 1 has `password` as it was sent"]);
+    let rondo = project.read("out.yaml");
+    assert!(
+        !rondo.contains("hush") && !rondo.contains("sesame") && rondo.contains("colour: blue"),
+        "{rondo}"
+    );
+    assert!(
+        rondo.starts_with("# Secrets come from the environment: APIKEY\n")
+            && rondo.contains(r#"{{env.APIKEY}}\"}"#),
+        "{rondo}"
+    );
+}

@@ -146,3 +146,12 @@ fn a_folder_with_a_mistake_or_a_clash_is_not_served() {
         .exits(2)
         .says(&["did you mean `print`?"]);
 }
+
+#[test]
+fn one_callers_secret_does_not_touch_anothers_result() {
+    let yaml = "params: [{name: pin}, {name: say}]\nsecrets: [pin]\nreturn: say\nrondo: [value: '{{pin}}']";
+    let project = Project::new().env("OCARINA_TOKEN", "open-sesame");
+    let mut host = serving(&project, yaml, &[]);
+    assert_eq!(text(&host.call("rondo", json!({ "pin": "hello", "say": "hello open-sesame" }))), "*** ***");
+    assert_eq!(text(&host.call("rondo", json!({ "pin": "other", "say": "hello" }))), "hello");
+}
