@@ -2,9 +2,16 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::Context;
 use etcetera::BaseStrategy;
+use tempfile::NamedTempFile;
+
+use crate::lock;
+
+/// Held for as long as there is a draft.
+static DRAFTING: Mutex<()> = Mutex::new(());
 
 /// Never inside a project, since native code is run from it.
 pub fn cache() -> Option<PathBuf> {
@@ -29,20 +36,27 @@ pub fn upward(folder: &Path) -> Vec<PathBuf> {
 
 /// A reader sees the old file or the new one, and never a part.
 pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    draft(path, parts, 0o644)?.persist(path).map(drop).map_err(|failure| failure.error)
+    with_draft(path, parts, 0o644, |draft| Ok(draft.persist(path).map(drop)?))
 }
 
 /// For a file that nobody else may read at any moment.
 pub fn write_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    draft(path, &[bytes], 0o600)?.persist(path).map(drop).map_err(|failure| failure.error)
+    with_draft(path, &[bytes], 0o600, |draft| Ok(draft.persist(path).map(drop)?))
 }
 
-/// A whole file beside `path`, under a name of its own.
-fn draft(
+/// For the way out of the process, so that no other thread leaves a draft behind.
+pub fn stop_writing() {
+    std::mem::forget(lock(&DRAFTING));
+}
+
+/// `finish` gets a whole file beside `path`, under a name of its own.
+fn with_draft(
     path: &Path,
     parts: &[&[u8]],
     #[cfg_attr(windows, expect(unused))] mode: u32,
-) -> io::Result<tempfile::NamedTempFile> {
+    finish: impl FnOnce(NamedTempFile) -> io::Result<()>,
+) -> io::Result<()> {
+    let _drafting = lock(&DRAFTING);
     let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
     let (mut folders, mut files) = (std::fs::DirBuilder::new(), tempfile::Builder::new());
     #[cfg(unix)]
@@ -53,9 +67,10 @@ fn draft(
         files.permissions(PermissionsExt::from_mode(mode));
     }
     folders.recursive(true).create(&folder)?;
-    let mut draft = files.tempfile_in(folder)?;
-    parts.iter().try_for_each(|part| draft.write_all(part))?;
-    Ok(draft)
+    // tempfile's errors name the draft, which means nothing to the user.
+    let mut draft = files.tempfile_in(folder).map_err(|error| error.kind())?;
+    parts.iter().try_for_each(|part| draft.as_file_mut().write_all(part))?;
+    finish(draft)
 }
 
 /// For a file that the user asked for, where a failure is theirs to know.
@@ -72,10 +87,11 @@ pub fn replace(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
         let real = path.canonicalize()?;
         let permissions = real.metadata()?.permissions();
         anyhow::ensure!(!permissions.readonly(), "it is read-only");
-        let draft = draft(&real, &[bytes], 0o600)?;
-        draft.as_file().set_permissions(permissions)?;
-        draft.as_file().sync_all()?;
-        Ok(draft.persist(real).map(drop).map_err(|failure| failure.error)?)
+        Ok(with_draft(&real, &[bytes], 0o600, |draft| {
+            draft.as_file().set_permissions(permissions)?;
+            draft.as_file().sync_all()?;
+            Ok(draft.persist(&real).map(drop)?)
+        })?)
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
@@ -90,7 +106,7 @@ pub fn refuse_unwritable(path: &Path, others: &[&Path]) -> anyhow::Result<()> {
             "this command uses it for something else"
         );
         if !path.metadata().is_ok_and(|about| !about.is_file()) {
-            draft(path, &[], 0o644)?;
+            with_draft(path, &[], 0o644, NamedTempFile::close)?;
         }
         Ok(())
     };
@@ -99,7 +115,6 @@ pub fn refuse_unwritable(path: &Path, others: &[&Path]) -> anyhow::Result<()> {
 
 /// It fails if there is such a file, even one that has only just appeared.
 pub fn save_new(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    let saved = draft(path, &[bytes], 0o644)
-        .and_then(|draft| draft.persist_noclobber(path).map_err(|failure| failure.error));
-    saved.map(drop).with_context(|| format!("cannot write {}", path.display()))
+    with_draft(path, &[bytes], 0o644, |draft| Ok(draft.persist_noclobber(path).map(drop)?))
+        .with_context(|| format!("cannot write {}", path.display()))
 }

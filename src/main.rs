@@ -40,6 +40,7 @@ fn main() -> anyhow::Result<ExitCode> {
         let exit = runtime.block_on(cli::run());
         // A compile that a signal cut short is not worth waiting for.
         runtime.shutdown_background();
+        folders::stop_writing();
         exit
     };
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run)?;

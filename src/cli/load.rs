@@ -72,9 +72,9 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 impl Load {
     pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
         plugin::prefer_optimised_code();
+        let mut signals = Signals::listen();
         self.reports.iter().try_for_each(|(_, file)| folders::refuse_unwritable(file, &[&self.rondo]))?;
-        let (events, mut signals) =
-            (report::events(console, self.detail.get(), Vec::new()), Signals::listen());
+        let events = report::events(console, self.detail.get(), Vec::new());
         let setup = Setup::new(&self.inputs, Options::default(), &events)?;
         let (score, sandbox) = (setup.read_one(&self.rondo).await?, sandbox(&events));
         let (engine, found) = score.prepare(setup.stage(&score, &sandbox)).await;

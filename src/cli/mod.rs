@@ -25,6 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::signals::until_signal;
 use crate::engine::Ending;
 use crate::report::Console;
 
@@ -93,11 +94,11 @@ pub async fn run() -> ExitCode {
     let outcome = match command {
         Command::Play(play) => play.run(&console).await,
         Command::Hum(hum) => Ok(hum.run(&console).await),
-        Command::Validate(validate) => validate.run(&console).await,
-        Command::Diff(diff) => diff.run(&console).await,
-        Command::Lock(lock) => lock.run(&console).await,
-        Command::Docs(docs) => docs.run(&console).await,
-        Command::Init(init) => init.run(&console).await,
+        Command::Validate(validate) => until_signal(validate.run(&console)).await,
+        Command::Diff(diff) => until_signal(diff.run(&console)).await,
+        Command::Lock(lock) => until_signal(lock.run(&console)).await,
+        Command::Docs(docs) => until_signal(docs.run(&console)).await,
+        Command::Init(init) => until_signal(init.run(&console)).await,
         Command::Schema(schema) => Ok(schema.run(&console).await),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -110,7 +111,7 @@ pub async fn run() -> ExitCode {
         Command::Serve(serve) => serve.run(&console).await,
         Command::Load(load) => load.run(&console).await,
         Command::Servers(servers) => servers.run(&console),
-        Command::Login(login) => login.run(&console).await,
+        Command::Login(login) => until_signal(login.run(&console)).await,
         Command::Logout(logout) => logout.run(&console),
         Command::Plugin(plugin) => Ok(plugin.run(&console).await),
         Command::Demo => Ok(demo::run(&console).await),

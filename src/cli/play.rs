@@ -98,6 +98,7 @@ struct Outlet {
 
 impl Play {
     pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        let mut signals = Signals::listen();
         let inputs = || self.data.iter().chain(&self.replay).chain(self.inputs.environment.files());
         let mut taken: Vec<&Path> = self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect();
         if let Some(cassette) = &self.record {
@@ -106,7 +107,6 @@ impl Play {
             taken.push(cassette);
         }
         self.reports.refuse_unusable(&taken)?;
-        let mut signals = Signals::listen();
         loop {
             let mut watch = self.watch.then(|| Watch::new(&self.paths, inputs().cloned().collect()));
             let ending = self.once(console, &mut signals, watch.as_mut()).await;

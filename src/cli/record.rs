@@ -44,6 +44,7 @@ pub struct Record {
 
 impl Record {
     pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+        let mut signals = Signals::listen();
         self.refuse_unusable_files()?;
         let stand_ins = StandIns::for_server(&self.words);
         let server = GivenServer::find(&self.words, &self.environment.load()?)?;
@@ -67,7 +68,6 @@ impl Record {
             tape.iter().map(|tape| Box::new(Taper::new(tape)) as Box<dyn Report>).collect(),
         );
 
-        let mut signals = Signals::listen();
         let relay = match Relay::open(&server.endpoint, &observer(&events, DEFAULT_SERVER)).await {
             Ok(relay) => relay,
             Err(error) => {

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 
+use crate::diagnostic::Diagnostic;
+use crate::engine::Ending;
+
 /// How long the run has to act on a second signal. It cannot while a full pipe blocks its thread.
 const LAST_CHANCE: Duration = Duration::from_secs(1);
 
@@ -25,6 +28,17 @@ impl Signals {
     }
 }
 
+/// For a command with nothing to wind up: dropping it stops its servers and removes its scratch files.
+pub async fn until_signal(
+    command: impl Future<Output = Result<Ending, Diagnostic>>,
+) -> Result<Ending, Diagnostic> {
+    let mut signals = Signals::listen();
+    tokio::select! {
+        outcome = command => outcome,
+        () = signals.next() => Ok(Ending::Interrupted),
+    }
+}
+
 fn relay(sender: mpsc::UnboundedSender<()>) -> io::Result<()> {
     let (ready, is_ready) = std::sync::mpsc::channel::<()>();
     let listen = move || -> io::Result<()> {
@@ -36,6 +50,7 @@ fn relay(sender: mpsc::UnboundedSender<()>) -> io::Result<()> {
                 sender.send(()).ok();
             }
             std::thread::sleep(LAST_CHANCE);
+            crate::folders::stop_writing();
             std::process::exit(super::INTERRUPTED.into())
         })
     };

@@ -1,6 +1,8 @@
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, fs};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
@@ -17,9 +19,20 @@ pub struct Source {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
-        let name = path.display();
-        let bytes =
-            fs::read(path).map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
+        Self::read_within(path, usize::MAX)
+    }
+
+    pub fn read_within(path: &Path, most_bytes: usize) -> Result<Arc<Self>, Diagnostic> {
+        let (name, mut bytes) = (path.display(), Vec::new());
+        File::open(path)
+            .and_then(|file| file.take((most_bytes as u64).saturating_add(1)).read_to_end(&mut bytes))
+            .map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
+        if bytes.len() > most_bytes {
+            return Err(Diagnostic::error(format!(
+                "{name} is larger than the limit of {} MiB",
+                most_bytes >> 20
+            )));
+        }
         let (text, _, malformed) = UTF_8.decode(&bytes);
         let source =
             Self::of(path, text.into_owned(), Encoding::for_bom(&bytes).map(|(encoding, _)| encoding));

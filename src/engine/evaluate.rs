@@ -11,6 +11,9 @@ use crate::plugin::{Context, Kind, LogLevel, Provision, SubjectForm};
 use crate::rondo::{Form, FromValue, Grab, PluginUse, Selection, Setting};
 use crate::value::{Fields, Hole, Part, Reference, Template, Value};
 
+/// Templates that each use the one before twice would otherwise fill any memory.
+pub const LARGEST_EXPANSION: usize = 256 << 20;
+
 /// The variables and the response as they stand at one moment.
 #[derive(Clone, Copy)]
 pub struct Evaluator<'a> {
@@ -19,6 +22,8 @@ pub struct Evaluator<'a> {
     pub response: Option<&'a Response>,
     /// A variable that is not set shows as its template.
     pub is_dry: bool,
+    /// The bytes that a value may expand to.
+    pub room: usize,
 }
 
 pub enum Grabbed {
@@ -28,21 +33,29 @@ pub enum Grabbed {
 
 impl Engine<'_> {
     pub(super) fn evaluator<'a>(&'a self, scope: &'a Scope, response: Option<&'a Response>) -> Evaluator<'a> {
-        Evaluator { engine: self, scope, response, is_dry: self.stage.options.dry_run }
+        Evaluator {
+            engine: self,
+            scope,
+            response,
+            is_dry: self.stage.options.dry_run,
+            room: LARGEST_EXPANSION,
+        }
     }
 }
 
 impl<'a> Evaluator<'a> {
     pub async fn expand(&self, form: &Spanned<Form>) -> Result<Value, Diagnostic> {
-        match &form.value {
-            Form::Fixed(value) => Ok(value.clone()),
-            Form::Template(template) => self.fill(template).await.map_err(|mistake| mistake.at(&form.span)),
+        let value: Value = match &form.value {
+            Form::Fixed(value) => return Ok(value.clone()),
+            Form::Template(template) => {
+                return self.fill(template).await.map_err(|mistake| mistake.at(&form.span));
+            }
             Form::List(elements) => {
                 let mut values = Vec::with_capacity(elements.len());
                 for element in elements {
                     values.push(Box::pin(self.expand(element)).await?);
                 }
-                Ok(values.into_iter().collect())
+                values.into_iter().collect()
             }
             Form::Map(entries) => {
                 let mut fields = Fields::with_capacity(entries.len());
@@ -54,9 +67,10 @@ impl<'a> Evaluator<'a> {
                         );
                     }
                 }
-                Ok(fields.into())
+                fields.into()
             }
-        }
+        };
+        value.left_of(self.room).map(|_| value).ok_or_else(|| too_large().at(&form.span))
     }
 
     /// Whether a dry run has all that `form` needs. A real run always tries.
@@ -109,7 +123,10 @@ impl<'a> Evaluator<'a> {
             match part {
                 Part::Text(literal) => text.push_str(literal),
                 Part::Unclosed => text.push_str("{{"),
-                Part::Hole(hole) => text.push_str(&self.hole(hole).await?.text()),
+                Part::Hole(hole) => match self.hole(hole).await?.text() {
+                    filling if text.len() + filling.len() > self.room => return Err(too_large()),
+                    filling => text.push_str(&filling),
+                },
             }
         }
         Ok(Value::string(text))
@@ -200,6 +217,10 @@ impl<'a> Evaluator<'a> {
             Grabbed::NoMatch(miss) => Err(miss),
         }
     }
+}
+
+fn too_large() -> Diagnostic {
+    Diagnostic::error(format!("the templates here expand to more than {} MiB", LARGEST_EXPANSION >> 20))
 }
 
 fn no_match(selector: Provision, config: &Value, subject: &Value) -> Diagnostic {

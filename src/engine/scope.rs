@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, LARGEST_EXPANSION};
 use super::{Engine, Event};
 use crate::diagnostic::Diagnostic;
-use crate::rondo::{BUILT_IN_NAMES, Param, Rondo, Setting};
+use crate::rondo::{BUILT_IN_NAMES, Form, Param, Rondo, Setting};
 use crate::value::{Fields, Kind, Value, fit, has_type};
 
 /// The variables of one file.
@@ -110,9 +110,14 @@ impl Engine<'_> {
         for (name, value) in given {
             self.bind(file, name, value, &mut scope)?;
         }
+        // The keys are all held at once, so they share one limit.
+        let mut room = LARGEST_EXPANSION;
         for key in keys {
-            let evaluator = Evaluator { is_dry: known != Known::Everything, ..self.evaluator(&scope, None) };
+            let evaluator =
+                Evaluator { is_dry: known != Known::Everything, room, ..self.evaluator(&scope, None) };
             let value = evaluator.expand_if_known(&key.value).await?;
+            let built = value.as_ref().filter(|_| !matches!(key.value.value, Form::Fixed(_)));
+            room = built.and_then(|value| value.left_of(room)).unwrap_or(room);
             self.bind(file, key.name.value.clone(), value, &mut scope)?;
         }
         Ok(scope)

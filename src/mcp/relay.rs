@@ -99,7 +99,10 @@ impl Relay {
                             unanswered.insert(id, handle);
                         }
                         // What follows these depends on them.
-                        _ => self.send_in_turn(&message).await,
+                        _ => tokio::select! {
+                            () = self.send_in_turn(&message) => {}
+                            () = &mut stop => break Ok(()),
+                        },
                     }
                 }
             }

@@ -80,14 +80,18 @@ impl Pipe {
     /// It gives the reason why there are no more.
     async fn read_frames(&self, stdout: ChildStdout, exit: Exit) -> String {
         let mut stdout = BufReader::with_capacity(64 << 10, stdout);
+        let mut was_cut = false;
         let read_all = async {
             while let Some(line) = read_line(&mut stdout, LARGEST_FRAME + 1).await {
                 if line.len() > LARGEST_FRAME {
                     return Some(format!("the server sent a line of more than {} MiB", LARGEST_FRAME >> 20));
                 }
                 self.has_replied.store(true, Ordering::Relaxed);
-                let messages = self.wire.incoming(self.wire.text(line)).into_iter();
+                let is_whole = line.ends_with(b"\n");
+                let messages = self.wire.incoming(self.wire.text(line));
+                was_cut = !is_whole && messages.is_empty();
                 messages
+                    .into_iter()
                     .filter_map(|message| self.wire.listener.hear(message))
                     .for_each(|reply| self.write(&reply));
             }
@@ -97,11 +101,12 @@ impl Pipe {
             overrun = read_all => overrun,
             () = async { exit.clone().status().await; sleep(LAST_WORDS).await } => None,
         };
+        let when = if was_cut { " in the middle of a line" } else { "" };
         match overrun {
             Some(overrun) => overrun,
             None => match timeout(LAST_WORDS, exit.status()).await {
-                Ok(Some(status)) => format!("the server exited ({status})"),
-                _ => "the server closed its stdout".to_owned(),
+                Ok(Some(status)) => format!("the server exited ({status}){when}"),
+                _ => format!("the server closed its stdout{when}"),
             },
         }
     }

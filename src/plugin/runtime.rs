@@ -49,6 +49,11 @@ impl Runtime {
         // Registering it costs every start, and only native debuggers read it.
         #[cfg(not(windows))]
         config.native_unwind_info(false);
+        // Each memory usually reserves 4 GiB of addresses to go without bounds checks, which `ulimit -v` forbids.
+        #[cfg(unix)]
+        if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+            config.memory_reservation(0).memory_reservation_for_growth(16 << 20).memory_guard_size(64 << 10);
+        }
         Ok(Self { engine: Engine::new(&config)?, linker: OnceLock::new() })
     }
 

@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::result_of;
 use crate::folders;
 use crate::mcp::{Asked, Direction, Exchange, Exchanges, Message, ToolResult, resource_text};
-use crate::rondo::write;
+use crate::rondo::{LARGEST_FILE, write};
 use crate::secrets::{StandIns, is_surely_credential};
 use crate::value::{Fields, Value, fields, without_secrets};
 
@@ -26,6 +26,7 @@ pub struct Recorder {
     exchanges: Exchanges,
     links: Option<Links>,
     steps: Vec<Step>,
+    is_too_large: bool,
     /// What a person should look at before relying on the recording.
     pub doubts: Vec<Diagnostic>,
 }
@@ -55,6 +56,7 @@ impl Recorder {
             exchanges: Exchanges::default(),
             links: settings.with_links.then(Links::default),
             steps: Vec::new(),
+            is_too_large: false,
             doubts: Vec::new(),
         }
     }
@@ -70,8 +72,19 @@ impl Recorder {
             return Ok(());
         };
         self.steps.push(step);
+        let text = self.text();
+        if text.len() > LARGEST_FILE && !std::mem::replace(&mut self.is_too_large, true) {
+            let doubt = format!(
+                "step {} takes the recording past the {} MiB that a rondo may have",
+                self.steps.len(),
+                LARGEST_FILE >> 20
+            );
+            self.doubts.push(
+                Diagnostic::warning(doubt).help("remove the large results, or record with `--no-result`"),
+            );
+        }
         let save = if self.may_overwrite { folders::save } else { folders::save_new };
-        save(&self.path, self.text().as_bytes())?;
+        save(&self.path, text.as_bytes())?;
         self.may_overwrite = true;
         Ok(())
     }

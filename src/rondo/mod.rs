@@ -30,6 +30,9 @@ use crate::diagnostic::{Source, Spanned};
 /// The variables that every file starts with.
 pub const BUILT_IN_NAMES: [&str; 3] = ["rondo_dir", "temp_dir", "run_id"];
 
+/// In bytes, for a rondo or a motif.
+pub const LARGEST_FILE: usize = 64 << 20;
+
 #[derive(Default)]
 pub struct Rondo {
     pub source: Option<Arc<Source>>,

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use crate::diagnostic::{Diagnostic, Position, Source};
 use crate::engine::Recording;
 use crate::folders;
-use crate::rondo::with_results;
+use crate::rondo::{LARGEST_FILE, with_results};
 
 /// For each file that had to change, how many results did, or why it could not.
 pub fn update(recordings: &[Recording]) -> Vec<Result<(PathBuf, usize), Diagnostic>> {
@@ -50,6 +50,14 @@ fn rewrite(source: &Arc<Source>, recordings: &[&Recording]) -> Result<usize, Dia
     if Source::read(&source.path)?.text != source.text {
         return Err(Diagnostic::error(format!("{path} was changed during the run, and is left as it is")));
     }
-    folders::replace(&source.path, &source.encode(&text))?;
+    let bytes = source.encode(&text);
+    if bytes.len() > LARGEST_FILE {
+        let message = format!(
+            "{path} is left as it is, since its results would take it past the limit of {} MiB",
+            LARGEST_FILE >> 20
+        );
+        return Err(Diagnostic::error(message).help("opt the large outputs out with `snapshot: false`"));
+    }
+    folders::replace(&source.path, &bytes)?;
     Ok(steps.len())
 }

@@ -167,6 +167,20 @@ impl Value {
         }
     }
 
+    /// What is left of `budget` bytes after about as many as this takes when it is written out.
+    /// Parts may be shared many times over, so it stops as soon as nothing is.
+    pub fn left_of(&self, budget: usize) -> Option<usize> {
+        const BYTES_PER_VALUE: usize = 16;
+        let budget = budget.checked_sub(BYTES_PER_VALUE)?;
+        match &self.0 {
+            Form::String(text) | Form::Encoded { json: text, .. } => budget.checked_sub(text.len()),
+            Form::List(elements) => elements.iter().try_fold(budget, |left, element| element.left_of(left)),
+            Form::Map(fields) => fields
+                .iter()
+                .try_fold(budget, |left, (key, field)| field.left_of(left.checked_sub(key.len())?)),
+        }
+    }
+
     /// For libraries that want a tree. It fails on nesting deeper than theirs.
     pub fn to_tree(&self) -> serde_json::Result<serde_json::Value> {
         serde_json::from_str(&self.json())

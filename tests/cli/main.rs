@@ -8,9 +8,13 @@ mod commands;
 mod contract;
 mod docs;
 mod expressions;
+#[cfg(target_os = "linux")]
+mod faults;
 mod files;
 mod flow;
 mod http;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mistakes;
 mod named;
 mod output;
@@ -18,6 +22,7 @@ mod plugins;
 #[cfg(unix)]
 mod processes;
 mod project;
+mod properties;
 mod real_servers;
 mod results;
 mod reuse;

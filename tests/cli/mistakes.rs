@@ -182,23 +182,7 @@ fn motifs_are_checked_with_the_rondo() {
 }
 
 #[test]
-fn a_file_that_would_fill_the_memory_or_the_stack() {
-    let levels = (1..30).map(|level| format!("x-{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
-    refuses(
-        &format!("x-0: &a0 [a]\n{}rondo: [{{value: *a29}}]", levels.collect::<String>()),
-        &["aliases expand"],
-    );
-    refuses(&format!("- value: {}1{}", "[".repeat(150), "]".repeat(150)), &["levels deep"]);
-    let project = Project::new();
-    for level in 0..30 {
-        project.write(
-            &format!("{level}.yaml"),
-            format!("rondo: [{{motif: {0}.yaml}}, {{motif: {0}.yaml}}]", level + 1),
-        );
-    }
-    project
-        .write("30.yaml", "rondo: [{print: a}]")
-        .refuses("- {motif: 0.yaml}", &["more than 1000000 steps"]);
+fn an_alias_inside_its_own_anchor() {
     refuses("x-a: &a [*a]\nrondo: [{print: a}]", &["inside the value that it names"]);
 }
 

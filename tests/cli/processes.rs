@@ -14,9 +14,12 @@ fn start(project: &Project, yaml: &str) -> Background {
 }
 
 fn nothing_is_left(project: &Project) {
-    let pids = project.read("pids");
-    assert_eq!(pids.lines().count(), 2);
-    for pid in pids.lines() {
+    assert_eq!(project.read("pids").lines().count(), 2);
+    wait_for_servers_to_go(project);
+}
+
+pub fn wait_for_servers_to_go(project: &Project) {
+    for pid in std::fs::read_to_string(project.path("pids")).unwrap_or_default().lines() {
         let state = || Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
         wait_until(|| matches!(state().trim_ascii().first(), None | Some(b'Z')));
     }

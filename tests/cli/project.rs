@@ -98,6 +98,30 @@ impl Project {
         command
     }
 
+    /// The same, started by a shell script in which `"$@"` stands for it.
+    #[cfg(unix)]
+    pub fn command_in(&self, script: &str, args: &[&str]) -> Command {
+        let (inner, mut shell) = (self.command(args), Command::new("sh"));
+        shell.args(["-c", script, "sh"]).arg(inner.get_program()).args(args);
+        shell.current_dir(self.folder.path()).stdin(Stdio::null());
+        for (name, value) in inner.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        shell
+    }
+
+    /// The names in a folder, in order.
+    pub fn files_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     pub fn run(&self, args: &[&str]) -> Run {
         self.command(args).output().unwrap().into()
     }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use clap::Subcommand;
 
+use super::signals::until_signal;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Ending, Event, Events};
 use crate::environment::Environment;
@@ -56,9 +57,9 @@ impl Plugin {
             Self::New(new) => new.run(&workshop),
             Self::Build(build) => build.run(&workshop).await,
             Self::Test(test) => test.run(&workshop).await,
-            Self::Add(add) => add.run(&workshop).await,
+            Self::Add(add) => until_signal(add.run(&workshop)).await,
             Self::Remove(remove) => remove.run(&workshop).await,
-            Self::Compile(compile) => compile.run(&workshop).await,
+            Self::Compile(compile) => until_signal(compile.run(&workshop)).await,
         };
         outcome.unwrap_or_else(|mistake| workshop.report(&[mistake]))
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Parser;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::rondo::yaml::{self, Content, Entry, Node};
-use crate::rondo::{CallKind, PluginEntry, Rondo};
+use crate::rondo::{CallKind, LARGEST_FILE, PluginEntry, Rondo};
 
 /// A rondo file as YAML. It is read in two goes, because its plugins say which words are step kinds.
 pub struct Document {
@@ -22,7 +22,7 @@ impl Document {
 
     /// The error is a mistake that leaves nothing to go on with.
     pub(super) fn read(path: &Path, mistakes: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
-        let source = Source::read(path)?;
+        let source = Source::read_within(path, LARGEST_FILE)?;
         let root = yaml::load(&source, mistakes)?;
         match &root.content {
             Content::Map(entries) => Ok(Self { source, span: root.span.clone(), entries: entries.clone() }),
@@ -47,7 +47,8 @@ impl Document {
     /// Whether a file that is no rondo is a list of data, and not one of steps that lacks its `rondo:`.
     pub fn is_data(path: &Path) -> bool {
         let is_step = |node: &Node| matches!(&node.content, Content::Map(entries) if entries.iter().any(|entry| CallKind::ALL.map(CallKind::key).contains(&entry.key.as_str())));
-        let root = Source::read(path).and_then(|source| yaml::load(&source, &mut Vec::new()));
+        let root =
+            Source::read_within(path, LARGEST_FILE).and_then(|source| yaml::load(&source, &mut Vec::new()));
         root.is_ok_and(
             |root| matches!(&root.content, Content::List(elements) if !elements.iter().any(is_step)),
         )

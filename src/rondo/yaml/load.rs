@@ -77,6 +77,10 @@ impl<'a> Loader<'a> {
 
     fn syntax_error(&self, error: &ScanError) -> Diagnostic {
         let span = self.span(*error.marker(), *error.marker());
+        // The scanner reads ahead through brackets, and so meets its own limit before ours.
+        if error.info() == "recursion limit exceeded" {
+            return too_deep(&span);
+        }
         let line = self.source.line(span.start.line);
         let diagnostic = Diagnostic::error(format!("this is not valid YAML: {}", error.info())).at(&span);
         let indentation = &line[..line.len() - line.trim_start().len()];
@@ -129,12 +133,7 @@ impl<'a> Loader<'a> {
     }
 
     fn refuse_depth(&self, span: &Span) -> Result<(), Diagnostic> {
-        if self.deepest > DEEPEST_NESTING {
-            return Err(
-                Diagnostic::error(format!("this is nested more than {DEEPEST_NESTING} levels deep")).at(span)
-            );
-        }
-        Ok(())
+        if self.deepest > DEEPEST_NESTING { Err(too_deep(span)) } else { Ok(()) }
     }
 
     fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<Content, Diagnostic> {
@@ -242,6 +241,10 @@ impl<'a> Loader<'a> {
             );
         }
     }
+}
+
+fn too_deep(span: &Span) -> Diagnostic {
+    Diagnostic::error(format!("this is nested more than {DEEPEST_NESTING} levels deep")).at(span)
 }
 
 fn is_text_tag(tag: &Tag) -> bool {

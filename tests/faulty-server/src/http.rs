@@ -48,6 +48,11 @@ fn exchange(server: &mut Server, mut stream: TcpStream, port: u16) -> std::io::R
         return Ok(());
     }
     let is_call = message["method"] == "tools/call";
+    if let Some(media_type) = path.strip_prefix("/flood/").filter(|_| is_call) {
+        write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: {media_type}\r\n\r\ndata: ")?;
+        return std::io::copy(&mut std::io::repeat(b'x'), &mut stream).map(drop);
+    }
+    let path = if path.starts_with("/flood/") { "/json" } else { path };
     // A token is named after the calls made before it, and is good for two more.
     let token = format!("t{}", server.calls);
     let shown = message["headers"]["authorization"]

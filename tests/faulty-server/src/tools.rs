@@ -1,10 +1,12 @@
+use std::io::Write;
+
 use serde_json::{Value as Json, json};
 
 use crate::has_quirk;
 use crate::interview::Interview;
 use crate::server::{Server, error, result};
 
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 15] = [
     "text",
     "result",
     "frames",
@@ -18,6 +20,8 @@ const NAMES: [&str; 13] = [
     "resume",
     "ask",
     "await_file",
+    "break_off",
+    "flood",
 ];
 
 impl Server {
@@ -56,6 +60,15 @@ impl Server {
                 text("it is there")
             }
             "stall" => return Vec::new(),
+            "break_off" => {
+                print!("{}", word("text").replace("$ID", &id.to_string()));
+                std::io::stdout().flush().ok();
+                std::process::exit(9);
+            }
+            "flood" => {
+                std::io::copy(&mut std::io::repeat(b'x'), &mut std::io::stdout()).ok();
+                return Vec::new();
+            }
             "exit" => {
                 eprint!(
                     "{}",

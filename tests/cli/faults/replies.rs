@@ -1,0 +1,66 @@
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::project::{Project, Run, fails, passes, wait_until};
+use crate::reuse::peers::{Host, text};
+
+fn reply(id: impl std::fmt::Display, text: &str) -> String {
+    format!(
+        r#"{{"jsonrpc": "2.0", "id": {id}, "result": {{"content": [{{"type": "text", "text": "{text}"}}]}}}}"#
+    )
+}
+
+#[test]
+fn a_server_that_is_killed_during_a_call() {
+    let project = Project::new();
+    let mut command = project.rondo("- {tool: stall}\n- {tool: count}").command(&["play", "rondo.yaml"]);
+    let ocarina = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until(|| !project.sent().is_empty());
+    let server = Pid::from_raw(project.read("pids").trim().parse().unwrap()).unwrap();
+    kill_process(server, Signal::KILL).unwrap();
+    Run::from(ocarina.wait_with_output().unwrap()).exits(1).says(&[
+        "the server exited",
+        "SIGKILL",
+        "1 skipped",
+    ]);
+}
+
+#[test]
+fn a_server_that_is_cut_off_in_a_line() {
+    let whole = reply("$ID", "done");
+    let step =
+        |text: &str| format!("- {{tool: break_off, args: {{text: '{text}'}}, expect: {{equals: done}}}}");
+    fails(&step(&whole[..whole.len() - 1]), &["the server exited", "in the middle of a line"]);
+    passes(&step(&whole));
+}
+
+#[test]
+fn a_late_reply_is_not_taken_for_that_of_the_next_call() {
+    let project = Project::new();
+    let given_up = "- {tool: count}\n- {tool: stall, timeout: 100ms, ignore_errors: true}\n";
+    project.play(given_up).exits(0);
+    let stalled =
+        project.received().into_iter().find(|message| message["params"]["name"] == "stall").unwrap();
+    let frames = json!([reply(&stalled["id"], "late"), reply("$ID", "own")].join("\n"));
+    project
+        .play(&format!("{given_up}- {{tool: frames, args: {{text: {frames}}}, expect: {{equals: own}}}}"))
+        .exits(0)
+        .never_says("warning");
+}
+
+#[test]
+fn replies_out_of_order_are_recorded_with_their_own_calls() {
+    let project = Project::new();
+    let mut host = Host::of(&project, &["record", "out.yaml", "faulty"]);
+    let stalled = host.begin_call("stall", json!({}));
+    host.begin_call(
+        "frames",
+        json!({ "text": ([reply("$ID", "second"), reply(stalled, "first")].join("\n")) }),
+    );
+    assert_eq!([text(&host.hear()), text(&host.hear())], ["second", "first"]);
+    host.leave().exits(0);
+    let rondo = project.read("out.yaml");
+    assert!(rondo.contains("- tool: stall\n    result: [{type: text, text: first}]"), "{rondo}");
+}

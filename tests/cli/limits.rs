@@ -1,0 +1,104 @@
+//! Past a limit the refusal is clear, and comes within a cap on memory and on processor time.
+
+use std::fs::File;
+
+use crate::project::{Project, Run};
+
+/// 2 GiB of addresses, and a minute that only a runaway reaches.
+const CAPPED: &str = r#"ulimit -v 2097152; ulimit -t 60; exec "$@""#;
+
+fn capped(project: &Project, args: &[&str]) -> Run {
+    project.command_in(CAPPED, args).output().unwrap().into()
+}
+
+fn play(project: &Project, yaml: &str) -> Run {
+    capped(project.rondo(yaml), &["play", "rondo.yaml"])
+}
+
+#[test]
+fn plugins_run_under_the_cap() {
+    let yaml = "- {tool: rows, args: {count: 20000}, grab: '.#', expect: {equals: 20000}}";
+    play(&Project::new(), yaml).exits(0).says(&["1 passed"]);
+}
+
+#[test]
+fn the_size_of_a_rondo() {
+    let project = Project::new();
+    File::create(project.path("huge.yaml")).unwrap().set_len(8 << 30).unwrap();
+    capped(&project, &["play", "huge.yaml"]).exits(2).says(&["huge.yaml is larger than the limit of 64 MiB"]);
+    play(&project, "- {motif: huge.yaml}").exits(2).says(&["limit of 64 MiB"]);
+    play(&project, "- {motif: /dev/zero}").exits(2).says(&["limit of 64 MiB"]);
+}
+
+#[test]
+fn nesting() {
+    let nested = |levels: usize| format!("- value: {}1{}", "[".repeat(levels), "]".repeat(levels));
+    play(&Project::new(), &nested(90)).exits(0);
+    let in_block_style = format!("- value:\n    {}1", "- ".repeat(1_000_000));
+    for yaml in [nested(150), nested(1_000_000), in_block_style] {
+        let run = play(&Project::new(), &yaml).exits(2).says(&["nested more than 100 levels deep"]);
+        assert!(run.said().len() < 2000);
+    }
+}
+
+#[test]
+fn aliases_of_aliases() {
+    let levels: String =
+        (1..30).map(|level| format!("x-{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
+    play(&Project::new(), &format!("x-0: &a0 [a]\n{levels}rondo: [{{value: *a29}}]"))
+        .exits(2)
+        .says(&["the aliases expand to more than 2000000 values"]);
+}
+
+#[test]
+fn templates_of_templates() {
+    for twice in ["'{{K}}{{K}}'", "['{{K}}', '{{K}}']", "{a: '{{K}}', b: '{{K}}'}"] {
+        let key = |level: u32| format!("  k{level}: {}\n", twice.replace('K', &format!("k{}", level - 1)));
+        let keys: String = (1..=60).map(key).collect();
+        let yaml = format!("keys:\n  k0: {}\n{keys}rondo: [{{print: '{{{{k60}}}}'}}]", "x".repeat(1000));
+        play(&Project::new(), &yaml).exits(2).says(&["the templates here expand to more than 256 MiB"]);
+    }
+}
+
+#[test]
+fn many_keys_that_are_each_within_the_limit() {
+    let keys: String = (1..=400).map(|key| format!("  k{key}: '{}'\n", "{{k0}}".repeat(1000))).collect();
+    let yaml = format!("keys:\n  k0: {}\n{keys}rondo: [{{print: a}}]", "x".repeat(10_000));
+    play(&Project::new(), &yaml).exits(2).says(&["the templates here expand to more than 256 MiB"]);
+}
+
+#[test]
+fn motifs_within_motifs() {
+    let chain = |length: usize, uses: usize| {
+        let project = Project::new();
+        for level in 1..length {
+            let step = format!("{{motif: {}.yaml}},", level + 1);
+            project.write(&format!("{level}.yaml"), format!("rondo: [{}]", step.repeat(uses)));
+        }
+        play(project.write(&format!("{length}.yaml"), "rondo: [{print: deep}]"), "- {motif: 1.yaml}")
+    };
+    chain(32, 1).exits(0).says(&["deep"]);
+    chain(33, 1).exits(2).says(&["the motifs are nested more than 32 deep"]);
+    chain(30, 2).exits(2).says(&["more than 1000000 steps"]);
+}
+
+#[test]
+fn a_reply_that_never_ends() {
+    let project = Project::new();
+    play(&project, "- {tool: flood}").exits(1).says(&["more than 256 MiB"]);
+    let (_server, address) = project.http_server(&[]);
+    for media_type in ["application/json", "text/event-stream"] {
+        let yaml = format!("server: {{url: '{address}/flood/{media_type}'}}\nrondo: [{{tool: count}}]");
+        play(&project, &yaml).exits(1).says(&["more than 256 MiB"]);
+    }
+}
+
+#[test]
+fn update_takes_no_rondo_past_the_limit() {
+    let project = Project::new();
+    let yaml = format!("server: demo\nrondo: [{{list_tools: true}}]\n#{}\n", "-".repeat((64 << 20) - 100));
+    capped(project.write("rondo.yaml", &yaml), &["play", "rondo.yaml", "--update"])
+        .exits(1)
+        .says(&["left as it is", "limit of 64 MiB"]);
+    assert!(project.read("rondo.yaml") == yaml);
+}
