@@ -1,0 +1,63 @@
+# A tag such as v0.1.0 becomes a release with an archive and a wheel for each platform.
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]*"]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        # A Linux binary needs the C library that it was built on, or a later one.
+        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+        with: {persist-credentials: false}
+      - uses: actions/setup-python@v5
+        with: {python-version: "3.12"}
+      - name: Build
+        run: |
+          rustup toolchain install 1.95.0 --profile minimal --no-self-update
+          rustup default 1.95.0
+          pip install maturin==1.17.0
+          maturin build --release --out dist
+      - name: Try the wheel
+        run: |
+          pip install dist/*.whl
+          test "$(ocarina --version)" = "ocarina ${GITHUB_REF_NAME#v}"
+          ocarina play examples/demo/quickstart.yaml examples/demo/control-flow.yaml
+          ocarina plugin list
+      - name: Pack the binary under the name that action/install asks for
+        run: |
+          binary=ocarina
+          if [ "$RUNNER_OS" = Windows ]; then binary=ocarina.exe; fi
+          archive=$(echo "ocarina-$RUNNER_OS-$RUNNER_ARCH.tar.gz" | tr '[:upper:]' '[:lower:]')
+          cp "target/release/$binary" .
+          tar -czf "dist/$archive" "$binary" LICENSE
+      - uses: actions/upload-artifact@v4
+        with: {name: "${{ matrix.runner }}", path: dist}
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {merge-multiple: true}
+      - name: Publish
+        run: |
+          sha256sum ocarina* >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes ./*
+        env:
+          GH_TOKEN: ${{ github.token }}
