@@ -11,7 +11,8 @@ const TYPES: [&str; 10] =
     ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
 thread_local! {
-    static COMPILED: Memo<Expression> = Memo::default();
+    /// Trees are small and slow to parse, and all of a rondo's are inspected before the first one runs.
+    static COMPILED: Memo<Expression, 10_000> = Memo::default();
 }
 
 pub struct Expression {

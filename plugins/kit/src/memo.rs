@@ -4,19 +4,17 @@ use std::rc::Rc;
 
 use crate::Result;
 
-/// A templated pattern may differ on every item of a loop, so the memo cannot keep them all.
-const CAPACITY: usize = 256;
-
 /// Compiled patterns and expressions by their source, kept for as long as the instance lives.
-pub struct Memo<T>(RefCell<BTreeMap<String, Rc<T>>>);
+/// A templated pattern may differ on every item of a loop, so it cannot keep them all.
+pub struct Memo<T, const CAPACITY: usize = 256>(RefCell<BTreeMap<String, Rc<T>>>);
 
-impl<T> Default for Memo<T> {
+impl<T, const CAPACITY: usize> Default for Memo<T, CAPACITY> {
     fn default() -> Self {
         Self(RefCell::default())
     }
 }
 
-impl<T> Memo<T> {
+impl<T, const CAPACITY: usize> Memo<T, CAPACITY> {
     pub fn get(&self, source: &str, compile: impl FnOnce(&str) -> Result<T>) -> Result<Rc<T>> {
         let mut known = self.0.borrow_mut();
         if let Some(compiled) = known.get(source) {
