@@ -94,10 +94,18 @@ impl ReportFlags {
                 Format::Html => report::html(transcript),
                 Format::Github => return self.tell_github(transcript, file, console),
             };
-            file.map_or_else(|| Ok(console.out(&text)), |file| folders::save(file, text.as_bytes()))
+            match file {
+                Some(file) => folders::save(file, text.as_bytes())?,
+                None => console.out(&text),
+            }
+            Ok(())
         };
-        self.all().map(write).filter_map(Result::err).map(|error| console.diagnose(&error.into())).count()
-            == 0
+        let mut are_written = true;
+        for error in self.all().map(write).filter_map(Result::err) {
+            console.diagnose(&error.into());
+            are_written = false;
+        }
+        are_written
     }
 
     fn tell_github(
