@@ -95,8 +95,9 @@ impl<'a> Checker<'a> {
         self.close_file(rondo, &mut names, false);
 
         for unused in given.iter().filter(|name| !names.was_read(name) && !self.inputs.is_replay) {
-            let warning =
-                Diagnostic::warning(format!("nothing in the rondo uses `{unused}`, which `-e` sets"));
+            let warning = Diagnostic::warning(format!(
+                "nothing in the rondo uses `{unused}`, which the command line sets"
+            ));
             self.report(warning.suggest(unused, names.read().filter(|name| !given.contains(name))));
         }
         self.unused_columns(&names);

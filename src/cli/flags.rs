@@ -29,7 +29,7 @@ pub struct DetailFlags {
     /// Print every JSON-RPC frame on stderr
     #[arg(long)]
     trace: bool,
-    /// Show only failures, warnings and the tally
+    /// Show only failures, warnings, `print` and the tally
     #[arg(short, long, conflicts_with = "verbose")]
     quiet: bool,
     /// Show whole outputs, and what servers write to stderr
