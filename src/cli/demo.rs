@@ -1,19 +1,19 @@
 use std::io::IsTerminal;
 
-use crate::engine::Ending;
+use crate::engine::RunStatus;
 use crate::report::{Console, one_line};
 
-pub async fn run(console: &Console) -> Ending {
+pub async fn run(console: &Console) -> RunStatus {
     if std::io::stdin().is_terminal() {
         console.err(
             "This is an MCP server, waiting for a client on stdin. Try `ocarina hum demo -- list_tasks`.\n",
         );
     }
-    match crate::demo::serve().await {
-        Ok(()) => Ending::Held,
+    match crate::tools::demo::serve().await {
+        Ok(()) => RunStatus::Passed,
         Err(error) => {
             console.err(&format!("error: {}\n", one_line(&format!("{error:#}"))));
-            Ending::Failed
+            RunStatus::Failed
         }
     }
 }

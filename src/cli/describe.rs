@@ -6,15 +6,15 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::flags::{DetailFlags, EnvFileFlag, Output, OutputFlag};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::folders;
+use crate::base::output_tail::OutputTail;
+use crate::base::secrets::SecretSubstitutions;
 use crate::contract::{self, Contract};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, observer};
-use crate::folders;
-use crate::mcp::{GivenServer, Session, Target};
+use crate::engine::{RunStatus, observer};
+use crate::mcp::{ServerArgument, ServerTarget, Session};
 use crate::report::{self, Console, Verbosity, one_line, printable};
-use crate::rondo::{DEFAULT_SERVER, write};
-use crate::secrets::StandIns;
-use crate::tail::Tail;
+use crate::syntax::{DEFAULT_SERVER, write};
 
 #[derive(Args)]
 pub struct Docs {
@@ -39,8 +39,8 @@ pub struct Init {
 }
 
 impl Docs {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
-        let compose = |contract: &Contract, _: &GivenServer| match self.format.output {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
+        let compose = |contract: &Contract, _: &ServerArgument| match self.format.output {
             Output::Text => contract::markdown(contract),
             Output::Json => printable(&format!("{:#}\n", contract.to_json())).into_owned(),
         };
@@ -49,14 +49,14 @@ impl Docs {
 }
 
 impl Init {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         if let Some(taken) = self.out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
-            return Err(Diagnostic::error(format!(
-                "{} is there already, and `init` overwrites nothing",
-                taken.display()
-            )));
+            return Err(Diagnostic::error(
+                Code::Usage,
+                format!("{} is there already, and `init` overwrites nothing", taken.display()),
+            ));
         }
-        let stand_ins = StandIns::for_server(&self.words);
+        let stand_ins = SecretSubstitutions::for_server(&self.words);
         self.write_up(
             console,
             |contract, server| {
@@ -70,24 +70,24 @@ impl Init {
     async fn write_up(
         &self,
         console: &Arc<Console>,
-        compose: impl Fn(&Contract, &GivenServer) -> String,
+        compose: impl Fn(&Contract, &ServerArgument) -> String,
         save: fn(&Path, &[u8]) -> anyhow::Result<()>,
-    ) -> Result<Ending, Diagnostic> {
-        let server = GivenServer::find(&self.words, &self.environment.load()?)?;
+    ) -> Result<RunStatus, Diagnostic> {
+        let server = ServerArgument::find(&self.words, &self.environment.load()?)?;
         let events = report::events(console, self.detail.get(), Vec::new());
-        let (target, stderr) = (Target::new(server.endpoint.clone()), Tail::default());
-        let fail = |failure: Diagnostic, ending| {
+        let (target, stderr) = (ServerTarget::new(server.endpoint.clone()), OutputTail::default());
+        let fail = |failure: Diagnostic, status| {
             console.diagnose(
                 &stderr.take().into_iter().fold(failure, |failure, tail| failure.note("stderr", tail)),
             );
-            Ok(ending)
+            Ok(status)
         };
         let session = match Session::start(&target, &observer(&events, DEFAULT_SERVER), &stderr).await {
             Ok(session) => session,
             Err(error) => {
                 return fail(
                     error.within(&format!("cannot {} the server", target.endpoint.verb())).into(),
-                    Ending::Unreachable,
+                    RunStatus::Unreachable,
                 );
             }
         };
@@ -97,7 +97,7 @@ impl Init {
                 compose(&contract, &server)
             }
             Err(error) => {
-                return fail(error.within("cannot read what the server offers").into(), Ending::Failed);
+                return fail(error.within("cannot read what the server offers").into(), RunStatus::Failed);
             }
         };
         session.close().await;
@@ -107,9 +107,9 @@ impl Init {
             Some(path) => match save(path, text.as_bytes()) {
                 Ok(()) if self.detail.get().verbosity == Verbosity::Quiet => {}
                 Ok(()) => console.err(&format!("Wrote {}\n", one_line(&path.display().to_string()))),
-                Err(error) => return fail(error.into(), Ending::Failed),
+                Err(error) => return fail(error.into(), RunStatus::Failed),
             },
         }
-        Ok(Ending::Held)
+        Ok(RunStatus::Passed)
     }
 }

@@ -7,11 +7,11 @@ use serde_json::{Value as Json, json};
 
 use super::setup::sandbox;
 use super::survey::{Survey, SurveyFlags, prefix, review};
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::contract::{Finding, Issue};
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
-use crate::report::{BAD, Console, DIM, GOOD, Verbosity, WARY, counted, one_line};
-use crate::rondo::CallKind;
+use crate::engine::RunStatus;
+use crate::report::{Console, DIM, GREEN, RED, Verbosity, YELLOW, counted, one_line};
+use crate::syntax::CallKind;
 
 #[derive(Args)]
 pub struct Diff {
@@ -27,7 +27,7 @@ struct Differences {
 }
 
 impl Diff {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let survey = Survey::new(&self.flags, false, console)?;
         let found = self.differences(&survey).await;
         let breaks = found
@@ -38,34 +38,39 @@ impl Diff {
         if let Some(found) = found.as_ref().ok().filter(|_| !survey.is_json) {
             console.out(&text(found, breaks, survey.verbosity));
         }
-        let ending =
-            found.as_ref().err().copied().unwrap_or(if breaks > 0 { Ending::Failed } else { Ending::Held });
+        let status = found.as_ref().err().copied().unwrap_or(if breaks > 0 {
+            RunStatus::Failed
+        } else {
+            RunStatus::Passed
+        });
         let Differences { findings, unused } = found.unwrap_or_default();
         Ok(survey.conclude(
-            ending,
+            status,
             json!({ "changes": findings.iter().map(as_json).collect::<Json>(), "unused": unused }),
         ))
     }
 
-    async fn differences(&self, survey: &Survey<'_>) -> Result<Differences, Ending> {
+    async fn differences(&self, survey: &Survey<'_>) -> Result<Differences, RunStatus> {
         let score = survey
             .setup
             .read_one(&self.rondo)
             .await
-            .or_else(|mistake| survey.stop(&mistake, Ending::Refused))?;
+            .or_else(|mistake| survey.stop(&mistake, RunStatus::Invalid))?;
         let sandbox = sandbox(&survey.setup.events);
         let (engine, found) = score.prepare_servers(survey.setup.stage(&score, &sandbox)).await;
         survey.say(&found);
-        let engine = engine.ok_or(Ending::Refused)?;
+        let engine = engine.ok_or(RunStatus::Invalid)?;
         let (rondo, mut plan, earlier) = (engine.rondo, engine.plan().await, survey.lock_of(&self.rondo)?);
-        if let Some(mistake) = plan.mistakes.first() {
-            return survey.stop(mistake, Ending::Refused);
+        if let Some(mistake) = plan.diagnostics.first() {
+            return survey.stop(mistake, RunStatus::Invalid);
         }
         // The question is about the rondo as it stands, with the values that its keys have now.
         plan.calls.iter_mut().for_each(|call| call.arguments.templated.clone_from(&call.arguments.unknown));
         if rondo.servers.is_empty() {
-            return survey
-                .stop(&Diagnostic::error("the rondo names no server to compare it with"), Ending::Refused);
+            return survey.stop(
+                &Diagnostic::error(Code::Usage, "the rondo names no server to compare it with"),
+                RunStatus::Invalid,
+            );
         }
         let contracts = survey.contracts(&engine, true).await?;
         let tools = plan.calls.iter().filter(|planned| planned.call.kind == CallKind::Tool);
@@ -95,7 +100,7 @@ fn text(found: &Differences, breaks: usize, verbosity: Verbosity) -> String {
     let line = |finding: &Finding| {
         let Finding { issue, subject, successor, diagnostic, .. } = finding;
         let mark =
-            if diagnostic.is_error() { format!("{BAD}✗{BAD:#}") } else { format!("{WARY}!{WARY:#}") };
+            if diagnostic.is_error() { format!("{RED}✗{RED:#}") } else { format!("{YELLOW}!{YELLOW:#}") };
         let said = match (issue, successor) {
             (Issue::Gone, Some(successor)) => format!("`{subject}` is gone; it may be `{successor}` now"),
             (Issue::Gone, None) => format!("`{subject}` is gone"),
@@ -112,8 +117,8 @@ fn text(found: &Differences, breaks: usize, verbosity: Verbosity) -> String {
         text += &format!("{DIM}- not used: {}{DIM:#}\n", one_line(&found.unused.join(", ")));
     }
     match breaks {
-        0 if !found.findings.is_empty() => format!("{text}{WARY}Nothing is sure to break.{WARY:#}\n"),
-        0 => format!("{text}{GOOD}The rondo fits.{GOOD:#}\n"),
-        _ => format!("{text}{BAD}The rondo would break in {}.{BAD:#}\n", counted(breaks, "place")),
+        0 if !found.findings.is_empty() => format!("{text}{YELLOW}Nothing is sure to break.{YELLOW:#}\n"),
+        0 => format!("{text}{GREEN}The rondo fits.{GREEN:#}\n"),
+        _ => format!("{text}{RED}The rondo would break in {}.{RED:#}\n", counted(breaks, "place")),
     }
 }

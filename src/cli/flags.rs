@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use crate::diagnostic::Diagnostic;
-use crate::environment::Environment;
-use crate::report::{Detail, Verbosity};
-use crate::value::{Value, parse_duration};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::environment::Environment;
+use crate::base::value::{Value, parse_duration};
+use crate::report::{OutputOptions, Verbosity};
 
 #[derive(Args)]
 pub struct OutputFlag {
@@ -38,13 +38,13 @@ pub struct DetailFlags {
 }
 
 impl DetailFlags {
-    pub fn get(&self) -> Detail {
+    pub fn get(&self) -> OutputOptions {
         let verbosity = match (self.quiet, self.verbose) {
             (true, _) => Verbosity::Quiet,
             (_, true) => Verbosity::Verbose,
             _ => Verbosity::Normal,
         };
-        Detail { verbosity, trace: self.trace }
+        OutputOptions { verbosity, trace: self.trace }
     }
 }
 
@@ -86,10 +86,10 @@ impl RondoFlags {
     pub fn variables(&self) -> Result<Vec<(String, String)>, Diagnostic> {
         let mut variables = self.extra_vars.clone();
         for word in &self.secrets {
-            let (name, value) =
-                assignment(word).map_err(|_| Diagnostic::error("`--secret` takes NAME=VALUE"))?;
+            let (name, value) = assignment(word)
+                .map_err(|_| Diagnostic::error(Code::Usage, "`--secret` takes NAME=VALUE"))?;
             Value::output(value.as_str()).keep_secret();
-            crate::secrets::add(&value);
+            crate::base::secrets::add(&value);
             variables.push((name, value));
         }
         Ok(variables)
@@ -99,8 +99,8 @@ impl RondoFlags {
 fn redirect(text: &str) -> Result<(String, Vec<String>), String> {
     let expected = "expected NAME=TARGET, as in default=https://staging.example.com/mcp";
     let (name, target) =
-        assignment(text).ok().filter(|(name, _)| !crate::web::is_url(name)).ok_or(expected)?;
-    if crate::web::is_url(&target) || Path::new(&target).is_file() {
+        assignment(text).ok().filter(|(name, _)| !crate::base::web::is_url(name)).ok_or(expected)?;
+    if crate::base::web::is_url(&target) || Path::new(&target).is_file() {
         return Ok((name, vec![target]));
     }
     let words = shlex::split(&target).ok_or("a quote in the command is never closed")?;

@@ -6,14 +6,14 @@ use super::flags::{DetailFlags, Output, OutputFlag, assignment};
 use super::perform::{Part, Performance};
 use super::setup::Setup;
 use super::signals::Signals;
-use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::engine::{Ending, Event, Options, Summary};
-use crate::environment::Environment;
-use crate::lock;
+use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
+use crate::base::environment::Environment;
+use crate::base::sync::lock;
+use crate::base::value::{Fields, Value};
+use crate::engine::{Event, Options, RunStatus, RunSummary};
+use crate::project::LoadedRondo;
 use crate::report::{self, Console, HumReport, LastOutput, Report, Transcriber};
-use crate::rondo::{Action, Call, CallKind, DEFAULT_SERVER, Form, Rondo, Step};
-use crate::suite::Score;
-use crate::value::{Fields, Value};
+use crate::syntax::{Action, Call, CallKind, DEFAULT_SERVER, Rondo, Step, TemplatedValue};
 
 const USAGE: &str = "ocarina hum [OPTIONS] SERVER... -- TOOL [NAME=VALUE]...";
 
@@ -30,7 +30,7 @@ pub struct Hum {
 }
 
 impl Hum {
-    pub async fn run(self, console: &Arc<Console>) -> Ending {
+    pub async fn run(self, console: &Arc<Console>) -> RunStatus {
         let (detail, transcript, output) = (self.detail.get(), Arc::default(), LastOutput::default());
         let reports: Vec<Box<dyn Report>> = match self.format.output {
             Output::Json => vec![Box::new(Transcriber::new(&transcript, false)), Box::new(output.clone())],
@@ -47,13 +47,13 @@ impl Hum {
                     jobs: 1,
                 };
                 performance
-                    .give(&[Part { score: &Score::of(rondo), events }], &mut Signals::listen(), |_| {})
+                    .give(&[Part { score: &LoadedRondo::of(rondo), events }], &mut Signals::listen(), |_| {})
                     .await
                     .summary
             }
             Err(mistake) => {
                 events(&Event::Diagnostic(&mistake));
-                Summary::of(Ending::Refused)
+                RunSummary::of(RunStatus::Invalid)
             }
         };
         let mut transcript = lock(&transcript);
@@ -61,7 +61,7 @@ impl Hum {
         if self.format.output == Output::Json {
             console.out(&report::json_report(&transcript, lock(&output.0).as_ref()));
         }
-        transcript.summary.ending
+        transcript.summary.status
     }
 }
 
@@ -70,14 +70,17 @@ fn one_call(words: &[String]) -> Result<(Vec<String>, Rondo), Diagnostic> {
     // The last one, since the server's own command may have a `--` too.
     let parts = words.iter().rposition(|word| word == "--").map(|at| (&words[..at], &words[at + 1..]));
     let Some((server @ [_, ..], [tool, assignments @ ..])) = parts else {
-        return Err(Diagnostic::error("give the server, then `--`, then the tool").note("usage", USAGE));
+        return Err(
+            Diagnostic::error(Code::Usage, "give the server, then `--`, then the tool").note("usage", USAGE)
+        );
     };
     let mut args = Fields::new();
     for word in assignments {
-        let misplaced = || Diagnostic::error(format!("`{word}` is not NAME=VALUE")).note("usage", USAGE);
+        let misplaced =
+            || Diagnostic::error(Code::Usage, format!("`{word}` is not NAME=VALUE")).note("usage", USAGE);
         let (name, value) = assignment(word).map_err(|_| misplaced())?;
         if args.insert(name.clone(), Value::string(value)).is_some() {
-            return Err(Diagnostic::error(format!("the argument `{name}` is given twice")));
+            return Err(Diagnostic::error(Code::Usage, format!("the argument `{name}` is given twice")));
         }
     }
     let call = Call {
@@ -91,6 +94,6 @@ fn one_call(words: &[String]) -> Result<(Vec<String>, Rondo), Diagnostic> {
 }
 
 /// What the shell hands over is text, with no templates in it.
-fn fixed(value: Value) -> Spanned<Form> {
-    Spanned::new(Form::Fixed(value), &Span::default())
+fn fixed(value: Value) -> Spanned<TemplatedValue> {
+    Spanned::new(TemplatedValue::Fixed(value), &Span::default())
 }

@@ -8,12 +8,14 @@ use clap::Args;
 use super::flags::{DetailFlags, Output, OutputFlag, RondoFlags, assignment, positive_duration};
 use super::setup::{Setup, sandbox};
 use super::signals::Signals;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Event, Events, Options};
-use crate::load::{self, Results, Stats, Threshold};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::folders;
+use crate::base::secrets::mask;
+use crate::base::sync::lock;
+use crate::engine::{Event, EventSink, Options, RunStatus};
+use crate::plugin;
 use crate::report::{self, Console, printable};
-use crate::secrets::mask;
-use crate::{folders, lock, plugin};
+use crate::tools::load::{self, Results, Stats, Threshold};
 
 const USUAL_DURATION: Duration = Duration::from_secs(10);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -70,7 +72,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Load {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         plugin::prefer_optimised_code();
         let mut signals = Signals::listen();
         self.reports.iter().try_for_each(|(_, file)| folders::refuse_unwritable(file, &[&self.rondo]))?;
@@ -79,7 +81,7 @@ impl Load {
         let (score, sandbox) = (setup.read_one(&self.rondo).await?, sandbox(&events));
         let (engine, found) = score.prepare(setup.stage(&score, &sandbox)).await;
         found.iter().for_each(|diagnostic| events(&Event::Diagnostic(diagnostic)));
-        let Some(engine) = engine else { return Ok(Ending::Refused) };
+        let Some(engine) = engine else { return Ok(RunStatus::Invalid) };
 
         let load = load::Load {
             users: self.vus.get().into(),
@@ -98,20 +100,20 @@ impl Load {
             never = setup.heed(&mut signals) => never,
             never = show_progress(&load.stats, &events) => never,
         };
-        events(&Event::Ended(&crate::engine::Summary::default()));
+        events(&Event::RunFinished(&crate::engine::RunSummary::default()));
         if let Err(failure) = outcome {
             console.diagnose(&failure);
-            return Ok(Ending::Unreachable);
+            return Ok(RunStatus::Unreachable);
         }
         let (stats, was_interrupted) = (lock(&load.stats), setup.interrupt.is_cancelled());
         let results = Results::new(title, load.users, &stats, &self.thresholds, was_interrupted);
         let is_written = self.write(&results, console);
         Ok(if was_interrupted {
-            Ending::Interrupted
+            RunStatus::Interrupted
         } else if results.is_ok() && is_written {
-            Ending::Held
+            RunStatus::Passed
         } else {
-            Ending::Failed
+            RunStatus::Failed
         })
     }
 
@@ -129,7 +131,7 @@ impl Load {
     }
 }
 
-async fn show_progress<T>(stats: &Mutex<Stats>, events: &Events) -> T {
+async fn show_progress<T>(stats: &Mutex<Stats>, events: &EventSink) -> T {
     loop {
         tokio::time::sleep(PROGRESS_INTERVAL).await;
         let stats = lock(stats);

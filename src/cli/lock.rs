@@ -6,12 +6,12 @@ use serde_json::{Value as Json, json};
 
 use super::setup::sandbox;
 use super::survey::{Survey, SurveyFlags, lock_path};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::folders;
 use crate::contract::{self, Change, Class, compare, word_diff};
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
-use crate::folders;
-use crate::report::{BAD, BOLD, Console, DIM, GOOD, Verbosity, WARY, counted, one_line};
-use crate::rondo::DEFAULT_SERVER;
+use crate::engine::RunStatus;
+use crate::report::{BOLD, Console, DIM, GREEN, RED, Verbosity, YELLOW, counted, one_line};
+use crate::syntax::DEFAULT_SERVER;
 
 #[derive(Args)]
 pub struct Lock {
@@ -30,16 +30,16 @@ pub struct Lock {
 type Changes = Vec<(String, Change)>;
 
 impl Lock {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let survey = Survey::new(&self.flags, false, console)?;
         let path = self.out.clone().unwrap_or_else(|| lock_path(&self.rondo));
         let changes = self.lock_or_check(&path, &survey).await;
         let has_drifted =
             changes.iter().flatten().any(|(_, change)| self.check && change.class != Class::New);
-        let ending = changes.as_ref().err().copied().unwrap_or(if has_drifted {
-            Ending::Failed
+        let status = changes.as_ref().err().copied().unwrap_or(if has_drifted {
+            RunStatus::Failed
         } else {
-            Ending::Held
+            RunStatus::Passed
         });
         let as_json = |(server, change): &(String, Change)| {
             let mut entry = json!(change);
@@ -47,31 +47,31 @@ impl Lock {
             entry
         };
         Ok(survey.conclude(
-            ending,
+            status,
             json!({ "file": path, "changes": changes.iter().flatten().map(as_json).collect::<Json>() }),
         ))
     }
 
-    async fn lock_or_check(&self, path: &Path, survey: &Survey<'_>) -> Result<Changes, Ending> {
+    async fn lock_or_check(&self, path: &Path, survey: &Survey<'_>) -> Result<Changes, RunStatus> {
         let score = survey
             .setup
             .read_one(&self.rondo)
             .await
-            .or_else(|mistake| survey.stop(&mistake, Ending::Refused))?;
+            .or_else(|mistake| survey.stop(&mistake, RunStatus::Invalid))?;
         let sandbox = sandbox(&survey.setup.events);
         let (engine, found) = score.prepare_servers(survey.setup.stage(&score, &sandbox)).await;
         survey.say(&found);
-        let engine = engine.ok_or(Ending::Refused)?;
+        let engine = engine.ok_or(RunStatus::Invalid)?;
         let servers = &engine.rondo.servers;
         let pinned = self
             .pinned(path, servers.is_empty())
-            .or_else(|mistake| survey.stop(&mistake, Ending::Refused))?;
+            .or_else(|mistake| survey.stop(&mistake, RunStatus::Invalid))?;
         let contracts = survey.contracts(&engine, true).await?;
         let used: Vec<&str> = (0..servers.len())
             .filter(|index| engine.uses_server(*index))
             .map(|index| servers[index].key.as_str())
             .collect();
-        let live = contract::Lock(
+        let live = contract::LockFile(
             contracts
                 .into_iter()
                 .map(|(index, contract)| (servers[index].key.value.clone(), contract))
@@ -82,7 +82,7 @@ impl Lock {
         let changes = pinned.as_ref().map(|pinned| changes(pinned, &live, &used)).unwrap_or_default();
         if !self.check {
             folders::save(path, live.to_text().as_bytes())
-                .or_else(|error| survey.stop(&error.into(), Ending::Failed))?;
+                .or_else(|error| survey.stop(&error.into(), RunStatus::Failed))?;
         }
         if !survey.is_json {
             let is_shown = |change: &&(String, Change)| {
@@ -95,21 +95,23 @@ impl Lock {
         Ok(changes)
     }
 
-    fn pinned(&self, path: &Path, has_no_server: bool) -> Result<Option<contract::Lock>, Diagnostic> {
+    fn pinned(&self, path: &Path, has_no_server: bool) -> Result<Option<contract::LockFile>, Diagnostic> {
         match (self.check, path.exists()) {
-            _ if has_no_server => Err(Diagnostic::error("the rondo names no server to lock")),
+            _ if has_no_server => Err(Diagnostic::error(Code::Usage, "the rondo names no server to lock")),
             _ if path
                 .canonicalize()
                 .is_ok_and(|path| self.rondo.canonicalize().is_ok_and(|rondo| rondo == path)) =>
             {
-                Err(Diagnostic::error("`--out` names the rondo itself"))
+                Err(Diagnostic::error(Code::Usage, "`--out` names the rondo itself"))
             }
-            (true, false) => Err(Diagnostic::error(format!("there is no lock file {}", path.display()))
-                .help("`ocarina lock` without `--check` writes it")),
-            (true, true) => contract::Lock::read(path).map(Some),
+            (true, false) => {
+                Err(Diagnostic::error(Code::Usage, format!("there is no lock file {}", path.display()))
+                    .help("`ocarina lock` without `--check` writes it"))
+            }
+            (true, true) => contract::LockFile::read(path).map(Some),
             (false, false) => Ok(None),
             // Writing it anew is the way out of a merge conflict, but it may be some other file altogether.
-            (false, true) => contract::Lock::read(path).map(Some).or_else(|unreadable| {
+            (false, true) => contract::LockFile::read(path).map(Some).or_else(|unreadable| {
                 let is_lock = std::fs::read_to_string(path)
                     .is_ok_and(|text| text.contains("\"servers\"") || text.trim().is_empty());
                 if is_lock || self.out.is_none() {
@@ -121,21 +123,21 @@ impl Lock {
         }
     }
 
-    fn last_line(&self, path: &Path, live: &contract::Lock, changes: &Changes) -> String {
+    fn last_line(&self, path: &Path, live: &contract::LockFile, changes: &Changes) -> String {
         let path = one_line(&path.display().to_string());
         let tools = counted(live.0.values().map(|contract| contract.tools.len()).sum(), "tool");
         match changes.iter().filter(|(_, change)| change.class != Class::New).count() {
             _ if !self.check => format!("Locked {tools} in {path}\n"),
-            0 => format!("{GOOD}Nothing in {path} has changed.{GOOD:#}\n"),
+            0 => format!("{GREEN}Nothing in {path} has changed.{GREEN:#}\n"),
             count => format!(
-                "{BAD}{} since {path}.{BAD:#} `ocarina lock` accepts what is there now.\n",
+                "{RED}{} since {path}.{RED:#} `ocarina lock` accepts what is there now.\n",
                 counted(count, "change")
             ),
         }
     }
 }
 
-fn changes(pinned: &contract::Lock, live: &contract::Lock, used: &[&str]) -> Changes {
+fn changes(pinned: &contract::LockFile, live: &contract::LockFile, used: &[&str]) -> Changes {
     let mut changes = Changes::new();
     for (key, before) in &pinned.0 {
         let gone =
@@ -164,8 +166,8 @@ fn listed<'a>(changes: impl Iterator<Item = &'a (String, Change)>) -> String {
     for (server, change) in changes {
         if last.replace(change.class) != Some(change.class) {
             let (style, heading) = match change.class {
-                Class::Breaking => (BAD, "breaking"),
-                Class::Wording => (WARY, "wording"),
+                Class::Breaking => (RED, "breaking"),
+                Class::Wording => (YELLOW, "wording"),
                 Class::Compatible => (BOLD, "compatible"),
                 Class::New => (DIM, "new"),
             };

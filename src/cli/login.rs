@@ -6,11 +6,11 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::flags::{DetailFlags, EnvFileFlag};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, observer};
-use crate::mcp::{self, Endpoint, NamedServers, Web};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::engine::{RunStatus, observer};
+use crate::mcp::{self, Endpoint, HttpEndpoint, NamedServers};
 use crate::report::{self, Console, one_line};
-use crate::rondo::DEFAULT_SERVER;
+use crate::syntax::DEFAULT_SERVER;
 
 #[derive(Args)]
 pub struct Login {
@@ -47,19 +47,19 @@ pub struct Logout {
 }
 
 impl Login {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let web = self.server.web()?;
         if self.client_secret.is_some() && self.client_id.is_none() {
-            return Err(Diagnostic::error("a client secret needs `--client-id`"));
+            return Err(Diagnostic::error(Code::Usage, "a client secret needs `--client-id`"));
         }
         let events = report::events(console, self.detail.get(), Vec::new());
-        let fail = |error: mcp::Error, ending| {
+        let fail = |error: mcp::McpError, status| {
             console.diagnose(&error.within(&format!("cannot log in to {}", web.address())).into());
-            Ok(ending)
+            Ok(status)
         };
         let challenge = match mcp::Login::challenge_of(&web, &observer(&events, DEFAULT_SERVER)).await {
             Ok(challenge) => challenge,
-            Err(error) => return fail(error, Ending::Unreachable),
+            Err(error) => return fail(error, RunStatus::Unreachable),
         };
         let Self { scopes, client_id, client_secret, client_metadata_url, port, .. } = self;
         let login =
@@ -84,31 +84,32 @@ impl Login {
                         file.display()
                     )) + "\n"),
                 );
-                Ok(Ending::Held)
+                Ok(RunStatus::Passed)
             }
-            Err(error) => fail(error, Ending::Failed),
+            Err(error) => fail(error, RunStatus::Failed),
         }
     }
 }
 
 impl Logout {
-    pub fn run(self, console: &Console) -> Result<Ending, Diagnostic> {
+    pub fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
         let web = self.web()?;
         let said = if mcp::logout(&web)? { "Logged out of" } else { "There is no login for" };
         console.out(&format!("{said} {}\n", web.address()));
-        Ok(Ending::Held)
+        Ok(RunStatus::Passed)
     }
 
-    fn web(&self) -> Result<Box<Web>, Diagnostic> {
-        if crate::web::is_url(&self.server) {
-            return Web::new(&self.server).map_err(Diagnostic::error);
+    fn web(&self) -> Result<Box<HttpEndpoint>, Diagnostic> {
+        if crate::base::web::is_url(&self.server) {
+            return HttpEndpoint::new(&self.server)
+                .map_err(|message| Diagnostic::error(Code::InvalidServer, message));
         }
         match NamedServers::load(Path::new(""))?.find(&self.server, &self.environment.load()?)? {
             Endpoint::Http(web) => Ok(web),
-            _ => Err(Diagnostic::error(format!(
-                "`{}` is a command, and only a server with a URL has a login",
-                self.server
-            ))),
+            _ => Err(Diagnostic::error(
+                Code::Usage,
+                format!("`{}` is a command, and only a server with a URL has a login", self.server),
+            )),
         }
     }
 }

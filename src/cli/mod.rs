@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::signals::until_signal;
-use crate::engine::Ending;
+use crate::engine::RunStatus;
 use crate::report::Console;
 
 const INTERRUPTED: u8 = 130;
@@ -88,7 +88,23 @@ enum Command {
     Demo,
 }
 
-pub async fn run() -> ExitCode {
+/// Blocks and motifs may nest as deep as their limits allow, and each level takes stack.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> anyhow::Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let exit_code = runtime.block_on(run());
+        // A plugin may still be compiling after a signal, and that is not worth waiting for.
+        runtime.shutdown_background();
+        crate::base::folders::stop_writing();
+        exit_code
+    })?;
+    Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
+async fn run() -> ExitCode {
     let command = Cli::parse().command;
     let console = Console::new();
     let outcome = match command {
@@ -104,7 +120,7 @@ pub async fn run() -> ExitCode {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "ocarina", &mut script);
             console.out(&String::from_utf8_lossy(&script));
-            Ok(Ending::Held)
+            Ok(RunStatus::Passed)
         }
         Command::Record(record) => record.run(&console).await,
         Command::Mock(mock) => mock.run(&console).await,
@@ -116,16 +132,16 @@ pub async fn run() -> ExitCode {
         Command::Plugin(plugin) => Ok(plugin.run(&console).await),
         Command::Demo => Ok(demo::run(&console).await),
     };
-    let ending = outcome.unwrap_or_else(|mistake| {
+    let status = outcome.unwrap_or_else(|mistake| {
         console.diagnose(&mistake);
-        Ending::Refused
+        RunStatus::Invalid
     });
     let lost_output = console.lost_output();
-    ExitCode::from(match ending {
-        Ending::Held if !lost_output => 0,
-        Ending::Held | Ending::Failed => 1,
-        Ending::Refused => 2,
-        Ending::Unreachable => 3,
-        Ending::Interrupted => INTERRUPTED,
+    ExitCode::from(match status {
+        RunStatus::Passed if !lost_output => 0,
+        RunStatus::Passed | RunStatus::Failed => 1,
+        RunStatus::Invalid => 2,
+        RunStatus::Unreachable => 3,
+        RunStatus::Interrupted => INTERRUPTED,
     })
 }

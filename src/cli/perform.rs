@@ -8,15 +8,15 @@ use indexmap::IndexSet;
 
 use super::setup::{Setup, sandbox};
 use super::signals::Signals;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Coverage, Ending, Engine, Event, Events, Recording, Stage, Summary};
-use crate::lock;
-use crate::suite::{self, Data, Score};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::sync::lock;
+use crate::engine::{Coverage, Engine, Event, EventSink, Recording, RunStatus, RunSummary, Stage};
+use crate::project::{self, Data, LoadedRondo};
 
 /// One rondo of a performance, with the events that are its own.
 pub struct Part<'a> {
-    pub score: &'a Score,
-    pub events: Events,
+    pub score: &'a LoadedRondo,
+    pub events: EventSink,
 }
 
 pub struct Performance<'a> {
@@ -28,7 +28,7 @@ pub struct Performance<'a> {
 
 #[derive(Default)]
 pub struct Performed {
-    pub summary: Summary,
+    pub summary: RunSummary,
     /// How many rondos or rows ran, and how many of them failed.
     pub runs: usize,
     pub failed_runs: usize,
@@ -58,18 +58,19 @@ impl Performance<'_> {
         };
         let prepared = tokio::select! {
             prepared = prepare_all => prepared,
-            () = signals.next() => return Performed { summary: Summary::of(Ending::Interrupted), ..Performed::default() },
+            () = signals.next() => return Performed { summary: RunSummary::of(RunStatus::Interrupted), ..Performed::default() },
         };
         let (engines, found): (Vec<_>, Vec<_>) = prepared.into_iter().unzip();
         let said: IndexSet<&Diagnostic> =
-            found.iter().flatten().filter(|diagnostic| suite::holds(diagnostic, &found)).collect();
+            found.iter().flatten().filter(|diagnostic| project::holds(diagnostic, &found)).collect();
         said.into_iter().for_each(|diagnostic| (self.setup.events)(&Event::Diagnostic(diagnostic)));
         let Some(engines) = engines.into_iter().collect::<Option<Vec<_>>>() else {
             return Performed::default();
         };
 
         let (started, coverage) = (Instant::now(), Mutex::default());
-        let performed = Mutex::new(Performed { summary: Summary::of(Ending::Held), ..Performed::default() });
+        let performed =
+            Mutex::new(Performed { summary: RunSummary::of(RunStatus::Passed), ..Performed::default() });
         let play_all = async {
             let play = async |(index, engine)| {
                 self.play(engine, &performed, &coverage).await;
@@ -94,7 +95,7 @@ impl Performance<'_> {
         };
         performed.summary.duration = started.elapsed();
         if self.setup.interrupt.is_cancelled() {
-            performed.summary.ending = Ending::Interrupted;
+            performed.summary.status = RunStatus::Interrupted;
         }
         performed
     }
@@ -110,7 +111,7 @@ impl Performance<'_> {
             };
             let mut performed = lock(performed);
             performed.runs += 1;
-            performed.failed_runs += usize::from(finish.summary.ending != Ending::Held);
+            performed.failed_runs += usize::from(finish.summary.status != RunStatus::Passed);
             performed.summary.add(&finish.summary);
             performed.recordings.append(&mut finish.recordings);
         }

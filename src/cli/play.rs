@@ -9,17 +9,18 @@ use super::perform::{Part, Performance, Performed};
 use super::reports::ReportFlags;
 use super::setup::Setup;
 use super::signals::Signals;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Coverage, Ending, Event, Events, Options, Snapshots};
-use crate::environment::Environment;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::environment::Environment;
+use crate::base::folders;
+use crate::base::sync::lock;
+use crate::engine::{Coverage, Event, EventSink, Options, RunStatus, Snapshots};
 use crate::mcp::Cassette;
+use crate::project::{self, Data, LoadedRondo, Shard, Watch};
 use crate::report::{
-    self, BOLD, Collector, Console, DIM, Report, Tape, Taper, TextReport, Transcriber, Transcript, counted,
-    one_line,
+    self, BOLD, CassetteFile, CassetteWriter, Collector, Console, DIM, Report, TextReport, Transcriber,
+    Transcript, counted, one_line,
 };
-use crate::rondo::TagFilter;
-use crate::suite::{self, Data, Score, Shard, Watch};
-use crate::{folders, lock};
+use crate::syntax::TagFilter;
 
 #[derive(Args)]
 pub struct Play {
@@ -92,12 +93,12 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 /// Where one rondo, or the suite as a whole, reports to.
 struct Outlet {
     console: Arc<Console>,
-    events: Events,
+    events: EventSink,
     transcript: Arc<Mutex<Transcript>>,
 }
 
 impl Play {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let mut signals = Signals::listen();
         let inputs = || self.data.iter().chain(&self.replay).chain(self.inputs.environment.files());
         let mut taken: Vec<&Path> = self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect();
@@ -109,28 +110,33 @@ impl Play {
         self.reports.refuse_unusable(&taken)?;
         loop {
             let mut watch = self.watch.then(|| Watch::new(&self.paths, inputs().cloned().collect()));
-            let ending = self.once(console, &mut signals, watch.as_mut()).await;
-            let Some(watch) = watch.filter(|_| ending != Ending::Interrupted) else { return Ok(ending) };
+            let status = self.once(console, &mut signals, watch.as_mut()).await;
+            let Some(watch) = watch.filter(|_| status != RunStatus::Interrupted) else { return Ok(status) };
             console.err(&format!("{DIM}Waiting for a change. Ctrl-C ends this.{DIM:#}\n\n"));
             tokio::select! {
                 () = watch.change() => {}
-                () = signals.next() => return Ok(Ending::Interrupted),
+                () = signals.next() => return Ok(RunStatus::Interrupted),
             }
         }
     }
 
-    async fn once(&self, console: &Arc<Console>, signals: &mut Signals, watch: Option<&mut Watch>) -> Ending {
+    async fn once(
+        &self,
+        console: &Arc<Console>,
+        signals: &mut Signals,
+        watch: Option<&mut Watch>,
+    ) -> RunStatus {
         let collector =
             Collector::named_by(&self.inputs.environment.load().unwrap_or_else(|_| Environment::default()));
         let keeps_transcript = self.reports.need_transcript() || matches!(collector, Ok(Some(_)));
-        let tape = self.record.as_deref().map(Tape::new);
+        let tape = self.record.as_deref().map(CassetteFile::new);
         let outlet = |console: Arc<Console>| self.outlet(console, keeps_transcript, tape.as_ref());
         let (whole, mut outlets) = (outlet(console.clone()), Vec::new());
         let say = |diagnostic: Diagnostic| (whole.events)(&Event::Diagnostic(&diagnostic));
 
         let mut performed = Performed::default();
         match self.read(&whole.events, watch).await {
-            Err(mistakes) => mistakes.into_iter().for_each(say),
+            Err(diagnostics) => diagnostics.into_iter().for_each(say),
             Ok((setup, scores, data)) => {
                 let is_crowded = self.jobs.get() > 1 && scores.len() > 1;
                 outlets.extend(
@@ -155,12 +161,17 @@ impl Play {
                     .await;
             }
         }
-        if performed.summary.ending != Ending::Refused {
-            tape.iter().filter(|_| performed.summary.ending == Ending::Held).for_each(|tape| tape.open());
+        if performed.summary.status != RunStatus::Invalid {
+            tape.iter()
+                .filter(|_| performed.summary.status == RunStatus::Passed)
+                .for_each(|tape| tape.open());
             let mut failures = self.sum_up(&performed, console);
             failures.extend(tape.as_ref().and_then(|tape| tape.failure()));
-            performed.summary.ending =
-                performed.summary.ending.max(if failures.is_empty() { Ending::Held } else { Ending::Failed });
+            performed.summary.status = performed.summary.status.max(if failures.is_empty() {
+                RunStatus::Passed
+            } else {
+                RunStatus::Failed
+            });
             failures.into_iter().for_each(say);
         }
 
@@ -177,12 +188,17 @@ impl Play {
             other => other.map(drop),
         };
         if let Err(cause) = traced {
-            console.diagnose(&Diagnostic::warning(format!("no traces were sent: {cause}")));
+            console.diagnose(&Diagnostic::warning(Code::Usage, format!("no traces were sent: {cause}")));
         }
-        transcript.summary.ending.max(if is_written { Ending::Held } else { Ending::Failed })
+        transcript.summary.status.max(if is_written { RunStatus::Passed } else { RunStatus::Failed })
     }
 
-    fn outlet(&self, console: Arc<Console>, keeps_transcript: bool, tape: Option<&Arc<Tape>>) -> Outlet {
+    fn outlet(
+        &self,
+        console: Arc<Console>,
+        keeps_transcript: bool,
+        tape: Option<&Arc<CassetteFile>>,
+    ) -> Outlet {
         let (transcript, detail) = (Arc::default(), self.detail.get());
         let mut reports: Vec<Box<dyn Report>> = Vec::new();
         if self.reports.is_text() {
@@ -192,7 +208,7 @@ impl Play {
             reports.push(Box::new(Transcriber::new(&transcript, self.reports.need_details())));
         }
         if let Some(tape) = tape {
-            reports.push(Box::new(Taper::new(tape)));
+            reports.push(Box::new(CassetteWriter::new(tape)));
         }
         Outlet { events: report::events(&console, detail, reports), console, transcript }
     }
@@ -203,9 +219,9 @@ impl Play {
 
     async fn read(
         &self,
-        events: &Events,
+        events: &EventSink,
         watch: Option<&mut Watch>,
-    ) -> Result<(Setup, Vec<Score>, Option<Data>), Vec<Diagnostic>> {
+    ) -> Result<(Setup, Vec<LoadedRondo>, Option<Data>), Vec<Diagnostic>> {
         let data = self.data.as_deref().map(Data::read).transpose().map_err(|mistake| vec![mistake])?;
         let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
         let options = Options {
@@ -233,20 +249,18 @@ impl Play {
             ..Options::default()
         };
         let setup = Setup::new(&self.inputs, options, events).map_err(|mistake| vec![mistake])?;
-        let mut mistakes = Vec::new();
-        let mut scores = setup.read(&self.paths, &mut mistakes).await;
+        let mut diagnostics = Vec::new();
+        let mut scores = setup.read(&self.paths, &mut diagnostics).await;
         watch.into_iter().for_each(|watch| watch.add(&scores));
-        if mistakes.iter().any(Diagnostic::is_error) {
-            return Err(mistakes);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(diagnostics);
         }
-        suite::keep_selected(&mut scores, &setup.options.tags);
+        project::keep_selected(&mut scores, &setup.options.tags);
         self.shard.inspect(|shard| shard.keep(&mut scores));
-        mistakes.extend(
-            scores.is_empty().then(|| {
-                Diagnostic::warning("this shard has no rondo, as there are more shards than rondos")
-            }),
-        );
-        mistakes.iter().for_each(|warning| events(&Event::Diagnostic(warning)));
+        diagnostics.extend(scores.is_empty().then(|| {
+            Diagnostic::warning(Code::Usage, "this shard has no rondo, as there are more shards than rondos")
+        }));
+        diagnostics.iter().for_each(|warning| events(&Event::Diagnostic(warning)));
         Ok((setup, scores, data))
     }
 
@@ -264,7 +278,7 @@ impl Play {
         }
         let mut failures = Vec::new();
         if self.update {
-            let updated = suite::update(&performed.recordings);
+            let updated = project::update(&performed.recordings);
             if updated.is_empty() {
                 show("No `result` was changed.\n");
             }
@@ -289,7 +303,8 @@ impl Play {
 }
 
 fn shortfalls(coverage: &Coverage, least: f64) -> Vec<Diagnostic> {
-    let short = |what: String| Diagnostic::error(format!("{what}, and `--min-coverage` is {least}%"));
+    let short =
+        |what: String| Diagnostic::error(Code::Usage, format!("{what}, and `--min-coverage` is {least}%"));
     if coverage.is_empty() && least > 0.0 {
         return vec![short("no server was started".to_owned())];
     }

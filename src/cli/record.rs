@@ -5,14 +5,16 @@ use clap::Args;
 
 use super::flags::{DetailFlags, EnvFileFlag};
 use super::signals::Signals;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, observer};
-use crate::folders;
-use crate::mcp::{GivenServer, Relay};
-use crate::record::{Recorder, Settings};
-use crate::report::{self, Console, Detail, Report, Tape, Taper, Verbosity, counted, one_line};
-use crate::rondo::DEFAULT_SERVER;
-use crate::secrets::StandIns;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::folders;
+use crate::base::secrets::SecretSubstitutions;
+use crate::engine::{RunStatus, observer};
+use crate::mcp::{Relay, ServerArgument};
+use crate::report::{
+    self, CassetteFile, CassetteWriter, Console, OutputOptions, Report, Verbosity, counted, one_line,
+};
+use crate::syntax::DEFAULT_SERVER;
+use crate::tools::record::{Recorder, Settings};
 
 #[derive(Args)]
 #[command(
@@ -43,11 +45,11 @@ pub struct Record {
 }
 
 impl Record {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let mut signals = Signals::listen();
         self.refuse_unusable_files()?;
-        let stand_ins = StandIns::for_server(&self.words);
-        let server = GivenServer::find(&self.words, &self.environment.load()?)?;
+        let stand_ins = SecretSubstitutions::for_server(&self.words);
+        let server = ServerArgument::find(&self.words, &self.environment.load()?)?;
         let settings = Settings {
             path: self.out.clone(),
             force: self.force,
@@ -55,17 +57,17 @@ impl Record {
             with_links: !self.no_link,
         };
         let mut recorder = Recorder::new(settings, &server.as_written, stand_ins);
-        let tape = self.cassette.as_deref().map(Tape::new);
+        let tape = self.cassette.as_deref().map(CassetteFile::new);
         // A host shows a server's stderr in its logs, so that is passed on.
-        let Detail { verbosity, trace } = self.detail.get();
-        let detail = Detail {
+        let OutputOptions { verbosity, trace } = self.detail.get();
+        let detail = OutputOptions {
             verbosity: if verbosity == Verbosity::Quiet { verbosity } else { Verbosity::Verbose },
             trace,
         };
         let events = report::events(
             console,
             detail,
-            tape.iter().map(|tape| Box::new(Taper::new(tape)) as Box<dyn Report>).collect(),
+            tape.iter().map(|tape| Box::new(CassetteWriter::new(tape)) as Box<dyn Report>).collect(),
         );
 
         let relay = match Relay::open(&server.endpoint, &observer(&events, DEFAULT_SERVER)).await {
@@ -73,7 +75,7 @@ impl Record {
             Err(error) => {
                 console
                     .diagnose(&error.within(&format!("cannot {} the server", server.endpoint.verb())).into());
-                return Ok(Ending::Unreachable);
+                return Ok(RunStatus::Unreachable);
             }
         };
         // The host's session goes on, and a later write has all the calls.
@@ -99,14 +101,16 @@ impl Record {
         failures.iter().for_each(|failure| console.diagnose(failure));
         let path = one_line(&self.out.display().to_string());
         match recorder.step_count() {
-            0 => console
-                .diagnose(&Diagnostic::warning(format!("the host made no call, so {path} was not written"))),
+            0 => console.diagnose(&Diagnostic::warning(
+                Code::Usage,
+                format!("the host made no call, so {path} was not written"),
+            )),
             count if unwritten.is_none() && verbosity != Verbosity::Quiet => {
                 console.err(&format!("Recorded {} in {path}\n", counted(count, "step")))
             }
             _ => {}
         }
-        Ok(if failures.is_empty() && unwritten.is_none() { Ending::Held } else { Ending::Failed })
+        Ok(if failures.is_empty() && unwritten.is_none() { RunStatus::Passed } else { RunStatus::Failed })
     }
 
     fn refuse_unusable_files(&self) -> Result<(), Diagnostic> {
@@ -115,7 +119,7 @@ impl Record {
             .chain(&self.cassette)
             .find(|path| !self.force && path.symlink_metadata().is_ok())
         {
-            return Err(Diagnostic::error(format!("{} is there already", taken.display()))
+            return Err(Diagnostic::error(Code::Usage, format!("{} is there already", taken.display()))
                 .help("`--force` overwrites it"));
         }
         folders::refuse_unwritable(&self.out, &[])?;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 
-use crate::diagnostic::Diagnostic;
-use crate::folders;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::folders;
 use crate::report::{self, Console, Transcript};
 
 #[derive(Args)]
@@ -75,7 +75,7 @@ impl ReportFlags {
     /// So that a long run is not played for a report that cannot be written.
     pub fn refuse_unusable(&self, inputs: &[&Path]) -> Result<(), Diagnostic> {
         if self.documents_on_stdout() > 1 {
-            return Err(Diagnostic::error("only one report can go to stdout")
+            return Err(Diagnostic::error(Code::Usage, "only one report can go to stdout")
                 .help("write the others as `--report FORMAT=FILE`"));
         }
         let files: Vec<&Path> = self.all().filter_map(|(_, file)| file).collect();

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::setup::sandbox;
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
-use crate::environment::Environment;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::environment::Environment;
+use crate::engine::RunStatus;
 use crate::plugin::Loader;
-use crate::report::{self, Console, Detail};
+use crate::report::{self, Console, OutputOptions};
 
 #[derive(Args)]
 pub struct Schema {
@@ -17,16 +17,16 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub async fn run(self, console: &Arc<Console>) -> Ending {
-        let sandbox = sandbox(&report::events(console, Detail::USUAL, Vec::new()));
-        let mut mistakes = Vec::new();
+    pub async fn run(self, console: &Arc<Console>) -> RunStatus {
+        let sandbox = sandbox(&report::events(console, OutputOptions::USUAL, Vec::new()));
+        let mut diagnostics = Vec::new();
         let loader = Loader { sandbox: &sandbox, environment: &Environment::default() };
-        let registry = loader.visible_to(self.rondo.as_deref(), &mut mistakes).await;
-        mistakes.iter().for_each(|mistake| console.diagnose(mistake));
-        if mistakes.iter().any(Diagnostic::is_error) {
-            return Ending::Refused;
+        let registry = loader.visible_to(self.rondo.as_deref(), &mut diagnostics).await;
+        diagnostics.iter().for_each(|mistake| console.diagnose(mistake));
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return RunStatus::Invalid;
         }
-        console.json(&crate::editor::schema(&registry));
-        Ending::Held
+        console.json(&crate::tools::editor::schema(&registry));
+        RunStatus::Passed
     }
 }

@@ -10,12 +10,16 @@ use clap::Args;
 use super::flags::{DetailFlags, RondoFlags, positive_duration};
 use super::setup::{Setup, sandbox};
 use super::signals::Signals;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Event, Options};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::secrets;
+use crate::engine::{Event, Options, RunStatus};
 use crate::mcp::Cassette;
+use crate::plugin;
+use crate::project;
 use crate::report::{self, Console, counted, one_line};
-use crate::serve::{Address, Door, Limits, RondoTool, Tls, Toolbox, mock_over_http, mock_over_stdio};
-use crate::{plugin, secrets, suite};
+use crate::tools::serve::{
+    Address, HttpListener, Limits, RondoTool, Tls, Toolbox, mock_over_http, mock_over_stdio,
+};
 
 #[derive(Args)]
 pub struct Serve {
@@ -69,12 +73,12 @@ struct HttpFlags {
 }
 
 impl HttpFlags {
-    async fn open(&self, from_environment: Option<String>) -> Result<Option<Door>, Diagnostic> {
+    async fn open(&self, from_environment: Option<String>) -> Result<Option<HttpListener>, Diagnostic> {
         from_environment.as_deref().into_iter().for_each(secrets::add);
         let Some(address) = self.http else { return Ok(None) };
         let token = self.token.clone().or(from_environment).map(|token| token.trim().to_owned());
         if token.as_deref() == Some("") {
-            return Err(Diagnostic::error("the token is empty"));
+            return Err(Diagnostic::error(Code::Usage, "the token is empty"));
         }
         token.as_deref().into_iter().for_each(secrets::add);
         let tls = self
@@ -82,16 +86,16 @@ impl HttpFlags {
             .clone()
             .zip(self.tls_key.clone())
             .map(|(certificate, key)| Tls { certificate, key });
-        Ok(Some(Door::open(address, token, tls).await?))
+        Ok(Some(HttpListener::open(address, token, tls).await?))
     }
 }
 
-fn announce(what: &str, door: Option<&Door>, console: &Console) {
+fn announce(what: &str, door: Option<&HttpListener>, console: &Console) {
     console.err(&format!("Serving {} on {}\n", one_line(what), door.map_or("stdio", |door| &door.url)));
 }
 
 impl Serve {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         plugin::prefer_optimised_code();
         let (events, mut signals) =
             (report::events(console, self.detail.get(), Vec::new()), Signals::listen());
@@ -111,11 +115,11 @@ impl Serve {
             }
         }
         found.extend(
-            of_rondos.iter().flatten().filter(|diagnostic| suite::holds(diagnostic, &of_rondos)).cloned(),
+            of_rondos.iter().flatten().filter(|diagnostic| project::holds(diagnostic, &of_rondos)).cloned(),
         );
         found.iter().for_each(|diagnostic| events(&Event::Diagnostic(diagnostic)));
         if found.iter().any(Diagnostic::is_error) {
-            return Ok(Ending::Refused);
+            return Ok(RunStatus::Invalid);
         }
         let door = self.http.open(setup.environment.get("OCARINA_TOKEN")).await?;
         announce(&counted(tools.len(), "tool"), door.as_ref(), console);
@@ -127,18 +131,19 @@ impl Serve {
         let toolbox = &*Box::leak(Box::new(Toolbox::new(tools, limits, console, self.detail.get())));
         tokio::select! { () = toolbox.serve(door) => {}, () = signals.next() => {} }
         toolbox.wind_down(signals.next()).await;
-        Ok(Ending::Held)
+        Ok(RunStatus::Passed)
     }
 }
 
 impl Mock {
-    pub async fn run(self, console: &Console) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
         let (cassette, mut signals) = (Cassette::read(&self.cassette)?, Signals::listen());
         let (servers, path) = (cassette.servers(), self.cassette.display());
         let key = match (self.server.as_deref(), servers.first()) {
-            (_, None) => return Err(Diagnostic::error(format!("{path} has no exchange"))),
+            (_, None) => return Err(Diagnostic::error(Code::Usage, format!("{path} has no exchange"))),
             (Some(key), _) if !servers.contains(key) => {
-                return Err(Diagnostic::error(format!("{path} has no server `{key}`")).suggest(key, servers));
+                return Err(Diagnostic::error(Code::Usage, format!("{path} has no server `{key}`"))
+                    .suggest(key, servers));
             }
             (key, Some(first)) => key.unwrap_or(first),
         };
@@ -156,6 +161,6 @@ impl Mock {
             }
         };
         tokio::select! { () = serve => {}, () = signals.next() => {} }
-        Ok(Ending::Held)
+        Ok(RunStatus::Passed)
     }
 }

@@ -4,9 +4,9 @@ use clap::Args;
 use serde_json::json;
 
 use super::flags::{Output, OutputFlag};
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
-use crate::mcp::{NamedServers, Outline};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::engine::RunStatus;
+use crate::mcp::{NamedServers, ServerListing};
 use crate::report::{Console, table};
 
 #[derive(Args)]
@@ -19,12 +19,12 @@ pub struct Servers {
 
 impl Servers {
     /// A file that cannot be read is reported, and the others are listed all the same.
-    pub fn run(self, console: &Console) -> Result<Ending, Diagnostic> {
+    pub fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
         if let Some(absent) = self.rondo.as_ref().filter(|rondo| !rondo.is_file()) {
-            return Err(Diagnostic::error(format!("there is no file {}", absent.display())));
+            return Err(Diagnostic::error(Code::Usage, format!("there is no file {}", absent.display())));
         }
         let folder = self.rondo.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let (named, mistakes) = NamedServers::load_what_can_be(folder);
+        let (named, diagnostics) = NamedServers::load_what_can_be(folder);
         let outlines = named.outlines();
         match self.format.output {
             Output::Json => console.json(&json!({ "servers": outlines })),
@@ -32,12 +32,12 @@ impl Servers {
                 console.out(&table(["NAME", "TRANSPORT", "SOURCE", "TARGET"], outlines.iter().map(row)))
             }
         }
-        mistakes.iter().for_each(|mistake| console.diagnose(mistake));
-        Ok(if mistakes.is_empty() { Ending::Held } else { Ending::Refused })
+        diagnostics.iter().for_each(|mistake| console.diagnose(mistake));
+        Ok(if diagnostics.is_empty() { RunStatus::Passed } else { RunStatus::Invalid })
     }
 }
 
-fn row(outline: &Outline) -> [String; 4] {
+fn row(outline: &ServerListing) -> [String; 4] {
     let names = |what: &str, names: &[String]| {
         if names.is_empty() { String::new() } else { format!(" ({what}: {})", names.join(", ")) }
     };

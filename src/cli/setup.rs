@@ -6,22 +6,22 @@ use tokio_util::sync::CancellationToken;
 
 use super::flags::RondoFlags;
 use super::signals::Signals;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Event, Events, Options, Stage};
-use crate::environment::Environment;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::environment::Environment;
+use crate::engine::{Event, EventSink, Options, Stage};
 use crate::plugin::{Loader, Sandbox};
-use crate::suite::{self, Score};
+use crate::project::{self, LoadedRondo};
 
 pub struct Setup {
     pub environment: Environment,
     pub options: Options,
-    pub events: Events,
+    pub events: EventSink,
     pub interrupt: CancellationToken,
     pub stop: CancellationToken,
 }
 
 impl Setup {
-    pub fn new(flags: &RondoFlags, options: Options, events: &Events) -> Result<Self, Diagnostic> {
+    pub fn new(flags: &RondoFlags, options: Options, events: &EventSink) -> Result<Self, Diagnostic> {
         let options =
             Options { extra_vars: flags.variables()?, redirects: flags.redirects.clone(), ..options };
         let mut environment = flags.environment.load()?;
@@ -29,7 +29,7 @@ impl Setup {
         Ok(Self::of(environment, options, events))
     }
 
-    pub fn of(environment: Environment, options: Options, events: &Events) -> Self {
+    pub fn of(environment: Environment, options: Options, events: &EventSink) -> Self {
         Self {
             environment,
             options,
@@ -39,19 +39,22 @@ impl Setup {
         }
     }
 
-    pub async fn read(&self, paths: &[PathBuf], mistakes: &mut Vec<Diagnostic>) -> Vec<Score> {
+    pub async fn read(&self, paths: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Vec<LoadedRondo> {
         let loader = Loader { sandbox: &sandbox(&self.events), environment: &self.environment };
-        suite::read(paths, &loader, &self.options, mistakes).await
+        project::read(paths, &loader, &self.options, diagnostics).await
     }
 
     /// For a command that takes a file and no folder.
-    pub async fn read_one(&self, path: &PathBuf) -> Result<Score, Diagnostic> {
+    pub async fn read_one(&self, path: &PathBuf) -> Result<LoadedRondo, Diagnostic> {
         if path.is_dir() {
-            return Err(Diagnostic::error(format!("{} is a folder; give one rondo", path.display())));
+            return Err(Diagnostic::error(
+                Code::Usage,
+                format!("{} is a folder; give one rondo", path.display()),
+            ));
         }
-        let mut mistakes = Vec::new();
-        let mut score = self.read(std::slice::from_ref(path), &mut mistakes).await.remove(0);
-        score.mistakes.append(&mut mistakes);
+        let mut diagnostics = Vec::new();
+        let mut score = self.read(std::slice::from_ref(path), &mut diagnostics).await.remove(0);
+        score.diagnostics.append(&mut diagnostics);
         Ok(score)
     }
 
@@ -65,13 +68,13 @@ impl Setup {
     }
 
     /// A sandbox serves one rondo.
-    pub fn stage<'a>(&'a self, score: &'a Score, sandbox: &'a Sandbox) -> Stage<'a> {
+    pub fn stage<'a>(&'a self, score: &'a LoadedRondo, sandbox: &'a Sandbox) -> Stage<'a> {
         let Self { environment, options, events, interrupt, stop } = self;
         Stage { registry: &score.registry, sandbox, environment, options, events, interrupt, stop }
     }
 }
 
-pub fn sandbox(events: &Events) -> Sandbox {
+pub fn sandbox(events: &EventSink) -> Sandbox {
     let events = events.clone();
     Sandbox::new(move |plugin| events(&Event::Compiling(plugin)))
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::RunStatus;
 
 /// How long the run has to act on a second signal. It cannot while a full pipe blocks its thread.
 const LAST_CHANCE: Duration = Duration::from_secs(1);
@@ -30,12 +30,12 @@ impl Signals {
 
 /// For a command with nothing to wind up: dropping it stops its servers and removes its scratch files.
 pub async fn until_signal(
-    command: impl Future<Output = Result<Ending, Diagnostic>>,
-) -> Result<Ending, Diagnostic> {
+    command: impl Future<Output = Result<RunStatus, Diagnostic>>,
+) -> Result<RunStatus, Diagnostic> {
     let mut signals = Signals::listen();
     tokio::select! {
         outcome = command => outcome,
-        () = signals.next() => Ok(Ending::Interrupted),
+        () = signals.next() => Ok(RunStatus::Interrupted),
     }
 }
 
@@ -50,7 +50,7 @@ fn relay(sender: mpsc::UnboundedSender<()>) -> io::Result<()> {
                 sender.send(()).ok();
             }
             std::thread::sleep(LAST_CHANCE);
-            crate::folders::stop_writing();
+            crate::base::folders::stop_writing();
             std::process::exit(super::INTERRUPTED.into())
         })
     };

@@ -8,13 +8,13 @@ use serde_json::{Value as Json, json};
 
 use super::flags::{DetailFlags, Output, OutputFlag, RondoFlags};
 use super::setup::Setup;
-use crate::contract::{Contract, Finding, Lock, Reviewer};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Engine, Event, Events, Options, Plan};
-use crate::lock;
-use crate::mcp::Target;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::sync::lock;
+use crate::contract::{Contract, Finding, LockFile, Reviewer};
+use crate::engine::{Engine, Event, EventSink, Options, Plan, RunStatus};
+use crate::mcp::ServerTarget;
 use crate::report::{self, Console, Verbosity, diagnostic_json};
-use crate::rondo::{Rondo, Server};
+use crate::syntax::{Rondo, ServerSpec};
 
 #[derive(clap::Args)]
 pub struct SurveyFlags {
@@ -37,7 +37,7 @@ pub struct Survey<'a> {
     /// Every error and warning so far.
     said: Arc<Mutex<IndexSet<Diagnostic>>>,
     /// Rondos commonly share a server, which then starts once.
-    known: Mutex<Vec<(Target, Contract)>>,
+    known: Mutex<Vec<(ServerTarget, Contract)>>,
 }
 
 impl<'a> Survey<'a> {
@@ -46,7 +46,7 @@ impl<'a> Survey<'a> {
         let asides = report::events(console, flags.detail.get(), Vec::new());
         let said = Arc::new(Mutex::new(IndexSet::new()));
         let heard = said.clone();
-        let events: Events = Arc::new(move |event| {
+        let events: EventSink = Arc::new(move |event| {
             if let Event::Diagnostic(diagnostic) = event {
                 lock(&heard).insert((*diagnostic).clone());
             }
@@ -68,9 +68,9 @@ impl<'a> Survey<'a> {
         diagnostics.into_iter().for_each(|diagnostic| (self.setup.events)(&Event::Diagnostic(diagnostic)));
     }
 
-    pub fn stop<T>(&self, mistake: &Diagnostic, ending: Ending) -> Result<T, Ending> {
+    pub fn stop<T>(&self, mistake: &Diagnostic, status: RunStatus) -> Result<T, RunStatus> {
         self.say([mistake]);
-        Err(ending)
+        Err(status)
     }
 
     /// How many errors and how many warnings there have been.
@@ -81,9 +81,9 @@ impl<'a> Survey<'a> {
     }
 
     /// With `--output json`, prints the one document: `ok`, these fields, and all that was said.
-    pub fn conclude(&self, ending: Ending, fields: Json) -> Ending {
+    pub fn conclude(&self, status: RunStatus, fields: Json) -> RunStatus {
         if self.is_json {
-            let mut document = json!({ "ok": ending == Ending::Held });
+            let mut document = json!({ "ok": status == RunStatus::Passed });
             document
                 .as_object_mut()
                 .expect("it is a map")
@@ -91,11 +91,11 @@ impl<'a> Survey<'a> {
             document["diagnostics"] = lock(&self.said).iter().map(diagnostic_json).collect();
             self.console.json(&document);
         }
-        ending
+        status
     }
 
     /// Of the servers that steps use, or with `all` also of any others that can be worked out.
-    pub async fn contracts(&self, engine: &Engine<'_>, all: bool) -> Result<Contracts, Ending> {
+    pub async fn contracts(&self, engine: &Engine<'_>, all: bool) -> Result<Contracts, RunStatus> {
         let mut contracts = Contracts::new();
         for (index, written) in
             engine.rondo.servers.iter().enumerate().filter(|(index, _)| all || engine.uses_server(*index))
@@ -105,27 +105,33 @@ impl<'a> Survey<'a> {
                 Err(cause) => {
                     let left_out = format!(
                         "{} is left out, as no step uses it and {}",
-                        Server::called(&written.key),
+                        ServerSpec::called(&written.key),
                         cause.message
                     );
-                    self.say([&Diagnostic::warning(left_out).at(&written.key.span)]);
+                    self.say([&Diagnostic::warning(Code::Usage, left_out).at(&written.key.span)]);
                 }
             }
         }
         Ok(contracts)
     }
 
-    async fn contract(&self, engine: &Engine<'_>, index: usize, target: &Target) -> Result<Contract, Ending> {
+    async fn contract(
+        &self,
+        engine: &Engine<'_>,
+        index: usize,
+        target: &ServerTarget,
+    ) -> Result<Contract, RunStatus> {
         if let Some((_, contract)) = lock(&self.known).iter().find(|(known, _)| known == target) {
             return Ok(contract.clone());
         }
         let session =
-            engine.session(index).await.or_else(|failure| self.stop(&failure, Ending::Unreachable))?;
+            engine.session(index).await.or_else(|failure| self.stop(&failure, RunStatus::Unreachable))?;
         let contract = Contract::of(session).await.or_else(|error| {
             let key = &engine.rondo.servers[index].key;
-            let failure =
-                Diagnostic::from(error.within(&format!("cannot read what {} offers", Server::called(key))));
-            self.stop(&engine.with_stderr(index, failure.at(&key.span)), Ending::Failed)
+            let failure = Diagnostic::from(
+                error.within(&format!("cannot read what {} offers", ServerSpec::called(key))),
+            );
+            self.stop(&engine.with_stderr(index, failure.at(&key.span)), RunStatus::Failed)
         })?;
         self.say(&contract.gaps);
         lock(&self.known).push((target.clone(), contract.clone()));
@@ -133,12 +139,12 @@ impl<'a> Survey<'a> {
     }
 
     /// The lock file beside a rondo, if there is one.
-    pub fn lock_of(&self, rondo: &Path) -> Result<Option<Lock>, Ending> {
+    pub fn lock_of(&self, rondo: &Path) -> Result<Option<LockFile>, RunStatus> {
         let path = lock_path(rondo);
         path.exists()
-            .then(|| Lock::read(&path))
+            .then(|| LockFile::read(&path))
             .transpose()
-            .or_else(|mistake| self.stop(&mistake, Ending::Refused))
+            .or_else(|mistake| self.stop(&mistake, RunStatus::Invalid))
     }
 }
 
@@ -156,7 +162,7 @@ pub fn review(
     rondo: &Rondo,
     plan: &Plan,
     contracts: &Contracts,
-    earlier: Option<&Lock>,
+    earlier: Option<&LockFile>,
 ) -> IndexSet<Finding> {
     let reviewer = |(server, contract): (&usize, _)| {
         let earlier = earlier.and_then(|lock| lock.0.get(rondo.servers[*server].key.as_str()));

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::setup::sandbox;
 use super::survey::{Contracts, Survey, SurveyFlags, lock_path, review};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Engine};
-use crate::report::{BAD, Console, DIM, GOOD, Verbosity, counted, one_line};
-use crate::rondo::Server;
-use crate::suite::{self, Data, Score};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::engine::{Engine, RunStatus};
+use crate::project::{self, Data, LoadedRondo};
+use crate::report::{Console, DIM, GREEN, RED, Verbosity, counted, one_line};
+use crate::syntax::ServerSpec;
 
 #[derive(Args)]
 pub struct Validate {
@@ -31,21 +31,21 @@ pub struct Validate {
 }
 
 impl Validate {
-    pub async fn run(self, console: &Arc<Console>) -> Result<Ending, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let mut survey = Survey::new(&self.flags, self.offline, console)?;
-        let mut mistakes = Vec::new();
+        let mut diagnostics = Vec::new();
         let data = self
             .data
             .as_deref()
-            .and_then(|path| Data::read(path).map_err(|mistake| mistakes.push(mistake)).ok());
+            .and_then(|path| Data::read(path).map_err(|mistake| diagnostics.push(mistake)).ok());
         if let Some(data) = data {
             survey.setup.options.columns.extend(data.columns);
             survey.setup.options.misreadings = data.misreadings;
         }
-        let scores = survey.setup.read(&self.paths, &mut mistakes).await;
-        survey.say(&mistakes);
-        let is_refused = mistakes.iter().any(Diagnostic::is_error);
-        let mut ending = if is_refused { Ending::Refused } else { self.verdict(survey.counts()) };
+        let scores = survey.setup.read(&self.paths, &mut diagnostics).await;
+        survey.say(&diagnostics);
+        let is_refused = diagnostics.iter().any(Diagnostic::is_error);
+        let mut status = if is_refused { RunStatus::Invalid } else { self.verdict(survey.counts()) };
         let mut files = Vec::new();
         let sandboxes: Vec<_> =
             scores.iter().filter(|_| !is_refused).map(|_| sandbox(&survey.setup.events)).collect();
@@ -58,37 +58,37 @@ impl Validate {
         }
         for ((score, engine), diagnostics) in scores.iter().zip(engines).zip(&found) {
             let (errors, warnings) = survey.counts();
-            survey.say(diagnostics.iter().filter(|diagnostic| suite::holds(diagnostic, &found)));
+            survey.say(diagnostics.iter().filter(|diagnostic| project::holds(diagnostic, &found)));
             let checked = self.check(score, engine, &survey).await;
             let (errors, warnings) = (survey.counts().0 - errors, survey.counts().1 - warnings);
             let own = checked.err().unwrap_or(self.verdict((errors, warnings)));
-            ending = ending.max(own);
+            status = status.max(own);
             let against = checked.unwrap_or("nothing");
-            files.push(json!({ "file": score.path, "ok": own == Ending::Held, "against": against, "errors": errors, "warnings": warnings }));
-            if !survey.is_json && (own != Ending::Held || survey.verbosity != Verbosity::Quiet) {
+            files.push(json!({ "file": score.path, "ok": own == RunStatus::Passed, "against": against, "errors": errors, "warnings": warnings }));
+            if !survey.is_json && (own != RunStatus::Passed || survey.verbosity != Verbosity::Quiet) {
                 console.out(&line(score, own, against, errors, warnings));
             }
         }
         let (errors, warnings) = survey.counts();
-        Ok(survey.conclude(ending, json!({ "errors": errors, "warnings": warnings, "files": files })))
+        Ok(survey.conclude(status, json!({ "errors": errors, "warnings": warnings, "files": files })))
     }
 
-    fn verdict(&self, (errors, warnings): (usize, usize)) -> Ending {
-        if errors > 0 || (self.strict && warnings > 0) { Ending::Failed } else { Ending::Held }
+    fn verdict(&self, (errors, warnings): (usize, usize)) -> RunStatus {
+        if errors > 0 || (self.strict && warnings > 0) { RunStatus::Failed } else { RunStatus::Passed }
     }
 
     /// It says what the calls were checked against.
     async fn check(
         &self,
-        score: &Score,
+        score: &LoadedRondo,
         engine: Option<Engine<'_>>,
         survey: &Survey<'_>,
-    ) -> Result<&'static str, Ending> {
-        let engine = engine.ok_or(Ending::Refused)?;
+    ) -> Result<&'static str, RunStatus> {
+        let engine = engine.ok_or(RunStatus::Invalid)?;
         let plan = engine.plan().await;
-        survey.say(&plan.mistakes);
-        if !plan.mistakes.is_empty() {
-            return Err(Ending::Refused);
+        survey.say(&plan.diagnostics);
+        if !plan.diagnostics.is_empty() {
+            return Err(RunStatus::Invalid);
         }
         let contracts = if self.offline {
             locked(score, &engine, survey)?
@@ -108,7 +108,7 @@ impl Validate {
     }
 }
 
-fn locked(score: &Score, engine: &Engine, survey: &Survey) -> Result<Contracts, Ending> {
+fn locked(score: &LoadedRondo, engine: &Engine, survey: &Survey) -> Result<Contracts, RunStatus> {
     let mut contracts = Contracts::new();
     let Some(mut lock) = survey.lock_of(&score.path)? else { return Ok(contracts) };
     for (index, server) in
@@ -120,17 +120,18 @@ fn locked(score: &Score, engine: &Engine, survey: &Survey) -> Result<Contracts, 
                 let lacking = format!(
                     "{} lacks {}, so its calls are not checked",
                     lock_path(&score.path).display(),
-                    Server::called(&server.key)
+                    ServerSpec::called(&server.key)
                 );
-                survey.say([&Diagnostic::warning(lacking).at(&server.key.span)]);
+                survey.say([&Diagnostic::warning(Code::Usage, lacking).at(&server.key.span)]);
             }
         }
     }
     Ok(contracts)
 }
 
-fn line(score: &Score, ending: Ending, against: &str, errors: usize, warnings: usize) -> String {
-    let mark = if ending == Ending::Held { format!("{GOOD}✓{GOOD:#}") } else { format!("{BAD}✗{BAD:#}") };
+fn line(score: &LoadedRondo, status: RunStatus, against: &str, errors: usize, warnings: usize) -> String {
+    let mark =
+        if status == RunStatus::Passed { format!("{GREEN}✓{GREEN:#}") } else { format!("{RED}✗{RED:#}") };
     let counts = [(errors, "error"), (warnings, "warning")].into_iter().filter(|(count, _)| *count > 0);
     let counts: String = counts.map(|(count, what)| format!(", {}", counted(count, what))).collect();
     let against = match against {

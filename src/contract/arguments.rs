@@ -5,10 +5,10 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
 use super::review::Issue;
-use super::shape::Shape;
-use crate::diagnostic::nearest;
+use crate::base::diagnostic::nearest;
+use crate::base::value::shorten;
 use crate::engine::Arguments;
-use crate::value::shorten;
+use crate::schema::Shape;
 
 pub struct Misfit {
     pub issue: Issue,

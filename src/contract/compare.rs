@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 use super::lock::in_stable_order;
 use super::schema_changes::{Flow, schema_changes};
 use super::{Contract, Listing, prompt_schema};
-use crate::diagnostic::nearest;
-use crate::value::shorten;
+use crate::base::diagnostic::nearest;
+use crate::base::value::shorten;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

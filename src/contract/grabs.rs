@@ -3,9 +3,9 @@
 
 use serde_json::Value as Json;
 
-use super::shape::Shape;
-use crate::diagnostic::Diagnostic;
-use crate::rondo::{Grab, Step};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::schema::Shape;
+use crate::syntax::{Grab, Step};
 
 pub fn ruled_out(step: &Step, tool: &str, schema: &Json) -> Vec<Diagnostic> {
     let output = Shape::of(schema);
@@ -19,7 +19,7 @@ pub fn ruled_out(step: &Step, tool: &str, schema: &Json) -> Vec<Diagnostic> {
         Ok(_) => {}
         Err(warning) => warnings.push(warning),
     };
-    let must_match = |group: &&crate::rondo::CheckGroup| group.exists.is_none();
+    let must_match = |group: &&crate::syntax::CheckGroup| group.exists.is_none();
     step.until().iter().filter(must_match).for_each(|group| follow(&group.grab, &output));
     follow(&step.grab, &output);
     if let Ok(Some(grabbed)) = walk(&step.grab, &output, tool) {
@@ -67,9 +67,10 @@ fn walk<'a>(grab: &Grab, from: &Shape<'a>, tool: &str) -> Result<Option<Shape<'a
                     None
                 }
                 None => {
-                    let warning = Diagnostic::warning(format!(
-                        "`{tool}` has no `{segment}` there, by its `outputSchema`"
-                    ));
+                    let warning = Diagnostic::warning(
+                        Code::InvalidArguments,
+                        format!("`{tool}` has no `{segment}` there, by its `outputSchema`"),
+                    );
                     let warning =
                         warning.at(&selector.span()).note("type", Vec::from_iter(types).join(" or "));
                     return Err(warning.suggest(segment, fields.into_keys()));

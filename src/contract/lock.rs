@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use super::{Contract, Listing};
-use crate::diagnostic::{Diagnostic, Source};
+use crate::base::diagnostic::{Code, Diagnostic, Source};
 
 const VERSION: u32 = 1;
 const OF_A_TOOL: &[&str] =
@@ -18,7 +18,7 @@ const OF_A_TEMPLATE: &[&str] = &["name", "title", "description", "mimeType"];
 
 /// Each server's contract, by its key in the rondo.
 #[derive(Default)]
-pub struct Lock(pub IndexMap<String, Contract>);
+pub struct LockFile(pub IndexMap<String, Contract>);
 
 #[derive(Deserialize, Serialize)]
 struct File {
@@ -36,11 +36,14 @@ struct Details {
     resource_templates: Option<Listing>,
 }
 
-impl Lock {
+impl LockFile {
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let source = Source::read(path)?;
         let unreadable = |cause: String| {
-            Diagnostic::error(format!("{} is not a lock file that can be read: {cause}", path.display()))
+            Diagnostic::error(
+                Code::InvalidLock,
+                format!("{} is not a lock file that can be read: {cause}", path.display()),
+            )
         };
         let tree: Json =
             serde_json::from_str(&source.text).map_err(|error| match source.text.find("\n<<<<<<<") {

@@ -3,9 +3,9 @@
 use serde_json::Value as Json;
 
 use super::sample::Sample;
-use super::shape::Shape;
 use super::{Contract, Listing, prompt_schema};
 use crate::report::markdown::{cell, code, fenced, line, paragraphs};
+use crate::schema::Shape;
 
 /// Schemas that share definitions can multiply at every level.
 const MOST_ROWS: usize = 500;

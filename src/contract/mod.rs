@@ -8,7 +8,6 @@ mod markdown;
 mod review;
 mod sample;
 mod schema_changes;
-mod shape;
 mod starter;
 mod words;
 
@@ -18,14 +17,14 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
 pub use self::compare::{Change, Class, compare};
-pub use self::lock::Lock;
+pub use self::lock::LockFile;
 pub use self::markdown::markdown;
 pub use self::review::{Finding, Issue, Reviewer};
 pub use self::starter::starter;
 pub use self::words::word_diff;
-use crate::diagnostic::Diagnostic;
-use crate::mcp::{Error, Session};
-use crate::value::Value;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::Value;
+use crate::mcp::{McpError, Session};
 
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
 
@@ -48,21 +47,21 @@ pub struct Contract {
 
 impl Contract {
     /// It reads every page of every list, and calls nothing.
-    pub async fn of(session: &Session) -> Result<Self, Error> {
+    pub async fn of(session: &Session) -> Result<Self, McpError> {
         let read = async {
             let tools = listing(session, "tools", "name", session.list_tools().await)?;
             // Most rondos need no other list, and should not be held up by a broken one.
             let mut gaps = Vec::new();
-            let mut optional = |listed: Result<Listing, Error>| match listed {
+            let mut optional = |listed: Result<Listing, McpError>| match listed {
                 Err(refusal) if refusal.as_rpc().is_some() => {
-                    gaps.push(Diagnostic::warning(format!("the server {refusal}")));
+                    gaps.push(Diagnostic::warning(Code::InvalidArguments, format!("the server {refusal}")));
                     Ok(None)
                 }
                 listed => listed.map(Some),
             };
             Ok(Self {
                 identity: session.identity().to_tree().unwrap_or_default(),
-                instructions: Some(crate::secrets::mask(session.instructions()).into_owned()),
+                instructions: Some(crate::base::secrets::mask(session.instructions()).into_owned()),
                 tools,
                 prompts: optional(listing(session, "prompts", "name", session.list_prompts().await))?,
                 templates: optional(listing(
@@ -77,7 +76,7 @@ impl Contract {
         };
         tokio::time::timeout(PATIENCE, read)
             .await
-            .map_err(|_| Error::exchange("its lists did not come within 5m"))?
+            .map_err(|_| McpError::exchange("its lists did not come within 5m"))?
     }
 
     pub fn to_json(&self) -> Json {
@@ -99,16 +98,17 @@ fn listing(
     session: &Session,
     capability: &str,
     key: &str,
-    listed: Result<Vec<Value>, Error>,
-) -> Result<Listing, Error> {
+    listed: Result<Vec<Value>, McpError>,
+) -> Result<Listing, McpError> {
     let listed = match listed {
         Err(refusal) if refusal.as_rpc().is_some() && !session.offers(capability) => Vec::new(),
         listed => listed.map_err(|error| error.within(&format!("cannot list its {capability}")))?,
     };
     let mut listing = Listing::new();
     for definition in listed.iter().map(Value::masked) {
-        let faulty =
-            |fault: &str| Error::exchange(format!("one of its {capability} {fault}: {}", definition.brief()));
+        let faulty = |fault: &str| {
+            McpError::exchange(format!("one of its {capability} {fault}: {}", definition.brief()))
+        };
         let name = definition.get_string(key).ok_or_else(|| faulty(&format!("has no `{key}`")))?;
         let tree = definition.to_tree().map_err(|error| faulty(&format!("cannot be read ({error})")))?;
         // A lock could pin only one of the two, and a client might show the other.

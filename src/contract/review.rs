@@ -9,10 +9,11 @@ use serde_json::Value as Json;
 use super::arguments::{dotted, misfits, validator};
 use super::compare::successor;
 use super::{Change, Class, Contract, Listing, compare, grabs, prompt_schema};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::base::diagnostic::{Code, Diagnostic, Severity};
+use crate::base::value::{Fields, Value};
 use crate::engine::{Expectation, PlannedCall};
-use crate::rondo::{CallKind, OutputSource};
-use crate::value::{Fields, Value, fit};
+use crate::schema::fit;
+use crate::syntax::{CallKind, OutputSource};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -85,7 +86,7 @@ impl<'a> Reviewer<'a> {
     fn finding(&self, issue: Issue, name: &str, diagnostic: Diagnostic) -> Finding {
         Finding {
             issue,
-            subject: format!("{}{}", self.prefix, crate::secrets::mask(name)),
+            subject: format!("{}{}", self.prefix, crate::base::secrets::mask(name)),
             argument: None,
             successor: None,
             diagnostic: diagnostic.masked(),
@@ -105,8 +106,11 @@ impl<'a> Reviewer<'a> {
             if planned.expectation >= may_be_absent {
                 return Vec::new();
             }
-            let gone = Diagnostic::error(format!("the server has no {} `{shown}`", kind.key()))
-                .at(&planned.step.action_span);
+            let gone = Diagnostic::error(
+                Code::InvalidArguments,
+                format!("the server has no {} `{shown}`", kind.key()),
+            )
+            .at(&planned.step.action_span);
             let successor = successor(name, earlier.filter(|earlier| earlier.contains_key(name)), listing);
             let gone = gone.suggest(successor.unwrap_or(name), listing.keys().map(String::as_str));
             let successor = successor.map(|name| format!("{}{name}", self.prefix));
@@ -140,9 +144,10 @@ impl<'a> Reviewer<'a> {
         let key = (is_prompt, name.to_owned());
         let compiled = self.validators.entry(key).or_insert_with(|| validator(schema)).as_ref();
         let unchecked = compiled.err().map(|cause| {
-            Diagnostic::warning(format!(
-                "the arguments of `{shown}` are not checked, as its schema cannot be used: {cause}"
-            ))
+            Diagnostic::warning(
+                Code::InvalidArguments,
+                format!("the arguments of `{shown}` are not checked, as its schema cannot be used: {cause}"),
+            )
             .at(span)
         });
         let mut misfits = misfits(&fitted.to_tree().unwrap_or_default(), written, schema, compiled.ok());
@@ -165,8 +170,11 @@ impl<'a> Reviewer<'a> {
         }
         for misfit in misfits {
             let message = format!("`{shown}` {}", misfit.message);
-            let diagnostic =
-                if misfit.is_certain { Diagnostic::error(message) } else { Diagnostic::warning(message) };
+            let diagnostic = if misfit.is_certain {
+                Diagnostic::error(Code::InvalidArguments, message)
+            } else {
+                Diagnostic::warning(Code::InvalidArguments, message)
+            };
             let diagnostic = misfit.help.into_iter().fold(diagnostic.at(span), Diagnostic::help);
             findings.push(Finding {
                 argument: Some(misfit.argument),
@@ -175,9 +183,12 @@ impl<'a> Reviewer<'a> {
         }
         for argument in written.unknown.iter().map(|pointer| dotted(pointer)) {
             for (_, change) in changes().filter(|(path, _)| *path == format!("{argument}.type")) {
-                let warning = Diagnostic::warning(format!(
-                    "the type of `{argument}` of `{shown}` {change}, and only a run can tell whether its value fits"
-                ));
+                let warning = Diagnostic::warning(
+                    Code::InvalidArguments,
+                    format!(
+                        "the type of `{argument}` of `{shown}` {change}, and only a run can tell whether its value fits"
+                    ),
+                );
                 findings.push(Finding {
                     argument: Some(argument.clone()),
                     ..self.finding(Issue::Retyped, name, warning.at(span))
@@ -192,8 +203,11 @@ impl<'a> Reviewer<'a> {
         if resources.contains_key(uri) || templates.keys().any(|template| may_expand_to(template, uri)) {
             return None;
         }
-        let gone = Diagnostic::error(format!("the server has no resource `{uri}`, and no template for it"))
-            .at(&planned.step.action_span);
+        let gone = Diagnostic::error(
+            Code::InvalidArguments,
+            format!("the server has no resource `{uri}`, and no template for it"),
+        )
+        .at(&planned.step.action_span);
         Some(self.finding(
             Issue::Gone,
             uri,

@@ -5,9 +5,9 @@ use serde_json::{Map, Value as Json, json};
 
 use super::arguments::validator;
 use super::prompt_schema;
-use super::shape::Shape;
-use crate::rondo::write;
-use crate::value::{Fields, Value, fields};
+use crate::base::value::{Fields, Value, fields};
+use crate::schema::Shape;
+use crate::syntax::write;
 
 const DEEPEST: usize = 8;
 /// A schema may ask for any number of characters or elements, and multiply that at each level.

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use super::compare::{Change, Class, differing_keys};
 use super::list;
-use super::shape::referent;
+use crate::schema::referent;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flow {

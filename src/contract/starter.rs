@@ -2,9 +2,9 @@
 
 use super::Contract;
 use super::sample::Sample;
+use crate::base::value::Value;
 use crate::report::preview;
-use crate::rondo::write;
-use crate::value::Value;
+use crate::syntax::write;
 
 const COMMENT_COLUMNS: usize = 100;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::call::Caller;
 use super::checks::Expectation;
-use super::event::{Event, Handling};
+use super::event::{Event, FailureHandling};
 use super::failure::{Cause, Failure};
 use super::frame::{Deadline, Frame};
 use super::item::Item;
@@ -12,8 +12,8 @@ use super::plugin_step::PluginStep;
 use super::response::Response;
 use super::scope::Scope;
 use super::{Player, answers};
-use crate::rondo::{Action, Step};
-use crate::value::Value;
+use crate::base::value::Value;
+use crate::syntax::{Action, Step};
 
 /// How many attempts were made, and what the last one got.
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl<'a> Player<'a> {
                 stopped.note("last try", failure.message());
                 return Err(stopped);
             }
-            self.ledger.handle_since(mark, Handling::Rescued);
+            self.ledger.handle_since(mark, FailureHandling::Rescued);
             self.takes.rewind(first_take);
             engine.band.servers.iter().for_each(|server| server.allow_another_start());
             delay = Duration::try_from_secs_f64(delay.as_secs_f64() * backoff).unwrap_or(Duration::MAX);

@@ -8,12 +8,13 @@ use super::failure::{Cause, Failure};
 use super::frame::Frame;
 use super::response::Response;
 use super::scope::Scope;
-use super::{Covered, Engine};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::lock;
+use super::{CoverageLevel, Engine};
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::sync::lock;
+use crate::base::value::{Fields, Value, fields};
 use crate::mcp::{self, Session, Tool, ToolResult, resource_text};
-use crate::rondo::{Call, CallKind, OutputSource};
-use crate::value::{Fields, Value, fields, fit};
+use crate::schema::fit;
+use crate::syntax::{Call, CallKind, OutputSource};
 
 /// For each request of a step that has no `timeout`.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -60,7 +61,11 @@ impl<'a> Caller<'a> {
             (Some(OutputSource::Raw), _) => Ok(result),
             (_, CallKind::Resource) => Ok(resource_text(&result)?),
             _ => result.get("messages").ok_or_else(|| {
-                Diagnostic::error(format!("the server's reply has no `messages`: {}", result.brief())).into()
+                Diagnostic::error(
+                    Code::InvalidValue,
+                    format!("the server's reply has no `messages`: {}", result.brief()),
+                )
+                .into()
             }),
         }
     }
@@ -82,13 +87,16 @@ impl<'a> Caller<'a> {
             self.ask(|session| session.tools_with(name)).await.map_err(|failure| match failure.cause {
                 Cause::Answered => Failure::new(
                     Cause::Transient,
-                    Diagnostic::error(format!("cannot list the tools: {}", failure.message())),
+                    Diagnostic::error(
+                        Code::InvalidValue,
+                        format!("cannot list the tools: {}", failure.message()),
+                    ),
                 ),
                 _ => failure,
             })?;
         let tool = tools.get(name).map(|tool| &**tool);
         if tool.is_none() && expectation != Expectation::Rejection {
-            let unlisted = Diagnostic::error(format!("the server has no tool `{name}`"))
+            let unlisted = Diagnostic::error(Code::InvalidValue, format!("the server has no tool `{name}`"))
                 .suggest(name, tools.keys().map(String::as_str));
             return Err(Failure::new(Cause::Transient, unlisted));
         }
@@ -101,7 +109,7 @@ impl<'a> Caller<'a> {
         self.response.arguments = Some(args.clone());
 
         if self.engine.stage.options.coverage && tool.is_some() {
-            let covered = if self.frame.is_checked { Covered::Checked } else { Covered::Called };
+            let covered = if self.frame.is_checked { CoverageLevel::Checked } else { CoverageLevel::Called };
             lock(&self.engine.band.servers[self.frame.server].called).raise(name, covered);
         }
         let raw = self.ask(|session| session.call_tool(name, &args, tool)).await?;
@@ -123,7 +131,9 @@ impl<'a> Caller<'a> {
             ));
         }
         output.ok_or_else(|| {
-            Diagnostic::error("the result has no structured content").note("received", usual.text()).into()
+            Diagnostic::error(Code::InvalidValue, "the result has no structured content")
+                .note("received", usual.text())
+                .into()
         })
     }
 
@@ -134,8 +144,11 @@ impl<'a> Caller<'a> {
         {
             return Ok(());
         }
-        Err(Diagnostic::error(format!("`--safe` refuses `{name}`, as the server does not mark it read-only"))
-            .help("add `allow_destructive: true` to the step to call it anyway"))
+        Err(Diagnostic::error(
+            Code::InvalidValue,
+            format!("`--safe` refuses `{name}`, as the server does not mark it read-only"),
+        )
+        .help("add `allow_destructive: true` to the step to call it anyway"))
     }
 
     async fn marked_as_error(&self, output: &Value) -> Result<Option<&'static str>, Diagnostic> {
@@ -158,7 +171,9 @@ impl<'a> Caller<'a> {
         let matching: Vec<Value> =
             uris.iter().filter(|uri| prefix == "*" || uri.text().starts_with(prefix)).cloned().collect();
         if matching.is_empty() && !uris.is_empty() {
-            let warning = Diagnostic::warning(format!("no resource's URI starts with `{prefix}`")).at(span);
+            let warning =
+                Diagnostic::warning(Code::InvalidValue, format!("no resource's URI starts with `{prefix}`"))
+                    .at(span);
             let warning = warning
                 .note("listed", Value::from_iter(uris).text())
                 .help("`list_resources: true` lists them all");
@@ -170,14 +185,12 @@ impl<'a> Caller<'a> {
     /// Starts the server if need be, and notes the facts of the exchange.
     async fn ask<T, F>(&mut self, exchange: impl FnOnce(&'a Session) -> F) -> Result<T, Failure>
     where
-        F: Future<Output = Result<T, mcp::Error>>,
+        F: Future<Output = Result<T, mcp::McpError>>,
     {
         let engine = self.engine;
-        let server = engine
-            .band
-            .servers
-            .get(self.frame.server)
-            .ok_or_else(|| Diagnostic::error("this step needs a server, and the rondo names none"))?;
+        let server = engine.band.servers.get(self.frame.server).ok_or_else(|| {
+            Diagnostic::error(Code::InvalidValue, "this step needs a server, and the rondo names none")
+        })?;
         self.response.server = Some(self.frame.server);
         let session = server.session(engine).await?;
         self.response.identity = Some(session.identity().clone());
@@ -189,7 +202,7 @@ impl<'a> Caller<'a> {
             biased;
             outcome = exchange(session) => outcome,
             () = tokio::time::sleep(PATIENCE), if self.frame.deadline.is_none() => {
-                let silence = Diagnostic::error("no reply came within 5m").help("a `timeout` on the step sets another limit");
+                let silence = Diagnostic::error(Code::InvalidValue, "no reply came within 5m").help("a `timeout` on the step sets another limit");
                 return Err(Failure::new(Cause::Transient, silence));
             }
         };
@@ -197,7 +210,7 @@ impl<'a> Caller<'a> {
         self.response.notifications = session.take_notifications();
         self.response.answers = session.swap_answers(Vec::new());
         self.response.error =
-            outcome.as_ref().err().and_then(mcp::Error::as_rpc).map(|error| error.whole.clone());
+            outcome.as_ref().err().and_then(mcp::McpError::as_rpc).map(|error| error.whole.clone());
         self.response.is_error = self.response.error.is_some();
         Ok(outcome?)
     }
@@ -210,8 +223,10 @@ fn fitted(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnostic> {
         return Ok(fit(args, &tool.input_schema));
     }
     let plural = if missing.len() > 1 { "s" } else { "" };
-    let failure =
-        Diagnostic::error(format!("`{name}` needs the argument{plural} `{}`", missing.join("`, `")));
+    let failure = Diagnostic::error(
+        Code::InvalidValue,
+        format!("`{name}` needs the argument{plural} `{}`", missing.join("`, `")),
+    );
     let given = args.fields().unwrap_or_default();
     let unknown: Vec<&str> = given
         .keys()

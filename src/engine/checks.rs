@@ -1,10 +1,10 @@
 //! Running maps of checks. Negation is applied here and nowhere else.
 
 use super::evaluate::{Evaluator, Grabbed};
-use crate::diagnostic::Diagnostic;
-use crate::plugin::{Context, Kind, Verdict};
-use crate::rondo::{Assertion, CheckGroup, PluginUse, Step};
-use crate::value::Value;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::Value;
+use crate::plugin::{PluginContext, Verdict, WordKind};
+use crate::syntax::{Assertion, CheckGroup, PluginUse, Step};
 
 pub enum Unmet {
     /// The check was made, and came out wrong.
@@ -68,7 +68,8 @@ impl Evaluator<'_> {
             (Grabbed::NoMatch(miss), None) => Err(Unmet::Failed(miss)),
             (Grabbed::NoMatch(_), Some(_)) => Ok(None),
             (Grabbed::Value(value), Some(span)) => Err(Unmet::Failed(
-                Diagnostic::error(format!("expected no match, got {}", value.shown())).at(span),
+                Diagnostic::error(Code::InvalidValue, format!("expected no match, got {}", value.shown()))
+                    .at(span),
             )),
         }
     }
@@ -80,7 +81,10 @@ impl Evaluator<'_> {
         }
         let but = if assertion.negated { "anything but " } else { "" };
         let actual = verdict.actual.unwrap_or_else(|| subject.shown());
-        let failure = Diagnostic::error(format!("expected {but}{}, got {actual}", verdict.expected));
+        let failure = Diagnostic::error(
+            Code::InvalidValue,
+            format!("expected {but}{}, got {actual}", verdict.expected),
+        );
         Err(Unmet::Failed(
             verdict
                 .notes
@@ -90,7 +94,7 @@ impl Evaluator<'_> {
     }
 
     async fn verdict(&self, check: &PluginUse, subject: &Value) -> Result<Verdict, Diagnostic> {
-        let (assertion, config) = self.configure(Kind::Assertion, check).await?;
+        let (assertion, config) = self.configure(WordKind::Assertion, check).await?;
         self.engine
             .stage
             .sandbox
@@ -115,10 +119,12 @@ impl Evaluator<'_> {
         let mut expectation = Expectation::Success;
         for group in step.expect.iter().chain(step.until()) {
             for Assertion { check, negated } in &group.assertions {
-                if *negated || !self.engine.stage.registry.find(Kind::Assertion, &check.name)?.expects_error {
+                if *negated
+                    || !self.engine.stage.registry.find(WordKind::Assertion, &check.name)?.expects_error
+                {
                     continue;
                 }
-                let (assertion, config) = self.configure(Kind::Assertion, check).await?;
+                let (assertion, config) = self.configure(WordKind::Assertion, check).await?;
                 if config.json() != "false" {
                     expectation = expectation.max(if assertion.expects_rejection {
                         Expectation::Rejection

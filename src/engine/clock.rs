@@ -1,7 +1,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::lock;
+use crate::base::sync::lock;
 
 /// The time that steps are measured and limited by. It stands still while a server starts.
 pub struct Clock(Mutex<State>);

@@ -2,13 +2,13 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::{Engine, Event};
-use crate::diagnostic::Diagnostic;
-use crate::lock;
-use crate::rondo::Server;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::sync::lock;
+use crate::syntax::ServerSpec;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Covered {
+pub enum CoverageLevel {
     Uncalled,
     Called,
     /// By a step with `expect`, `until` or a snapshot.
@@ -16,20 +16,20 @@ pub enum Covered {
 }
 
 #[derive(Clone, Default, serde::Serialize)]
-pub struct CoveredTools(pub BTreeMap<String, Covered>);
+pub struct CoveredTools(pub BTreeMap<String, CoverageLevel>);
 
 /// By the server's name, so that rondos with the same server add up.
 pub type Coverage = BTreeMap<String, CoveredTools>;
 
 impl CoveredTools {
-    pub fn raise(&mut self, tool: &str, covered: Covered) {
+    pub fn raise(&mut self, tool: &str, covered: CoverageLevel) {
         match self.0.get_mut(tool) {
             Some(known) => *known = covered.max(*known),
             None => drop(self.0.insert(tool.to_owned(), covered)),
         }
     }
 
-    pub fn at_least(&self, least: Covered) -> usize {
+    pub fn at_least(&self, least: CoverageLevel) -> usize {
         self.0.values().filter(|covered| **covered >= least).count()
     }
 
@@ -37,7 +37,7 @@ impl CoveredTools {
         if self.0.is_empty() {
             100.0
         } else {
-            self.at_least(Covered::Called) as f64 * 100.0 / self.0.len() as f64
+            self.at_least(CoverageLevel::Called) as f64 * 100.0 / self.0.len() as f64
         }
     }
 }
@@ -50,9 +50,11 @@ impl Engine<'_> {
                 if server.is_used {
                     let left_out = format!(
                         "{} was never started, and is left out of the coverage",
-                        Server::called(&written.key)
+                        ServerSpec::called(&written.key)
                     );
-                    self.emit(&Event::Diagnostic(&Diagnostic::warning(left_out).at(&written.key.span)));
+                    self.emit(&Event::Diagnostic(
+                        &Diagnostic::warning(Code::InvalidValue, left_out).at(&written.key.span),
+                    ));
                 }
                 continue;
             };
@@ -61,7 +63,7 @@ impl Engine<'_> {
             let name = configured
                 .or_else(|| session.identity().get_string("name"))
                 .unwrap_or_else(|| written.key.value.clone());
-            let listed = session.tool_names().await.into_iter().map(|name| (name, Covered::Uncalled));
+            let listed = session.tool_names().await.into_iter().map(|name| (name, CoverageLevel::Uncalled));
             let mut coverage = lock(coverage);
             let tools = coverage.entry(name).or_default();
             listed

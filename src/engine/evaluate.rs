@@ -6,10 +6,10 @@ use super::event::Event;
 use super::response::Response;
 use super::scope::Scope;
 use super::{Engine, Snapshots};
-use crate::diagnostic::{Diagnostic, Spanned};
-use crate::plugin::{Context, Kind, LogLevel, Provision, SubjectForm};
-use crate::rondo::{Form, FromValue, Grab, PluginUse, Selection, Setting};
-use crate::value::{Fields, Hole, Part, Reference, Template, Value};
+use crate::base::diagnostic::{Code, Diagnostic, Spanned};
+use crate::base::value::{Fields, Placeholder, Reference, Template, TemplatePart, Value};
+use crate::plugin::{LogLevel, PluginContext, PluginWord, SubjectForm, WordKind};
+use crate::syntax::{FromValue, Grab, PluginUse, Selection, Setting, TemplatedValue};
 
 /// Templates that each use the one before twice would otherwise fill any memory.
 pub const LARGEST_EXPANSION: usize = 256 << 20;
@@ -44,27 +44,29 @@ impl Engine<'_> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub async fn expand(&self, form: &Spanned<Form>) -> Result<Value, Diagnostic> {
+    pub async fn expand(&self, form: &Spanned<TemplatedValue>) -> Result<Value, Diagnostic> {
         let value: Value = match &form.value {
-            Form::Fixed(value) => return Ok(value.clone()),
-            Form::Template(template) => {
+            TemplatedValue::Fixed(value) => return Ok(value.clone()),
+            TemplatedValue::Template(template) => {
                 return self.fill(template).await.map_err(|mistake| mistake.at(&form.span));
             }
-            Form::List(elements) => {
+            TemplatedValue::List(elements) => {
                 let mut values = Vec::with_capacity(elements.len());
                 for element in elements {
                     values.push(Box::pin(self.expand(element)).await?);
                 }
                 values.into_iter().collect()
             }
-            Form::Map(entries) => {
+            TemplatedValue::Map(entries) => {
                 let mut fields = Fields::with_capacity(entries.len());
                 for (key, value) in entries {
                     let name = Box::pin(self.text(key)).await?;
                     if fields.insert(name.clone(), Box::pin(self.expand(value)).await?).is_some() {
-                        return Err(
-                            Diagnostic::error(format!("the key `{name}` is given twice")).at(&key.span)
-                        );
+                        return Err(Diagnostic::error(
+                            Code::InvalidValue,
+                            format!("the key `{name}` is given twice"),
+                        )
+                        .at(&key.span));
                     }
                 }
                 fields.into()
@@ -74,34 +76,37 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether a dry run has all that `form` needs. A real run always tries.
-    pub fn knows(&self, form: &Spanned<Form>) -> bool {
-        let is_known = |hole: &Hole| match hole.reference(|name| self.scope.contains_key(name)) {
-            Reference::Variable { name, .. } => self.scope.contains_key(name),
-            Reference::Environment { .. } => !self.engine.stage.options.offline,
-            Reference::Foreign => true,
-        };
-        !self.is_dry || form.templates().iter().all(|(template, _)| template.holes().all(is_known))
+    pub fn knows(&self, form: &Spanned<TemplatedValue>) -> bool {
+        let is_known =
+            |placeholder: &Placeholder| match placeholder.reference(|name| self.scope.contains_key(name)) {
+                Reference::Variable { name, .. } => self.scope.contains_key(name),
+                Reference::Environment { .. } => !self.engine.stage.options.offline,
+                Reference::Foreign => true,
+            };
+        !self.is_dry || form.templates().iter().all(|(template, _)| template.placeholders().all(is_known))
     }
 
-    pub async fn expand_if_known(&self, form: &Spanned<Form>) -> Result<Option<Value>, Diagnostic> {
+    pub async fn expand_if_known(&self, form: &Spanned<TemplatedValue>) -> Result<Option<Value>, Diagnostic> {
         if self.knows(form) { self.expand(form).await.map(Some) } else { Ok(None) }
     }
 
-    pub async fn text(&self, form: &Spanned<Form>) -> Result<String, Diagnostic> {
+    pub async fn text(&self, form: &Spanned<TemplatedValue>) -> Result<String, Diagnostic> {
         Ok(self.expand(form).await?.text().into_owned())
     }
 
     /// The fields under `key`, which may be one template that gives them all.
-    pub async fn map(&self, key: &str, form: Option<&Spanned<Form>>) -> Result<Fields, Diagnostic> {
+    pub async fn map(&self, key: &str, form: Option<&Spanned<TemplatedValue>>) -> Result<Fields, Diagnostic> {
         let Some(form) = form else { return Ok(Fields::new()) };
         let value = self.expand(form).await?;
-        let not_a_map =
-            || Diagnostic::error(format!("`{key}` takes a map, and got {}", value.brief())).at(&form.span);
+        let not_a_map = || {
+            Diagnostic::error(Code::InvalidValue, format!("`{key}` takes a map, and got {}", value.brief()))
+                .at(&form.span)
+        };
         value.clone().into_output().fields().ok_or_else(not_a_map)
     }
 
     /// For a label, which is no reason to fail.
-    pub async fn text_or_written(&self, form: &Spanned<Form>) -> String {
+    pub async fn text_or_written(&self, form: &Spanned<TemplatedValue>) -> String {
         self.text(form).await.unwrap_or_else(|_| form.written_text())
     }
 
@@ -109,21 +114,21 @@ impl<'a> Evaluator<'a> {
         match setting {
             Setting::Fixed(fixed) => Ok(*fixed),
             Setting::Templated(form) => T::from_value(&self.expand(form).await?)
-                .map_err(|message| Diagnostic::error(message).at(&form.span)),
+                .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&form.span)),
         }
     }
 
     /// One pass: what goes into a hole is never looked at for holes of its own.
     async fn fill(&self, template: &Template) -> Result<Value, Diagnostic> {
-        if let [Part::Hole(hole)] = template.parts.as_slice() {
-            return self.hole(hole).await;
+        if let [TemplatePart::Placeholder(placeholder)] = template.parts.as_slice() {
+            return self.placeholder(placeholder).await;
         }
         let mut text = String::new();
         for part in &template.parts {
             match part {
-                Part::Text(literal) => text.push_str(literal),
-                Part::Unclosed => text.push_str("{{"),
-                Part::Hole(hole) => match self.hole(hole).await?.text() {
+                TemplatePart::Text(literal) => text.push_str(literal),
+                TemplatePart::Unclosed => text.push_str("{{"),
+                TemplatePart::Placeholder(placeholder) => match self.placeholder(placeholder).await?.text() {
                     filling if text.len() + filling.len() > self.room => return Err(too_large()),
                     filling => text.push_str(&filling),
                 },
@@ -132,9 +137,9 @@ impl<'a> Evaluator<'a> {
         Ok(Value::string(text))
     }
 
-    async fn hole(&self, hole: &Hole) -> Result<Value, Diagnostic> {
+    async fn placeholder(&self, placeholder: &Placeholder) -> Result<Value, Diagnostic> {
         let stage = self.engine.stage;
-        let mut value = match hole.reference(|name| self.scope.contains_key(name)) {
+        let mut value = match placeholder.reference(|name| self.scope.contains_key(name)) {
             Reference::Environment { name, fallback } if !stage.options.offline => {
                 Value::string(stage.environment.require(name, fallback)?)
             }
@@ -142,26 +147,33 @@ impl<'a> Evaluator<'a> {
                 descend(name, &self.scope[name], &path)?
             }
             Reference::Variable { name, .. } if !self.is_dry => {
-                return Err(Diagnostic::error(format!(
-                    "`{name}` is not set, as {}",
-                    if stage.options.columns.iter().any(|column| column == name) {
-                        "this row lacks it"
-                    } else if self.engine.rondo.params.iter().any(|param| *param.name == name) {
-                        "it is a param with no default, and was not given"
-                    } else {
-                        "the step that sets it gave no output"
-                    }
-                )));
+                return Err(Diagnostic::error(
+                    Code::InvalidValue,
+                    format!(
+                        "`{name}` is not set, as {}",
+                        if stage.options.columns.iter().any(|column| column == name) {
+                            "this row lacks it"
+                        } else if self.engine.rondo.params.iter().any(|param| *param.name == name) {
+                            "it is a param with no default, and was not given"
+                        } else {
+                            "the step that sets it gave no output"
+                        }
+                    ),
+                ));
             }
             _ => {
-                return Ok(Value::string(hole.source.as_str()));
+                return Ok(Value::string(placeholder.source.as_str()));
             }
         };
-        for filter in &hole.filters {
+        for filter in &placeholder.filters {
             let (selector, config) = stage.registry.filter(filter)?;
             let filtered = Box::pin(stage.sandbox.select(selector, &config, &value, self)).await?;
-            let filtered = filtered
-                .ok_or_else(|| Diagnostic::error(format!("`{filter}` finds nothing in {}", value.brief())))?;
+            let filtered = filtered.ok_or_else(|| {
+                Diagnostic::error(
+                    Code::InvalidValue,
+                    format!("`{filter}` finds nothing in {}", value.brief()),
+                )
+            })?;
             filtered.keep_secret_like(&value);
             value = filtered;
         }
@@ -171,9 +183,9 @@ impl<'a> Evaluator<'a> {
     /// What serves a word, and its config as that is to get it.
     pub async fn configure(
         &self,
-        kind: Kind,
+        kind: WordKind,
         used: &PluginUse,
-    ) -> Result<(Provision<'a>, Value), Diagnostic> {
+    ) -> Result<(PluginWord<'a>, Value), Diagnostic> {
         let provision = self.engine.stage.registry.find(kind, &used.name)?;
         if let Some(prepared) = used.prepared.get() {
             return Ok((provision, prepared.clone()));
@@ -192,11 +204,11 @@ impl<'a> Evaluator<'a> {
         let stage = self.engine.stage;
         let mut value = subject.clone();
         for Selection { selector: used, is_shorthand, default } in grab {
-            let (mut selector, config) = self.configure(Kind::Selector, used).await?;
+            let (mut selector, config) = self.configure(WordKind::Selector, used).await?;
             if *is_shorthand {
                 // A template may have supplied the first character.
                 selector =
-                    stage.registry.find(Kind::Selector, Selection::shorthand_selector(&config.text()))?;
+                    stage.registry.find(WordKind::Selector, Selection::shorthand_selector(&config.text()))?;
             }
             let picked = stage.sandbox.select(selector, &config, &value, self).await;
             value = match (picked.map_err(|fault| fault.at(&used.span()))?, default) {
@@ -220,12 +232,16 @@ impl<'a> Evaluator<'a> {
 }
 
 fn too_large() -> Diagnostic {
-    Diagnostic::error(format!("the templates here expand to more than {} MiB", LARGEST_EXPANSION >> 20))
+    Diagnostic::error(
+        Code::InvalidValue,
+        format!("the templates here expand to more than {} MiB", LARGEST_EXPANSION >> 20),
+    )
 }
 
-fn no_match(selector: Provision, config: &Value, subject: &Value) -> Diagnostic {
-    let miss =
-        |subject: String| Diagnostic::error(format!("`{}` matches nothing in {subject}", config.text()));
+fn no_match(selector: PluginWord, config: &Value, subject: &Value) -> Diagnostic {
+    let miss = |subject: String| {
+        Diagnostic::error(Code::InvalidValue, format!("`{}` matches nothing in {subject}", config.text()))
+    };
     let as_text = Value::output(subject.text().into_owned());
     if selector.subject == Some(SubjectForm::Json)
         && subject.fields().is_some()
@@ -241,11 +257,10 @@ fn descend(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Diagnos
     let mut reached = name.to_owned();
     path.iter().try_fold(variable.clone(), |value, field| {
         let Some(inner) = value.get(field) else {
-            let missing = Diagnostic::error(format!(
-                "`{reached}` has no `{field}`; it is {}, {}",
-                value.kind(),
-                value.brief()
-            ));
+            let missing = Diagnostic::error(
+                Code::InvalidValue,
+                format!("`{reached}` has no `{field}`; it is {}, {}", value.kind(), value.brief()),
+            );
             return Err(missing.suggest(field, value.fields().unwrap_or_default().keys().map(String::as_str)));
         };
         write!(reached, ".{field}").ok();
@@ -253,7 +268,7 @@ fn descend(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Diagnos
     })
 }
 
-impl Context for Evaluator<'_> {
+impl PluginContext for Evaluator<'_> {
     fn variable(&self, name: &str) -> Option<Value> {
         self.scope.get(name).cloned()
     }

@@ -2,13 +2,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::diagnostic::{Diagnostic, Span};
-use crate::mcp::Activity;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::value::{Fields, Value};
+use crate::mcp::ServerActivity;
 use crate::plugin::LogLevel;
-use crate::value::{Fields, Value};
 
 /// Servers are read by tasks of their own, so events may come from any of them.
-pub type Events = Arc<dyn Fn(&Event) + Send + Sync>;
+pub type EventSink = Arc<dyn Fn(&Event) + Send + Sync>;
 
 pub enum Event<'a> {
     /// A mistake found before the run, or a warning at any time.
@@ -16,7 +16,7 @@ pub enum Event<'a> {
     /// A plugin, by name, is taking its time to compile.
     Compiling(&'a str),
     /// The rondo has passed its checks and begins.
-    Playing {
+    RunStarted {
         title: &'a str,
         description: Option<&'a str>,
         file: &'a Path,
@@ -40,27 +40,27 @@ pub enum Event<'a> {
     Log(LogLevel, &'a str),
     Server {
         key: &'a str,
-        activity: &'a Activity<'a>,
+        activity: &'a ServerActivity<'a>,
     },
     StepFinished(&'a StepReport),
     /// Earlier failures, by their ids, have been dealt with by a step round them.
-    Handled {
+    FailuresHandled {
         steps: &'a [usize],
-        how: Handling,
+        how: FailureHandling,
     },
-    Ended(&'a Summary),
+    RunFinished(&'a RunSummary),
 }
 
 pub struct StepReport {
     /// The position among the run's reports, from 0.
     pub id: usize,
-    pub step: Identity,
-    pub outcome: Outcome,
-    pub effort: Effort,
+    pub step: StepInfo,
+    pub outcome: StepOutcome,
+    pub execution: StepExecution,
 }
 
 #[derive(Clone, Default)]
-pub struct Identity {
+pub struct StepInfo {
     pub name: String,
     /// The tool or the action's key, where the name does not already say it.
     pub action: Option<String>,
@@ -71,7 +71,7 @@ pub struct Identity {
 }
 
 #[derive(Default)]
-pub struct Effort {
+pub struct StepExecution {
     pub duration: Duration,
     pub attempts: u32,
     pub sent: Option<Value>,
@@ -81,27 +81,27 @@ pub struct Effort {
     pub result: Option<Value>,
 }
 
-pub enum Outcome {
+pub enum StepOutcome {
     Passed { output: Option<Value> },
-    Failed { diagnostics: Vec<Diagnostic>, handled: Option<Handling>, is_unreachable: bool },
-    Skipped(Skip),
+    Failed { diagnostics: Vec<Diagnostic>, handled: Option<FailureHandling>, is_unreachable: bool },
+    Skipped(SkipReason),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Handling {
+pub enum FailureHandling {
     Ignored,
     Rescued,
 }
 
-impl std::fmt::Display for Handling {
+impl std::fmt::Display for FailureHandling {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(if *self == Self::Ignored { "ignored" } else { "rescued" })
     }
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub enum Skip {
+pub enum SkipReason {
     NotSelected,
     /// With the expression.
     When(String),
@@ -112,7 +112,7 @@ pub enum Skip {
     DryRun(String),
 }
 
-impl std::fmt::Display for Skip {
+impl std::fmt::Display for SkipReason {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::NotSelected => formatter.write_str("the tag filter leaves it out"),
@@ -126,18 +126,18 @@ impl std::fmt::Display for Skip {
 }
 
 #[derive(Clone, Default)]
-pub struct Summary {
+pub struct RunSummary {
     pub passed: usize,
     pub failed: usize,
     pub handled: usize,
     pub skipped: usize,
     pub duration: Duration,
-    pub ending: Ending,
+    pub status: RunStatus,
 }
 
-impl Summary {
-    pub fn of(ending: Ending) -> Self {
-        Self { ending, ..Self::default() }
+impl RunSummary {
+    pub fn of(status: RunStatus) -> Self {
+        Self { status, ..Self::default() }
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -145,7 +145,7 @@ impl Summary {
         self.failed += other.failed;
         self.handled += other.handled;
         self.skipped += other.skipped;
-        self.ending = self.ending.max(other.ending);
+        self.status = self.status.max(other.status);
     }
 
     pub fn total(&self) -> usize {
@@ -155,12 +155,12 @@ impl Summary {
 
 /// Of several, the greatest counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ending {
-    Held,
+pub enum RunStatus {
+    Passed,
     Failed,
     Unreachable,
     /// Nothing was called.
     #[default]
-    Refused,
+    Invalid,
     Interrupted,
 }

@@ -1,6 +1,6 @@
-use crate::diagnostic::{Diagnostic, Span};
-use crate::mcp::{self, ErrorKind, RpcError};
-use crate::value::Value;
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::value::Value;
+use crate::mcp::{self, McpErrorKind, RpcError};
 
 #[derive(Clone)]
 pub struct Failure {
@@ -34,7 +34,10 @@ impl Failure {
     }
 
     pub fn answered(message: String, text: Value) -> Self {
-        Self { text: Some(Box::new(text)), ..Self::new(Cause::Answered, Diagnostic::error(message)) }
+        Self {
+            text: Some(Box::new(text)),
+            ..Self::new(Cause::Answered, Diagnostic::error(Code::InvalidValue, message))
+        }
     }
 
     pub fn at(self, span: &Span) -> Self {
@@ -78,10 +81,10 @@ impl From<Diagnostic> for Failure {
     }
 }
 
-impl From<mcp::Error> for Failure {
-    fn from(error: mcp::Error) -> Self {
+impl From<mcp::McpError> for Failure {
+    fn from(error: mcp::McpError) -> Self {
         match &error.kind {
-            ErrorKind::Rpc(refusal) => {
+            McpErrorKind::Rpc(refusal) => {
                 let message = format!("the server answered with an error: {error}");
                 let mut failure = Self::answered(message, Value::output(refusal.message.as_str()));
                 if let Some(data) = refusal.whole.get("data") {
@@ -92,10 +95,10 @@ impl From<mcp::Error> for Failure {
                 }
                 failure
             }
-            ErrorKind::Closed | ErrorKind::Mismatch | ErrorKind::Unauthorized { .. } => {
+            McpErrorKind::Closed | McpErrorKind::Mismatch | McpErrorKind::Unauthorized { .. } => {
                 Self::new(Cause::Permanent, error.into())
             }
-            ErrorKind::Status(_) | ErrorKind::Exchange => Self::new(Cause::Transient, error.into()),
+            McpErrorKind::Status(_) | McpErrorKind::Exchange => Self::new(Cause::Transient, error.into()),
         }
     }
 }

@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use super::failure::{Cause, Failure};
 use super::{Engine, Snapshots};
-use crate::diagnostic::Diagnostic;
-use crate::rondo::{Action, Rondo, Snapshot, Standing, Step};
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::snapshot::Rules;
+use crate::syntax::{Action, Rondo, SnapshotSettings, Standing, Step};
 
 /// What a step inherits from the steps and the file round it.
 #[derive(Clone, Copy)]
@@ -67,8 +67,8 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn under(self, snapshot: Option<&'a Snapshot>) -> Self {
-        let Some(Snapshot { is_on, ignore, masks }) = snapshot else { return self };
+    fn under(self, snapshot: Option<&'a SnapshotSettings>) -> Self {
+        let Some(SnapshotSettings { is_on, ignore, masks }) = snapshot else { return self };
         let Rules { ignore: outer_ignore, masks: outer_masks } = self.snapshot_rules;
         let snapshot_rules = Rules {
             ignore: ignore.as_deref().unwrap_or(outer_ignore),
@@ -128,9 +128,9 @@ impl<'a> Frame<'a> {
         tokio::select! {
             biased;
             () = engine.stage.interrupt.cancelled(), if !self.is_shielded => {
-                Err(Failure::new(Cause::Interrupted, Diagnostic::error("interrupted")))
+                Err(Failure::new(Cause::Interrupted, Diagnostic::error(Code::InvalidValue, "interrupted")))
             }
-            Some(timeout) = overdue => Err(Diagnostic::error(format!("timed out after {timeout:?}")).into()),
+            Some(timeout) = overdue => Err(Diagnostic::error(Code::InvalidValue, format!("timed out after {timeout:?}")).into()),
             outcome = work => outcome,
         }
     }

@@ -1,13 +1,13 @@
 //! Blocks and motifs.
 
 use super::Player;
-use super::event::Handling;
+use super::event::FailureHandling;
 use super::failure::{Cause, Failure};
 use super::frame::Frame;
 use super::scope::Scope;
-use crate::diagnostic::Diagnostic;
-use crate::rondo::{Block, MotifUse};
-use crate::value::Value;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::Value;
+use crate::syntax::{Block, MotifUse};
 
 impl<'a> Player<'a> {
     /// `outer` is `frame` without the block's own timeout, which a rescue must be able to outlast.
@@ -27,7 +27,7 @@ impl<'a> Player<'a> {
             let run_before = self.ledger.steps_run();
             held = self.steps(&block.rescue, scope, after).await && self.ledger.steps_run() > run_before;
             if held {
-                self.ledger.handle_since(mark, Handling::Rescued);
+                self.ledger.handle_since(mark, FailureHandling::Rescued);
             }
         }
         for step in &block.always {
@@ -57,7 +57,10 @@ impl<'a> Player<'a> {
         as_outcome(self.steps(&file.steps, &mut inner, frame).await)?;
         let returned = |name: &String| {
             let unset = || {
-                Diagnostic::error(format!("{} ended without setting `{name}`, which it returns", motif.path))
+                Diagnostic::error(
+                    Code::InvalidValue,
+                    format!("{} ended without setting `{name}`, which it returns", motif.path),
+                )
             };
             inner.remove(name).ok_or_else(unset)
         };

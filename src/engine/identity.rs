@@ -1,14 +1,14 @@
 //! Which step a report is about.
 
 use super::Player;
-use super::event::Identity;
+use super::event::StepInfo;
 use super::item::Item;
 use super::scope::Scope;
-use crate::plugin::Kind;
-use crate::rondo::{Action, CallKind, Step};
+use crate::plugin::WordKind;
+use crate::syntax::{Action, CallKind, Step};
 
 impl Player<'_> {
-    pub(super) async fn identify(&self, item: &Item<'_>, scope: &Scope) -> Identity {
+    pub(super) async fn identify(&self, item: &Item<'_>, scope: &Scope) -> StepInfo {
         let (step, evaluator) = (item.step, self.engine.evaluator(scope, None));
         let (mut tool, mut resource) = (None, None);
         let action = match &step.action {
@@ -30,7 +30,7 @@ impl Player<'_> {
             name = format!("{name} [{}]", self.loop_items.join(", "));
         }
         let server = self.engine.rondo.servers.get(item.frame.server).filter(|_| self.uses_server(step));
-        Identity {
+        StepInfo {
             name,
             action,
             server: server.map(|server| server.key.value.clone()),
@@ -44,7 +44,7 @@ impl Player<'_> {
         match &step.action {
             Action::Call(_) => true,
             Action::Plugin(used) => {
-                self.engine.stage.registry.find(Kind::Step, &used.name).is_ok_and(|kind| kind.uses_server)
+                self.engine.stage.registry.find(WordKind::Step, &used.name).is_ok_and(|kind| kind.uses_server)
             }
             Action::Block(_) | Action::Motif(_) => false,
         }

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::attempt::Attempts;
-use super::event::{Effort, Event, Handling, Outcome, Skip};
+use super::event::{Event, FailureHandling, SkipReason, StepExecution, StepOutcome};
 use super::failure::{Cause, Failure};
 use super::frame::Frame;
 use super::response::Response;
 use super::scope::Scope;
 use super::{Player, Snapshots};
-use crate::diagnostic::Diagnostic;
-use crate::rondo::{Action, Step};
-use crate::value::Value;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::value::Value;
+use crate::syntax::{Action, Step};
 
 /// A server's last words may reach us just after the reply that they explain.
 const TIME_FOR_STDERR: Duration = Duration::from_millis(1);
@@ -35,7 +35,7 @@ impl<'a> Player<'a> {
             match self.engine.evaluator(scope, None).holds(when).await {
                 Ok(true) => {}
                 Ok(false) => {
-                    self.skip(item, scope, &Skip::When(when.config.written_text())).await;
+                    self.skip(item, scope, &SkipReason::When(when.config.written_text())).await;
                     return None;
                 }
                 Err(fault) => {
@@ -94,7 +94,7 @@ impl<'a> Player<'a> {
                 .diagnostics
                 .extend(unmet);
         }
-        let effort = Effort {
+        let execution = StepExecution {
             duration: engine.clock.now() - started,
             attempts: attempts.count,
             sent: attempts.response.arguments.clone(),
@@ -105,11 +105,11 @@ impl<'a> Player<'a> {
         let Some(mut failure) = failure else {
             // A block or a motif speaks through its members, unless it has checks of its own.
             if !step.is_group() || !step.expect.is_empty() {
-                self.ledger.record(identity, Outcome::Passed { output: output.clone() }, effort);
+                self.ledger.record(identity, StepOutcome::Passed { output: output.clone() }, execution);
             }
             return Played { held: true, output };
         };
-        let handled = may_ignore().then_some(Handling::Ignored);
+        let handled = may_ignore().then_some(FailureHandling::Ignored);
         if let Some(how) = handled {
             self.ledger.handle_since(mark, how);
         }
@@ -117,7 +117,11 @@ impl<'a> Player<'a> {
             self.explain(&mut failure, &attempts).await;
             let is_unreachable = failure.cause == Cause::Unreachable;
             let diagnostics = failure.at(&step.action_span).diagnostics;
-            self.ledger.record(identity, Outcome::Failed { diagnostics, handled, is_unreachable }, effort);
+            self.ledger.record(
+                identity,
+                StepOutcome::Failed { diagnostics, handled, is_unreachable },
+                execution,
+            );
         }
         Played { held: handled.is_some(), output }
     }
@@ -173,29 +177,29 @@ impl<'a> Player<'a> {
     /// For a `loop` or a `when` that cannot be worked out. It gives whether the run may go on.
     pub(super) async fn fail_early(&mut self, item: &Item<'a>, scope: &Scope, fault: Diagnostic) -> bool {
         if let Some(plan) = &mut self.plan {
-            plan.mistakes.extend((!item.step.ignore_errors).then_some(fault));
+            plan.diagnostics.extend((!item.step.ignore_errors).then_some(fault));
             return true;
         }
-        let handled = item.step.ignore_errors.then_some(Handling::Ignored);
-        let outcome = Outcome::Failed { diagnostics: vec![fault], handled, is_unreachable: false };
-        self.ledger.record(self.identify(item, scope).await, outcome, Effort::default());
+        let handled = item.step.ignore_errors.then_some(FailureHandling::Ignored);
+        let outcome = StepOutcome::Failed { diagnostics: vec![fault], handled, is_unreachable: false };
+        self.ledger.record(self.identify(item, scope).await, outcome, StepExecution::default());
         handled.is_some()
     }
 
     /// Reports a step as skipped, or each step inside it.
-    pub(super) async fn skip(&mut self, item: &Item<'a>, scope: &Scope, reason: &Skip) {
+    pub(super) async fn skip(&mut self, item: &Item<'a>, scope: &Scope, reason: &SkipReason) {
         match reason {
             _ if !item.frame.takes_snapshot(item.step) => {}
-            Skip::EmptyLoop => self.takes.add_none(item.step),
-            Skip::AfterFailure | Skip::Interrupted => self.takes.spoil(item.step),
-            Skip::NotSelected => self.takes.thin(item.step),
-            Skip::When(_) | Skip::DryRun(_) => {}
+            SkipReason::EmptyLoop => self.takes.add_none(item.step),
+            SkipReason::AfterFailure | SkipReason::Interrupted => self.takes.spoil(item.step),
+            SkipReason::NotSelected => self.takes.thin(item.step),
+            SkipReason::When(_) | SkipReason::DryRun(_) => {}
         }
         if !item.step.is_group() {
             return self.ledger.record(
                 self.identify(item, scope).await,
-                Outcome::Skipped(reason.clone()),
-                Effort::default(),
+                StepOutcome::Skipped(reason.clone()),
+                StepExecution::default(),
             );
         }
         let motif_scope = Scope::new();
@@ -204,7 +208,7 @@ impl<'a> Player<'a> {
             _ => (scope, item.frame),
         };
         for step in item.step.members() {
-            let reason = if item.frame.standing.selects(step) { reason } else { &Skip::NotSelected };
+            let reason = if item.frame.standing.selects(step) { reason } else { &SkipReason::NotSelected };
             Box::pin(self.skip(&Item { step, frame: frame.within(step, self.engine) }, scope, reason)).await;
         }
     }

@@ -14,11 +14,11 @@ mod frame;
 mod groups;
 mod identity;
 mod item;
-mod ledger;
 mod plan;
 mod plugin_step;
 mod preview;
 mod response;
+mod result_tracker;
 mod run;
 mod scope;
 mod servers;
@@ -35,23 +35,24 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::checks::Expectation;
 use self::clock::Clock;
-pub use self::coverage::{Coverage, Covered, CoveredTools};
+pub use self::coverage::{Coverage, CoverageLevel, CoveredTools};
 pub use self::event::{
-    Effort, Ending, Event, Events, Handling, Identity, Outcome, Skip, StepReport, Summary,
+    Event, EventSink, FailureHandling, RunStatus, RunSummary, SkipReason, StepExecution, StepInfo,
+    StepOutcome, StepReport,
 };
-pub use self::ledger::Ledger;
 pub use self::plan::{Arguments, Plan, PlannedCall};
+pub use self::result_tracker::ResultTracker;
 pub use self::scope::Given;
 use self::scope::Scope;
 use self::servers::Server;
 pub use self::servers::observer;
 use self::takes::Takes;
 pub use self::takes::{Recording, Snapshots, result_of};
-use crate::diagnostic::Diagnostic;
-use crate::environment::Environment;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::environment::Environment;
 use crate::mcp::Cassette;
 use crate::plugin::{Registry, Sandbox};
-use crate::rondo::{Rondo, TagFilter};
+use crate::syntax::{Rondo, TagFilter};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -83,7 +84,7 @@ pub struct Stage<'a> {
     pub sandbox: &'a Sandbox,
     pub environment: &'a Environment,
     pub options: &'a Options,
-    pub events: &'a Events,
+    pub events: &'a EventSink,
     /// Stops all but `always` steps.
     pub interrupt: &'a CancellationToken,
     /// Stops those too.
@@ -115,7 +116,7 @@ struct Band {
 /// The part of a run that changes from step to step.
 struct Player<'a> {
     engine: &'a Engine<'a>,
-    ledger: Ledger<'a>,
+    ledger: ResultTracker<'a>,
     /// A label for the current item of each loop round the current step.
     loop_items: Vec<String>,
     takes: Takes<'a>,
@@ -127,7 +128,7 @@ impl<'a> Player<'a> {
     fn new(engine: &'a Engine<'a>) -> Self {
         Self {
             engine,
-            ledger: Ledger::new(engine.stage.events),
+            ledger: ResultTracker::new(engine.stage.events),
             loop_items: Vec::new(),
             takes: Takes::new(scope::built_in(&engine.keys)),
             plan: None,
@@ -144,8 +145,9 @@ impl<'a> Engine<'a> {
         uses_temp_dir: bool,
     ) -> Result<Self, Vec<Diagnostic>> {
         let temp_dir = uses_temp_dir.then(|| TempDir::with_prefix("ocarina-")).transpose();
-        let temp_dir =
-            temp_dir.map_err(|error| vec![Diagnostic::error(format!("cannot make `temp_dir`: {error}"))])?;
+        let temp_dir = temp_dir.map_err(|error| {
+            vec![Diagnostic::error(Code::InvalidValue, format!("cannot make `temp_dir`: {error}"))]
+        })?;
         let band = Arc::new(Band { temp_dir, ..Band::default() });
         let mut engine = Self::new(rondo, stage, band, uuid::Uuid::new_v4().to_string());
         engine.work_out_keys(None).await.map_err(|mistake| vec![mistake])?;
@@ -173,7 +175,7 @@ impl<'a> Engine<'a> {
         let used = (0..self.band.servers.len()).filter(|index| self.uses_server(*index)).collect();
         Self::prepare(self.rondo, self.stage, &used, self.has_temp_dir())
             .await
-            .map_err(|mut mistakes| mistakes.remove(0))
+            .map_err(|mut diagnostics| diagnostics.remove(0))
     }
 
     pub fn has_temp_dir(&self) -> bool {

@@ -5,16 +5,16 @@ use super::evaluate::Evaluator;
 use super::frame::Frame;
 use super::item::Item;
 use super::{Engine, Player};
-use crate::diagnostic::{Diagnostic, Spanned};
-use crate::rondo::{Call, Form, Step};
-use crate::value::{Fields, Value};
+use crate::base::diagnostic::{Diagnostic, Spanned};
+use crate::base::value::{Fields, Value};
+use crate::syntax::{Call, Step, TemplatedValue};
 
 #[derive(Default)]
 pub struct Plan<'a> {
     /// One for each item of a loop whose items are known. Steps that `when` rules out are there too.
     pub calls: Vec<PlannedCall<'a>>,
     /// Such as a path that a key does not have.
-    pub mistakes: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 pub struct PlannedCall<'a> {
@@ -71,24 +71,24 @@ impl Evaluator<'_> {
 
     async fn mark_templates(
         &self,
-        form: &Spanned<Form>,
+        form: &Spanned<TemplatedValue>,
         at: String,
         arguments: &mut Arguments,
     ) -> Result<(), Diagnostic> {
         match &form.value {
-            Form::Fixed(_) => {}
-            Form::List(elements) => {
+            TemplatedValue::Fixed(_) => {}
+            TemplatedValue::List(elements) => {
                 for (index, element) in elements.iter().enumerate() {
                     Box::pin(self.mark_templates(element, format!("{at}/{index}"), arguments)).await?;
                 }
             }
-            Form::Map(entries) if entries.iter().all(|(key, _)| self.knows(key)) => {
+            TemplatedValue::Map(entries) if entries.iter().all(|(key, _)| self.knows(key)) => {
                 for (key, value) in entries {
                     let key = self.text(key).await?.replace('~', "~0").replace('/', "~1");
                     Box::pin(self.mark_templates(value, format!("{at}/{key}"), arguments)).await?;
                 }
             }
-            Form::Template(_) | Form::Map(_) => {
+            TemplatedValue::Template(_) | TemplatedValue::Map(_) => {
                 arguments.unknown.extend((!self.knows(form)).then(|| at.clone()));
                 arguments.templated.push(at);
             }

@@ -4,9 +4,9 @@ use super::call::Caller;
 use super::checks::Expectation;
 use super::failure::{Cause, Failure};
 use super::scope::Scope;
-use crate::plugin::{Context, Kind, LogLevel, Runner};
-use crate::rondo::PluginUse;
-use crate::value::{self, Value};
+use crate::base::value::{self, Value};
+use crate::plugin::{LogLevel, PluginContext, Runner, WordKind};
+use crate::syntax::PluginUse;
 
 /// A step of a plugin's own kind, while it runs.
 pub struct PluginStep<'a> {
@@ -19,8 +19,8 @@ pub struct PluginStep<'a> {
 impl<'a> PluginStep<'a> {
     pub async fn run(used: &PluginUse, caller: Caller<'a>, scope: &'a mut Scope) -> Result<Value, Failure> {
         let engine = caller.engine;
-        let config = engine.evaluator(scope, None).configure(Kind::Step, used).await?.1;
-        let provision = engine.stage.registry.find(Kind::Step, &used.name)?;
+        let config = engine.evaluator(scope, None).configure(WordKind::Step, used).await?.1;
+        let provision = engine.stage.registry.find(WordKind::Step, &used.name)?;
         let mut step = Self { caller, scope, last_failure: None };
         let outcome =
             engine.stage.sandbox.run(provision, &config, &mut step).await.map_err(|error| error.diagnostic);
@@ -48,7 +48,7 @@ impl<'a> PluginStep<'a> {
     }
 }
 
-impl Context for PluginStep<'_> {
+impl PluginContext for PluginStep<'_> {
     fn variable(&self, name: &str) -> Option<Value> {
         self.scope.get(name).cloned()
     }
@@ -65,7 +65,7 @@ impl Context for PluginStep<'_> {
 #[async_trait]
 impl Runner for PluginStep<'_> {
     async fn call_tool(&mut self, tool: &str, args: Value) -> Result<Value, String> {
-        if args.kind() != value::Kind::Map {
+        if args.kind() != value::ValueKind::Map {
             return Err(format!("a tool's arguments are a map, not {}", args.kind()));
         }
         let outcome = self.caller.tool(tool, args, Expectation::Success, None).await;

@@ -4,14 +4,14 @@
 use futures::future::BoxFuture;
 
 use super::Player;
-use super::event::Skip;
+use super::event::SkipReason;
 use super::frame::Frame;
 use super::item::Item;
 use super::scope::Scope;
 use super::steps::{Hidden, forget_captures};
-use crate::diagnostic::Diagnostic;
-use crate::plugin::Kind;
-use crate::rondo::{Action, PluginUse, Step};
+use crate::base::diagnostic::Diagnostic;
+use crate::plugin::WordKind;
+use crate::syntax::{Action, PluginUse, Step};
 
 impl<'a> Player<'a> {
     /// `conditions` are what the steps round these depend on.
@@ -28,7 +28,7 @@ impl<'a> Player<'a> {
                 if frame.standing.selects(step) {
                     self.preview_step(&item, scope, conditions.clone()).await;
                 } else {
-                    self.skip(&item, scope, &Skip::NotSelected).await;
+                    self.skip(&item, scope, &SkipReason::NotSelected).await;
                 }
             }
         })
@@ -49,7 +49,7 @@ impl<'a> Player<'a> {
             Ok(values) if values.is_empty() && self.plan.is_some() => {
                 self.preview_item(item, scope, conditions).await
             }
-            Ok(values) if values.is_empty() => self.skip(item, scope, &Skip::EmptyLoop).await,
+            Ok(values) if values.is_empty() => self.skip(item, scope, &SkipReason::EmptyLoop).await,
             Ok(values) => {
                 for (index, value) in values.into_iter().enumerate() {
                     self.enter_item(looping, index, value, scope);
@@ -68,7 +68,7 @@ impl<'a> Player<'a> {
             let expression = when.config.written_text();
             match self.foresee(when, scope).await {
                 Some(true) => {}
-                Some(false) => skipped = Some(Skip::When(expression)),
+                Some(false) => skipped = Some(SkipReason::When(expression)),
                 None => conditions.push(format!("when {}", expression.trim())),
             }
         }
@@ -90,7 +90,7 @@ impl<'a> Player<'a> {
     /// `None` where only a run could tell.
     async fn foresee(&self, when: &PluginUse, scope: &Scope) -> Option<bool> {
         let evaluator = self.engine.evaluator(scope, None);
-        let (rule, config) = evaluator.configure(Kind::Assertion, when).await.ok()?;
+        let (rule, config) = evaluator.configure(WordKind::Assertion, when).await.ok()?;
         let reads = self.engine.stage.sandbox.inspect(rule, &config, &evaluator).await.ok()?.reads;
         reads.iter().all(|name| scope.contains_key(name)).then_some(())?;
         evaluator.holds(when).await.ok()
@@ -115,7 +115,7 @@ impl<'a> Player<'a> {
                 None => None,
             },
             Action::Plugin(used) => {
-                let (kind, config) = evaluator.configure(Kind::Step, used).await?;
+                let (kind, config) = evaluator.configure(WordKind::Step, used).await?;
                 writes = stage.sandbox.inspect(kind, &config, &evaluator).await.unwrap_or_default().writes;
                 Some(config)
             }
@@ -137,7 +137,7 @@ impl<'a> Player<'a> {
         let plan: Vec<String> =
             sent.map(|sent| sent.compact_json().into_owned()).into_iter().chain(conditions).collect();
         if self.plan.is_none() {
-            self.skip(item, scope, &Skip::DryRun(plan.join(", "))).await;
+            self.skip(item, scope, &SkipReason::DryRun(plan.join(", "))).await;
         }
         scope.retain(|name, _| !writes.contains(name));
         Ok(())

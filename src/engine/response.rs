@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::base::value::Value;
 use crate::mcp::Answer;
-use crate::value::Value;
 
 /// The facts about a step's call, filled in as it goes, so that a call that is given up still
 /// shows what it sent.

@@ -2,16 +2,16 @@
 
 use std::sync::atomic::Ordering;
 
-use super::event::{Effort, Ending, Event, Identity, Outcome, Summary};
+use super::event::{Event, RunStatus, RunSummary, StepExecution, StepInfo, StepOutcome};
 use super::frame::Frame;
 use super::item::Item;
 use super::scope::{Scope, built_in};
-use super::{Engine, Given, Ledger, Player, Recording, Snapshots, Stage};
-use crate::diagnostic::Diagnostic;
-use crate::value::Value;
+use super::{Engine, Given, Player, Recording, ResultTracker, Snapshots, Stage};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::Value;
 
 pub struct Finish {
-    pub summary: Summary,
+    pub summary: RunSummary,
     /// The value of the rondo's `return`.
     pub returned: Option<Value>,
     /// Under `--update`.
@@ -37,22 +37,22 @@ impl Engine<'_> {
             return run.play_as(label().as_deref()).await;
         };
         run.announce(label().as_deref());
-        let mut ledger = Ledger::new(stage.events);
-        let step = Identity { name: "keys".to_owned(), span: mistake.span.clone(), ..Identity::default() };
+        let mut ledger = ResultTracker::new(stage.events);
+        let step = StepInfo { name: "keys".to_owned(), span: mistake.span.clone(), ..StepInfo::default() };
         ledger.record(
             step,
-            Outcome::Failed { diagnostics: vec![mistake], handled: None, is_unreachable: false },
-            Effort::default(),
+            StepOutcome::Failed { diagnostics: vec![mistake], handled: None, is_unreachable: false },
+            StepExecution::default(),
         );
         let summary = ledger.close(false);
-        run.emit(&Event::Ended(&summary));
+        run.emit(&Event::RunFinished(&summary));
         Finish { summary, returned: None, recordings: Vec::new() }
     }
 
     fn announce(&self, row: Option<&str>) {
         let (rondo, file) = (self.rondo, self.rondo.path());
         let title = rondo.name.as_deref().map_or_else(|| file.to_string_lossy(), Into::into);
-        self.emit(&Event::Playing {
+        self.emit(&Event::RunStarted {
             title: &title,
             description: rondo.description.as_deref(),
             file,
@@ -75,15 +75,16 @@ impl Engine<'_> {
         let is_whole = self.stage.stop.run_until_cancelled(steps).await.is_some();
         let summary = player.ledger.close(self.stage.interrupt.is_cancelled());
         if summary.skipped == summary.total()
-            && summary.ending == Ending::Held
+            && summary.status == RunStatus::Passed
             && !options.dry_run
             && row.is_none()
         {
             self.emit(&Event::Diagnostic(&Diagnostic::warning(
+                Code::InvalidValue,
                 "every step was skipped, so this run shows nothing",
             )));
         }
-        self.emit(&Event::Ended(&summary));
+        self.emit(&Event::RunFinished(&summary));
         let recordings = if is_whole && options.snapshots == Snapshots::Update {
             player.takes.recordings()
         } else {
@@ -110,8 +111,9 @@ impl<'a> Player<'a> {
             self.takes.shortfalls().chain(self.takes.without_baseline().filter(|_| held)).collect();
         for (step, fault) in faults {
             let identity = self.identify(&Item { step, frame: frame.within(step, self.engine) }, scope).await;
-            let outcome = Outcome::Failed { diagnostics: vec![fault], handled: None, is_unreachable: false };
-            self.ledger.record(identity, outcome, Effort::default());
+            let outcome =
+                StepOutcome::Failed { diagnostics: vec![fault], handled: None, is_unreachable: false };
+            self.ledger.record(identity, outcome, StepExecution::default());
         }
     }
 }

@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::evaluate::{Evaluator, LARGEST_EXPANSION};
 use super::{Engine, Event};
-use crate::diagnostic::Diagnostic;
-use crate::rondo::{BUILT_IN_NAMES, Form, Param, Rondo, Setting};
-use crate::value::{Fields, Kind, Value, fit, has_type};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::{Fields, Value, ValueKind};
+use crate::schema::{fit, has_type};
+use crate::syntax::{BUILT_IN_NAMES, Param, Rondo, Setting, TemplatedValue};
 
 /// The variables of one file.
 pub type Scope = HashMap<String, Value>;
@@ -116,7 +117,7 @@ impl Engine<'_> {
             let evaluator =
                 Evaluator { is_dry: known != Known::Everything, room, ..self.evaluator(&scope, None) };
             let value = evaluator.expand_if_known(&key.value).await?;
-            let built = value.as_ref().filter(|_| !matches!(key.value.value, Form::Fixed(_)));
+            let built = value.as_ref().filter(|_| !matches!(key.value.value, TemplatedValue::Fixed(_)));
             room = built.and_then(|value| value.left_of(room)).unwrap_or(room);
             self.bind(file, key.name.value.clone(), value, &mut scope)?;
         }
@@ -153,7 +154,11 @@ impl Engine<'_> {
         self.set(scope, name, value.clone());
         let misfit =
             || format!("the param `{}` has the type {type_name}, and is given {}", **declared, value.brief());
-        if has_type(&value, type_name) { Ok(()) } else { Err(Diagnostic::error(misfit()).at(&declared.span)) }
+        if has_type(&value, type_name) {
+            Ok(())
+        } else {
+            Err(Diagnostic::error(Code::InvalidValue, misfit()).at(&declared.span))
+        }
     }
 
     /// Text from `-e` or a cell becomes a number, boolean, list or map only where the key that it overrides is one.
@@ -163,11 +168,11 @@ impl Engine<'_> {
             return Value::string(text);
         };
         let (type_name, spelling) = match kind {
-            Kind::Number => ("number", text.to_owned()),
-            Kind::Boolean => ("boolean", text.to_lowercase()),
-            Kind::List => ("array", text.to_owned()),
-            Kind::Map => ("object", text.to_owned()),
-            Kind::Null | Kind::String => return Value::string(text),
+            ValueKind::Number => ("number", text.to_owned()),
+            ValueKind::Boolean => ("boolean", text.to_lowercase()),
+            ValueKind::List => ("array", text.to_owned()),
+            ValueKind::Map => ("object", text.to_owned()),
+            ValueKind::Null | ValueKind::String => return Value::string(text),
         };
         let value = fit(&Value::string(spelling), &json!({ "type": type_name }));
         if value.kind() == kind {
@@ -179,7 +184,8 @@ impl Engine<'_> {
             format!("the text {}", Value::string(text).brief())
         };
         let warning =
-            Diagnostic::warning(format!("`{name}` is {kind}, and is given {given}")).at(&key.name.span);
+            Diagnostic::warning(Code::InvalidValue, format!("`{name}` is {kind}, and is given {given}"))
+                .at(&key.name.span);
         self.emit(&Event::Diagnostic(&warning.help("the value has to be one in JSON to keep the type")));
         Value::string(text)
     }

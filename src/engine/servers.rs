@@ -2,35 +2,35 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use super::event::{Event, Events};
+use super::event::{Event, EventSink};
 use super::failure::{Cause, Failure};
 use super::{CoveredTools, Engine};
-use crate::diagnostic::{Diagnostic, Spanned};
-use crate::lock;
-use crate::mcp::{Observer, Session, Target};
-use crate::rondo::{self};
-use crate::tail::Tail;
+use crate::base::diagnostic::{Diagnostic, Spanned};
+use crate::base::output_tail::OutputTail;
+use crate::base::sync::lock;
+use crate::mcp::{Observer, ServerTarget, Session};
+use crate::syntax::{self};
 
 /// One of the rondo's servers. It starts when it is first needed, once for all runs that share it.
 pub struct Server {
     key: Spanned<String>,
     /// An error here is for a server that no step was known to use.
-    target: Result<Target, Diagnostic>,
+    target: Result<ServerTarget, Diagnostic>,
     /// A step that is selected is sure to use it.
     pub is_used: bool,
     observer: Observer,
     session: OnceCell<Session>,
     failed_start: Mutex<Option<Failure>>,
-    pub stderr: Tail,
+    pub stderr: OutputTail,
     pub called: Mutex<CoveredTools>,
 }
 
 impl Server {
     pub fn new(
         key: &Spanned<String>,
-        target: Result<Target, Diagnostic>,
+        target: Result<ServerTarget, Diagnostic>,
         is_used: bool,
-        events: &Events,
+        events: &EventSink,
     ) -> Self {
         Self {
             key: key.clone(),
@@ -39,7 +39,7 @@ impl Server {
             observer: observer(events, key),
             session: OnceCell::new(),
             failed_start: Mutex::default(),
-            stderr: Tail::default(),
+            stderr: OutputTail::default(),
             called: Mutex::default(),
         }
     }
@@ -63,7 +63,7 @@ impl Server {
 
     async fn start(&self, engine: &Engine<'_>) -> Result<Session, Failure> {
         let target = self.target.as_ref().map_err(Diagnostic::clone)?;
-        let called = rondo::Server::called(&self.key);
+        let called = syntax::ServerSpec::called(&self.key);
         let _pause = engine.clock.pause();
         engine.emit(&Event::Waiting(Some(&format!("starting {called}"))));
         let started = Session::start(target, &self.observer, &self.stderr).await;
@@ -87,7 +87,7 @@ impl Engine<'_> {
         self.band.servers[index].is_used
     }
 
-    pub fn target(&self, index: usize) -> Result<&Target, &Diagnostic> {
+    pub fn target(&self, index: usize) -> Result<&ServerTarget, &Diagnostic> {
         self.band.servers[index].target.as_ref()
     }
 
@@ -128,7 +128,7 @@ impl Engine<'_> {
 }
 
 /// Turns what the server with this key does into events.
-pub fn observer(events: &Events, key: &str) -> Observer {
+pub fn observer(events: &EventSink, key: &str) -> Observer {
     let (events, key) = (events.clone(), key.to_owned());
     Arc::new(move |activity| events(&Event::Server { key: &key, activity: &activity }))
 }

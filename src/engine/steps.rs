@@ -3,13 +3,13 @@
 use futures::future::BoxFuture;
 
 use super::Player;
-use super::event::Skip;
+use super::event::SkipReason;
 use super::frame::Frame;
 use super::item::{Item, Played};
 use super::scope::Scope;
-use crate::diagnostic::Diagnostic;
-use crate::rondo::{Action, Loop, Step};
-use crate::value::{Value, shorten};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::{Value, shorten};
+use crate::syntax::{Action, Loop, Step};
 
 const LABEL_CHARACTERS: usize = 40;
 
@@ -27,7 +27,7 @@ impl<'a> Player<'a> {
                 let item = Item { step, frame: frame.within(step, self.engine) };
                 if !frame.standing.selects(step) {
                     // It is no part of the run, so its variables stay, and `-e` can stand in for it.
-                    self.skip(&item, scope, &Skip::NotSelected).await;
+                    self.skip(&item, scope, &SkipReason::NotSelected).await;
                 } else if let Some(reason) = self.reason_to_stop(held, &frame) {
                     held = false;
                     self.skip(&item, scope, &reason).await;
@@ -40,11 +40,11 @@ impl<'a> Player<'a> {
         })
     }
 
-    fn reason_to_stop(&self, held: bool, frame: &Frame) -> Option<Skip> {
+    fn reason_to_stop(&self, held: bool, frame: &Frame) -> Option<SkipReason> {
         if frame.is_interrupted(self.engine) {
-            return Some(Skip::Interrupted);
+            return Some(SkipReason::Interrupted);
         }
-        (!held && !frame.goes_on_after_failure()).then_some(Skip::AfterFailure)
+        (!held && !frame.goes_on_after_failure()).then_some(SkipReason::AfterFailure)
     }
 
     async fn step(&mut self, item: &Item<'a>, scope: &mut Scope) -> bool {
@@ -53,7 +53,7 @@ impl<'a> Player<'a> {
         match &item.step.looping {
             None => tally.add(self.item(item, scope).await),
             Some(looping) => match self.items(looping, scope).await {
-                Ok(values) if values.is_empty() => self.skip(item, scope, &Skip::EmptyLoop).await,
+                Ok(values) if values.is_empty() => self.skip(item, scope, &SkipReason::EmptyLoop).await,
                 Ok(values) => self.repeat(item, looping, values, scope, &mut tally).await,
                 Err(mistake) => {
                     (tally.held, tally.collected) = (self.fail_early(item, scope, mistake).await, None)
@@ -72,7 +72,8 @@ impl<'a> Player<'a> {
 
     pub(super) async fn items(&self, looping: &Loop, scope: &Scope) -> Result<Vec<Value>, Diagnostic> {
         let value = self.engine.evaluator(scope, None).expand(&looping.items).await?;
-        Loop::items_of(&value).map_err(|message| Diagnostic::error(message).at(&looping.items.span))
+        Loop::items_of(&value)
+            .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&looping.items.span))
     }
 
     async fn repeat(

@@ -3,11 +3,11 @@
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Diagnostic, Span};
-use crate::rondo::Step;
-use crate::secrets;
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::secrets;
+use crate::base::value::{Fields, Value, without_secrets};
 use crate::snapshot::Rules;
-use crate::value::{Fields, Value, without_secrets};
+use crate::syntax::Step;
 
 const HOW_TO_RECORD: &str = "`ocarina play --update` records what is received now";
 
@@ -120,12 +120,15 @@ impl<'a> Takes<'a> {
         let failure = match (&step.result, difference) {
             (_, Some(None)) => return None,
             (Some(result), Some(Some(diff))) => {
-                Diagnostic::error("the output differs from its snapshot").at(&result.span).note("diff", diff)
-            }
-            (Some(result), None) => {
-                Diagnostic::error(format!("this is output {}, and the snapshot has {number}", number + 1))
+                Diagnostic::error(Code::InvalidValue, "the output differs from its snapshot")
                     .at(&result.span)
+                    .note("diff", diff)
             }
+            (Some(result), None) => Diagnostic::error(
+                Code::InvalidValue,
+                format!("this is output {}, and the snapshot has {number}", number + 1),
+            )
+            .at(&result.span),
             (None, _) => return Some(no_baseline(step)),
         };
         Some(failure.help(HOW_TO_RECORD))
@@ -163,7 +166,10 @@ impl<'a> Takes<'a> {
                 let result = step.result.as_ref().filter(|result| result.len() > texts.len())?;
                 let message =
                     format!("the snapshot has {} outputs, and this run gave {}", result.len(), texts.len());
-                Some((*step, Diagnostic::error(message).at(&result.span).help(HOW_TO_RECORD)))
+                Some((
+                    *step,
+                    Diagnostic::error(Code::InvalidValue, message).at(&result.span).help(HOW_TO_RECORD),
+                ))
             },
         )
     }
@@ -177,8 +183,11 @@ impl<'a> Takes<'a> {
 
     pub fn kept_back_by_tags(&self) -> impl Iterator<Item = Diagnostic> {
         self.steps.values().filter(|takes| takes.is_thinned && takes.has_drifted).map(|takes| {
-            Diagnostic::warning("this step is not recorded, as the tag filter leaves out some of its uses")
-                .at(&takes.step.action_span)
+            Diagnostic::warning(
+                Code::InvalidValue,
+                "this step is not recorded, as the tag filter leaves out some of its uses",
+            )
+            .at(&takes.step.action_span)
         })
     }
 
@@ -203,7 +212,9 @@ impl<'a> Takes<'a> {
 }
 
 fn no_baseline(step: &Step) -> Diagnostic {
-    Diagnostic::error("this step has no `result` to compare with").at(&step.action_span).help(HOW_TO_RECORD)
+    Diagnostic::error(Code::InvalidValue, "this step has no `result` to compare with")
+        .at(&step.action_span)
+        .help(HOW_TO_RECORD)
 }
 
 /// One output, as `result` has it.

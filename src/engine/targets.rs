@@ -7,12 +7,13 @@ use super::evaluate::Evaluator;
 use super::scope::{Scope, built_in};
 use super::servers::Server;
 use super::{Engine, Event, answers};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::Reference;
 use crate::mcp::{
-    Capabilities, ClientCredentials, Endpoint, GivenServer, Launch, NamedServers, Revision, Target, Web,
+    Capabilities, ClientCredentials, Endpoint, HttpEndpoint, NamedServers, Revision, ServerArgument,
+    ServerCommand, ServerTarget,
 };
-use crate::rondo::{self, Auth};
-use crate::value::Reference;
+use crate::syntax::{self, AuthSpec};
 
 impl Engine<'_> {
     pub(super) async fn resolve_servers(
@@ -25,7 +26,7 @@ impl Engine<'_> {
             named: OnceLock::new(),
         };
         let mut servers = Vec::new();
-        let mut mistakes = Vec::new();
+        let mut diagnostics = Vec::new();
         for ((index, written), capabilities) in
             self.rondo.servers.iter().enumerate().zip(answers::capabilities(self.rondo))
         {
@@ -41,24 +42,24 @@ impl Engine<'_> {
                 );
                 // Whatever roots the server was given, what it made of them is recorded.
                 let capabilities = Capabilities { roots: Some([].into()), ..capabilities };
-                Ok(Target {
+                Ok(ServerTarget {
                     pinned: Some(deck.revision()),
                     capabilities,
-                    ..Target::new(Endpoint::Replay(deck.into()))
+                    ..ServerTarget::new(Endpoint::Replay(deck.into()))
                 })
             } else if self.stage.options.offline {
-                mistakes.extend(
+                diagnostics.extend(
                     resolver.look_over(written).await.err().filter(|_| is_used && redirect.is_none()),
                 );
-                Err(Diagnostic::error("`--offline` reaches no server"))
+                Err(Diagnostic::error(Code::InvalidValue, "`--offline` reaches no server"))
             } else {
                 let target =
                     resolver.target(written, redirect.map(|(_, words)| words.as_slice()), capabilities).await;
-                target.inspect_err(|mistake| mistakes.extend(is_used.then(|| mistake.clone())))
+                target.inspect_err(|mistake| diagnostics.extend(is_used.then(|| mistake.clone())))
             };
             servers.push(Server::new(&written.key, target, is_used, self.stage.events));
         }
-        if mistakes.is_empty() { Ok(servers) } else { Err(mistakes) }
+        if diagnostics.is_empty() { Ok(servers) } else { Err(diagnostics) }
     }
 }
 
@@ -71,21 +72,23 @@ struct Resolver<'a> {
 impl Resolver<'_> {
     async fn target(
         &self,
-        written: &rondo::Server,
+        written: &syntax::ServerSpec,
         redirect: Option<&[String]>,
         capabilities: Capabilities,
-    ) -> Result<Target, Diagnostic> {
+    ) -> Result<ServerTarget, Diagnostic> {
         let is_input = |name: &str| !self.values.is_dry && !self.values.scope.contains_key(name);
         for (template, span) in
             written.forms().flat_map(|form| form.templates()).filter(|_| redirect.is_none())
         {
-            for hole in template.holes() {
-                if let Reference::Variable { name, .. } = hole.reference(|name| !is_input(name))
+            for placeholder in template.placeholders() {
+                if let Reference::Variable { name, .. } = placeholder.reference(|name| !is_input(name))
                     && is_input(name)
                 {
-                    let unseen =
-                        Diagnostic::error(format!("`{name}` has no value when the server is worked out"))
-                            .at(span);
+                    let unseen = Diagnostic::error(
+                        Code::InvalidValue,
+                        format!("`{name}` has no value when the server is worked out"),
+                    )
+                    .at(span);
                     return Err(unseen.help(
                         "a server sees `keys`, `-e` and `env`, and never a data row or a caller's argument",
                     ));
@@ -97,7 +100,7 @@ impl Resolver<'_> {
             None => self.endpoint(written).await?,
         };
         endpoint.inherit(self.values.engine.stage.environment);
-        let mut target = Target { capabilities, ..Target::new(endpoint) };
+        let mut target = ServerTarget { capabilities, ..ServerTarget::new(endpoint) };
         if let Some(protocol) = &written.protocol {
             target.pinned = Revision::pin(&self.values.text(protocol).await?)
                 .map_err(|mistake| mistake.at(&protocol.span))?;
@@ -112,7 +115,7 @@ impl Resolver<'_> {
     }
 
     /// Finds what is wrong with a server whatever the environment holds.
-    async fn look_over(&self, written: &rondo::Server) -> Result<(), Diagnostic> {
+    async fn look_over(&self, written: &syntax::ServerSpec) -> Result<(), Diagnostic> {
         match &written.base {
             Some(base) if self.values.knows(base) => {
                 let name = self.values.text(base).await?;
@@ -134,7 +137,7 @@ impl Resolver<'_> {
             .map_err(Diagnostic::clone)
     }
 
-    async fn endpoint(&self, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {
+    async fn endpoint(&self, written: &syntax::ServerSpec) -> Result<Endpoint, Diagnostic> {
         let base = match &written.base {
             Some(base) => {
                 let name = self.values.text(base).await?;
@@ -146,8 +149,8 @@ impl Resolver<'_> {
         };
         match (&written.url, base) {
             (Some(url), base) => {
-                let mut web = Web::new(&self.values.text(url).await?)
-                    .map_err(|message| Diagnostic::error(message).at(&url.span))?;
+                let mut web = HttpEndpoint::new(&self.values.text(url).await?)
+                    .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&url.span))?;
                 if let Some(Endpoint::Http(base)) = base {
                     self.inherit_credentials(&mut web, *base, written);
                 }
@@ -155,13 +158,17 @@ impl Resolver<'_> {
             }
             (None, Some(Endpoint::Http(web))) if written.command.is_none() => self.web(web, written).await,
             (None, Some(Endpoint::Stdio(launch))) => self.launch(launch, written).await,
-            (None, _) => self.launch(Launch::default(), written).await,
+            (None, _) => self.launch(ServerCommand::default(), written).await,
         }
     }
 
     /// A server by its name has settings of its own. What it lacks, it takes from the one that it replaces.
-    async fn redirected(&self, written: &rondo::Server, words: &[String]) -> Result<Endpoint, Diagnostic> {
-        let given = GivenServer::among(words, || self.named(), self.values.engine.stage.environment)?;
+    async fn redirected(
+        &self,
+        written: &syntax::ServerSpec,
+        words: &[String],
+    ) -> Result<Endpoint, Diagnostic> {
+        let given = ServerArgument::among(words, || self.named(), self.values.engine.stage.environment)?;
         let (is_named, mut endpoint) = (given.is_named(), given.endpoint);
         match &mut endpoint {
             Endpoint::Stdio(launch) if !is_named => self.surround(launch, written).await?,
@@ -178,7 +185,7 @@ impl Resolver<'_> {
     }
 
     /// Any header may hold a token, and a token goes only to the origin that it is for.
-    fn inherit_credentials(&self, web: &mut Web, from: Web, written: &rondo::Server) {
+    fn inherit_credentials(&self, web: &mut HttpEndpoint, from: HttpEndpoint, written: &syntax::ServerSpec) {
         if web.has_origin_of(&from) {
             web.take_credentials_of(from);
         } else if from.has_credentials() {
@@ -186,34 +193,38 @@ impl Resolver<'_> {
         }
     }
 
-    fn withhold_credentials(&self, web: &Web, written: &rondo::Server) {
+    fn withhold_credentials(&self, web: &HttpEndpoint, written: &syntax::ServerSpec) {
         let warning =
             format!("the `headers` and `auth` of this server do not go to {}, in its place", web.address());
         let help = "name that server in .mcp.json with headers of its own, or make `url` a template and set it with `-e`";
-        self.values
-            .engine
-            .emit(&Event::Diagnostic(&Diagnostic::warning(warning).at(&written.key.span).help(help)));
+        self.values.engine.emit(&Event::Diagnostic(
+            &Diagnostic::warning(Code::InvalidValue, warning).at(&written.key.span).help(help),
+        ));
     }
 
-    async fn web(&self, mut web: Box<Web>, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {
+    async fn web(
+        &self,
+        mut web: Box<HttpEndpoint>,
+        written: &syntax::ServerSpec,
+    ) -> Result<Endpoint, Diagnostic> {
         let env = written.env.first().map(|entry| &entry.value);
         if let Some(misplaced) = written.args.as_ref().or(written.cwd.as_ref()).or(env) {
             let message = "`args`, `env` and `cwd` go with `command`, and this server has a `url`";
-            return Err(Diagnostic::error(message).at(&misplaced.span));
+            return Err(Diagnostic::error(Code::InvalidValue, message).at(&misplaced.span));
         }
         for header in &written.headers {
             let value = self.values.text(&header.value).await?;
             web.set_header(&header.name, &value)
-                .map_err(|message| Diagnostic::error(message).at(&header.name.span))?;
+                .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&header.name.span))?;
         }
         if let Some(auth) = &written.auth {
             web.set_auth(self.credentials(auth).await?)
-                .map_err(|message| Diagnostic::error(message).at(&auth.span))?;
+                .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&auth.span))?;
         }
         Ok(Endpoint::Http(web))
     }
 
-    async fn credentials(&self, auth: &Auth) -> Result<ClientCredentials, Diagnostic> {
+    async fn credentials(&self, auth: &AuthSpec) -> Result<ClientCredentials, Diagnostic> {
         let mut scopes = Vec::new();
         if let Some(form) = &auth.scopes {
             let given = self.values.expand(form).await?.into_output();
@@ -226,10 +237,15 @@ impl Resolver<'_> {
         Ok(ClientCredentials { client_id, client_secret, scopes })
     }
 
-    async fn launch(&self, mut launch: Launch, written: &rondo::Server) -> Result<Endpoint, Diagnostic> {
+    async fn launch(
+        &self,
+        mut launch: ServerCommand,
+        written: &syntax::ServerSpec,
+    ) -> Result<Endpoint, Diagnostic> {
         let auth = written.auth.as_ref().map(|auth| &auth.span);
         if let Some(misplaced) = written.headers.first().map(|header| &header.name.span).or(auth) {
             return Err(Diagnostic::error(
+                Code::InvalidValue,
                 "`headers` and `auth` go with `url`, and this server has a `command`",
             )
             .at(misplaced));
@@ -239,8 +255,13 @@ impl Resolver<'_> {
         }
         if let Some(form) = &written.args {
             let args = self.values.expand(form).await?;
-            let not_a_list =
-                || Diagnostic::error(format!("`args` takes a list, and got {}", args.brief())).at(&form.span);
+            let not_a_list = || {
+                Diagnostic::error(
+                    Code::InvalidValue,
+                    format!("`args` takes a list, and got {}", args.brief()),
+                )
+                .at(&form.span)
+            };
             let args = args.clone().into_output().elements().ok_or_else(not_a_list)?;
             launch.args = args.iter().map(|arg| arg.text().into_owned()).collect();
         }
@@ -248,7 +269,11 @@ impl Resolver<'_> {
         Ok(Endpoint::Stdio(launch))
     }
 
-    async fn surround(&self, launch: &mut Launch, written: &rondo::Server) -> Result<(), Diagnostic> {
+    async fn surround(
+        &self,
+        launch: &mut ServerCommand,
+        written: &syntax::ServerSpec,
+    ) -> Result<(), Diagnostic> {
         if let Some(cwd) = &written.cwd {
             launch.cwd = Some(self.values.text(cwd).await?.into());
         }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Error, Revision};
-use crate::diagnostic::nearest;
-use crate::value::{Fields, Value, fields, fit};
+use super::{McpError, Revision};
+use crate::base::diagnostic::nearest;
+use crate::base::value::{Fields, Value, fields};
+use crate::schema::fit;
 
 const ELICITATION: &str = "elicitation/create";
 const SAMPLING: &str = "sampling/createMessage";
@@ -17,12 +18,12 @@ const ROOTS: &str = "roots/list";
 pub struct Capabilities {
     pub elicitation: bool,
     pub sampling: bool,
-    pub rounds: Arc<[Round]>,
+    pub rounds: Arc<[SamplingRound]>,
     pub roots: Option<Arc<[Root]>>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Round {
+pub struct SamplingRound {
     pub prompt: String,
     pub response: String,
     pub model: Option<String>,
@@ -79,7 +80,7 @@ impl Script {
         Self { capabilities: capabilities.clone(), answers: Vec::new(), used_rounds }
     }
 
-    pub fn answer(&mut self, question: &Question) -> Result<Value, Error> {
+    pub fn answer(&mut self, question: &Question) -> Result<Value, McpError> {
         let answer = match question.method.as_str() {
             "ping" => Some(Fields::new().into()),
             ROOTS => self.roots(),
@@ -122,10 +123,10 @@ impl Script {
         Some(Value::map([("roots", self.capabilities.roots.as_ref()?.iter().map(root).collect())]))
     }
 
-    fn unanswered(&self, question: &Question) -> Error {
+    fn unanswered(&self, question: &Question) -> McpError {
         let Question { method, params } = question;
         let unanswered = |asked: Value| {
-            Error::mismatch(format!(
+            McpError::mismatch(format!(
                 "the server asked {} ({method}), and the step has no answer",
                 asked.brief()
             ))
@@ -148,8 +149,10 @@ impl Script {
                     .fold(error, |error, near| error.note("nearest round", near))
                     .note("help", "add `sample: TEXT` to the list under `answers`, or a round under `llm`")
             }
-            ROOTS => Error::mismatch("the server asked for roots (roots/list), and the rondo gives it none")
-                .note("help", "add `roots: [FOLDER]` to the server"),
+            ROOTS => {
+                McpError::mismatch("the server asked for roots (roots/list), and the rondo gives it none")
+                    .note("help", "add `roots: [FOLDER]` to the server")
+            }
             _ => unanswered(params.clone()),
         }
     }

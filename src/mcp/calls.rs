@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::answers::Question;
 use super::tasks::Task;
-use super::{Error, Session, Tool};
-use crate::value::{Fields, Value, fields};
+use super::{McpError, Session, Tool};
+use crate::base::value::{Fields, Value, fields};
 
 const MOST_ROUNDS: u32 = 50;
 const PAUSE_PER_ROUND: Duration = Duration::from_millis(20);
@@ -17,7 +17,7 @@ impl Session {
         name: &str,
         arguments: &Value,
         listed: Option<&Tool>,
-    ) -> Result<Value, Error> {
+    ) -> Result<Value, McpError> {
         listed.map(|tool| self.refuse_uncallable(name, tool)).transpose()?;
         let mut params = fields([("name", name.into()), ("arguments", arguments.clone())]);
         if self.agreement.revision.has_handshake() && listed.is_some_and(|tool| tool.needs_task) {
@@ -26,7 +26,7 @@ impl Session {
         self.request("tools/call", params).await
     }
 
-    pub async fn request(&self, method: &str, params: Fields) -> Result<Value, Error> {
+    pub async fn request(&self, method: &str, params: Fields) -> Result<Value, McpError> {
         if self.agreement.revision.has_handshake() {
             let result = self.exchange(method, params).await?;
             let task =
@@ -44,7 +44,7 @@ impl Session {
                 Some("task") => return Task::new(self, &result)?.finish().await,
                 None | Some("complete") => return Ok(result),
                 Some(other) => {
-                    return Err(Error::exchange(format!(
+                    return Err(McpError::exchange(format!(
                         "the server's result has the unknown type {other:?}"
                     )));
                 }
@@ -61,11 +61,11 @@ impl Session {
                 tokio::time::sleep(pause).await;
                 pause += PAUSE_PER_ROUND;
             } else {
-                return Err(Error::exchange("the server wants input, and does not say what"));
+                return Err(McpError::exchange("the server wants input, and does not say what"));
             }
             next.extend(state.map(|state| ("requestState".to_owned(), Value::string(state))));
         }
-        Err(Error::exchange(format!(
+        Err(McpError::exchange(format!(
             "the server still had no result after {MOST_ROUNDS} rounds of `input_required`"
         )))
     }
@@ -75,7 +75,7 @@ impl Session {
         &self,
         result: &Value,
         mut is_new: impl FnMut(&str) -> bool,
-    ) -> Result<Fields, Error> {
+    ) -> Result<Fields, McpError> {
         let questions =
             result.get("inputRequests").and_then(|questions| questions.fields()).unwrap_or_default();
         let answer = |(key, request)| Ok((key, self.connection.inbox.answer(&Question::within(&request))?));

@@ -7,9 +7,9 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value as Json;
 
 use super::http::header_parameters;
-use super::{Error, RpcError, Session};
-use crate::lock;
-use crate::value::{Fields, Value, fields};
+use super::{McpError, RpcError, Session};
+use crate::base::sync::lock;
+use crate::base::value::{Fields, Value, fields};
 
 pub type Tools = IndexMap<String, Arc<Tool>>;
 
@@ -56,7 +56,7 @@ impl Tool {
 
 impl Session {
     /// The tools, listed again if the server has said that they changed or `wanted` is not among them.
-    pub async fn tools_with(&self, wanted: &str) -> Result<Arc<Tools>, Error> {
+    pub async fn tools_with(&self, wanted: &str) -> Result<Arc<Tools>, McpError> {
         if self.connection.inbox.take_tools_changed() {
             lock(&self.tools).take();
         }
@@ -70,11 +70,11 @@ impl Session {
     }
 
     /// Over HTTP, 2026-07-28 has a client leave alone a tool that marks its arguments for headers wrongly.
-    pub(super) fn refuse_uncallable(&self, name: &str, tool: &Tool) -> Result<(), Error> {
+    pub(super) fn refuse_uncallable(&self, name: &str, tool: &Tool) -> Result<(), McpError> {
         if !self.is_over_http || self.agreement.revision.has_handshake() {
             return Ok(());
         }
-        let forbidden = |fault| Error::mismatch(format!("the protocol forbids calling `{name}`: {fault}"));
+        let forbidden = |fault| McpError::mismatch(format!("the protocol forbids calling `{name}`: {fault}"));
         header_parameters(&tool.input_schema).map(drop).map_err(forbidden)
     }
 
@@ -89,37 +89,37 @@ impl Session {
         tools.iter().flat_map(|tools| tools.keys().cloned()).collect()
     }
 
-    pub async fn list_tools(&self) -> Result<Vec<Value>, Error> {
+    pub async fn list_tools(&self) -> Result<Vec<Value>, McpError> {
         self.pages("tools/list", "tools").await
     }
 
-    pub async fn list_resources(&self) -> Result<Vec<Value>, Error> {
+    pub async fn list_resources(&self) -> Result<Vec<Value>, McpError> {
         self.optional_pages("resources/list", "resources").await
     }
 
-    pub async fn list_prompts(&self) -> Result<Vec<Value>, Error> {
+    pub async fn list_prompts(&self) -> Result<Vec<Value>, McpError> {
         self.optional_pages("prompts/list", "prompts").await
     }
 
-    pub async fn list_templates(&self) -> Result<Vec<Value>, Error> {
+    pub async fn list_templates(&self) -> Result<Vec<Value>, McpError> {
         self.optional_pages("resources/templates/list", "resourceTemplates").await
     }
 
-    async fn optional_pages(&self, method: &str, what: &str) -> Result<Vec<Value>, Error> {
+    async fn optional_pages(&self, method: &str, what: &str) -> Result<Vec<Value>, McpError> {
         match self.pages(method, what).await {
             Err(error) if error.is_rpc(RpcError::METHOD_NOT_FOUND) => Ok(Vec::new()),
             listed => listed,
         }
     }
 
-    async fn pages(&self, method: &str, what: &str) -> Result<Vec<Value>, Error> {
+    async fn pages(&self, method: &str, what: &str) -> Result<Vec<Value>, McpError> {
         let mut listed = Vec::new();
         let mut cursors = HashSet::new();
         let mut params = Fields::new();
         loop {
             let page = self.exchange(method, params).await?;
             let malformed = || {
-                Error::exchange(format!("the reply to `{method}` has no list of {what}: {}", page.brief()))
+                McpError::exchange(format!("the reply to `{method}` has no list of {what}: {}", page.brief()))
             };
             // Go writes an empty list as null.
             let entries = page
@@ -131,7 +131,7 @@ impl Session {
                 return Ok(listed);
             };
             if !cursors.insert(cursor.clone()) {
-                return Err(Error::exchange(format!(
+                return Err(McpError::exchange(format!(
                     "`{method}` would never end: the server repeats the cursor {cursor:?}"
                 )));
             }

@@ -7,9 +7,9 @@ use super::inbox::Inbox;
 use super::message::Message;
 use super::transport::{self, Transport};
 use super::wire::{Observer, Wire};
-use super::{Capabilities, Endpoint, Error, Revision};
-use crate::tail::Tail;
-use crate::value::{Fields, Value};
+use super::{Capabilities, Endpoint, McpError, Revision};
+use crate::base::output_tail::OutputTail;
+use crate::base::value::{Fields, Value};
 
 pub struct Connection {
     pub inbox: Arc<Inbox>,
@@ -23,8 +23,8 @@ impl Connection {
         endpoint: &Endpoint,
         capabilities: &Capabilities,
         observer: &Observer,
-        stderr: &Tail,
-    ) -> Result<Self, Error> {
+        stderr: &OutputTail,
+    ) -> Result<Self, McpError> {
         let inbox = Inbox::new(observer, capabilities);
         let transport =
             transport::open(endpoint, &Wire::new(observer.clone(), inbox.clone()), stderr).await?;
@@ -32,13 +32,13 @@ impl Connection {
     }
 
     /// Dropping the future cancels the request at the server.
-    pub async fn request(&self, revision: Revision, method: &str, params: Fields) -> Result<Value, Error> {
+    pub async fn request(&self, revision: Revision, method: &str, params: Fields) -> Result<Value, McpError> {
         let (id, message) = self.compose(revision, method, params);
         let reply = self.inbox.expect(id)?;
         let mut pending = Pending { connection: self, id, is_cancellable: !is_opening(method) };
         tokio::select! {
             biased;
-            outcome = reply => outcome.unwrap_or_else(|_| Err(Error::closed("the connection was closed"))),
+            outcome = reply => outcome.unwrap_or_else(|_| Err(McpError::closed("the connection was closed"))),
             Err(error) = self.transport.send(&message) => {
                 pending.is_cancellable = false;
                 Err(error)
@@ -51,7 +51,7 @@ impl Connection {
         self.transport.send_in_passing(self.compose(revision, method, params).1);
     }
 
-    pub async fn notify(&self, method: &str) -> Result<(), Error> {
+    pub async fn notify(&self, method: &str) -> Result<(), McpError> {
         self.transport.send(&Message::notification(method, Fields::new().into())).await
     }
 

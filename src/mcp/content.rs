@@ -1,7 +1,7 @@
 //! From the results of MCP requests to the text and data that a rondo sees.
 
-use super::Error;
-use crate::value::{Fields, Kind, Value};
+use super::McpError;
+use crate::base::value::{Fields, Value, ValueKind};
 
 pub struct ToolResult {
     blocks: Vec<Value>,
@@ -10,14 +10,14 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
-    pub fn read(result: &Value) -> Result<Self, Error> {
+    pub fn read(result: &Value) -> Result<Self, McpError> {
         let malformed =
-            || Error::exchange(format!("the server's reply is not a tool result: {}", result.brief()));
+            || McpError::exchange(format!("the server's reply is not a tool result: {}", result.brief()));
         let has_content = |fields: &Fields| {
             ["content", "structuredContent", "isError"].iter().any(|key| fields.contains_key(*key))
         };
         let mut fields = result.fields().filter(has_content).ok_or_else(malformed)?;
-        let mut take = |key: &str| fields.swap_remove(key).filter(|value| value.kind() != Kind::Null);
+        let mut take = |key: &str| fields.swap_remove(key).filter(|value| value.kind() != ValueKind::Null);
         Ok(Self {
             blocks: take("content")
                 .map_or(Some(Vec::new()), |content| content.elements())
@@ -39,7 +39,7 @@ impl ToolResult {
             return self.text().into_output();
         };
         let fields = structured.fields().filter(|fields| fields.len() == 1).unwrap_or_default();
-        let Some((key, lone)) = fields.first().filter(|(_, lone)| lone.kind() == Kind::String) else {
+        let Some((key, lone)) = fields.first().filter(|(_, lone)| lone.kind() == ValueKind::String) else {
             return structured.into_output();
         };
         let is_json = |text: &str| text.trim_start().starts_with(['{', '[']) && Value::parse(text).is_ok();
@@ -54,10 +54,10 @@ impl ToolResult {
 }
 
 /// The text of a `resources/read` result.
-pub fn resource_text(result: &Value) -> Result<Value, Error> {
+pub fn resource_text(result: &Value) -> Result<Value, McpError> {
     let contents = result.get("contents").and_then(|contents| contents.elements());
     let contents = contents.ok_or_else(|| {
-        Error::exchange(format!("the server's reply has no `contents`: {}", result.brief()))
+        McpError::exchange(format!("the server's reply has no `contents`: {}", result.brief()))
     })?;
     Ok(joined(contents.iter().map(contents_text).collect()).into_output())
 }
@@ -83,7 +83,7 @@ fn contents_text(contents: &Value) -> Value {
     let fields = contents.fields().unwrap_or_default();
     fields
         .get("text")
-        .filter(|text| text.kind() == Kind::String)
+        .filter(|text| text.kind() == ValueKind::String)
         .cloned()
         .unwrap_or_else(|| note("blob", &fields))
 }

@@ -1,16 +1,16 @@
-use crate::diagnostic::{Diagnostic, Note};
-use crate::value::Value;
+use crate::base::diagnostic::{Code, Diagnostic, Note};
+use crate::base::value::Value;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Error {
-    pub kind: ErrorKind,
+pub struct McpError {
+    pub kind: McpErrorKind,
     pub message: String,
     pub notes: Vec<Note>,
 }
 
 #[derive(Clone, Debug)]
-pub enum ErrorKind {
+pub enum McpErrorKind {
     /// The server understood, and said no.
     Rpc(Box<RpcError>),
     /// The server is gone for the rest of the run.
@@ -41,21 +41,21 @@ impl RpcError {
     pub const UNSUPPORTED_REVISION: i64 = -32022;
 }
 
-impl Error {
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+impl McpError {
+    pub fn new(kind: McpErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), notes: Vec::new() }
     }
 
     pub fn closed(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Closed, message)
+        Self::new(McpErrorKind::Closed, message)
     }
 
     pub fn exchange(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Exchange, message)
+        Self::new(McpErrorKind::Exchange, message)
     }
 
     pub fn mismatch(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Mismatch, message)
+        Self::new(McpErrorKind::Mismatch, message)
     }
 
     /// From the `error` of a reply.
@@ -63,7 +63,7 @@ impl Error {
         let code = whole.get("code").and_then(|code| code.text().parse().ok()).unwrap_or_default();
         let message = whole.get("message").unwrap_or_else(|| whole.clone()).text().into_owned();
         let described = format!("{message} (JSON-RPC error {code})");
-        Self::new(ErrorKind::Rpc(Box::new(RpcError { code, message, whole })), described)
+        Self::new(McpErrorKind::Rpc(Box::new(RpcError { code, message, whole })), described)
     }
 
     pub fn note(mut self, label: &'static str, text: impl Into<String>) -> Self {
@@ -80,7 +80,7 @@ impl Error {
 
     pub fn as_rpc(&self) -> Option<&RpcError> {
         match &self.kind {
-            ErrorKind::Rpc(error) => Some(error),
+            McpErrorKind::Rpc(error) => Some(error),
             _ => None,
         }
     }
@@ -90,7 +90,7 @@ impl Error {
     }
 
     pub fn is_closed(&self) -> bool {
-        matches!(self.kind, ErrorKind::Closed)
+        matches!(self.kind, McpErrorKind::Closed)
     }
 
     /// Such as "cannot start the server: …".
@@ -99,8 +99,8 @@ impl Error {
     }
 }
 
-impl From<Error> for Diagnostic {
-    fn from(error: Error) -> Self {
-        Self { notes: error.notes, ..Self::error(error.message) }
+impl From<McpError> for Diagnostic {
+    fn from(error: McpError) -> Self {
+        Self { notes: error.notes, ..Self::error(Code::ProtocolError, error.message) }
     }
 }

@@ -4,8 +4,8 @@
 use indexmap::IndexMap;
 
 use super::message::Message;
-use super::{Direction, Error};
-use crate::value::{Fields, Value};
+use super::{Direction, McpError};
+use crate::base::value::{Fields, Value};
 
 const MOST_NOTIFICATIONS: usize = 1000;
 /// They say how a request travels, and not what it asks.
@@ -15,14 +15,14 @@ const CARRIAGE: [&str; 4] = ["_meta", "task", "inputResponses", "requestState"];
 pub struct Exchange {
     pub method: String,
     pub params: Fields,
-    pub questions: Vec<Asked>,
+    pub questions: Vec<RecordedQuestion>,
     pub notifications: Vec<Value>,
     /// The final result, or the JSON-RPC error.
     pub outcome: Result<Value, Value>,
 }
 
 #[derive(Clone)]
-pub struct Asked {
+pub struct RecordedQuestion {
     /// Its id, or its key under `inputRequests`.
     key: String,
     pub method: String,
@@ -32,7 +32,7 @@ pub struct Asked {
     pub may_be_anothers: bool,
 }
 
-impl Asked {
+impl RecordedQuestion {
     pub fn new(key: &str, method: &str, params: Value) -> Self {
         Self { key: key.to_owned(), method: method.to_owned(), params, answer: None, may_be_anothers: false }
     }
@@ -60,7 +60,11 @@ impl Exchange {
         {
             if !(may_repeat && self.questions.iter().any(|known| known.key == key)) {
                 let method = request.get_string("method").unwrap_or_default();
-                self.questions.push(Asked::new(&key, &method, request.get("params").unwrap_or(Value::NULL)));
+                self.questions.push(RecordedQuestion::new(
+                    &key,
+                    &method,
+                    request.get("params").unwrap_or(Value::NULL),
+                ));
             }
         }
     }
@@ -120,7 +124,7 @@ impl Exchanges {
                 self.calls()
                     .next_back()?
                     .questions
-                    .push(Asked { may_be_anothers, ..Asked::new(&id, method, params) });
+                    .push(RecordedQuestion { may_be_anothers, ..RecordedQuestion::new(&id, method, params) });
             }
             (Direction::Received, Some(_), None) => {
                 let notifications = &mut self.calls().next_back()?.notifications;
@@ -170,7 +174,7 @@ impl Exchanges {
         self.open.insert(Awaits::Reply { id }, exchange);
     }
 
-    fn reply(&mut self, id: String, outcome: Result<Value, Error>) -> Option<Exchange> {
+    fn reply(&mut self, id: String, outcome: Result<Value, McpError>) -> Option<Exchange> {
         let outcome =
             outcome.map_err(|error| error.as_rpc().map_or(Value::NULL, |refusal| refusal.whole.clone()));
         if let Some(task) = self.polls.shift_remove(&id) {

@@ -9,9 +9,9 @@ use tokio::time::timeout;
 use super::connection::Connection;
 use super::revision::ourselves;
 use super::wire::Observer;
-use super::{Endpoint, Error, ErrorKind, Revision, RpcError, Target, Web};
-use crate::tail::Tail;
-use crate::value::{Fields, Value, fields};
+use super::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Revision, RpcError, ServerTarget};
+use crate::base::output_tail::OutputTail;
+use crate::base::value::{Fields, Value, fields};
 
 /// Only a server that answers an unknown method with nothing at all waits this out.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -27,10 +27,10 @@ pub struct Agreement {
 }
 
 pub async fn connect(
-    target: &Target,
+    target: &ServerTarget,
     observer: &Observer,
-    stderr: &Tail,
-) -> Result<(Connection, Agreement), Error> {
+    stderr: &OutputTail,
+) -> Result<(Connection, Agreement), McpError> {
     let open =
         async |endpoint: &Endpoint| Connection::open(endpoint, &target.capabilities, observer, stderr).await;
     let connection = open(&target.endpoint).await?;
@@ -50,8 +50,8 @@ pub async fn connect(
             (connection, agreement)
         }
         Probed::MaybeOldSse(web, refusal) => {
-            let no_better = |error: Error| match error.kind {
-                ErrorKind::Status(_) => refusal.note("then", format!("as an HTTP+SSE stream, {error}")),
+            let no_better = |error: McpError| match error.kind {
+                McpErrorKind::Status(_) => refusal.note("then", format!("as an HTTP+SSE stream, {error}")),
                 _ => error,
             };
             let connection = open(&Endpoint::Http(web)).await.map_err(no_better)?;
@@ -67,19 +67,19 @@ enum Probed {
     /// The probe has used up the process.
     StartAgain(Revision),
     /// With what a POST got.
-    MaybeOldSse(Box<Web>, Error),
+    MaybeOldSse(Box<HttpEndpoint>, McpError),
 }
 
-async fn offer(connection: &Connection, revision: Revision) -> Result<Agreement, Error> {
+async fn offer(connection: &Connection, revision: Revision) -> Result<Agreement, McpError> {
     if revision.has_handshake() { initialize(connection, revision).await } else { discover(connection).await }
 }
 
 /// The pinned revision and no other, or else the newest that has a handshake.
-async fn offer_first(connection: &Connection, pinned: Option<Revision>) -> Result<Agreement, Error> {
+async fn offer_first(connection: &Connection, pinned: Option<Revision>) -> Result<Agreement, McpError> {
     let Some(pinned) = pinned else { return initialize(connection, Revision::NEWEST_WITH_HANDSHAKE).await };
     match offer(connection, pinned).await {
         Ok(Agreement { revision, .. }) if revision != pinned => {
-            Err(Error::mismatch(format!("`protocol` pins {pinned}, but the server speaks {revision}")))
+            Err(McpError::mismatch(format!("`protocol` pins {pinned}, but the server speaks {revision}")))
         }
         Err(error) if error.is_closed() => {
             Err(error.within(&format!("`protocol` pins {pinned}, and on that")))
@@ -95,7 +95,7 @@ fn is_new(agreement: &Agreement) -> bool {
     !agreement.revision.has_handshake()
 }
 
-async fn probe_process(connection: &Connection) -> Result<Probed, Error> {
+async fn probe_process(connection: &Connection) -> Result<Probed, McpError> {
     const AS_OLD: Probed = Probed::StartAgain(Revision::NEWEST_WITH_HANDSHAKE);
     // Twice, because Python's `mcp` 1.9 says nothing to the first and exits on the next line.
     let mut probe = pin!(async { tokio::join!(discover(connection), discover(connection)).0 });
@@ -119,15 +119,15 @@ async fn probe_process(connection: &Connection) -> Result<Probed, Error> {
 
 async fn probe_address(
     connection: &Connection,
-    web: &Web,
+    web: &HttpEndpoint,
     pinned: Option<Revision>,
-) -> Result<Probed, Error> {
+) -> Result<Probed, McpError> {
     let (mut probe, old_way) = (pin!(discover(connection)), offer_first(connection, pinned));
     let probed = if pinned.is_none() { timeout(SILENCE, &mut probe).await.map(Some) } else { Ok(None) };
     let outcomes = match probed {
         Ok(Some(Ok(agreement))) if is_new(&agreement) => return Ok(Probed::Agreed(agreement)),
         Ok(Some(Err(error)))
-            if matches!(error.kind, ErrorKind::Unauthorized { .. } | ErrorKind::Mismatch) =>
+            if matches!(error.kind, McpErrorKind::Unauthorized { .. } | McpErrorKind::Mismatch) =>
         {
             return Err(error);
         }
@@ -142,19 +142,20 @@ async fn probe_address(
         (Err(error), Some(first)) if first.message != error.message => error
             .note("tried", "POST with `initialize`")
             .note("before", format!("with `server/discover`, {first}")),
-        (Err(error), Some(_)) if matches!(error.kind, ErrorKind::Status(_)) => {
+        (Err(error), Some(_)) if matches!(error.kind, McpErrorKind::Status(_)) => {
             error.note("tried", "POST with `server/discover`, and with `initialize`")
         }
         (Err(error), _) => error,
     };
-    if matches!(error.kind, ErrorKind::Status(400 | 404 | 405)) && pinned.is_none_or(Revision::has_handshake)
+    if matches!(error.kind, McpErrorKind::Status(400 | 404 | 405))
+        && pinned.is_none_or(Revision::has_handshake)
     {
-        return Ok(Probed::MaybeOldSse(Box::new(Web { is_old_sse: true, ..web.clone() }), error));
+        return Ok(Probed::MaybeOldSse(Box::new(HttpEndpoint { is_old_sse: true, ..web.clone() }), error));
     }
     Err(error)
 }
 
-async fn discover(connection: &Connection) -> Result<Agreement, Error> {
+async fn discover(connection: &Connection) -> Result<Agreement, McpError> {
     let ask = || connection.request(Revision::NEWEST, "server/discover", Fields::new());
     let supported =
         |list: Option<Value>| list?.elements()?.iter().filter_map(|name| Revision::named(&name.text())).max();
@@ -172,7 +173,7 @@ async fn discover(connection: &Connection) -> Result<Agreement, Error> {
     Ok(Agreement::new(revision, &result))
 }
 
-async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreement, Error> {
+async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreement, McpError> {
     let params = fields([
         ("protocolVersion", offered.as_str().into()),
         ("capabilities", connection.capabilities.declared(offered)),
@@ -181,7 +182,9 @@ async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreem
     let result = connection.request(offered, "initialize", params).await?;
     let answered = result.get_string("protocolVersion").unwrap_or_default();
     let unknown = || {
-        Error::mismatch(format!("the server speaks the revision {answered:?}, which Ocarina does not know"))
+        McpError::mismatch(format!(
+            "the server speaks the revision {answered:?}, which Ocarina does not know"
+        ))
     };
     let revision = Revision::named(&answered).ok_or_else(unknown)?;
     connection.notify("notifications/initialized").await?;

@@ -4,7 +4,7 @@ use std::io::{BufRead, Read, Write};
 
 use tokio::sync::mpsc;
 
-use super::LARGEST_FRAME;
+use super::MAX_FRAME_BYTES;
 use super::message::Message;
 
 pub struct HostLines(mpsc::Receiver<Message>);
@@ -16,7 +16,7 @@ impl HostLines {
             let (mut stdin, mut line) = (std::io::stdin().lock(), Vec::new());
             while stdin
                 .by_ref()
-                .take(LARGEST_FRAME as u64)
+                .take(MAX_FRAME_BYTES as u64)
                 .read_until(b'\n', &mut line)
                 .is_ok_and(|length| length > 0)
             {

@@ -7,14 +7,14 @@ use tokio::sync::oneshot;
 
 use super::answers::{Capabilities, Question, Script};
 use super::message::Message;
-use super::wire::{Activity, Listener, Observer};
-use super::{Answer, Error, RpcError};
-use crate::lock;
-use crate::value::{Kind, Value};
+use super::wire::{Listener, Observer, ServerActivity};
+use super::{Answer, McpError, RpcError};
+use crate::base::sync::lock;
+use crate::base::value::{Value, ValueKind};
 
 const MOST_NOTIFICATIONS: usize = 10_000;
 
-pub type Reply = oneshot::Receiver<Result<Value, Error>>;
+pub type Reply = oneshot::Receiver<Result<Value, McpError>>;
 
 pub struct Inbox {
     observer: Observer,
@@ -23,9 +23,9 @@ pub struct Inbox {
 
 struct State {
     /// The requests without a reply, the oldest first.
-    waiting: Vec<(u64, oneshot::Sender<Result<Value, Error>>)>,
+    waiting: Vec<(u64, oneshot::Sender<Result<Value, McpError>>)>,
     /// A question that came between requests, and is held against the next one.
-    unanswered: Option<Error>,
+    unanswered: Option<McpError>,
     notifications: Vec<Value>,
     script: Script,
     tools_changed: bool,
@@ -47,9 +47,9 @@ impl Inbox {
         Arc::new(Self { observer: observer.clone(), state: Mutex::new(state) })
     }
 
-    pub fn expect(&self, id: u64) -> Result<Reply, Error> {
+    pub fn expect(&self, id: u64) -> Result<Reply, McpError> {
         let mut state = lock(&self.state);
-        if let Some(error) = state.ending.clone().map(Error::closed).or_else(|| state.unanswered.take()) {
+        if let Some(error) = state.ending.clone().map(McpError::closed).or_else(|| state.unanswered.take()) {
             return Err(error);
         }
         let (sender, reply) = oneshot::channel();
@@ -68,7 +68,7 @@ impl Inbox {
         std::mem::replace(&mut lock(&self.state).script.answers, answers)
     }
 
-    pub fn answer(&self, question: &Question) -> Result<Value, Error> {
+    pub fn answer(&self, question: &Question) -> Result<Value, McpError> {
         lock(&self.state).script.answer(question)
     }
 
@@ -86,7 +86,7 @@ impl Inbox {
 
     /// From a progress notification or a task's status.
     pub fn show_progress(&self, facts: &Value) {
-        let field = |key: &str| facts.get(key).filter(|value| value.kind() != Kind::Null);
+        let field = |key: &str| facts.get(key).filter(|value| value.kind() != ValueKind::Null);
         let amount = field("progress").map(|done| match field("total") {
             Some(total) => format!("{}/{}", plain_number(&done), plain_number(&total)),
             None => plain_number(&done),
@@ -95,7 +95,7 @@ impl Inbox {
             field("message").or_else(|| field("statusMessage")).map(|text| text.text().into_owned());
         let parts: Vec<String> = amount.into_iter().chain(message).collect();
         if !parts.is_empty() {
-            (self.observer)(Activity::Progress(&parts.join(" ")));
+            (self.observer)(ServerActivity::Progress(&parts.join(" ")));
         }
     }
 
@@ -113,7 +113,9 @@ impl Inbox {
                 None => state.unanswered = Some(error),
             }
         } else {
-            (self.observer)(Activity::Warning(format!("asked for `{method}`, and the rondo has no answer")));
+            (self.observer)(ServerActivity::Warning(format!(
+                "asked for `{method}`, and the rondo has no answer"
+            )));
         }
         Message::error(id, RpcError::METHOD_NOT_FOUND, "the rondo has no answer to this")
     }
@@ -137,7 +139,7 @@ impl Inbox {
                 // One more may have been sent in passing.
                 let Some(id) = id.text().parse().ok().filter(|id| (1..=state.last_id + 1).contains(id))
                 else {
-                    (self.observer)(Activity::Warning(format!(
+                    (self.observer)(ServerActivity::Warning(format!(
                         "replied to the id {}, which no request has",
                         id.brief()
                     )));
@@ -147,7 +149,7 @@ impl Inbox {
             }
             // A server that could not read a request has no id to answer with.
             None if state.waiting.is_empty() => return None,
-            None => (0, message.outcome().and(Err(Error::exchange("the server's reply has no id")))),
+            None => (0, message.outcome().and(Err(McpError::exchange("the server's reply has no id")))),
         };
         state.waiting.remove(position).1.send(outcome).ok()
     }
@@ -166,7 +168,7 @@ impl Listener for Inbox {
     fn end(&self, reason: String) {
         let mut state = lock(&self.state);
         for (_, sender) in state.waiting.drain(..) {
-            sender.send(Err(Error::closed(&reason))).ok();
+            sender.send(Err(McpError::closed(&reason))).ok();
         }
         state.ending = Some(reason);
     }

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use bytestring::ByteString;
 
-use super::Error;
-use crate::value::{Fields, Kind, Value};
+use super::McpError;
+use crate::base::value::{Fields, Value, ValueKind};
 
 /// One JSON-RPC message, with the text that it came in or is to go out as.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ impl Message {
     }
 
     fn new<const N: usize>(entries: [(&str, Value); N]) -> Self {
-        let is_said = |(key, value): &(&str, Value)| *key != "params" || value.kind() != Kind::Null;
+        let is_said = |(key, value): &(&str, Value)| *key != "params" || value.kind() != ValueKind::Null;
         let entries = [("jsonrpc", "2.0".into())].into_iter().chain(entries).filter(is_said);
         let fields: Fields = entries.map(|(key, value)| (key.to_owned(), value)).collect();
         let fields = Arc::new(fields);
@@ -81,7 +81,7 @@ impl Message {
     }
 
     fn field(&self, key: &str) -> Option<&Value> {
-        self.fields.get(key).filter(|value| value.kind() != Kind::Null)
+        self.fields.get(key).filter(|value| value.kind() != ValueKind::Null)
     }
 
     pub fn id(&self) -> Option<&Value> {
@@ -115,11 +115,11 @@ impl Message {
     }
 
     /// What a reply says.
-    pub fn outcome(&self) -> Result<Value, Error> {
+    pub fn outcome(&self) -> Result<Value, McpError> {
         match (self.field("error"), self.fields.get("result")) {
-            (Some(error), _) => Err(Error::rpc(error.clone())),
+            (Some(error), _) => Err(McpError::rpc(error.clone())),
             (None, Some(result)) => Ok(result.clone()),
-            (None, None) => Err(Error::exchange("the server's reply has neither a result nor an error")),
+            (None, None) => Err(McpError::exchange("the server's reply has neither a result nor an error")),
         }
     }
 }

@@ -31,21 +31,21 @@ mod tasks;
 mod transport;
 mod wire;
 
-pub use answers::{Answer, Capabilities, Root, Round};
+pub use answers::{Answer, Capabilities, Root, SamplingRound};
 pub use auth::{ClientCredentials, Login, logout};
-pub use cassette::{Cassette, Deck, Entry as CassetteEntry};
+pub use cassette::{Cassette, CassetteEntry, CassetteReader};
 pub use catalog::Tool;
 pub use content::{ToolResult, resource_text};
-pub use error::{Error, ErrorKind, RpcError};
-pub use exchange::{Asked, Exchange, Exchanges};
+pub use error::{McpError, McpErrorKind, RpcError};
+pub use exchange::{Exchange, Exchanges, RecordedQuestion};
 pub use host::{HostLines, tell_host};
 pub use message::Message;
-pub use named::{GivenServer, NamedServers, Outline};
+pub use named::{NamedServers, ServerArgument, ServerListing};
 pub use relay::Relay;
 pub use revision::Revision;
 pub use session::Session;
-pub use target::{Endpoint, Launch, Target, Web};
-pub use wire::{Activity, Direction, Observer};
+pub use target::{Endpoint, HttpEndpoint, ServerCommand, ServerTarget};
+pub use wire::{Direction, Observer, ServerActivity};
 
 /// The most that one message from a server may hold.
-const LARGEST_FRAME: usize = 256 << 20;
+const MAX_FRAME_BYTES: usize = 256 << 20;

@@ -10,7 +10,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use self::group::Group;
-use super::{Error, Launch};
+use super::{McpError, ServerCommand};
 
 /// After its stdin is closed, and again after it is asked to stop.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
@@ -38,9 +38,9 @@ impl Exit {
 }
 
 impl Process {
-    pub fn spawn(launch: &Launch) -> Result<(Self, Pipes), Error> {
+    pub fn spawn(launch: &ServerCommand) -> Result<(Self, Pipes), McpError> {
         if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
-            return Err(Error::closed(format!("its `cwd`, {}, is not a folder", cwd.display())));
+            return Err(McpError::closed(format!("its `cwd`, {}, is not a folder", cwd.display())));
         }
         let mut child = command(launch).spawn().map_err(|error| unstartable(launch, &error))?;
         let group = Group::of(&child);
@@ -75,9 +75,9 @@ impl Drop for Process {
     }
 }
 
-fn unstartable(launch: &Launch, error: &io::Error) -> Error {
+fn unstartable(launch: &ServerCommand, error: &io::Error) -> McpError {
     let name = launch.command.display().to_string();
-    let missing = Error::closed(format!("the command `{name}` was not found"));
+    let missing = McpError::closed(format!("the command `{name}` was not found"));
     match error.kind() {
         io::ErrorKind::NotFound if launch.args.is_empty() && name.contains(' ') => {
             missing.note("help", "its arguments go in a list under `args`")
@@ -85,7 +85,7 @@ fn unstartable(launch: &Launch, error: &io::Error) -> Error {
         io::ErrorKind::NotFound
             if which::which(&launch.command).is_ok() && !launch.env.contains_key("PATH") =>
         {
-            Error::closed(format!(
+            McpError::closed(format!(
                 "the command `{name}` is there, but the interpreter that its first line names is not"
             ))
         }
@@ -103,11 +103,11 @@ fn unstartable(launch: &Launch, error: &io::Error) -> Error {
             let path = launch.env.get("PATH").cloned().or_else(|| std::env::var("PATH").ok());
             missing.note("PATH", path.unwrap_or_default())
         }
-        _ => Error::closed(format!("the command `{name}` cannot be run: {error}")),
+        _ => McpError::closed(format!("the command `{name}` cannot be run: {error}")),
     }
 }
 
-fn command(launch: &Launch) -> Command {
+fn command(launch: &ServerCommand) -> Command {
     // Windows finds `npx.cmd` for `npx` only in a shell.
     let found = cfg!(windows).then(|| which::which(&launch.command).ok()).flatten();
     let mut command = Command::new(found.as_ref().unwrap_or(&launch.command));

@@ -13,8 +13,8 @@ use super::host::{HostLines, tell_host};
 use super::message::Message;
 use super::transport::{self, Transport};
 use super::wire::{Listener, Observer, Wire};
-use super::{Direction, Endpoint, Error, ErrorKind, RpcError, Web};
-use crate::tail::Tail;
+use super::{Direction, Endpoint, HttpEndpoint, McpError, McpErrorKind, RpcError};
+use crate::base::output_tail::OutputTail;
 
 /// How long the calls that are under way have, once the host has closed its end.
 const TIME_TO_FINISH: Duration = Duration::from_secs(5);
@@ -41,10 +41,10 @@ impl Listener for Forward {
 }
 
 impl Relay {
-    pub async fn open(endpoint: &Endpoint, observer: &Observer) -> Result<Self, Error> {
+    pub async fn open(endpoint: &Endpoint, observer: &Observer) -> Result<Self, McpError> {
         let (sender, heard) = mpsc::unbounded_channel();
         let wire = Wire::new(observer.clone(), Arc::new(Forward(sender)));
-        let transport = transport::open(endpoint, &wire, &Tail::default()).await?.into();
+        let transport = transport::open(endpoint, &wire, &OutputTail::default()).await?.into();
         Ok(Self { endpoint: endpoint.clone(), wire, transport, heard })
     }
 
@@ -53,7 +53,7 @@ impl Relay {
         mut self,
         mut note: impl FnMut(Direction, &Message),
         stop: impl Future<Output = ()>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), McpError> {
         let (mut host, mut stop) = (HostLines::listen(), std::pin::pin!(stop));
         let mut sending = FuturesUnordered::new();
         let mut unanswered: HashMap<String, AbortHandle> = HashMap::new();
@@ -64,7 +64,7 @@ impl Relay {
                 Some(heard) = self.heard.recv() => {
                     let message = match heard {
                         Ok(message) => message,
-                        Err(reason) => break Err(Error::closed(reason)),
+                        Err(reason) => break Err(McpError::closed(reason)),
                     };
                     if let (None, Some(id)) = (message.method(), message.id()) {
                         unanswered.remove(&*id.text());
@@ -114,13 +114,13 @@ impl Relay {
 
     async fn send_in_turn(&mut self, message: &Message) {
         let mut sent = self.transport.send(message).await;
-        if let (Endpoint::Http(web), Err(Error { kind: ErrorKind::Status(400 | 404 | 405), .. })) =
+        if let (Endpoint::Http(web), Err(McpError { kind: McpErrorKind::Status(400 | 404 | 405), .. })) =
             (&self.endpoint, &sent)
             && message.method() == Some("initialize")
             && let Ok(old) = transport::open(
-                &Endpoint::Http(Box::new(Web { is_old_sse: true, ..*web.clone() })),
+                &Endpoint::Http(Box::new(HttpEndpoint { is_old_sse: true, ..*web.clone() })),
                 &self.wire,
-                &Tail::default(),
+                &OutputTail::default(),
             )
             .await
         {
@@ -131,15 +131,15 @@ impl Relay {
     }
 
     /// The host hears why its request got nowhere. That is no reply of the server's, so it is not noted.
-    fn give_up(&self, request: &Message, error: &Error) -> Option<String> {
+    fn give_up(&self, request: &Message, error: &McpError) -> Option<String> {
         let id = request.id().filter(|_| request.is_request())?;
         let is_probe =
-            request.method() == Some("server/discover") && matches!(error.kind, ErrorKind::Status(_));
+            request.method() == Some("server/discover") && matches!(error.kind, McpErrorKind::Status(_));
         if !is_probe {
             self.wire.warn(format!("did not get a request: {}", error.in_full()));
         }
         let code = if is_probe { RpcError::METHOD_NOT_FOUND } else { RpcError::INTERNAL };
-        tell_host(&Message::error(id.clone(), code, &crate::secrets::mask(&error.in_full())));
+        tell_host(&Message::error(id.clone(), code, &crate::base::secrets::mask(&error.in_full())));
         Some(id.text().into_owned())
     }
 }

@@ -1,8 +1,8 @@
 use std::fmt;
 
 use super::Capabilities;
-use crate::diagnostic::Diagnostic;
-use crate::value::{Fields, Value, fields};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::{Fields, Value, fields};
 
 /// The key in `_meta` under which a request with no handshake before it gives its revision.
 pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
@@ -33,7 +33,7 @@ impl Revision {
         }
         let known = || Self::ALL.map(Self::as_str).join(", ");
         let unknown = || {
-            Diagnostic::error(format!("unknown protocol revision `{text}`"))
+            Diagnostic::error(Code::InvalidServer, format!("unknown protocol revision `{text}`"))
                 .note("known", format!("auto, {}", known()))
         };
         Self::named(text).map(Some).ok_or_else(unknown)

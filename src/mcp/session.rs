@@ -4,9 +4,9 @@ use super::catalog::Tools;
 use super::connection::Connection;
 use super::handshake::{self, Agreement};
 use super::wire::Observer;
-use super::{Answer, Endpoint, Error, Target};
-use crate::tail::Tail;
-use crate::value::{Fields, Value};
+use super::{Answer, Endpoint, McpError, ServerTarget};
+use crate::base::output_tail::OutputTail;
+use crate::base::value::{Fields, Value};
 
 /// A server that has been reached and has agreed on a revision.
 pub struct Session {
@@ -17,7 +17,11 @@ pub struct Session {
 }
 
 impl Session {
-    pub async fn start(target: &Target, observer: &Observer, stderr: &Tail) -> Result<Self, Error> {
+    pub async fn start(
+        target: &ServerTarget,
+        observer: &Observer,
+        stderr: &OutputTail,
+    ) -> Result<Self, McpError> {
         let patience = target.startup_timeout;
         let connected = tokio::time::timeout(patience, handshake::connect(target, observer, stderr)).await;
         let overdue = |_| {
@@ -26,7 +30,7 @@ impl Session {
                 Endpoint::Http(web) => web.address(),
                 Endpoint::Replay(_) => "the cassette".to_owned(),
             };
-            Error::closed(format!("it did not answer within its `startup_timeout` of {patience:?}"))
+            McpError::closed(format!("it did not answer within its `startup_timeout` of {patience:?}"))
                 .note("tried", tried)
                 .note("help", "`--trace` shows which request was left without a reply")
         };
@@ -64,7 +68,7 @@ impl Session {
     }
 
     /// One request and its reply, with nothing followed up.
-    pub(super) async fn exchange(&self, method: &str, params: Fields) -> Result<Value, Error> {
+    pub(super) async fn exchange(&self, method: &str, params: Fields) -> Result<Value, McpError> {
         self.connection.request(self.agreement.revision, method, params).await
     }
 

@@ -13,9 +13,9 @@ use tokio::time::{sleep, timeout};
 use super::message::Message;
 use super::process::{Exit, Process};
 use super::transport::Transport;
-use super::wire::{Activity, Wire};
-use super::{Error, LARGEST_FRAME, Launch};
-use crate::tail::Tail;
+use super::wire::{ServerActivity, Wire};
+use super::{MAX_FRAME_BYTES, McpError, ServerCommand};
+use crate::base::output_tail::OutputTail;
 
 /// How long the pipes of a process that has exited may stay open. A child of it may hold them.
 const LAST_WORDS: Duration = Duration::from_millis(250);
@@ -38,7 +38,7 @@ struct Pipe {
 }
 
 impl StdioTransport {
-    pub fn start(launch: &Launch, wire: &Arc<Wire>, stderr: &Tail) -> Result<Self, Error> {
+    pub fn start(launch: &ServerCommand, wire: &Arc<Wire>, stderr: &OutputTail) -> Result<Self, McpError> {
         let (process, pipes) = Process::spawn(launch)?;
         let (lines, to_write) = mpsc::unbounded_channel();
         let has_replied = Arc::<AtomicBool>::default();
@@ -57,7 +57,7 @@ impl StdioTransport {
 
 #[async_trait]
 impl Transport for StdioTransport {
-    async fn send(&self, message: &Message) -> Result<(), Error> {
+    async fn send(&self, message: &Message) -> Result<(), McpError> {
         self.pipe.write(message);
         Ok(())
     }
@@ -82,9 +82,12 @@ impl Pipe {
         let mut stdout = BufReader::with_capacity(64 << 10, stdout);
         let mut was_cut = false;
         let read_all = async {
-            while let Some(line) = read_line(&mut stdout, LARGEST_FRAME + 1).await {
-                if line.len() > LARGEST_FRAME {
-                    return Some(format!("the server sent a line of more than {} MiB", LARGEST_FRAME >> 20));
+            while let Some(line) = read_line(&mut stdout, MAX_FRAME_BYTES + 1).await {
+                if line.len() > MAX_FRAME_BYTES {
+                    return Some(format!(
+                        "the server sent a line of more than {} MiB",
+                        MAX_FRAME_BYTES >> 20
+                    ));
                 }
                 self.has_replied.store(true, Ordering::Relaxed);
                 let is_whole = line.ends_with(b"\n");
@@ -139,10 +142,10 @@ async fn read_line(reader: &mut BufReader<impl AsyncRead + Unpin>, limit: usize)
     Some(line)
 }
 
-async fn drain_stderr(stderr: ChildStderr, wire: Arc<Wire>, tail: Tail) {
+async fn drain_stderr(stderr: ChildStderr, wire: Arc<Wire>, tail: OutputTail) {
     let mut stderr = BufReader::with_capacity(64 << 10, stderr);
     while let Some(line) = read_line(&mut stderr, LONGEST_STDERR_LINE).await {
         tail.push(&line);
-        (wire.observer)(Activity::Stderr(String::from_utf8_lossy(&line).trim_end()));
+        (wire.observer)(ServerActivity::Stderr(String::from_utf8_lossy(&line).trim_end()));
     }
 }

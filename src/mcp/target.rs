@@ -6,13 +6,13 @@ use std::time::Duration;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
-use super::{Capabilities, ClientCredentials, Deck, Revision};
-use crate::environment::Environment;
-use crate::secrets;
+use super::{Capabilities, CassetteReader, ClientCredentials, Revision};
+use crate::base::environment::Environment;
+use crate::base::secrets;
 
 /// A server, with everything about it worked out.
 #[derive(Clone, PartialEq)]
-pub struct Target {
+pub struct ServerTarget {
     pub endpoint: Endpoint,
     pub pinned: Option<Revision>,
     pub startup_timeout: Duration,
@@ -21,13 +21,13 @@ pub struct Target {
 
 #[derive(Clone, PartialEq)]
 pub enum Endpoint {
-    Stdio(Launch),
-    Http(Box<Web>),
-    Replay(Arc<Deck>),
+    Stdio(ServerCommand),
+    Http(Box<HttpEndpoint>),
+    Replay(Arc<CassetteReader>),
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Launch {
+pub struct ServerCommand {
     pub command: PathBuf,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
@@ -35,7 +35,7 @@ pub struct Launch {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Web {
+pub struct HttpEndpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) auth: Option<ClientCredentials>,
@@ -47,7 +47,7 @@ pub struct Web {
     pub(super) uses_login: bool,
 }
 
-impl Target {
+impl ServerTarget {
     pub fn new(endpoint: Endpoint) -> Self {
         Self {
             endpoint,
@@ -80,7 +80,7 @@ impl Endpoint {
     }
 }
 
-impl Web {
+impl HttpEndpoint {
     pub fn new(url: &str) -> Result<Box<Self>, String> {
         secrets::add_in_url(url);
         let url = Url::parse(url)
@@ -131,6 +131,6 @@ impl Web {
     }
 
     pub fn address(&self) -> String {
-        crate::web::address(&self.url)
+        crate::base::web::address(&self.url)
     }
 }

@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{Error, Session};
-use crate::value::{Fields, Kind, Value, fields};
+use super::{McpError, Session};
+use crate::base::value::{Fields, Value, ValueKind, fields};
 
 const USUAL_POLL: Duration = Duration::from_millis(250);
 const SHORTEST_POLL: Duration = Duration::from_millis(10);
@@ -15,13 +15,14 @@ pub struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    pub fn new(session: &'a Session, task: &Value) -> Result<Self, Error> {
-        let id = task.get_string("taskId").ok_or_else(|| Error::exchange("the server's task has no id"))?;
+    pub fn new(session: &'a Session, task: &Value) -> Result<Self, McpError> {
+        let id =
+            task.get_string("taskId").ok_or_else(|| McpError::exchange("the server's task has no id"))?;
         session.connection.inbox.show_progress(task);
         Ok(Self { session, id, has_ended: false })
     }
 
-    pub async fn finish(mut self) -> Result<Value, Error> {
+    pub async fn finish(mut self) -> Result<Value, McpError> {
         // Before 2026-07-28 there is a request that itself waits until the task has ended.
         let outcome = if self.session.agreement.revision.has_handshake() {
             self.session.exchange("tasks/result", self.params()).await
@@ -36,20 +37,20 @@ impl<'a> Task<'a> {
         fields([("taskId", self.id.as_str().into())])
     }
 
-    async fn poll(&self) -> Result<Value, Error> {
+    async fn poll(&self) -> Result<Value, McpError> {
         // A question may still be listed for a poll or two after it was answered.
         let mut answered = HashSet::new();
         loop {
             let task = self.session.exchange("tasks/get", self.params()).await?;
-            let field = |key: &str| task.get(key).filter(|value| value.kind() != Kind::Null);
+            let field = |key: &str| task.get(key).filter(|value| value.kind() != ValueKind::Null);
             match (task.get_string("status").as_deref(), field("result"), field("error")) {
                 (Some("completed"), Some(result), _) => return Ok(result),
-                (Some("failed"), _, Some(error)) => return Err(Error::rpc(error)),
+                (Some("failed"), _, Some(error)) => return Err(McpError::rpc(error)),
                 (Some("working" | "input_required"), ..) => {
                     self.session.connection.inbox.show_progress(&task)
                 }
                 _ => {
-                    return Err(Error::exchange(format!(
+                    return Err(McpError::exchange(format!(
                         "the task ended without a result: {}",
                         task.brief()
                     )));

@@ -12,13 +12,13 @@ use super::http::{EventTransport, StreamableTransport};
 use super::message::Message;
 use super::stdio::StdioTransport;
 use super::wire::Wire;
-use super::{Endpoint, Error};
-use crate::tail::Tail;
+use super::{Endpoint, McpError};
+use crate::base::output_tail::OutputTail;
 
 #[async_trait]
 pub trait Transport: Send + Sync {
     /// A reply goes to the wire's listener, before or after this returns.
-    async fn send(&self, message: &Message) -> Result<(), Error>;
+    async fn send(&self, message: &Message) -> Result<(), McpError>;
 
     /// For a message whose fate nobody waits for.
     fn send_in_passing(&self, message: Message);
@@ -27,7 +27,11 @@ pub trait Transport: Send + Sync {
     async fn close(&self);
 }
 
-pub async fn open(endpoint: &Endpoint, wire: &Arc<Wire>, stderr: &Tail) -> Result<Box<dyn Transport>, Error> {
+pub async fn open(
+    endpoint: &Endpoint,
+    wire: &Arc<Wire>,
+    stderr: &OutputTail,
+) -> Result<Box<dyn Transport>, McpError> {
     Ok(match endpoint {
         Endpoint::Stdio(launch) => Box::new(StdioTransport::start(launch, wire, stderr)?),
         Endpoint::Replay(deck) => Box::new(ReplayTransport { deck: deck.clone(), wire: wire.clone() }),

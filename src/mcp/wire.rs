@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytestring::ByteString;
 
 use super::message::Message;
-use crate::value::shorten;
+use crate::base::value::shorten;
 
 #[derive(Clone, Copy)]
 pub enum Direction {
@@ -15,7 +15,7 @@ pub enum Direction {
 }
 
 /// What a server does beside answering.
-pub enum Activity<'a> {
+pub enum ServerActivity<'a> {
     Frame(Direction, &'a str),
     Stderr(&'a str),
     /// How far the current request has got, such as "3/10 indexing".
@@ -23,7 +23,7 @@ pub enum Activity<'a> {
     Warning(String),
 }
 
-pub type Observer = Arc<dyn Fn(Activity) + Send + Sync>;
+pub type Observer = Arc<dyn Fn(ServerActivity) + Send + Sync>;
 
 /// Where a server's messages end up.
 pub trait Listener: Send + Sync {
@@ -48,7 +48,7 @@ impl Wire {
 
     /// The text to send.
     pub fn outgoing<'m>(&self, message: &'m Message) -> &'m str {
-        (self.observer)(Activity::Frame(Direction::Sent, message.text()));
+        (self.observer)(ServerActivity::Frame(Direction::Sent, message.text()));
         message.text()
     }
 
@@ -68,7 +68,7 @@ impl Wire {
         if frame.is_empty() {
             return Vec::new();
         }
-        (self.observer)(Activity::Frame(Direction::Received, &frame));
+        (self.observer)(ServerActivity::Frame(Direction::Received, &frame));
         let messages = Message::all_in(frame.clone());
         if messages.is_empty() && !self.warned_of_noise.swap(true, Ordering::Relaxed) {
             let start = shorten(&frame, 200);
@@ -78,6 +78,6 @@ impl Wire {
     }
 
     pub fn warn(&self, warning: String) {
-        (self.observer)(Activity::Warning(warning));
+        (self.observer)(ServerActivity::Warning(warning));
     }
 }

@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 
-use super::{Code, Manifest, Origin, Place, Plugin};
-use crate::rondo::Access;
+use super::{Manifest, Origin, Place, Plugin, PluginCode};
+use crate::syntax::Access;
 
 macro_rules! dist {
     ($file:literal) => {
@@ -34,9 +34,9 @@ pub fn plugins() -> impl Iterator<Item = Plugin> {
     let index: Vec<Indexed> =
         serde_json::from_slice(dist!("index.json")).expect("the embedded index is valid");
     // The rondos of a suite share the native code, which is loaded once.
-    static CODE: [OnceLock<Arc<Code>>; 6] = [const { OnceLock::new() }; 6];
+    static CODE: [OnceLock<Arc<PluginCode>>; 6] = [const { OnceLock::new() }; 6];
     index.into_iter().zip(COMPONENTS).zip(&CODE).map(|((indexed, wasm), code)| {
-        let code = code.get_or_init(|| Code::bundled(wasm, indexed.sha256).into());
+        let code = code.get_or_init(|| PluginCode::bundled(wasm, indexed.sha256).into());
         let mut plugin =
             Plugin::new(indexed.manifest, Origin { place: Place::Bundled, source: None }, code.clone());
         plugin.grants.secrets.push(Access::EVERY_SECRET.to_owned());

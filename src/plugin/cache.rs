@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::folders;
+use crate::base::folders;
 
 /// What CRC-32 gives for any bytes that are followed by their own checksum.
 const INTACT: u32 = 0x2144_df1c;

@@ -10,10 +10,10 @@ use tokio::io::AsyncWrite;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
-use crate::tail::Tail;
+use crate::base::output_tail::OutputTail;
 
 #[derive(Clone)]
-pub struct Capture(pub Tail);
+pub struct Capture(pub OutputTail);
 
 impl IsTerminal for Capture {
     fn is_terminal(&self) -> bool {

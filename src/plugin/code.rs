@@ -13,7 +13,7 @@ use super::bindings::{assertion, inspector, manifest, selector, step};
 use super::cache::CacheEntry;
 use super::contract;
 use super::instance::State;
-use super::manifest::Kind;
+use super::manifest::WordKind;
 use super::runtime::{Compiler, Runtime};
 
 static PREFERS_OPTIMISED: AtomicBool = AtomicBool::new(false);
@@ -23,7 +23,7 @@ pub fn prefer_optimised_code() {
     PREFERS_OPTIMISED.store(true, Ordering::Relaxed);
 }
 
-pub struct Code {
+pub struct PluginCode {
     pub wasm: Bytes,
     pub sha256: String,
     /// Which to use on a cache miss.
@@ -42,7 +42,7 @@ pub struct Linked {
     pub inspector: Option<inspector::GuestIndices>,
 }
 
-impl Code {
+impl PluginCode {
     /// In CI every run is a first run, so what every rondo uses has to compile quickly.
     pub fn bundled(wasm: &'static [u8], sha256: String) -> Self {
         Self { wasm: wasm.into(), sha256, compiler: Compiler::Quick, linked: OnceCell::new() }
@@ -129,11 +129,11 @@ impl Code {
 }
 
 impl Linked {
-    pub fn serves(&self, kind: Kind) -> bool {
+    pub fn serves(&self, kind: WordKind) -> bool {
         match kind {
-            Kind::Assertion => self.assertion.is_some(),
-            Kind::Selector => self.selector.is_some(),
-            Kind::Step => self.step.is_some(),
+            WordKind::Assertion => self.assertion.is_some(),
+            WordKind::Selector => self.selector.is_some(),
+            WordKind::Step => self.step.is_some(),
         }
     }
 }

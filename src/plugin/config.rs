@@ -6,15 +6,16 @@ use jsonschema::error::ValidationErrorKind as Fault;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
-use super::registry::Provision;
-use crate::diagnostic::Diagnostic;
-use crate::value::{Value, fit, shorten};
+use super::registry::PluginWord;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::{Value, shorten};
+use crate::schema::fit;
 
 /// Compiled when it is first used.
 #[derive(Default)]
 pub struct ConfigSchema(OnceLock<Result<Validator, String>>);
 
-impl Provision<'_> {
+impl PluginWord<'_> {
     /// The config as the plugin is to get it.
     pub fn prepare(&self, config: &Value) -> Result<Value, Diagnostic> {
         self.prepare_where(config, |_| true)
@@ -40,12 +41,15 @@ impl Provision<'_> {
         let compile = || jsonschema::validator_for(&self.config).map_err(|error| error.to_string());
         let validator = self.schema.0.get_or_init(compile).as_ref();
         let validator = validator.map_err(|error| {
-            Diagnostic::error(format!("the config schema of `{name}` is broken: {error}"))
+            Diagnostic::error(
+                Code::InvalidPluginConfig,
+                format!("the config schema of `{name}` is broken: {error}"),
+            )
         })?;
         let fitted = fit(config, &self.config);
-        let tree = fitted
-            .to_tree()
-            .map_err(|error| Diagnostic::error(format!("`{name}` cannot take this: {error}")))?;
+        let tree = fitted.to_tree().map_err(|error| {
+            Diagnostic::error(Code::InvalidPluginConfig, format!("`{name}` cannot take this: {error}"))
+        })?;
         if validator.is_valid(&tree) {
             return Ok(fitted);
         }
@@ -61,7 +65,10 @@ impl Provision<'_> {
         let is_empty = matches!(given.as_str(), "\"\"" | "[]" | "{}");
         match error.kind() {
             Fault::MinLength { .. } | Fault::MinItems { .. } | Fault::MinProperties { .. } if is_empty => {
-                Diagnostic::error(format!("`{place}` is empty, so it would do nothing"))
+                Diagnostic::error(
+                    Code::InvalidPluginConfig,
+                    format!("`{place}` is empty, so it would do nothing"),
+                )
             }
             Fault::AdditionalProperties { unexpected } => {
                 let owner = self
@@ -72,12 +79,12 @@ impl Provision<'_> {
                     .into_iter()
                     .flat_map(|known| known.keys());
                 let key = unexpected.first().map_or("", String::as_str);
-                Diagnostic::error(format!("unknown key `{key}` in `{place}`"))
+                Diagnostic::error(Code::InvalidPluginConfig, format!("unknown key `{key}` in `{place}`"))
                     .suggest(key, known.map(String::as_str))
             }
             Fault::Enum { options } if error.instance().is_string() => {
                 let known = options.as_array().into_iter().flatten().filter_map(Json::as_str);
-                Diagnostic::error(format!("`{place}` cannot be {given}"))
+                Diagnostic::error(Code::InvalidPluginConfig, format!("`{place}` cannot be {given}"))
                     .suggest(given.trim_matches('"'), known)
             }
             Fault::AnyOf { context } | Fault::OneOfNotValid { context } => {
@@ -89,11 +96,14 @@ impl Provision<'_> {
                 let nearest =
                     context.iter().find(of_this_type).or(context.first()).and_then(|branch| branch.first());
                 nearest.map_or_else(
-                    || Diagnostic::error(format!("`{place}` cannot be {given}")),
+                    || Diagnostic::error(Code::InvalidPluginConfig, format!("`{place}` cannot be {given}")),
                     |error| self.explain(error),
                 )
             }
-            _ => Diagnostic::error(format!("`{place}` cannot take this: {}", error.masked_with(given))),
+            _ => Diagnostic::error(
+                Code::InvalidPluginConfig,
+                format!("`{place}` cannot take this: {}", error.masked_with(given)),
+            ),
         }
     }
 }

@@ -1,7 +1,8 @@
 use std::time::Duration;
 
 use super::code::sha256;
-use crate::{folders, web};
+use crate::base::folders;
+use crate::base::web;
 
 const LARGEST: usize = 256 << 20;
 const PATIENCE: Duration = Duration::from_secs(5 * 60);

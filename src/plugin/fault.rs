@@ -5,8 +5,8 @@ use wasmtime_wasi::I32Exit;
 
 use super::sandbox::{LARGEST_RESULT, LONGEST_MESSAGE};
 use super::{Place, Plugin};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::value::shorten;
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::value::shorten;
 
 pub struct CallError {
     pub diagnostic: Diagnostic,
@@ -16,13 +16,16 @@ pub struct CallError {
 
 impl CallError {
     pub(super) fn refusal(plugin: &Plugin, message: &str) -> Self {
-        Self { diagnostic: Diagnostic::error(shorten(message, LONGEST_MESSAGE)), is_fault: false }
-            .with_grants(plugin)
+        Self {
+            diagnostic: Diagnostic::error(Code::InvalidPlugin, shorten(message, LONGEST_MESSAGE)),
+            is_fault: false,
+        }
+        .with_grants(plugin)
     }
 
     pub(super) fn fault(plugin: &Plugin, error: &wasmtime::Error) -> Self {
         let message = format!("the plugin `{}` failed: {}", plugin.manifest.name, cause(error));
-        let fault = Self { diagnostic: Diagnostic::error(message), is_fault: true };
+        let fault = Self { diagnostic: Diagnostic::error(Code::InvalidPlugin, message), is_fault: true };
         // That is how a variable that is not there ends in a plugin that does not expect it.
         if error.downcast_ref() == Some(&Trap::UnreachableCodeReached) {
             fault.with_grants(plugin)

@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
 use super::{Manifest, Need};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::environment::Environment;
-use crate::rondo::{Access, PluginEntry};
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::environment::Environment;
+use crate::syntax::{Access, PluginDeclaration};
 
 #[derive(Default)]
 pub struct Grants {
@@ -35,7 +35,7 @@ impl Grants {
 
     pub fn of(
         manifest: &Manifest,
-        entry: &PluginEntry,
+        entry: &PluginDeclaration,
         rondo_folder: &Path,
         environment: &Environment,
         diagnostics: &mut Vec<Diagnostic>,
@@ -80,14 +80,16 @@ impl Grants {
                 if !grants.items(allowance.access).any(|granted| granted == **item) {
                     let message =
                         format!("the plugin `{}` does not ask for this, and does not get it", manifest.name);
-                    diagnostics.push(Diagnostic::warning(message).at(&item.span));
+                    diagnostics.push(Diagnostic::warning(Code::MissingGrant, message).at(&item.span));
                 } else if grants.is_no_folder(allowance.access, item) {
                     let message = format!(
                         "the plugin `{}` is granted {}, which is not a folder",
                         manifest.name,
                         rondo_folder.join(&**item).display()
                     );
-                    grants.shortfall.get_or_insert(Diagnostic::error(message).at(&item.span));
+                    grants
+                        .shortfall
+                        .get_or_insert(Diagnostic::error(Code::MissingGrant, message).at(&item.span));
                 }
             }
         }
@@ -198,7 +200,7 @@ fn shortfall(manifest: &Manifest, unmet: &[Access], remedy: String, span: &Span)
         manifest.name,
         keys.join("` and `")
     );
-    (!unmet.is_empty()).then(|| Diagnostic::error(message).at(span).help(remedy))
+    (!unmet.is_empty()).then(|| Diagnostic::error(Code::MissingGrant, message).at(span).help(remedy))
 }
 
 fn allow_line(manifest: &Manifest) -> String {

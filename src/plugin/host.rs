@@ -9,9 +9,9 @@ use wasmtime::format_err;
 
 use super::bindings::{context, runner, types};
 use super::instance::State;
-use crate::rondo::Access;
-use crate::secrets;
-use crate::value::{Value, shorten};
+use crate::base::secrets;
+use crate::base::value::{Value, shorten};
+use crate::syntax::Access;
 
 const LONGEST_LOG: usize = 1 << 20;
 
@@ -23,7 +23,7 @@ pub enum LogLevel {
 }
 
 /// WIT's `context`.
-pub trait Context: Send + Sync {
+pub trait PluginContext: Send + Sync {
     fn variable(&self, name: &str) -> Option<Value>;
     fn response(&self, field: &str) -> Option<Value>;
     fn log(&self, level: LogLevel, text: String);
@@ -31,7 +31,7 @@ pub trait Context: Send + Sync {
 
 /// WIT's `runner`.
 #[async_trait]
-pub trait Runner: Context {
+pub trait Runner: PluginContext {
     async fn call_tool(&mut self, tool: &str, args: Value) -> Result<Value, String>;
     async fn request(&mut self, method: &str, params: Value) -> Result<Value, String>;
     fn set_variable(&mut self, name: &str, value: Value) -> Result<(), String>;
@@ -40,7 +40,7 @@ pub trait Runner: Context {
 /// For calls outside any step, where there is nothing to look at.
 pub struct Nothing;
 
-impl Context for Nothing {
+impl PluginContext for Nothing {
     fn variable(&self, _: &str) -> Option<Value> {
         None
     }
@@ -53,7 +53,7 @@ impl Context for Nothing {
 }
 
 pub enum Host<'a> {
-    Looking(&'a dyn Context),
+    Looking(&'a dyn PluginContext),
     Running(&'a mut dyn Runner),
 }
 
@@ -71,7 +71,7 @@ pub type Answer = Result<Option<Value>, String>;
 pub type Asked = (Question, oneshot::Sender<Answer>);
 
 impl Host<'_> {
-    pub fn context(&self) -> &dyn Context {
+    pub fn context(&self) -> &dyn PluginContext {
         match self {
             Self::Looking(context) => *context,
             Self::Running(runner) => &**runner,
@@ -106,13 +106,13 @@ impl Host<'_> {
 
 /// Which secrets a plugin is told.
 #[derive(Default)]
-pub struct Discretion {
+pub struct SecretAccess {
     pub granted: Vec<String>,
     /// The last variable that was kept from it.
     pub denied: Option<String>,
 }
 
-impl Discretion {
+impl SecretAccess {
     /// A copy of a secret is as secret as the variable that it came from.
     fn variable(&mut self, name: String, value: Value) -> Option<Value> {
         let is_granted =

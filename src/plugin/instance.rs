@@ -10,12 +10,12 @@ use super::bindings::{assertion, inspector, manifest, selector, step};
 use super::capture::Capture;
 use super::code::Linked;
 use super::grants::Grants;
-use super::host::{Asked, Discretion, Host, LogLevel, Question};
+use super::host::{Asked, Host, LogLevel, Question, SecretAccess};
 use super::limits::{Limits, MemoryCap};
 use super::outbound::Outbound;
 use super::root::Root;
-use crate::rondo::Access;
-use crate::tail::Tail;
+use crate::base::output_tail::OutputTail;
+use crate::syntax::Access;
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 /// Open files, streams and requests, which take Ocarina's memory and not the plugin's.
@@ -29,7 +29,7 @@ pub struct State {
     http: WasiHttpCtx,
     pub outbound: Outbound,
     pub root: Root,
-    pub discretion: Discretion,
+    pub discretion: SecretAccess,
     pub resources: ResourceTable,
     memory: MemoryCap,
     pub questions: mpsc::UnboundedSender<Asked>,
@@ -51,7 +51,7 @@ pub struct Instance {
     pub store: Store<State>,
     pub exports: Exports,
     pub supervisor: Supervisor,
-    pub printed: Tail,
+    pub printed: OutputTail,
 }
 
 pub struct Exports {
@@ -67,7 +67,7 @@ impl Instance {
         linked: &Linked,
         limits: Limits,
         grants: &Grants,
-        printed: Tail,
+        printed: OutputTail,
         host: &mut Host<'_>,
     ) -> wasmtime::Result<Self> {
         let mut wasi = WasiCtx::builder();
@@ -85,7 +85,7 @@ impl Instance {
             http: WasiHttpCtx::new(),
             outbound,
             root: Root::default(),
-            discretion: Discretion::default(),
+            discretion: SecretAccess::default(),
             resources,
             memory,
             questions: sender,

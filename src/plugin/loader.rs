@@ -3,15 +3,16 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::code::Code;
+use super::code::PluginCode;
 use super::download::download;
 use super::grants::Grants;
 use super::{Manifest, Origin, Place, Plugin, Registry, Sandbox, bundled};
-use crate::diagnostic::Diagnostic;
-use crate::environment::Environment;
-use crate::rondo::{Document, PluginEntry, Which};
-use crate::tail::Tail;
-use crate::{folders, web};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::environment::Environment;
+use crate::base::folders;
+use crate::base::output_tail::OutputTail;
+use crate::base::web;
+use crate::syntax::{Document, PluginDeclaration, PluginReference};
 
 #[derive(Clone)]
 pub enum Locator {
@@ -45,13 +46,13 @@ impl Loader<'_> {
     /// out, with an error in `diagnostics`.
     pub async fn registry(
         &self,
-        entries: &[PluginEntry],
+        entries: &[PluginDeclaration],
         folder: &Path,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Registry {
         let mut plugins = Vec::new();
         for entry in entries {
-            let Which::Source { source, sha256 } = &entry.which else { continue };
+            let PluginReference::Source { source, sha256 } = &entry.which else { continue };
             match self
                 .open(Place::Listed, Locator::new(source, folder), sha256.as_ref().map(|pin| pin.as_str()))
                 .await
@@ -70,11 +71,15 @@ impl Loader<'_> {
         }
         let mut named = Vec::new();
         for entry in entries {
-            let Which::Name(name) = &entry.which else { continue };
+            let PluginReference::Name(name) = &entry.which else { continue };
             match plugins.iter().position(|plugin| plugin.manifest.name == **name) {
                 Some(index) if index < listed || named.contains(&index) => {
                     diagnostics.push(
-                        Diagnostic::error(format!("the plugin `{}` is listed twice", **name)).at(&name.span),
+                        Diagnostic::error(
+                            Code::InvalidPlugin,
+                            format!("the plugin `{}` is listed twice", **name),
+                        )
+                        .at(&name.span),
                     );
                 }
                 Some(index) => {
@@ -82,8 +87,11 @@ impl Loader<'_> {
                     self.apply(entry, &mut plugins[index], folder, diagnostics);
                 }
                 None => {
-                    let unknown = Diagnostic::error(format!("no plugin named `{}` is installed", **name))
-                        .at(&name.span);
+                    let unknown = Diagnostic::error(
+                        Code::InvalidPlugin,
+                        format!("no plugin named `{}` is installed", **name),
+                    )
+                    .at(&name.span);
                     diagnostics.push(
                         unknown.suggest(name, plugins.iter().map(|plugin| plugin.manifest.name.as_str())),
                     );
@@ -107,7 +115,8 @@ impl Loader<'_> {
     pub async fn installed(&self, place: &Place, diagnostics: &mut Vec<Diagnostic>) -> Vec<Plugin> {
         let files = place.files().unwrap_or_else(|error| {
             let folder = place.folder().unwrap_or(Path::new("")).display();
-            diagnostics.push(Diagnostic::error(format!("cannot read {folder}: {error}")));
+            diagnostics
+                .push(Diagnostic::error(Code::InvalidPlugin, format!("cannot read {folder}: {error}")));
             Vec::new()
         });
         let mut plugins = Vec::new();
@@ -124,7 +133,7 @@ impl Loader<'_> {
 
     fn apply(
         &self,
-        entry: &PluginEntry,
+        entry: &PluginDeclaration,
         plugin: &mut Plugin,
         folder: &Path,
         diagnostics: &mut Vec<Diagnostic>,
@@ -153,13 +162,13 @@ impl Loader<'_> {
         wasm: Vec<u8>,
         pin: Option<&str>,
     ) -> Result<Plugin, Diagnostic> {
-        let code = Code::outside(wasm);
+        let code = PluginCode::outside(wasm);
         if let Some(pin) = pin.filter(|pin| *pin != code.sha256) {
             return Err(unusable(&source, "its sha256 is not the one that is pinned")
                 .note("pinned", pin)
                 .note("found", &code.sha256));
         }
-        let printed = Tail::default();
+        let printed = OutputTail::default();
         let manifest =
             self.manifest(&code, &source, &printed).await.map_err(|cause| match printed.take() {
                 Some(printed) => unusable(&source, &cause).note("printed", printed),
@@ -169,7 +178,12 @@ impl Loader<'_> {
     }
 
     /// It is kept beside the native code, so that a plugin that is not used is not loaded.
-    async fn manifest(&self, code: &Code, source: &Locator, printed: &Tail) -> Result<Manifest, String> {
+    async fn manifest(
+        &self,
+        code: &PluginCode,
+        source: &Locator,
+        printed: &OutputTail,
+    ) -> Result<Manifest, String> {
         let name = format!("{}-{}.json", code.sha256, env!("CARGO_PKG_VERSION"));
         let kept = folders::cache().map(|cache| cache.join("manifests").join(name));
         if let Some(manifest) =
@@ -195,5 +209,5 @@ impl Loader<'_> {
 }
 
 fn unusable(source: &Locator, cause: &str) -> Diagnostic {
-    Diagnostic::error(format!("cannot load the plugin {source}: {cause}"))
+    Diagnostic::error(Code::InvalidPlugin, format!("cannot load the plugin {source}: {cause}"))
 }

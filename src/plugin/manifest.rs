@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
-use crate::rondo::Access;
+use crate::syntax::Access;
 
 /// What a plugin's `describe` returns. Keys that are not known here are ignored, since that is
 /// how the contract grows.
@@ -15,14 +15,14 @@ pub struct Manifest {
     pub version: String,
     #[serde(default)]
     pub description: String,
-    pub provides: Vec<Entry>,
+    pub provides: Vec<ManifestEntry>,
     #[serde(default)]
     needs: BTreeMap<String, Json>,
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Entry {
-    pub kind: Kind,
+pub struct ManifestEntry {
+    pub kind: WordKind,
     pub name: String,
     #[serde(default)]
     pub summary: String,
@@ -93,7 +93,7 @@ impl Manifest {
             return Err("`provides` is empty".into());
         }
         let mut seen = HashSet::new();
-        for Entry { kind, name, config, .. } in &manifest.provides {
+        for ManifestEntry { kind, name, config, .. } in &manifest.provides {
             kind.refuse_word(name)?;
             if !seen.insert((kind, name)) {
                 return Err(format!("the {kind} `{name}` is there twice"));
@@ -147,7 +147,7 @@ impl Manifest {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum WordKind {
     Assertion,
     Selector,
     Step,
@@ -164,7 +164,7 @@ const STEP_WORDS: &str = "allow_destructive always answers args as block collect
     list_prompts list_resources list_tools loop motif name prompt register rescue resource result retry server snapshot \
     tags timeout tool when with";
 
-impl Kind {
+impl WordKind {
     pub const ALL: [Self; 3] = [Self::Assertion, Self::Selector, Self::Step];
 
     /// The core's own words in the map where a rondo writes a name of this kind. They are part of
@@ -196,7 +196,7 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for WordKind {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(self.as_str())
     }

@@ -27,24 +27,24 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::code::Code;
+use self::code::PluginCode;
 use self::grants::Grants;
 use self::limits::Limits;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 pub use code::prefer_optimised_code;
 pub use contract::is_core_module;
 pub use fault::CallError;
-pub use host::{Context, LogLevel, Runner};
+pub use host::{LogLevel, PluginContext, Runner};
 pub use loader::{Loader, Locator};
-pub use manifest::{Entry, Example, Kind, Manifest, Need, SubjectForm};
+pub use manifest::{Example, Manifest, ManifestEntry, Need, SubjectForm, WordKind};
 pub use places::Place;
-pub use registry::{Provision, Registry};
+pub use registry::{PluginWord, Registry};
 pub use sandbox::{Sandbox, Uses, Verdict};
 
 pub struct Plugin {
     pub manifest: Manifest,
     pub origin: Origin,
-    code: Arc<Code>,
+    code: Arc<PluginCode>,
     limits: Limits,
     grants: Grants,
 }
@@ -58,13 +58,13 @@ pub struct Origin {
 
 impl Plugin {
     /// With nothing granted.
-    fn new(manifest: Manifest, origin: Origin, code: Arc<Code>) -> Self {
+    fn new(manifest: Manifest, origin: Origin, code: Arc<PluginCode>) -> Self {
         Self { grants: Grants::none(&manifest), manifest, origin, code, limits: Limits::default() }
     }
 
     /// Within one place nothing says which of two plugins should have a name.
     pub fn clash_with(&self, other: &Self) -> Option<Diagnostic> {
-        let is_shared = |ours: &&Entry| {
+        let is_shared = |ours: &&ManifestEntry| {
             other
                 .manifest
                 .provides
@@ -79,7 +79,10 @@ impl Plugin {
             }
             None => return None,
         };
-        Some(Diagnostic::error(format!("{} and {} both claim {claim}", self.origin, other.origin)))
+        Some(Diagnostic::error(
+            Code::InvalidPlugin,
+            format!("{} and {} both claim {claim}", self.origin, other.origin),
+        ))
     }
 
     pub fn wasm(&self) -> &[u8] {

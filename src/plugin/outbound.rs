@@ -5,7 +5,7 @@ use reqwest::redirect::Policy;
 use reqwest::{Body, Client, Url};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
-use crate::web;
+use crate::base::web;
 
 type Completion = Box<dyn Future<Output = Result<(), Error>> + Send>;
 type Exchange = Box<dyn Future<Output = Result<(http::Response<WasiBody>, Completion), Error>> + Send>;

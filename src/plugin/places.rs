@@ -1,7 +1,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::folders;
+use crate::base::folders;
 
 const PROJECT_FOLDER: &str = ".ocarina/plugins";
 

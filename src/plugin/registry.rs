@@ -2,10 +2,10 @@ use std::collections::HashMap;
 use std::ops::Deref;
 
 use super::config::ConfigSchema;
-use super::manifest::{Entry, Kind};
+use super::manifest::{ManifestEntry, WordKind};
 use super::{Plugin, bundled};
-use crate::diagnostic::Diagnostic;
-use crate::value::Value;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::Value;
 
 /// Which plugin serves which word.
 pub struct Registry {
@@ -16,22 +16,22 @@ pub struct Registry {
 
 /// One selector, assertion or step kind.
 #[derive(Clone, Copy)]
-pub struct Provision<'a> {
+pub struct PluginWord<'a> {
     pub plugin: &'a Plugin,
     pub(super) plugin_index: usize,
     pub(super) schema: &'a ConfigSchema,
-    entry: &'a Entry,
+    entry: &'a ManifestEntry,
 }
 
-impl Deref for Provision<'_> {
-    type Target = Entry;
+impl Deref for PluginWord<'_> {
+    type Target = ManifestEntry;
 
-    fn deref(&self) -> &Entry {
+    fn deref(&self) -> &ManifestEntry {
         self.entry
     }
 }
 
-impl Provision<'_> {
+impl PluginWord<'_> {
     /// Why a rondo that uses this cannot start.
     pub fn missing_grant(&self) -> Option<&Diagnostic> {
         self.plugin.grants.shortfall.as_ref()
@@ -77,7 +77,7 @@ impl Registry {
     }
 
     /// Everything that any plugin provides, overridden or not.
-    pub fn provisions(&self) -> impl Iterator<Item = Provision<'_>> {
+    pub fn provisions(&self) -> impl Iterator<Item = PluginWord<'_>> {
         let plugins = self.plugins.iter().enumerate();
         plugins.flat_map(move |(plugin, (_, schemas))| {
             (0..schemas.len()).map(move |entry| self.provision((plugin, entry)))
@@ -85,44 +85,47 @@ impl Registry {
     }
 
     /// The plain words first, then the qualified ones.
-    pub fn words(&self, kind: Kind) -> Vec<&str> {
+    pub fn words(&self, kind: WordKind) -> Vec<&str> {
         let mut words: Vec<&str> = self.words[kind as usize].keys().map(String::as_str).collect();
         words.sort_by_key(|word| (word.contains('.'), *word));
         words
     }
 
     /// A selector as a template uses it, with the config that stands for none.
-    pub fn filter(&self, word: &str) -> Result<(Provision<'_>, Value), Diagnostic> {
+    pub fn filter(&self, word: &str) -> Result<(PluginWord<'_>, Value), Diagnostic> {
         let as_filter = |word: &str| {
-            let selector = self.find(Kind::Selector, word).ok()?;
+            let selector = self.find(WordKind::Selector, word).ok()?;
             Some((selector, selector.prepare(&Value::NULL).ok()?))
         };
-        as_filter(word).ok_or_else(|| match self.find(Kind::Selector, word) {
-            Ok(_) => Diagnostic::error(format!(
-                "`{word}` needs a config, so it works in `grab` and not in a template"
-            )),
+        as_filter(word).ok_or_else(|| match self.find(WordKind::Selector, word) {
+            Ok(_) => Diagnostic::error(
+                Code::UnknownPluginWord,
+                format!("`{word}` needs a config, so it works in `grab` and not in a template"),
+            ),
             Err(_) => {
                 let filters = self
-                    .words(Kind::Selector)
+                    .words(WordKind::Selector)
                     .into_iter()
                     .filter(|word| !word.contains('.') && as_filter(word).is_some());
-                Diagnostic::error(format!("unknown selector `{word}`")).suggest(word, filters)
+                Diagnostic::error(Code::UnknownPluginWord, format!("unknown selector `{word}`"))
+                    .suggest(word, filters)
             }
         })
     }
 
-    pub fn find(&self, kind: Kind, word: &str) -> Result<Provision<'_>, Diagnostic> {
+    pub fn find(&self, kind: WordKind, word: &str) -> Result<PluginWord<'_>, Diagnostic> {
         self.words[kind as usize].get(word).map(|indices| self.provision(*indices)).ok_or_else(|| {
             let mut valid = self.words(kind);
             valid.retain(|known| known.contains('.') == word.contains('.'));
             kind.core_words().for_each(|core| valid.push(core));
-            Diagnostic::error(format!("unknown {kind} `{word}`")).suggest(word, valid)
+            Diagnostic::error(Code::UnknownPluginWord, format!("unknown {kind} `{word}`"))
+                .suggest(word, valid)
         })
     }
 
-    fn provision(&self, (plugin_index, entry_index): (usize, usize)) -> Provision<'_> {
+    fn provision(&self, (plugin_index, entry_index): (usize, usize)) -> PluginWord<'_> {
         let (plugin, schemas) = &self.plugins[plugin_index];
-        Provision {
+        PluginWord {
             plugin,
             plugin_index,
             schema: &schemas[entry_index],

@@ -17,7 +17,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
 use super::instance::State;
-use crate::rondo::Access;
+use crate::syntax::Access;
 
 /// The WASI version that wasmtime-wasi defines, whose functions these replace.
 const TYPES: &str = "wasi:filesystem/types@0.2.12";

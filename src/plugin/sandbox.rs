@@ -8,19 +8,19 @@ use wasmtime::{Store, format_err};
 
 use super::Plugin;
 use super::bindings::types;
-use super::code::{Code, Linked};
+use super::code::{Linked, PluginCode};
 use super::fault::{CallError, cause};
 use super::grants::Grants;
-use super::host::{Context, Host, LogLevel, Nothing, Runner};
+use super::host::{Host, LogLevel, Nothing, PluginContext, Runner};
 use super::instance::{Exports, Instance, State};
 use super::limits::Limits;
 use super::manifest::SubjectForm;
-use super::registry::Provision;
-use crate::diagnostic::Diagnostic;
-use crate::lock;
-use crate::rondo::Access;
-use crate::tail::Tail;
-use crate::value::{Value, shorten};
+use super::registry::PluginWord;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::output_tail::OutputTail;
+use crate::base::sync::lock;
+use crate::base::value::{Value, shorten};
+use crate::syntax::Access;
 
 pub const LONGEST_MESSAGE: usize = 4000;
 const MOST_NOTES: usize = 100;
@@ -52,7 +52,7 @@ pub struct Uses {
 }
 
 /// The plugin instances of one run. Configs that are passed here have been through
-/// [`Provision::prepare`].
+/// [`PluginWord::prepare`].
 pub struct Sandbox {
     /// An instance is taken out for a call and put back only if the call returns. So one that
     /// trapped or was given up is never used again, and a plugin can be called from within itself.
@@ -73,10 +73,10 @@ impl Sandbox {
     /// `None` means that nothing matched.
     pub async fn select(
         &self,
-        selector: Provision<'_>,
+        selector: PluginWord<'_>,
         config: &Value,
         subject: &Value,
-        context: &dyn Context,
+        context: &dyn PluginContext,
     ) -> Result<Option<Value>, CallError> {
         let (name, config, subject) =
             (selector.name.clone(), config.json().into_owned(), forms(selector, subject));
@@ -91,10 +91,10 @@ impl Sandbox {
 
     pub async fn check(
         &self,
-        assertion: Provision<'_>,
+        assertion: PluginWord<'_>,
         config: &Value,
         subject: &Value,
-        context: &dyn Context,
+        context: &dyn PluginContext,
     ) -> Result<Verdict, CallError> {
         let (name, config, subject) =
             (assertion.name.clone(), config.json().into_owned(), forms(assertion, subject));
@@ -118,7 +118,7 @@ impl Sandbox {
 
     pub async fn run(
         &self,
-        step: Provision<'_>,
+        step: PluginWord<'_>,
         config: &Value,
         runner: &mut dyn Runner,
     ) -> Result<Value, CallError> {
@@ -136,9 +136,9 @@ impl Sandbox {
 
     pub async fn inspect(
         &self,
-        provision: Provision<'_>,
+        provision: PluginWord<'_>,
         config: &Value,
-        context: &dyn Context,
+        context: &dyn PluginContext,
     ) -> Result<Uses, CallError> {
         let (kind, name, config) =
             (provision.kind.as_str(), provision.name.clone(), config.json().into_owned());
@@ -157,7 +157,7 @@ impl Sandbox {
 
     async fn call<T>(
         &self,
-        provision: Provision<'_>,
+        provision: PluginWord<'_>,
         reach: Reach,
         mut host: Host<'_>,
         function: impl for<'a> FnOnce(
@@ -214,7 +214,7 @@ impl Sandbox {
     }
 
     async fn start(&self, plugin: &Plugin, reach: Reach, host: &mut Host<'_>) -> Result<Instance, CallError> {
-        let (nothing, printed) = (Grants::default(), Tail::default());
+        let (nothing, printed) = (Grants::default(), OutputTail::default());
         let grants = if reach == Reach::Granted { &plugin.grants } else { &nothing };
         let start = async {
             let linked = self.patiently(&plugin.manifest.name, plugin.code.linked()).await?;
@@ -228,9 +228,9 @@ impl Sandbox {
     /// The manifest of code that is not yet known as a plugin, which is granted nothing.
     pub(super) async fn describe<'c>(
         &self,
-        code: &'c Code,
+        code: &'c PluginCode,
         name: &str,
-        printed: &Tail,
+        printed: &OutputTail,
     ) -> Result<(String, &'c Linked), String> {
         let describe = async {
             let linked = self.patiently(name, code.linked()).await?;
@@ -247,7 +247,10 @@ impl Sandbox {
         let name = &plugin.manifest.name;
         let compiled = self.patiently(name, plugin.code.optimise()).await;
         compiled.map_err(|error| {
-            Diagnostic::error(format!("cannot compile the plugin `{name}` ahead: {error:#}"))
+            Diagnostic::error(
+                Code::InvalidPlugin,
+                format!("cannot compile the plugin `{name}` ahead: {error:#}"),
+            )
         })
     }
 
@@ -265,7 +268,7 @@ fn exported<'a, T>(export: &'a Option<T>, interface: &str) -> wasmtime::Result<&
     export.as_ref().ok_or_else(|| format_err!("it does not export the `{interface}` interface"))
 }
 
-fn forms(provision: Provision, subject: &Value) -> types::Value {
+fn forms(provision: PluginWord, subject: &Value) -> types::Value {
     let unless_only = |other| provision.subject != Some(other);
     types::Value {
         text: if unless_only(SubjectForm::Json) { subject.text().into_owned() } else { String::new() },
@@ -273,7 +276,7 @@ fn forms(provision: Provision, subject: &Value) -> types::Value {
     }
 }
 
-fn returned(provision: Provision, json: String) -> Result<Value, CallError> {
+fn returned(provision: PluginWord, json: String) -> Result<Value, CallError> {
     let json = bytestring::ByteString::from(json);
     Value::parse(json.clone()).map_err(|_| {
         CallError::fault(

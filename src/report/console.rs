@@ -5,8 +5,8 @@ use anstream::{AutoStream, ColorChoice};
 
 use super::spinner::Spinner;
 use super::{Verbosity, printable, snippet};
-use crate::diagnostic::Diagnostic;
-use crate::lock;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::sync::lock;
 
 /// stdout and stderr. Text may hold styles, which are dropped for a pipe and under `NO_COLOR`.
 pub struct Console {

@@ -1,9 +1,9 @@
 use super::printable::one_line;
 use super::style::{BOLD, DIM};
-use crate::engine::{Coverage, Covered, CoveredTools};
+use crate::engine::{Coverage, CoverageLevel, CoveredTools};
 
 pub fn coverage_line(server: &str, tools: &CoveredTools) -> String {
-    let (called, checked) = (tools.at_least(Covered::Called), tools.at_least(Covered::Checked));
+    let (called, checked) = (tools.at_least(CoverageLevel::Called), tools.at_least(CoverageLevel::Checked));
     format!(
         "coverage of {server}: {called} of {} tools called ({}%), {checked} checked",
         tools.0.len(),
@@ -16,9 +16,9 @@ pub fn coverage_text(coverage: &Coverage) -> String {
     for (server, tools) in coverage {
         text += &format!("\n{BOLD}{}{BOLD:#}\n", one_line(&coverage_line(server, tools)));
         for (level, label) in [
-            (Covered::Checked, "checked:"),
-            (Covered::Called, "only called:"),
-            (Covered::Uncalled, "not called:"),
+            (CoverageLevel::Checked, "checked:"),
+            (CoverageLevel::Called, "only called:"),
+            (CoverageLevel::Uncalled, "not called:"),
         ] {
             let names: Vec<&str> = tools
                 .0

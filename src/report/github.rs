@@ -10,8 +10,8 @@ use super::snippet;
 use super::style::elapsed;
 use super::text::plain_tally;
 use super::transcript::{Transcript, with_notes};
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::RunStatus;
 
 /// GitHub drops a summary of more than 1 MiB.
 const MOST_ROWS: usize = 200;
@@ -19,7 +19,7 @@ const MOST_FAILURES: usize = 50;
 
 pub fn annotations(transcript: &Transcript) -> String {
     let unnamed = transcript
-        .mistakes
+        .diagnostics
         .iter()
         .chain(&transcript.warnings)
         .map(|diagnostic| annotation(diagnostic, "Ocarina"));
@@ -53,11 +53,11 @@ fn in_repository(path: &Path) -> String {
 }
 
 pub fn job_summary(transcript: &Transcript) -> String {
-    let mark = |ending| if ending == Ending::Held { "✅" } else { "❌" };
+    let mark = |status| if status == RunStatus::Passed { "✅" } else { "❌" };
     let mut page =
-        format!("## {} Ocarina: {}\n\n", mark(transcript.summary.ending), plain_tally(&transcript.summary));
+        format!("## {} Ocarina: {}\n\n", mark(transcript.summary.status), plain_tally(&transcript.summary));
     let mut runs: Vec<_> = transcript.runs.iter().collect();
-    runs.sort_by_key(|run| run.summary.ending == Ending::Held);
+    runs.sort_by_key(|run| run.summary.status == RunStatus::Passed);
     if !runs.is_empty() {
         page.push_str(
             "| | Rondo | Passed | Failed | Handled | Skipped | Time |\n|---|---|--:|--:|--:|--:|--:|\n",
@@ -67,17 +67,17 @@ pub fn job_summary(transcript: &Transcript) -> String {
         let counts = [run.summary.passed, run.summary.failed, run.summary.handled, run.summary.skipped]
             .map(|count| count.to_string());
         let (name, time) = (cell(&line(&run.name())), line(&elapsed(run.summary.duration)));
-        writeln!(page, "| {} | {name} | {} | {time} |", mark(run.summary.ending), counts.join(" | ")).ok();
+        writeln!(page, "| {} | {name} | {} | {time} |", mark(run.summary.status), counts.join(" | ")).ok();
     }
     for (server, tools) in transcript.coverage.iter().flatten() {
         writeln!(page, "\n{}", line(&coverage_line(server, tools))).ok();
     }
-    let mistakes =
-        transcript.mistakes.iter().map(|mistake| (mistake.message.clone(), std::slice::from_ref(mistake)));
+    let diagnostics =
+        transcript.diagnostics.iter().map(|mistake| (mistake.message.clone(), std::slice::from_ref(mistake)));
     let failures = transcript
         .failures()
         .map(|(run, record)| (format!("{} › {}", run.name(), record.step.name), record.standing_failures()));
-    let all: Vec<_> = mistakes.chain(failures).collect();
+    let all: Vec<_> = diagnostics.chain(failures).collect();
     for (heading, diagnostics) in all.iter().take(MOST_FAILURES) {
         writeln!(
             page,

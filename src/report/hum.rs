@@ -2,9 +2,9 @@ use std::sync::{Arc, Mutex};
 
 use super::printable::printable;
 use super::{Console, Report, Verbosity, snippet};
-use crate::engine::{Event, Outcome, StepReport};
-use crate::lock;
-use crate::value::Value;
+use crate::base::sync::lock;
+use crate::base::value::Value;
+use crate::engine::{Event, StepOutcome, StepReport};
 
 /// The whole output on stdout, for a pipe to take, and a failure on stderr.
 pub struct HumReport {
@@ -15,14 +15,14 @@ impl Report for HumReport {
     fn read(&mut self, event: &Event, console: &Console) {
         let Event::StepFinished(StepReport { outcome, .. }) = event else { return };
         match outcome {
-            Outcome::Passed { output: Some(output) } => {
+            StepOutcome::Passed { output: Some(output) } => {
                 let text = output.text();
                 console.out(&format!("{}{}", printable(&text), if text.ends_with('\n') { "" } else { "\n" }));
             }
-            Outcome::Failed { diagnostics, .. } => {
+            StepOutcome::Failed { diagnostics, .. } => {
                 diagnostics.iter().for_each(|failure| console.err(&snippet::render(failure, self.verbosity)));
             }
-            Outcome::Passed { output: None } | Outcome::Skipped(_) => {}
+            StepOutcome::Passed { output: None } | StepOutcome::Skipped(_) => {}
         }
     }
 }
@@ -33,7 +33,7 @@ pub struct LastOutput(pub Arc<Mutex<Option<Value>>>);
 
 impl Report for LastOutput {
     fn read(&mut self, event: &Event, _: &Console) {
-        if let Event::StepFinished(StepReport { outcome: Outcome::Passed { output }, .. }) = event {
+        if let Event::StepFinished(StepReport { outcome: StepOutcome::Passed { output }, .. }) = event {
             lock(&self.0).clone_from(output);
         }
     }

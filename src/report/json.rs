@@ -6,9 +6,9 @@ use serde_json::{Value as Json, json};
 
 use super::printable::printable;
 use super::transcript::{Run, StepRecord, Transcript, Verdict, with_notes};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Covered, Ending, Handling, Summary};
-use crate::value::Value;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::value::Value;
+use crate::engine::{CoverageLevel, FailureHandling, RunStatus, RunSummary};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -56,7 +56,7 @@ struct Step<'a> {
     line: u32,
     run: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    handled: Option<Handling>,
+    handled: Option<FailureHandling>,
 }
 
 /// `output` is that of `hum`'s one call.
@@ -71,14 +71,19 @@ pub fn json_report(transcript: &Transcript, output: Option<&Value>) -> String {
     let runs = || transcript.runs.iter().enumerate();
     let coverage = transcript.coverage.as_ref().map(|coverage| {
         let server = |(name, tools): (&String, &crate::engine::CoveredTools)| {
-            let (called, checked) = (tools.at_least(Covered::Called), tools.at_least(Covered::Checked));
+            let (called, checked) = (tools.at_least(CoverageLevel::Called), tools.at_least(CoverageLevel::Checked));
             json!({ "server": name, "total": tools.0.len(), "called": called, "checked": checked, "tools": tools })
         };
         coverage.iter().map(server).collect()
     });
     let document = Document {
         counts: counts(&transcript.summary),
-        failures: transcript.mistakes.iter().map(mistake).chain(transcript.failures().map(failure)).collect(),
+        failures: transcript
+            .diagnostics
+            .iter()
+            .map(mistake)
+            .chain(transcript.failures().map(failure))
+            .collect(),
         steps: runs()
             .flat_map(|(index, run)| run.steps.iter().map(move |record| step(index, run, record)))
             .collect(),
@@ -91,10 +96,10 @@ pub fn json_report(transcript: &Transcript, output: Option<&Value>) -> String {
     format!("{}\n", printable(&serde_json::to_string_pretty(&document).expect("it has only text for keys")))
 }
 
-fn counts(summary: &Summary) -> Counts {
-    let Summary { passed, failed, handled, skipped, duration, ending } = *summary;
+fn counts(summary: &RunSummary) -> Counts {
+    let RunSummary { passed, failed, handled, skipped, duration, status } = *summary;
     Counts {
-        ok: ending == Ending::Held,
+        ok: status == RunStatus::Passed,
         total: summary.total(),
         passed,
         failed,

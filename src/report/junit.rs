@@ -5,15 +5,15 @@ use std::fmt::Write;
 use super::markup::Text;
 use super::snippet;
 use super::transcript::{Run, StepRecord, Transcript, Verdict};
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::engine::RunStatus;
 
 pub fn junit(transcript: &Transcript) -> String {
     let summary = &transcript.summary;
     // A run that went wrong outside any step must not look green.
-    let interrupted =
-        (summary.ending == Ending::Interrupted).then(|| Diagnostic::error("the run was interrupted"));
-    let errors: Vec<&Diagnostic> = transcript.mistakes.iter().chain(&interrupted).collect();
+    let interrupted = (summary.status == RunStatus::Interrupted)
+        .then(|| Diagnostic::error(Code::ProtocolError, "the run was interrupted"));
+    let errors: Vec<&Diagnostic> = transcript.diagnostics.iter().chain(&interrupted).collect();
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
          <testsuites name=\"ocarina\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3}\">\n",

@@ -1,9 +1,8 @@
 //! Readers of the engine's events.
 
-mod asides;
+mod cassette_writer;
 mod console;
 mod coverage;
-mod gate;
 mod github;
 mod html;
 mod hum;
@@ -13,20 +12,20 @@ pub mod markdown;
 mod markup;
 mod otlp;
 mod printable;
+mod secret_filter;
 mod snippet;
 mod spinner;
+mod stderr;
 mod style;
 mod table;
-mod taper;
 mod text;
 mod transcript;
 
 use std::sync::{Arc, Mutex};
 
-use self::asides::Asides;
+pub use self::cassette_writer::{CassetteFile, CassetteWriter};
 pub use self::console::Console;
 pub use self::coverage::coverage_text;
-use self::gate::Gate;
 pub use self::github::{annotations, job_summary};
 pub use self::html::{html, page};
 pub use self::hum::{HumReport, LastOutput};
@@ -35,13 +34,14 @@ pub use self::junit::junit;
 pub use self::markup::Text;
 pub use self::otlp::Collector;
 pub use self::printable::{one_line, preview, printable};
-pub use self::style::{BAD, BOLD, DIM, GOOD, WARY, counted, elapsed};
+use self::secret_filter::SecretFilter;
+use self::stderr::StderrReport;
+pub use self::style::{BOLD, DIM, GREEN, RED, YELLOW, counted, elapsed};
 pub use self::table::table;
-pub use self::taper::{Tape, Taper};
 pub use self::text::{TextReport, plain_tally, tally};
 pub use self::transcript::{Transcriber, Transcript};
-use crate::engine::{Event, Events};
-use crate::lock;
+use crate::base::sync::lock;
+use crate::engine::{Event, EventSink};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verbosity {
@@ -51,12 +51,12 @@ pub enum Verbosity {
 }
 
 #[derive(Clone, Copy)]
-pub struct Detail {
+pub struct OutputOptions {
     pub verbosity: Verbosity,
     pub trace: bool,
 }
 
-impl Detail {
+impl OutputOptions {
     pub const USUAL: Self = Self { verbosity: Verbosity::Normal, trace: false };
 }
 
@@ -70,9 +70,9 @@ pub trait Report: Send {
 }
 
 /// Whatever the reports, mistakes, warnings and traces go to stderr.
-pub fn events(console: &Arc<Console>, detail: Detail, mut reports: Vec<Box<dyn Report>>) -> Events {
+pub fn events(console: &Arc<Console>, detail: OutputOptions, mut reports: Vec<Box<dyn Report>>) -> EventSink {
     let shows_logs = !reports.iter().any(|report| report.shows_logs());
-    reports.insert(0, Box::new(Asides::new(detail.verbosity, detail.trace, shows_logs)));
-    let (gate, console) = (Mutex::new(Gate::new(reports)), console.clone());
+    reports.insert(0, Box::new(StderrReport::new(detail.verbosity, detail.trace, shows_logs)));
+    let (gate, console) = (Mutex::new(SecretFilter::new(reports)), console.clone());
     Arc::new(move |event| lock(&gate).read(event, &console))
 }

@@ -7,9 +7,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use super::Verbosity;
 use super::printable::{one_line, printable};
 use super::style::{BOLD, GUTTER};
-use crate::diagnostic::{Diagnostic, Note, Span};
-use crate::secrets::mask;
-use crate::value::shorten;
+use crate::base::diagnostic::{Diagnostic, Note, Span};
+use crate::base::secrets::mask;
+use crate::base::value::shorten;
 
 const MOST_NOTE_LINES: usize = 15;
 const MOST_NOTE_CHARACTERS: usize = 1500;

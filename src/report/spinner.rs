@@ -4,16 +4,16 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::style::elapsed;
-use crate::lock;
+use crate::base::sync::lock;
 
 /// A quicker step would only flicker.
 const SLOW: Duration = Duration::from_millis(250);
 const FRAME: Duration = Duration::from_millis(80);
 
 /// A line on a terminal's stderr for the step that is taking its time.
-pub struct Spinner(Mutex<Option<Activity>>);
+pub struct Spinner(Mutex<Option<SpinnerState>>);
 
-struct Activity {
+struct SpinnerState {
     name: String,
     detail: Option<String>,
     since: Instant,
@@ -34,7 +34,7 @@ impl Spinner {
     }
 
     pub fn begin(&self, name: String) {
-        *lock(&self.0) = Some(Activity { name, detail: None, since: Instant::now(), bar: None });
+        *lock(&self.0) = Some(SpinnerState { name, detail: None, since: Instant::now(), bar: None });
     }
 
     pub fn detail(&self, detail: Option<String>) {
@@ -49,14 +49,14 @@ impl Spinner {
 
     pub fn out_of_the_way<T>(&self, write: impl FnOnce() -> T) -> T {
         match &*lock(&self.0) {
-            Some(Activity { bar: Some(bar), .. }) => bar.suspend(write),
+            Some(SpinnerState { bar: Some(bar), .. }) => bar.suspend(write),
             _ => write(),
         }
     }
 
     fn turn(&self) {
         let mut activity = lock(&self.0);
-        let Some(Activity { name, detail, since, bar }) =
+        let Some(SpinnerState { name, detail, since, bar }) =
             activity.as_mut().filter(|activity| activity.since.elapsed() > SLOW)
         else {
             return;

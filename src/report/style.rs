@@ -4,9 +4,9 @@ use anstyle::{AnsiColor, Style};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const BAD: Style = AnsiColor::BrightRed.on_default().bold();
-pub const WARY: Style = AnsiColor::Yellow.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub const RED: Style = AnsiColor::BrightRed.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 
 pub fn elapsed(duration: Duration) -> String {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::asides::log_lines;
 use super::printable::{one_line, preview};
-use super::style::{BAD, BOLD, DIM, GOOD, WARY, elapsed};
+use super::stderr::log_lines;
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, elapsed};
 use super::{Console, Report, Verbosity, snippet};
-use crate::engine::{Ending, Event, Handling, Outcome, Skip, StepReport, Summary};
-use crate::mcp::Activity;
+use crate::base::value::Value;
+use crate::engine::{Event, FailureHandling, RunStatus, RunSummary, SkipReason, StepOutcome, StepReport};
+use crate::mcp::ServerActivity;
 use crate::plugin::LogLevel;
-use crate::value::Value;
 
 /// After a failure the rest of a long rondo would push it off the screen.
 const MOST_SKIPS_SHOWN: usize = 5;
@@ -47,15 +47,18 @@ impl TextReport {
 
     fn step(&mut self, report: &StepReport, console: &Console) {
         let logs = std::mem::take(&mut self.logs);
-        let is_fallout = matches!(report.outcome, Outcome::Skipped(Skip::AfterFailure | Skip::Interrupted));
-        self.is_dry_run |= matches!(report.outcome, Outcome::Skipped(Skip::DryRun(_)));
+        let is_fallout = matches!(
+            report.outcome,
+            StepOutcome::Skipped(SkipReason::AfterFailure | SkipReason::Interrupted)
+        );
+        self.is_dry_run |= matches!(report.outcome, StepOutcome::Skipped(SkipReason::DryRun(_)));
         match (&report.outcome, self.verbosity) {
-            (Outcome::Failed { handled: None, .. }, Verbosity::Quiet) => {
+            (StepOutcome::Failed { handled: None, .. }, Verbosity::Quiet) => {
                 self.waiting_failures.insert(report.id, self.lines(report, "", console.columns));
                 console.out(&logs);
             }
             (_, Verbosity::Quiet) => console.out(&logs),
-            (Outcome::Skipped(Skip::NotSelected), Verbosity::Normal) => {}
+            (StepOutcome::Skipped(SkipReason::NotSelected), Verbosity::Normal) => {}
             (_, Verbosity::Normal) if is_fallout => {
                 self.skips_in_a_row += 1;
                 if self.skips_in_a_row <= MOST_SKIPS_SHOWN {
@@ -77,37 +80,39 @@ impl TextReport {
         let name = one_line(&report.step.name);
         let action =
             report.step.action.as_ref().map(|action| format!(" ({})", one_line(action))).unwrap_or_default();
-        let attempts = if report.effort.attempts > 1 {
-            format!(", {} attempts", report.effort.attempts)
+        let attempts = if report.execution.attempts > 1 {
+            format!(", {} attempts", report.execution.attempts)
         } else {
             String::new()
         };
         let details =
-            format!("{DIM}{action} {}{attempts}{}{DIM:#}", elapsed(report.effort.duration), self.progress);
+            format!("{DIM}{action} {}{attempts}{}{DIM:#}", elapsed(report.execution.duration), self.progress);
         match &report.outcome {
-            Outcome::Passed { output } => {
+            StepOutcome::Passed { output } => {
                 let output =
                     output.as_ref().map(|output| self.output(output, logs, columns)).unwrap_or_default();
-                format!("{GOOD}✓{GOOD:#} {name}{details}\n{logs}{output}")
+                format!("{GREEN}✓{GREEN:#} {name}{details}\n{logs}{output}")
             }
-            Outcome::Failed { diagnostics, handled: Some(_), .. } if self.verbosity != Verbosity::Verbose => {
+            StepOutcome::Failed { diagnostics, handled: Some(_), .. }
+                if self.verbosity != Verbosity::Verbose =>
+            {
                 let messages: String = diagnostics
                     .iter()
                     .map(|failure| format!("  {DIM}│ {}{DIM:#}\n", one_line(&failure.message)))
                     .collect();
-                format!("{WARY}!{WARY:#} {name}{details} {WARY}ignored{WARY:#}\n{logs}{messages}")
+                format!("{YELLOW}!{YELLOW:#} {name}{details} {YELLOW}ignored{YELLOW:#}\n{logs}{messages}")
             }
-            Outcome::Failed { diagnostics, handled, .. } => {
+            StepOutcome::Failed { diagnostics, handled, .. } => {
                 let ignored =
-                    if handled.is_some() { format!(" {WARY}ignored{WARY:#}") } else { String::new() };
+                    if handled.is_some() { format!(" {YELLOW}ignored{YELLOW:#}") } else { String::new() };
                 let snippets: String =
                     diagnostics.iter().map(|failure| snippet::render(failure, self.verbosity)).collect();
-                format!("{BAD}✗{BAD:#} {BOLD}{name}{BOLD:#}{details}{ignored}\n{logs}{snippets}\n")
+                format!("{RED}✗{RED:#} {BOLD}{name}{BOLD:#}{details}{ignored}\n{logs}{snippets}\n")
             }
-            Outcome::Skipped(Skip::DryRun(plan)) => {
+            StepOutcome::Skipped(SkipReason::DryRun(plan)) => {
                 format!("· {name}{DIM}{}{DIM:#}\n", format!("{action} {}", one_line(plan)).trim_end())
             }
-            Outcome::Skipped(reason) => {
+            StepOutcome::Skipped(reason) => {
                 format!("{DIM}- {name}{action} skipped: {}{DIM:#}\n", one_line(&reason.to_string()))
             }
         }
@@ -130,7 +135,7 @@ impl TextReport {
         }
     }
 
-    fn handled(&mut self, steps: &[usize], how: Handling, console: &Console) {
+    fn handled(&mut self, steps: &[usize], how: FailureHandling, console: &Console) {
         for step in steps {
             self.waiting_failures.remove(step);
         }
@@ -140,12 +145,14 @@ impl TextReport {
             } else {
                 format!("{} failures above are", steps.len())
             };
-            console
-                .out(&format!("{}{WARY}!{WARY:#} {failures} {WARY}{how}{WARY:#}\n", self.skips_left_out()));
+            console.out(&format!(
+                "{}{YELLOW}!{YELLOW:#} {failures} {YELLOW}{how}{YELLOW:#}\n",
+                self.skips_left_out()
+            ));
         }
     }
 
-    fn end(&mut self, summary: &Summary, console: &Console) {
+    fn end(&mut self, summary: &RunSummary, console: &Console) {
         let failures: String = std::mem::take(&mut self.waiting_failures).into_values().collect();
         let gap = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
         let left_out = self.skips_left_out();
@@ -153,7 +160,7 @@ impl TextReport {
             // Rows are tallied together, after the last.
             Some(_) if failures.is_empty() => left_out,
             Some(row) => format!("{BOLD}♪ {row}{BOLD:#}\n{failures}"),
-            None if self.is_dry_run && summary.ending == Ending::Held => {
+            None if self.is_dry_run && summary.status == RunStatus::Passed => {
                 format!("{gap}{BOLD}dry run{BOLD:#}: nothing was started or called\n")
             }
             None => format!("{left_out}{failures}{gap}{}\n", tally(summary)),
@@ -162,34 +169,34 @@ impl TextReport {
 }
 
 /// Such as "3 passed, 1 failed in 12 ms".
-pub fn tally(summary: &Summary) -> String {
-    let style = if summary.ending == Ending::Held { GOOD } else { BOLD };
+pub fn tally(summary: &RunSummary) -> String {
+    let style = if summary.status == RunStatus::Passed { GREEN } else { BOLD };
     let mut tally = format!("{style}{} passed{style:#}", summary.passed);
     for (count, word, style) in [
-        (summary.failed, "failed", BAD),
-        (summary.handled, "handled", WARY),
+        (summary.failed, "failed", RED),
+        (summary.handled, "handled", YELLOW),
         (summary.skipped, "skipped", DIM),
     ] {
         if count > 0 {
             write!(tally, ", {style}{count} {word}{style:#}").ok();
         }
     }
-    let interrupted = if summary.ending == Ending::Interrupted {
-        format!("{BAD}interrupted{BAD:#}: ")
+    let interrupted = if summary.status == RunStatus::Interrupted {
+        format!("{RED}interrupted{RED:#}: ")
     } else {
         String::new()
     };
     format!("{interrupted}{tally} {DIM}in {}{DIM:#}", elapsed(summary.duration))
 }
 
-pub fn plain_tally(summary: &Summary) -> String {
+pub fn plain_tally(summary: &RunSummary) -> String {
     anstream::adapter::strip_str(&tally(summary)).to_string()
 }
 
 impl Report for TextReport {
     fn read(&mut self, event: &Event, console: &Console) {
         match event {
-            Event::Playing { title, description, row, .. } => {
+            Event::RunStarted { title, description, row, .. } => {
                 let title = one_line(title);
                 self.row = row.map(|row| format!("{title} [{}]", one_line(row)));
                 let description = description.filter(|_| row.is_none());
@@ -212,13 +219,13 @@ impl Report for TextReport {
             Event::Retrying { attempt, because, .. } if self.verbosity == Verbosity::Verbose => {
                 console.out(&format!("{DIM}↻ attempt {attempt} failed: {}{DIM:#}\n", one_line(because)));
             }
-            Event::Server { activity: Activity::Progress(progress), .. } => {
+            Event::Server { activity: ServerActivity::Progress(progress), .. } => {
                 self.progress = format!(" · {}", preview(progress, console.columns / 2));
             }
             Event::StepStarted { .. } => self.progress.clear(),
             Event::StepFinished(step) => self.step(step, console),
-            Event::Handled { steps, how } => self.handled(steps, *how, console),
-            Event::Ended(summary) => self.end(summary, console),
+            Event::FailuresHandled { steps, how } => self.handled(steps, *how, console),
+            Event::RunFinished(summary) => self.end(summary, console),
             _ => {}
         }
     }

@@ -4,11 +4,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use super::{Console, Report};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Coverage, Event, Handling, Identity, Outcome, StepReport, Summary};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::secrets;
+use crate::base::sync::lock;
+use crate::base::value::{Value, shorten};
+use crate::engine::{Coverage, Event, FailureHandling, RunSummary, StepInfo, StepOutcome, StepReport};
 use crate::plugin::LogLevel;
-use crate::value::{Value, shorten};
-use crate::{lock, secrets};
 
 /// A page is to stay small enough to open, however large the replies and the suite.
 const MOST_CHARACTERS: usize = 20_000;
@@ -19,10 +20,10 @@ const MOST_DETAIL_BYTES: usize = 32 << 20;
 pub struct Transcript {
     pub runs: Vec<Run>,
     /// Errors that belong to no step, such as those that refuse a rondo.
-    pub mistakes: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     pub coverage: Option<Coverage>,
-    pub summary: Summary,
+    pub summary: RunSummary,
 }
 
 /// One rondo, or one of its data rows.
@@ -33,11 +34,11 @@ pub struct Run {
     pub row: Option<String>,
     pub started: SystemTime,
     pub steps: Vec<StepRecord>,
-    pub summary: Summary,
+    pub summary: RunSummary,
 }
 
 pub struct StepRecord {
-    pub step: Identity,
+    pub step: StepInfo,
     pub verdict: Verdict,
     pub started: SystemTime,
     pub duration: Duration,
@@ -47,7 +48,7 @@ pub struct StepRecord {
 
 pub enum Verdict {
     Passed,
-    Failed(Vec<Diagnostic>, Option<Handling>),
+    Failed(Vec<Diagnostic>, Option<FailureHandling>),
     Skipped(String),
 }
 
@@ -95,7 +96,7 @@ impl StepRecord {
 impl Transcript {
     pub fn append(&mut self, mut other: Self) {
         self.runs.append(&mut other.runs);
-        self.mistakes.append(&mut other.mistakes);
+        self.diagnostics.append(&mut other.diagnostics);
         self.warnings.append(&mut other.warnings);
     }
 
@@ -145,7 +146,7 @@ impl Transcriber {
         }
     }
 
-    fn record(&mut self, StepReport { step, outcome, effort, .. }: &StepReport) -> StepRecord {
+    fn record(&mut self, StepReport { step, outcome, execution, .. }: &StepReport) -> StepRecord {
         let brief = |diagnostic: &Diagnostic| {
             let mut brief = diagnostic.clone();
             brief
@@ -155,11 +156,11 @@ impl Transcriber {
             brief
         };
         let verdict = match outcome {
-            Outcome::Passed { .. } => Verdict::Passed,
-            Outcome::Failed { diagnostics, handled, .. } => {
+            StepOutcome::Passed { .. } => Verdict::Passed,
+            StepOutcome::Failed { diagnostics, handled, .. } => {
                 Verdict::Failed(diagnostics.iter().map(brief).collect(), *handled)
             }
-            Outcome::Skipped(reason) => Verdict::Skipped(reason.to_string()),
+            StepOutcome::Skipped(reason) => Verdict::Skipped(reason.to_string()),
         };
         let log = std::mem::take(&mut self.log);
         let details = self
@@ -167,20 +168,20 @@ impl Transcriber {
             .as_mut()
             .filter(|left| **left > 0 || matches!(verdict, Verdict::Failed(..)))
             .map(|left| {
-                let images = effort.result.as_ref().filter(|_| *left > 0).map(images).unwrap_or_default();
+                let images = execution.result.as_ref().filter(|_| *left > 0).map(images).unwrap_or_default();
                 let [sent, received] =
-                    [&effort.sent, &effort.received].map(|value| value.as_ref().map(readable));
+                    [&execution.sent, &execution.received].map(|value| value.as_ref().map(readable));
                 let texts = sent.iter().chain(&received).chain(images.iter().map(|(_, data)| data));
                 *left = left.saturating_sub(texts.map(String::len).sum());
                 Box::new(Details { sent, received, log, images })
             });
-        let started = SystemTime::now() - effort.duration;
+        let started = SystemTime::now() - execution.duration;
         StepRecord {
             step: step.clone(),
             verdict,
             started,
-            duration: effort.duration,
-            attempts: effort.attempts,
+            duration: execution.duration,
+            attempts: execution.attempts,
             details,
         }
     }
@@ -192,34 +193,37 @@ impl Report for Transcriber {
         let transcript = &mut *lock(&shared);
         match (event, transcript.runs.last_mut()) {
             (Event::Diagnostic(diagnostic), _) => {
-                let list =
-                    if diagnostic.is_error() { &mut transcript.mistakes } else { &mut transcript.warnings };
+                let list = if diagnostic.is_error() {
+                    &mut transcript.diagnostics
+                } else {
+                    &mut transcript.warnings
+                };
                 list.extend(
                     (!list.iter().rev().take(100).any(|known| known == *diagnostic))
                         .then(|| (*diagnostic).clone()),
                 );
             }
-            (Event::Playing { title, description, file, row, .. }, _) => transcript.runs.push(Run {
+            (Event::RunStarted { title, description, file, row, .. }, _) => transcript.runs.push(Run {
                 title: (*title).to_owned(),
                 description: description.map(str::to_owned),
                 file: file.display().to_string(),
                 row: row.map(str::to_owned),
                 started: SystemTime::now(),
                 steps: Vec::new(),
-                summary: Summary::default(),
+                summary: RunSummary::default(),
             }),
             (Event::Log(LogLevel::Info | LogLevel::Warn, text), _) if self.log.len() < MOST_CHARACTERS => {
                 self.log.extend([&shorten(text, MOST_CHARACTERS), "\n"]);
             }
             (Event::StepFinished(report), Some(run)) => run.steps.push(self.record(report)),
-            (Event::Handled { steps, how }, Some(run)) => {
+            (Event::FailuresHandled { steps, how }, Some(run)) => {
                 for id in *steps {
                     if let Verdict::Failed(_, handled) = &mut run.steps[*id].verdict {
                         *handled = Some(*how);
                     }
                 }
             }
-            (Event::Ended(summary), Some(run)) => run.summary = (*summary).clone(),
+            (Event::RunFinished(summary), Some(run)) => run.summary = (*summary).clone(),
             _ => {}
         }
     }

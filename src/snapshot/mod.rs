@@ -10,7 +10,7 @@ use serde_json::{Map, Value as Json};
 use similar::TextDiff;
 
 pub use self::ignored::IgnoredPath;
-use crate::value::{Kind, Value, without_secrets};
+use crate::base::value::{Value, ValueKind, without_secrets};
 
 const TIMESTAMP: &str = r"(?x)
     [0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?(Z|\ ?[+-][0-9]{2}:?[0-9]{2})?
@@ -68,7 +68,7 @@ impl Rules<'_> {
     /// The text with what varies hidden, and JSON in one spelling.
     pub fn essence(self, text: &str) -> String {
         let output = Value::output(without_secrets(text));
-        match output.to_tree().ok().filter(|_| output.kind() != Kind::String) {
+        match output.to_tree().ok().filter(|_| output.kind() != ValueKind::String) {
             Some(mut tree) => {
                 self.ignore.iter().for_each(|path| path.remove_from(&mut tree));
                 format!("{:#}", self.normal_form(&tree))

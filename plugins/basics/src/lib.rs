@@ -1,6 +1,6 @@
 //! The commonest checks, escapes and steps, in the smallest component.
 
-#[path = "../../../src/value/duration.rs"]
+#[path = "../../../src/base/value/duration.rs"]
 mod duration;
 mod equality;
 mod escapes;

@@ -3,9 +3,9 @@ use std::path::Path;
 use anyhow::Context;
 use clap::Args;
 
-use super::{Outcome, Workshop, info};
-use crate::diagnostic::Diagnostic;
-use crate::folders;
+use super::{CommandResult, Workshop, info};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::folders;
 use crate::plugin::{Locator, Place, Registry};
 
 #[derive(Args)]
@@ -22,7 +22,7 @@ pub struct Add {
 }
 
 impl Add {
-    pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
+    pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
         let place = Place::for_installing(self.global).context("there is no home folder to install into")?;
         let loader = workshop.loader();
         let plugin = loader
@@ -40,11 +40,10 @@ impl Add {
         let mut together = loader.installed(&place, &mut Vec::new()).await;
         let replaced = together.extract_if(.., |other| other.file() == Some(&path)).next();
         if let Some(other) = replaced.as_ref().filter(|other| other.manifest.name != name) {
-            return Err(Diagnostic::error(format!(
-                "{} holds another plugin, `{}`",
-                path.display(),
-                other.manifest.name
-            )));
+            return Err(Diagnostic::error(
+                Code::Usage,
+                format!("{} holds another plugin, `{}`", path.display(), other.manifest.name),
+            ));
         }
         if let Some(clash) = together.iter().find_map(|other| plugin.clash_with(other)) {
             return Err(clash.help("`ocarina plugin remove` takes the other away"));
@@ -63,14 +62,22 @@ impl Add {
             plugin.manifest.provides.iter().filter(|entry| bundled.find(entry.kind, &entry.name).is_ok());
         let mut warnings: Vec<Diagnostic> = hidden
             .map(|entry| {
-                Diagnostic::warning(format!(
-                    "a bundled plugin keeps the word `{0}`; write `{name}.{0}` for this one",
-                    entry.name
-                ))
+                Diagnostic::warning(
+                    Code::Usage,
+                    format!(
+                        "a bundled plugin keeps the word `{0}`; write `{name}.{0}` for this one",
+                        entry.name
+                    ),
+                )
             })
             .collect();
         warnings.extend(
-            workshop.sandbox.optimise(&plugin).await.err().map(|fault| Diagnostic::warning(fault.message)),
+            workshop
+                .sandbox
+                .optimise(&plugin)
+                .await
+                .err()
+                .map(|fault| Diagnostic::warning(Code::Usage, fault.message)),
         );
         Ok(workshop.report(&warnings))
     }

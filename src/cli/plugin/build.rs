@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Outcome, Workshop};
-use crate::diagnostic::Diagnostic;
+use super::{CommandResult, Workshop};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::folders;
 use crate::plugin::{Locator, Place};
-use crate::rondo::Access;
-use crate::{author, folders};
+use crate::syntax::Access;
+use crate::tools::author;
 
 #[derive(Args)]
 pub struct Build {
@@ -17,7 +18,7 @@ pub struct Build {
 
 impl Build {
     /// What was built is loaded before it is written, so a broken plugin never replaces a good one.
-    pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
+    pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
         let mut warnings = Vec::new();
         let wasm = author::build(&self.folder, &mut warnings)?;
         let plugin = workshop
@@ -33,7 +34,7 @@ impl Build {
         folders::save(&path, plugin.wasm())?;
         workshop.say(&format!("built {} ({} KiB)", path.display(), plugin.wasm().len().div_ceil(1024)));
         let unknown = |key| {
-            Diagnostic::warning(format!("`needs.{key}` gives the plugin nothing"))
+            Diagnostic::warning(Code::Usage, format!("`needs.{key}` gives the plugin nothing"))
                 .suggest(key, Access::ALL.map(Access::key))
         };
         warnings.extend(plugin.manifest.unknown_needs().map(unknown));

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::{Outcome, Workshop};
+use super::{CommandResult, Workshop};
 
 #[derive(Args)]
 pub struct Compile {
@@ -12,7 +12,7 @@ pub struct Compile {
 }
 
 impl Compile {
-    pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
+    pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
         let mut diagnostics = Vec::new();
         let mut registries = Vec::new();
         if self.targets.is_empty() {

@@ -2,13 +2,13 @@ use std::fmt::Write;
 
 use clap::Args;
 
-use super::{Outcome, Workshop, list};
+use super::{CommandResult, Workshop, list};
+use crate::base::value::Value;
 use crate::cli::flags::{Output, OutputFlag};
-use crate::engine::Ending;
-use crate::plugin::{Entry, Example, Kind, Manifest, Need, Plugin};
+use crate::engine::RunStatus;
+use crate::plugin::{Example, Manifest, ManifestEntry, Need, Plugin, WordKind};
 use crate::report::{BOLD, DIM, one_line};
-use crate::rondo::Access;
-use crate::value::Value;
+use crate::syntax::Access;
 
 #[derive(Args)]
 pub struct Info {
@@ -20,7 +20,7 @@ pub struct Info {
 }
 
 impl Info {
-    pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
+    pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
         let registry = workshop.one(&self.target).await?;
         for plugin in registry.plugins() {
             match self.format.output {
@@ -28,7 +28,7 @@ impl Info {
                 Output::Text => workshop.console.out(&page(plugin)),
             }
         }
-        Ok(Ending::Held)
+        Ok(RunStatus::Passed)
     }
 }
 
@@ -64,7 +64,7 @@ pub fn needs(manifest: &Manifest) -> String {
     if needs.is_empty() { "nothing".to_owned() } else { needs.join("; ") }
 }
 
-pub fn in_words(entry: &Entry, example: &Example) -> String {
+pub fn in_words(entry: &ManifestEntry, example: &Example) -> String {
     let shown = |json: &serde_json::value::RawValue| Value::parse(json.get()).unwrap_or(Value::NULL).brief();
     let config = example.config.as_deref().map_or_else(|| "null".to_owned(), shown);
     let subject =
@@ -72,7 +72,7 @@ pub fn in_words(entry: &Entry, example: &Example) -> String {
     let outcome = match (&example.error, example.result.as_deref(), entry.kind) {
         (Some(error), ..) => format!("an error with {error:?}"),
         (_, Some(result), _) => shown(result),
-        (_, None, Kind::Selector) => "no match".to_owned(),
+        (_, None, WordKind::Selector) => "no match".to_owned(),
         (_, None, _) => "null".to_owned(),
     };
     format!("{}: {config}{subject} → {outcome}", entry.name)

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::{Value as Json, json};
 
-use super::{Outcome, Workshop};
+use super::{CommandResult, Workshop};
 use crate::cli::flags::{Output, OutputFlag};
-use crate::plugin::{Kind, Plugin, Provision, Registry};
+use crate::plugin::{Plugin, PluginWord, Registry, WordKind};
 use crate::report::{BOLD, DIM, one_line};
 
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub struct List {
 
 impl List {
     /// A plugin that cannot be loaded is reported, and the others are listed all the same.
-    pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
+    pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
         let mut diagnostics = Vec::new();
         let registry = workshop.loader().visible_to(self.rondo.as_deref(), &mut diagnostics).await;
         match self.format.output {
@@ -37,8 +37,8 @@ impl List {
 }
 
 /// The entries of other plugins whose words `plugin` has taken.
-fn overridden_by<'a>(plugin: &Plugin, registry: &'a Registry) -> Vec<Provision<'a>> {
-    let is_taken = |loser: &Provision| {
+fn overridden_by<'a>(plugin: &Plugin, registry: &'a Registry) -> Vec<PluginWord<'a>> {
+    let is_taken = |loser: &PluginWord| {
         let winner = registry.find(loser.kind, &loser.name);
         !std::ptr::eq(loser.plugin, plugin) && winner.is_ok_and(|winner| std::ptr::eq(winner.plugin, plugin))
     };
@@ -74,7 +74,7 @@ fn table(registry: &Registry, columns: usize) -> String {
         format!("{BOLD}{}{:KIND_WIDTH$}  PROVIDES{BOLD:#}\n", start("PLUGIN", "VERSION", "ORIGIN"), "KIND");
     for Plugin { manifest, origin, .. } in registry.plugins() {
         let mut first_columns = Some(start(&manifest.name, &manifest.version, origin.place.word()));
-        for kind in Kind::ALL {
+        for kind in WordKind::ALL {
             let names =
                 manifest.provides.iter().filter(|entry| entry.kind == kind).map(|entry| entry.name.clone());
             for (row, names) in wrapped(names, room).iter().enumerate() {

@@ -15,11 +15,11 @@ use std::sync::Arc;
 use clap::Subcommand;
 
 use super::signals::until_signal;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Ending, Event, Events};
-use crate::environment::Environment;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::environment::Environment;
+use crate::engine::{Event, EventSink, RunStatus};
 use crate::plugin::{Loader, Locator, Place, Registry, Sandbox};
-use crate::report::{self, Console, Detail, TextReport, Verbosity, one_line};
+use crate::report::{self, Console, OutputOptions, TextReport, Verbosity, one_line};
 
 #[derive(Subcommand)]
 pub enum Plugin {
@@ -42,9 +42,9 @@ pub enum Plugin {
 }
 
 impl Plugin {
-    pub async fn run(self, console: &Arc<Console>) -> Ending {
+    pub async fn run(self, console: &Arc<Console>) -> RunStatus {
         let events =
-            report::events(console, Detail::USUAL, vec![Box::new(TextReport::new(Verbosity::Normal))]);
+            report::events(console, OutputOptions::USUAL, vec![Box::new(TextReport::new(Verbosity::Normal))]);
         let workshop = Workshop {
             console,
             sandbox: super::setup::sandbox(&events),
@@ -65,12 +65,12 @@ impl Plugin {
     }
 }
 
-type Outcome = Result<Ending, Diagnostic>;
+type CommandResult = Result<RunStatus, Diagnostic>;
 
 /// What the plugin commands share.
 struct Workshop<'a> {
     console: &'a Arc<Console>,
-    events: Events,
+    events: EventSink,
     sandbox: Sandbox,
     environment: Environment,
 }
@@ -84,9 +84,9 @@ impl Workshop<'_> {
         self.console.out(&(one_line(line) + "\n"));
     }
 
-    fn report(&self, diagnostics: &[Diagnostic]) -> Ending {
+    fn report(&self, diagnostics: &[Diagnostic]) -> RunStatus {
         diagnostics.iter().for_each(|diagnostic| (self.events)(&Event::Diagnostic(diagnostic)));
-        if diagnostics.iter().any(Diagnostic::is_error) { Ending::Refused } else { Ending::Held }
+        if diagnostics.iter().any(Diagnostic::is_error) { RunStatus::Invalid } else { RunStatus::Passed }
     }
 
     /// The one plugin that a name, a file or a URL stands for.
@@ -97,8 +97,8 @@ impl Workshop<'_> {
                 .open(Place::Listed, Locator::new(target, Path::new("")), None)
                 .await?]));
         }
-        let mut mistakes = Vec::new();
-        let visible = self.loader().visible_to(None, &mut mistakes).await;
+        let mut diagnostics = Vec::new();
+        let visible = self.loader().visible_to(None, &mut diagnostics).await;
         let by_name = visible.plugins().position(|plugin| plugin.manifest.name == target);
         let by_word = || {
             visible
@@ -109,13 +109,14 @@ impl Workshop<'_> {
             return Ok(Registry::of(visible.into_plugins().nth(index)));
         }
         let names = visible.plugins().map(|plugin| plugin.manifest.name.as_str());
-        let unknown = Diagnostic::error(format!("no plugin is named `{target}`")).suggest(target, names);
-        Err(mistakes.into_iter().fold(unknown, |unknown, mistake| unknown.note("note", mistake.message)))
+        let unknown =
+            Diagnostic::error(Code::Usage, format!("no plugin is named `{target}`")).suggest(target, names);
+        Err(diagnostics.into_iter().fold(unknown, |unknown, mistake| unknown.note("note", mistake.message)))
     }
 }
 
 impl From<anyhow::Error> for Diagnostic {
     fn from(error: anyhow::Error) -> Self {
-        Self::error(format!("{error:#}"))
+        Self::error(Code::UnwritableFile, format!("{error:#}"))
     }
 }

@@ -1,10 +1,10 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Outcome, Workshop};
-use crate::author::{self, Language};
-use crate::engine::Ending;
-use crate::plugin::Kind;
+use super::{CommandResult, Workshop};
+use crate::engine::RunStatus;
+use crate::plugin::WordKind;
+use crate::tools::author::{self, Language};
 
 #[derive(Args)]
 pub struct New {
@@ -15,15 +15,16 @@ pub struct New {
     lang: Language,
     /// What it is to provide
     #[arg(long, default_value = "assertion", value_parser = kind())]
-    kind: Kind,
+    kind: WordKind,
 }
 
-fn kind() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::ALL.map(Kind::as_str)).try_map(|word| serde_json::from_value(word.into()))
+fn kind() -> impl TypedValueParser<Value = WordKind> {
+    PossibleValuesParser::new(WordKind::ALL.map(WordKind::as_str))
+        .try_map(|word| serde_json::from_value(word.into()))
 }
 
 impl New {
-    pub(super) fn run(self, workshop: &Workshop) -> Outcome {
+    pub(super) fn run(self, workshop: &Workshop) -> CommandResult {
         let Self { name, lang, kind } = self;
         author::scaffold(&name, lang, kind)?;
         workshop.say(&format!(
@@ -31,6 +32,6 @@ impl New {
             lang.source()
         ));
         workshop.say(&format!("next: cd {name} && ocarina plugin build && ocarina plugin test {name}.wasm"));
-        Ok(Ending::Held)
+        Ok(RunStatus::Passed)
     }
 }

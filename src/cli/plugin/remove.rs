@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 
-use super::{Outcome, Workshop};
-use crate::diagnostic::Diagnostic;
-use crate::engine::Ending;
+use super::{CommandResult, Workshop};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::engine::RunStatus;
 use crate::plugin::{Place, Registry};
 
 #[derive(Args)]
@@ -18,18 +18,21 @@ pub struct Remove {
 }
 
 impl Remove {
-    pub(super) async fn run(self, workshop: &Workshop<'_>) -> Outcome {
+    pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
         let name = &self.name;
-        let mut missing = Diagnostic::error(format!(
-            "no plugin named `{name}` is installed {}",
-            if self.global { "for you" } else { "in this project" }
-        ));
+        let mut missing = Diagnostic::error(
+            Code::Usage,
+            format!(
+                "no plugin named `{name}` is installed {}",
+                if self.global { "for you" } else { "in this project" }
+            ),
+        );
         for place in Place::installed(Path::new("")) {
             let Some(file) = self.file_in(&place, workshop).await else { continue };
             if matches!(place, Place::User(_)) == self.global {
                 std::fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
                 workshop.say(&format!("removed {}", file.display()));
-                return Ok(Ending::Held);
+                return Ok(RunStatus::Passed);
             }
             missing = missing.help(format!(
                 "{} goes {} `--global`",

@@ -10,17 +10,17 @@ use tokio::sync::Mutex;
 
 use super::store::{Grant, Store};
 use super::{ClientCredentials, discover};
-use crate::mcp::{Error, Web};
+use crate::mcp::{HttpEndpoint, McpError};
 
 pub struct Bearer {
-    web: Web,
+    web: HttpEndpoint,
     /// Where the grant is that of a login.
     store: Option<Store>,
     grant: Mutex<Option<Grant>>,
 }
 
 impl Bearer {
-    pub fn of(web: &Web) -> Result<Self, Error> {
+    pub fn of(web: &HttpEndpoint) -> Result<Self, McpError> {
         let has_own_header = web.headers.contains_key(AUTHORIZATION);
         let store = Store::of(web).filter(|_| web.uses_login && web.auth.is_none() && !has_own_header);
         let loaded = store.as_ref().map(Store::load).transpose();
@@ -29,7 +29,7 @@ impl Bearer {
         Ok(Self { web: web.clone(), store, grant: Mutex::new(grant.flatten()) })
     }
 
-    pub async fn token(&self) -> Result<Option<String>, Error> {
+    pub async fn token(&self) -> Result<Option<String>, McpError> {
         let Some(grant) = self.grant.lock().await.clone() else { return Ok(None) };
         let renewed =
             if grant.has_expired() { self.renew(Some(&grant.access_token), None).await? } else { None };
@@ -37,25 +37,29 @@ impl Bearer {
     }
 
     /// A token other than `spent`, where there is a way to get one.
-    pub async fn renew(&self, spent: Option<&str>, challenge: Option<&str>) -> Result<Option<String>, Error> {
+    pub async fn renew(
+        &self,
+        spent: Option<&str>,
+        challenge: Option<&str>,
+    ) -> Result<Option<String>, McpError> {
         let mut current = self.grant.lock().await;
         if current.as_ref().is_none_or(|grant| Some(grant.access_token.as_str()) == spent) {
-            *current = match (&self.web.auth, &self.store) {
-                (Some(credentials), _) => {
-                    let granted = self.exchange(credentials, challenge).await;
-                    Some(
-                        granted
-                            .map_err(|error| Error::from(error).within("cannot get a token with `auth`"))?,
-                    )
-                }
-                (None, Some(store)) if current.is_some() => {
-                    match self.refresh(store, spent, challenge).await? {
-                        Some(grant) => Some(grant),
-                        None => return Ok(None),
+            *current =
+                match (&self.web.auth, &self.store) {
+                    (Some(credentials), _) => {
+                        let granted = self.exchange(credentials, challenge).await;
+                        Some(granted.map_err(|error| {
+                            McpError::from(error).within("cannot get a token with `auth`")
+                        })?)
                     }
-                }
-                (None, _) => return Ok(None),
-            };
+                    (None, Some(store)) if current.is_some() => {
+                        match self.refresh(store, spent, challenge).await? {
+                            Some(grant) => Some(grant),
+                            None => return Ok(None),
+                        }
+                    }
+                    (None, _) => return Ok(None),
+                };
         }
         Ok(current.as_ref().map(|grant| grant.access_token.clone()))
     }
@@ -90,7 +94,7 @@ impl Bearer {
         store: &Store,
         spent: Option<&str>,
         challenge: Option<&str>,
-    ) -> Result<Option<Grant>, Error> {
+    ) -> Result<Option<Grant>, McpError> {
         let _turn = store.lock().await;
         let Some(mut grant) = store.load()? else { return Ok(None) };
         if Some(grant.access_token.as_str()) != spent {
@@ -114,7 +118,7 @@ impl Bearer {
             Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => return Ok(None),
             Err(error) => {
                 let help = format!("if that lasts, run `{}` again", login_command(&self.web));
-                return Err(Error::from(error).within("cannot renew the login").note("help", help));
+                return Err(McpError::from(error).within("cannot renew the login").note("help", help));
             }
         }
         store.save(&grant)?;
@@ -158,7 +162,7 @@ impl Bearer {
     }
 }
 
-fn login_command(web: &Web) -> String {
+fn login_command(web: &HttpEndpoint) -> String {
     let server = web.name.clone().unwrap_or_else(|| web.address());
     format!("ocarina login {}", shlex::try_quote(&server).unwrap_or_default())
 }

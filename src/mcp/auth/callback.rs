@@ -12,7 +12,7 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::mcp::Error;
+use crate::mcp::McpError;
 
 pub struct Callback {
     listener: TcpListener,
@@ -20,8 +20,8 @@ pub struct Callback {
 }
 
 impl Callback {
-    pub async fn listen(port: u16) -> Result<Self, Error> {
-        let unusable = |error| Error::mismatch(format!("cannot listen on 127.0.0.1:{port}: {error}"));
+    pub async fn listen(port: u16) -> Result<Self, McpError> {
+        let unusable = |error| McpError::mismatch(format!("cannot listen on 127.0.0.1:{port}: {error}"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unusable)?;
         let address = listener.local_addr().map_err(unusable)?;
         Ok(Self { listener, url: format!("http://{address}/callback").parse().expect("it is a URL") })

@@ -12,8 +12,8 @@ use rmcp::transport::auth::{
 use super::callback::{Callback, parameter};
 use super::discover;
 use super::store::{Grant, Store};
-use crate::mcp::{Endpoint, Error, ErrorKind, Observer, Session, Target, Web};
-use crate::tail::Tail;
+use crate::base::output_tail::OutputTail;
+use crate::mcp::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Observer, ServerTarget, Session};
 
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
 
@@ -31,19 +31,22 @@ pub struct Login {
 
 impl Login {
     /// The `WWW-Authenticate` that a stranger gets. Some servers let anyone through the handshake.
-    pub async fn challenge_of(web: &Web, observer: &Observer) -> Result<Option<String>, Error> {
-        let mut stranger = Web { auth: None, uses_login: false, ..web.clone() };
+    pub async fn challenge_of(web: &HttpEndpoint, observer: &Observer) -> Result<Option<String>, McpError> {
+        let mut stranger = HttpEndpoint { auth: None, uses_login: false, ..web.clone() };
         stranger.headers.remove(reqwest::header::AUTHORIZATION);
         let visit = async {
-            let session =
-                Session::start(&Target::new(Endpoint::Http(Box::new(stranger))), observer, &Tail::default())
-                    .await?;
+            let session = Session::start(
+                &ServerTarget::new(Endpoint::Http(Box::new(stranger))),
+                observer,
+                &OutputTail::default(),
+            )
+            .await?;
             let listed = session.list_tools().await;
             session.close().await;
             listed
         };
         match visit.await {
-            Err(Error { kind: ErrorKind::Unauthorized { challenge }, .. }) => {
+            Err(McpError { kind: McpErrorKind::Unauthorized { challenge }, .. }) => {
                 Ok(Some(challenge.unwrap_or_default()))
             }
             Err(error) if error.as_rpc().is_none() => Err(error),
@@ -54,15 +57,15 @@ impl Login {
     /// `open` takes the user to a URL. It returns the file that the tokens are in.
     pub async fn run(
         &self,
-        web: &Web,
+        web: &HttpEndpoint,
         challenge: Option<&str>,
         open: impl FnOnce(&Url),
-    ) -> Result<PathBuf, Error> {
+    ) -> Result<PathBuf, McpError> {
         let store =
-            Store::of(web).ok_or_else(|| Error::mismatch("there is no home folder to keep a login in"))?;
+            Store::of(web).ok_or_else(|| McpError::mismatch("there is no home folder to keep a login in"))?;
         let (mut manager, found) = discover(&web.url, challenge).await?;
         if challenge.is_none() && !found.source.is_discovered() {
-            return Err(Error::mismatch("it lets anyone in, and names no authorization server"));
+            return Err(McpError::mismatch("it lets anyone in, and names no authorization server"));
         }
         let issuer = found.metadata.issuer.clone().unwrap_or_else(|| found.metadata.token_endpoint.clone());
         let earlier = store.load().ok().flatten().filter(|earlier| earlier.issuer == issuer);
@@ -74,15 +77,16 @@ impl Login {
         manager.configure_client(client.clone())?;
         let page = Url::parse(&manager.get_authorization_url(&scope_names).await?).ok();
         let page = page.filter(|page| matches!(page.scheme(), "http" | "https"));
-        let page = page.ok_or_else(|| Error::mismatch("its authorization endpoint is not a web page"))?;
+        let page = page.ok_or_else(|| McpError::mismatch("its authorization endpoint is not a web page"))?;
         open(&page);
         let came_back =
             tokio::time::timeout(PATIENCE, callback.wait(&parameter(&page, "state").unwrap_or_default()))
                 .await;
-        let came_back = came_back.map_err(|_| Error::exchange("the browser did not come back within 5m"))?;
+        let came_back =
+            came_back.map_err(|_| McpError::exchange("the browser did not come back within 5m"))?;
         if let Some(error) = parameter(&came_back, "error") {
             let description = parameter(&came_back, "error_description").map(|text| format!(": {text}"));
-            return Err(Error::exchange(format!(
+            return Err(McpError::exchange(format!(
                 "the authorization server said `{error}`{}",
                 description.unwrap_or_default()
             )));
@@ -118,14 +122,14 @@ impl Login {
         metadata: &AuthorizationMetadata,
         redirect: &str,
         scopes: &[&str],
-    ) -> Result<OAuthClientConfig, Error> {
+    ) -> Result<OAuthClientConfig, McpError> {
         let takes_documents =
             metadata.additional_fields.get("client_id_metadata_document_supported") == Some(&true.into());
         let known = self.client_id.as_ref().or(self.client_metadata_url.as_ref().filter(|_| takes_documents));
         let Some(id) = known else {
             let help = "register a client with the authorization server, and give `--client-id` and `--port`";
             let registered = manager.register_client("Ocarina", redirect, scopes).await;
-            return registered.map_err(|error| Error::from(error).note("help", help));
+            return registered.map_err(|error| McpError::from(error).note("help", help));
         };
         let mut client = OAuthClientConfig::new(id, redirect);
         client.client_secret = self.client_id.as_ref().and(self.client_secret.clone());

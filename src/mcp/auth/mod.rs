@@ -11,8 +11,8 @@ use rmcp::transport::auth::{AuthError, AuthorizationManager, AuthorizationMetada
 pub use self::bearer::Bearer;
 pub use self::login::Login;
 pub use self::store::logout;
-use super::{Error, ErrorKind};
-use crate::web::root_cause;
+use super::{McpError, McpErrorKind};
+use crate::base::web::root_cause;
 
 #[derive(Clone, PartialEq)]
 pub struct ClientCredentials {
@@ -27,16 +27,17 @@ async fn discover(
     challenge: Option<&str>,
 ) -> Result<(AuthorizationManager, AuthorizationMetadataResolution), AuthError> {
     // A company's own sign-in is commonly at a private address.
-    let mut manager = AuthorizationManager::new_allowing_private_addresses(crate::web::address(url)).await?;
+    let mut manager =
+        AuthorizationManager::new_allowing_private_addresses(crate::base::web::address(url)).await?;
     let found = manager.resolve_metadata_from_challenge(challenge).await?;
     manager.set_metadata(found.metadata.clone());
     Ok((manager, found))
 }
 
-impl From<AuthError> for Error {
+impl From<AuthError> for McpError {
     fn from(error: AuthError) -> Self {
         let (said, cause) = (error.to_string(), root_cause(&error));
         let message = if said.contains(&cause) { said } else { format!("{said}: {cause}") };
-        Self::new(ErrorKind::Unauthorized { challenge: None }, message)
+        Self::new(McpErrorKind::Unauthorized { challenge: None }, message)
     }
 }

@@ -11,8 +11,9 @@ use rmcp::transport::auth::{OAuthTokenResponse, StoredCredentials, VendorExtraTo
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::mcp::{Error, Web};
-use crate::{folders, secrets};
+use crate::base::folders;
+use crate::base::secrets;
+use crate::mcp::{HttpEndpoint, McpError};
 
 const VERSION: u32 = 1;
 /// A token this near its end is not worth sending.
@@ -81,13 +82,13 @@ pub struct Store {
 
 impl Store {
     /// The file is named after the origin and the path, so no other server can be given its tokens.
-    pub fn of(web: &Web) -> Option<Self> {
+    pub fn of(web: &HttpEndpoint) -> Option<Self> {
         let server = web.address().trim_end_matches('/').to_owned();
         let path = folders::data()?.join("tokens").join(format!("{:x}.json", Sha256::digest(&server)));
         Some(Self { server, path })
     }
 
-    pub fn load(&self) -> Result<Option<Grant>, Error> {
+    pub fn load(&self) -> Result<Option<Grant>, McpError> {
         let grant: Grant = match std::fs::read(&self.path) {
             Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| self.fault("read", &error))?,
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -102,7 +103,7 @@ impl Store {
         Ok(Some(grant))
     }
 
-    pub fn save(&self, grant: &Grant) -> Result<(), Error> {
+    pub fn save(&self, grant: &Grant) -> Result<(), McpError> {
         let grant = Grant { version: VERSION, server: self.server.clone(), ..grant.clone() };
         let json = serde_json::to_vec_pretty(&grant).expect("it has only text for keys");
         folders::write_privately(&self.path, &json).map_err(|error| self.fault("write", &error))
@@ -114,8 +115,8 @@ impl Store {
         tokio::task::spawn_blocking(move || folder.lock().ok().map(|()| folder)).await.ok()?
     }
 
-    fn fault(&self, verb: &str, cause: &dyn std::fmt::Display) -> Error {
-        Error::mismatch(format!(
+    fn fault(&self, verb: &str, cause: &dyn std::fmt::Display) -> McpError {
+        McpError::mismatch(format!(
             "cannot {verb} the login for {} in {}: {cause}",
             self.server,
             self.path.display()
@@ -124,7 +125,7 @@ impl Store {
 }
 
 /// It says whether there was a login to forget.
-pub fn logout(web: &Web) -> Result<bool, Error> {
+pub fn logout(web: &HttpEndpoint) -> Result<bool, McpError> {
     let Some(store) = Store::of(web) else { return Ok(false) };
     match std::fs::remove_file(&store.path) {
         Ok(()) => Ok(true),

@@ -1,27 +1,27 @@
 //! Cassettes: a session's exchanges as JSON Lines, and playing them back with no server.
 
-mod deck;
+mod reader;
 mod replay;
 
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-pub use self::deck::Deck;
+pub use self::reader::CassetteReader;
 pub use self::replay::ReplayTransport;
-use super::exchange::{Asked, Exchange};
-use crate::diagnostic::{Diagnostic, Source};
-use crate::value::{Fields, Kind, Value, fields};
+use super::exchange::{Exchange, RecordedQuestion};
+use crate::base::diagnostic::{Code, Diagnostic, Source};
+use crate::base::value::{Fields, Value, ValueKind, fields};
 
 const VERSION: u64 = 1;
 
 pub struct Cassette {
     pub path: PathBuf,
-    entries: Vec<Entry>,
+    entries: Vec<CassetteEntry>,
 }
 
 /// One line.
-pub struct Entry {
+pub struct CassetteEntry {
     /// Empty where a host was recorded.
     pub rondo: String,
     pub server: String,
@@ -30,10 +30,10 @@ pub struct Entry {
     pub exchange: Exchange,
 }
 
-impl Entry {
+impl CassetteEntry {
     pub fn to_line(&self) -> String {
         let Exchange { method, params, questions, notifications, outcome } = &self.exchange;
-        let question = |asked: &Asked| {
+        let question = |asked: &RecordedQuestion| {
             Value::map([
                 ("method", asked.method.as_str().into()),
                 ("params", asked.params.clone()),
@@ -64,8 +64,9 @@ impl Entry {
 
     fn parse(line: &Value) -> Option<Self> {
         let list = |key: &str| line.get(key).and_then(|list| list.elements()).unwrap_or_default();
-        let question =
-            |asked: &Value| Some(Asked::new("", &asked.get_string("method")?, asked.get("params")?));
+        let question = |asked: &Value| {
+            Some(RecordedQuestion::new("", &asked.get_string("method")?, asked.get("params")?))
+        };
         let exchange = Exchange {
             method: line.get_string("method")?,
             params: line.get("params")?.fields()?,
@@ -113,7 +114,10 @@ impl Cassette {
                 text.lines().next().is_some_and(|first| !first.contains(r#""cassette""#))
             });
         if is_other {
-            Err(Diagnostic::error(format!("{} is there already, and is not a cassette", path.display())))
+            Err(Diagnostic::error(
+                Code::InvalidCassette,
+                format!("{} is there already, and is not a cassette", path.display()),
+            ))
         } else {
             Ok(())
         }
@@ -121,7 +125,9 @@ impl Cassette {
 
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let source = Source::read(path)?;
-        let fault = |line: u32, what: &str| Diagnostic::error(format!("{}:{line}: {what}", path.display()));
+        let fault = |line: u32, what: &str| {
+            Diagnostic::error(Code::InvalidCassette, format!("{}:{line}: {what}", path.display()))
+        };
         let numbers = (1..=source.line_count()).filter(|number| !source.line(*number).trim().is_empty());
         let mut lines =
             numbers.map(|number| (number, Value::parse(source.line(number)).unwrap_or(Value::NULL)));
@@ -141,12 +147,12 @@ impl Cassette {
             Some(_) => {}
         }
         let entry = |(number, line): (u32, Value)| {
-            let what = if line.kind() == Kind::Map {
+            let what = if line.kind() == ValueKind::Map {
                 "this is no exchange"
             } else {
                 "this line is not a whole JSON object"
             };
-            Entry::parse(&line).ok_or_else(|| fault(number, what))
+            CassetteEntry::parse(&line).ok_or_else(|| fault(number, what))
         };
         Ok(Self { path: path.to_owned(), entries: lines.map(entry).collect::<Result<_, _>>()? })
     }
@@ -156,8 +162,8 @@ impl Cassette {
     }
 
     /// All that one server did, in whichever rondo.
-    pub fn deck_of(&self, server: &str) -> Deck {
-        Deck::new(
+    pub fn deck_of(&self, server: &str) -> CassetteReader {
+        CassetteReader::new(
             &self.path,
             self.entries.iter().filter(|entry| entry.server == server).map(|entry| entry.exchange.clone()),
         )
@@ -165,7 +171,7 @@ impl Cassette {
     }
 
     /// A cassette of one rondo serves any other too, and one of a single server serves a lone one of any key.
-    pub fn deck_for(&self, rondo: &Path, server: &str, is_lone: bool, built_in: &Fields) -> Deck {
+    pub fn deck_for(&self, rondo: &Path, server: &str, is_lone: bool, built_in: &Fields) -> CassetteReader {
         let rondos: IndexSet<&str> = self.entries.iter().map(|entry| entry.rondo.as_str()).collect();
         let shared_end = |other: &str| {
             Path::new(other)
@@ -183,7 +189,7 @@ impl Cassette {
         let entries = || self.entries.iter().filter(|entry| Some(entry.rondo.as_str()) == own);
         let takes_any = is_lone
             && entries().all(|entry| entries().next().is_some_and(|first| first.server == entry.server));
-        Deck::new(
+        CassetteReader::new(
             &self.path,
             entries()
                 .filter(|entry| takes_any || entry.server == server)

@@ -3,22 +3,22 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::mpsc;
 
-use super::Deck;
-use crate::mcp::Error;
+use super::CassetteReader;
+use crate::mcp::McpError;
 use crate::mcp::message::Message;
 use crate::mcp::transport::Transport;
 use crate::mcp::wire::Wire;
 
 /// A cassette in the place of a server.
 pub struct ReplayTransport {
-    pub deck: Arc<Deck>,
+    pub deck: Arc<CassetteReader>,
     pub wire: Arc<Wire>,
 }
 
 #[async_trait]
 impl Transport for ReplayTransport {
     /// A miss is no reply of the server's, so no negative test can pass on it.
-    async fn send(&self, message: &Message) -> Result<(), Error> {
+    async fn send(&self, message: &Message) -> Result<(), McpError> {
         let (outbox, mut said) = mpsc::unbounded_channel();
         let send = |message: &Message| {
             self.wire.outgoing(message);

@@ -8,13 +8,13 @@ use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use tokio::task::JoinSet;
 
-use crate::lock;
+use crate::base::sync::lock;
+use crate::base::value::shorten;
+use crate::base::web::{self, root_cause};
 use crate::mcp::auth::Bearer;
 use crate::mcp::message::Message;
 use crate::mcp::wire::Wire;
-use crate::mcp::{Error, ErrorKind, LARGEST_FRAME, Web};
-use crate::value::shorten;
-use crate::web::{self, root_cause};
+use crate::mcp::{HttpEndpoint, MAX_FRAME_BYTES, McpError, McpErrorKind};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 /// For a last cancellation, and for ending a session.
@@ -30,7 +30,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(web: &Web, wire: &Arc<Wire>) -> Result<Self, Error> {
+    pub fn new(web: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
         let origin = web.url.origin();
         // The headers may hold any sort of credential, so they follow no redirect to another origin.
         let redirects = Policy::custom(move |attempt| {
@@ -43,7 +43,7 @@ impl Client {
         });
         let builder = web::client_for(&web.url).redirect(redirects).default_headers(web.headers.clone());
         let http = builder.build().map_err(|error| {
-            Error::closed(root_cause(&error))
+            McpError::closed(root_cause(&error))
                 .note("help", "see whether SSL_CERT_FILE or SSL_CERT_DIR names what it should")
         })?;
         Ok(Self {
@@ -65,7 +65,7 @@ impl Client {
     }
 
     /// A request that was turned away at the door has done nothing, so it goes again with a new token.
-    pub async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, McpError> {
         let attempt = async |token: Option<&str>| {
             let copy = request.try_clone().expect("no body is a stream");
             token
@@ -89,15 +89,17 @@ impl Client {
         }
         let (status, challenge) = (response.status(), challenge(&response));
         let advice = self.bearer.advice(status, challenge.as_deref()).await;
-        let refusal =
-            Error { kind: ErrorKind::Unauthorized { challenge }, ..self.read(response).await.unexpected() };
+        let refusal = McpError {
+            kind: McpErrorKind::Unauthorized { challenge },
+            ..self.read(response).await.unexpected()
+        };
         Err(advice.into_iter().fold(refusal, |refusal, advice| refusal.note("help", advice)))
     }
 
-    fn broken(&self, error: &reqwest::Error) -> Error {
+    fn broken(&self, error: &reqwest::Error) -> McpError {
         let what = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
         let cause = root_cause(error);
-        let mut broken = Error::exchange(format!("{what} {}: {cause}", web::address(&self.url)));
+        let mut broken = McpError::exchange(format!("{what} {}: {cause}", web::address(&self.url)));
         if let Some(proxy) = web::proxy_for(&self.url) {
             broken = broken.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
         }
@@ -117,7 +119,7 @@ impl Client {
     pub async fn read(&self, response: Response) -> Answered {
         let (status, address) = (response.status(), web::address(response.url()));
         let (media_type, location) = (header(&response, CONTENT_TYPE), header(&response, LOCATION));
-        let body = match web::body_within(response, LARGEST_FRAME).await {
+        let body = match web::body_within(response, MAX_FRAME_BYTES).await {
             Ok(body) => body.map(|bytes| self.wire.text(bytes)).ok_or_else(too_large),
             Err(error) => Err(self.broken(&error)),
         };
@@ -140,7 +142,7 @@ impl Client {
 /// A response that has been read to its end.
 pub struct Answered {
     pub status: StatusCode,
-    pub body: Result<String, Error>,
+    pub body: Result<String, McpError>,
     address: String,
     media_type: String,
     location: Option<String>,
@@ -148,7 +150,7 @@ pub struct Answered {
 
 impl Answered {
     /// For a response that is not what the protocol calls for.
-    pub fn unexpected(&self) -> Error {
+    pub fn unexpected(&self) -> McpError {
         let Self { status, address, .. } = self;
         let what = match &self.location {
             Some(location) => format!(" to {}", location.split('?').next().unwrap_or_default()),
@@ -160,8 +162,8 @@ impl Answered {
         let words: Vec<&str> = body.split_whitespace().collect();
         let start =
             if words.is_empty() { String::new() } else { format!(": {}", shorten(&words.join(" "), 200)) };
-        Error::new(
-            ErrorKind::Status(status.as_u16()),
+        McpError::new(
+            McpErrorKind::Status(status.as_u16()),
             format!("{address} answered HTTP {status}{what}{start}"),
         )
     }
@@ -178,6 +180,6 @@ pub fn is_event_stream(response: &Response) -> bool {
         && header(response, CONTENT_TYPE).is_some_and(|media| media.starts_with(EVENT_STREAM))
 }
 
-pub fn too_large() -> Error {
-    Error::exchange(format!("the server sent a message of more than {} MiB", LARGEST_FRAME >> 20))
+pub fn too_large() -> McpError {
+    McpError::exchange(format!("the server sent a message of more than {} MiB", MAX_FRAME_BYTES >> 20))
 }

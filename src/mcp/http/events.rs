@@ -7,11 +7,11 @@ use reqwest::Response;
 use sse_stream::{Sse, SseStream};
 
 use super::client::too_large;
-use crate::mcp::{Error, LARGEST_FRAME};
-use crate::web::root_cause;
+use crate::base::web::root_cause;
+use crate::mcp::{MAX_FRAME_BYTES, McpError};
 
 /// A stream of server-sent events.
-pub struct Events {
+pub struct SseEvents {
     stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
     /// How much has come since the last whole event.
     pending_bytes: Arc<AtomicUsize>,
@@ -20,13 +20,13 @@ pub struct Events {
     pub retry: Option<Duration>,
 }
 
-impl Events {
+impl SseEvents {
     pub fn of(response: Response) -> Self {
         let pending_bytes = Arc::new(AtomicUsize::new(0));
         let counted = pending_bytes.clone();
         let chunks = response.bytes_stream().map(move |chunk| {
-            let chunk = chunk.map_err(|error| Error::exchange(root_cause(&error)))?;
-            if counted.fetch_add(chunk.len(), Ordering::Relaxed) > LARGEST_FRAME {
+            let chunk = chunk.map_err(|error| McpError::exchange(root_cause(&error)))?;
+            if counted.fetch_add(chunk.len(), Ordering::Relaxed) > MAX_FRAME_BYTES {
                 Err(too_large())
             } else {
                 Ok(chunk)
@@ -46,10 +46,10 @@ impl Events {
     }
 
     /// The data of the next event with this name. `None` at the end.
-    pub async fn next(&mut self, name: &str) -> Result<Option<String>, Error> {
+    pub async fn next(&mut self, name: &str) -> Result<Option<String>, McpError> {
         while let Some(event) = self.stream.next().await {
             let event = event.map_err(|error| {
-                Error::exchange(format!("the server's event stream broke: {}", root_cause(&error)))
+                McpError::exchange(format!("the server's event stream broke: {}", root_cause(&error)))
             })?;
             self.pending_bytes.store(0, Ordering::Relaxed);
             self.last_id = event.id.or(self.last_id.take());

@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value as Json;
 
+use crate::base::value::{Value, ValueKind};
 use crate::mcp::message::Message;
-use crate::value::{Kind, Value};
 
 const MARK: &str = "x-mcp-header";
 
@@ -50,9 +50,9 @@ impl Mirrors {
         {
             let argument = path.iter().fold(params.get("arguments"), |value, key| value?.get(key));
             let text = argument.and_then(|value| match value.kind() {
-                Kind::String => Some(value.text().into_owned()),
-                Kind::Number | Kind::Boolean => Some(value.json().into_owned()),
-                Kind::Null | Kind::List | Kind::Map => None,
+                ValueKind::String => Some(value.text().into_owned()),
+                ValueKind::Number | ValueKind::Boolean => Some(value.json().into_owned()),
+                ValueKind::Null | ValueKind::List | ValueKind::Map => None,
             });
             headers.extend(text.map(|text| (header.clone(), encoded(&text))));
         }

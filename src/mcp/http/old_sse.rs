@@ -10,12 +10,12 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{Client, EVENT_STREAM, is_event_stream};
-use super::events::Events;
+use super::events::SseEvents;
+use crate::base::web::address;
 use crate::mcp::message::Message;
 use crate::mcp::transport::Transport;
 use crate::mcp::wire::Wire;
-use crate::mcp::{Error, Web};
-use crate::web::address;
+use crate::mcp::{HttpEndpoint, McpError};
 
 const TIME_TO_NAME_ENDPOINT: Duration = Duration::from_secs(20);
 
@@ -30,21 +30,22 @@ struct Postbox {
 }
 
 impl EventTransport {
-    pub async fn open(web: &Web, wire: &Arc<Wire>) -> Result<Self, Error> {
+    pub async fn open(web: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
         let client = Client::new(web, wire)?;
         let response =
             client.send(client.request(Method::GET, &web.url).header(ACCEPT, EVENT_STREAM)).await?;
         if !is_event_stream(&response) {
             return Err(client.read(response).await.unexpected());
         }
-        let mut events = Events::of(response);
+        let mut events = SseEvents::of(response);
         let endpoint = timeout(TIME_TO_NAME_ENDPOINT, events.next("endpoint")).await.unwrap_or(Ok(None))?;
-        let unnamed =
-            || Error::closed(format!("the event stream of {} names no endpoint to POST to", web.address()));
+        let unnamed = || {
+            McpError::closed(format!("the event stream of {} names no endpoint to POST to", web.address()))
+        };
         let url = endpoint.and_then(|endpoint| web.url.join(endpoint.trim()).ok()).ok_or_else(unnamed)?;
         if url.origin() != web.url.origin() {
             let (asked, own) = (address(&url), web.address());
-            return Err(Error::mismatch(format!(
+            return Err(McpError::mismatch(format!(
                 "{own} wants its messages at {asked}, which is another origin"
             )));
         }
@@ -54,7 +55,7 @@ impl EventTransport {
 }
 
 impl Postbox {
-    async fn post(&self, message: &Message) -> Result<(), Error> {
+    async fn post(&self, message: &Message) -> Result<(), McpError> {
         let answered = self.client.read(self.client.send(self.client.post(&self.url, message)).await?).await;
         if answered.status.is_success() { Ok(()) } else { Err(answered.unexpected()) }
     }
@@ -64,7 +65,7 @@ impl Postbox {
         self.client.run_errand(async move { drop(postbox.post(&message).await) });
     }
 
-    async fn read(self: Arc<Self>, mut events: Events) {
+    async fn read(self: Arc<Self>, mut events: SseEvents) {
         let wire = &self.client.wire;
         let reason = loop {
             match events.next("message").await {
@@ -83,7 +84,7 @@ impl Postbox {
 
 #[async_trait]
 impl Transport for EventTransport {
-    async fn send(&self, message: &Message) -> Result<(), Error> {
+    async fn send(&self, message: &Message) -> Result<(), McpError> {
         self.postbox.post(message).await
     }
 

@@ -11,15 +11,15 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{Answered, Client, EVENT_STREAM, TIME_TO_PART, header, is_event_stream};
-use super::events::Events;
+use super::events::SseEvents;
 use super::headers::Mirrors;
-use crate::lock;
+use crate::base::sync::lock;
+use crate::base::value::{Fields, Value};
 use crate::mcp::message::Message;
 use crate::mcp::revision::REVISION_KEY;
 use crate::mcp::transport::Transport;
 use crate::mcp::wire::Wire;
-use crate::mcp::{Error, Web};
-use crate::value::{Fields, Value};
+use crate::mcp::{HttpEndpoint, McpError};
 
 const SESSION_ID: &str = "mcp-session-id";
 const REVISION: &str = "mcp-protocol-version";
@@ -53,18 +53,18 @@ enum Posted {
     Accepted,
     Replied(Message),
     /// The server no longer knows the session, and has done nothing.
-    Expired(Error),
+    Expired(McpError),
 }
 
 impl StreamableTransport {
-    pub fn new(web: &Web, wire: &Arc<Wire>) -> Result<Self, Error> {
+    pub fn new(web: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
         Ok(Self(Arc::new(Link { client: Client::new(web, wire)?, state: Mutex::default() })))
     }
 }
 
 #[async_trait]
 impl Transport for StreamableTransport {
-    async fn send(&self, message: &Message) -> Result<(), Error> {
+    async fn send(&self, message: &Message) -> Result<(), McpError> {
         let mut posted = self.0.post(message).await?;
         if matches!(posted, Posted::Expired(_)) && message.is_request() {
             self.0.renew_session().await?;
@@ -123,7 +123,7 @@ impl Link {
         }
     }
 
-    async fn post(self: &Arc<Self>, message: &Message) -> Result<Posted, Error> {
+    async fn post(self: &Arc<Self>, message: &Message) -> Result<Posted, McpError> {
         let response = self.client.send(self.compose(message)).await?;
         if !response.status().is_success() {
             return self.refusal(message, self.client.read(response).await);
@@ -139,7 +139,7 @@ impl Link {
             return Ok(Posted::Accepted);
         }
         let reply = if is_event_stream(&response) {
-            self.reply_among(Events::of(response), message).await?
+            self.reply_among(SseEvents::of(response), message).await?
         } else {
             self.reply_in(self.client.read(response).await, message)?
         };
@@ -175,14 +175,18 @@ impl Link {
         replies.into_iter().next()
     }
 
-    fn reply_in(self: &Arc<Self>, mut answered: Answered, request: &Message) -> Result<Message, Error> {
+    fn reply_in(self: &Arc<Self>, mut answered: Answered, request: &Message) -> Result<Message, McpError> {
         let unexpected = answered.unexpected();
         let body = std::mem::take(answered.body.as_mut().map_err(|error| error.clone())?);
         let is_json = body.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
         is_json.then(|| self.sift(body, request)).flatten().ok_or(unexpected)
     }
 
-    async fn reply_among(self: &Arc<Self>, mut events: Events, request: &Message) -> Result<Message, Error> {
+    async fn reply_among(
+        self: &Arc<Self>,
+        mut events: SseEvents,
+        request: &Message,
+    ) -> Result<Message, McpError> {
         let (mut resumed_from, mut reconnects) = (None, 0);
         loop {
             let cause = match events.next("message").await {
@@ -194,7 +198,7 @@ impl Link {
                     }
                     None => continue,
                 },
-                Ok(None) => Error::exchange("the server's event stream ended before the server replied"),
+                Ok(None) => McpError::exchange("the server's event stream ended before the server replied"),
                 Err(error) => error,
             };
             reconnects = if events.last_id == resumed_from { reconnects + 1 } else { 0 };
@@ -206,7 +210,7 @@ impl Link {
         }
     }
 
-    fn refusal(&self, message: &Message, answered: Answered) -> Result<Posted, Error> {
+    fn refusal(&self, message: &Message, answered: Answered) -> Result<Posted, McpError> {
         let body = answered.body.as_deref().unwrap_or_default().trim();
         let reply = Message::all_in(body.into())
             .into_iter()
@@ -234,14 +238,14 @@ impl Link {
         }
     }
 
-    async fn renew_session(self: &Arc<Self>) -> Result<(), Error> {
+    async fn renew_session(self: &Arc<Self>) -> Result<(), McpError> {
         let wire = &self.client.wire;
         wire.warn("ended its session; a new one is started, and what the old one held may be gone".into());
         let initialize = lock(&self.state).initialize.clone().expect("a session starts with it");
         let start = async {
             match self.post(&initialize).await? {
                 Posted::Replied(reply) => {
-                    drop(reply.outcome().map_err(|refusal| Error::exchange(refusal.message))?)
+                    drop(reply.outcome().map_err(|refusal| McpError::exchange(refusal.message))?)
                 }
                 Posted::Expired(error) => return Err(error),
                 Posted::Accepted => {}
@@ -258,7 +262,7 @@ impl Link {
         self.client.send(request).await.ok().filter(is_event_stream)
     }
 
-    async fn reopen(&self, events: Events) -> Option<Events> {
+    async fn reopen(&self, events: SseEvents) -> Option<SseEvents> {
         sleep(events.retry.unwrap_or(USUAL_RETRY)).await;
         let response = self.get(events.last_id.as_deref()).await?;
         Some(events.continued_by(response))
@@ -268,7 +272,7 @@ impl Link {
     async fn listen(self: &Arc<Self>) {
         let (link, (opened, is_open)) = (self.clone(), oneshot::channel::<()>());
         let listener = AbortOnDropHandle::new(tokio::spawn(async move {
-            let mut stream = link.get(None).await.map(Events::of);
+            let mut stream = link.get(None).await.map(SseEvents::of);
             drop(opened);
             while let Some(mut events) = stream {
                 while let Ok(Some(frame)) = events.next("message").await {

@@ -4,8 +4,8 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use serde_json::Value as Json;
 
 use super::files::ConfigFile;
-use crate::environment::{self, Environment};
-use crate::mcp::{Endpoint, Launch, Web};
+use crate::base::environment::{self, Environment};
+use crate::mcp::{Endpoint, HttpEndpoint, ServerCommand};
 
 /// One server in a file. Its errors complete "the server X in FILE …".
 pub struct Entry<'a> {
@@ -19,7 +19,7 @@ impl Entry<'_> {
     pub fn endpoint(&self) -> Result<Endpoint, String> {
         let unusable = |cause| format!("cannot be used: {cause}");
         if let Some(url) = self.field("url")? {
-            let mut web = Web::new(&url).map_err(unusable)?;
+            let mut web = HttpEndpoint::new(&url).map_err(unusable)?;
             (web.name, web.is_old_sse) = (Some(self.name.to_owned()), self.entry["type"] == "sse");
             for (name, value) in self.map("headers")? {
                 web.set_header(&name, &value).map_err(unusable)?;
@@ -36,7 +36,7 @@ impl Entry<'_> {
             self.field("envFile")?.map(|path| environment::read_file(&self.file.workspace.join(path)));
         let mut env = from_file.transpose().map_err(|mistake| unusable(mistake.message))?.unwrap_or_default();
         env.extend(self.map("env")?);
-        Ok(Endpoint::Stdio(Launch { command, args, env, cwd: self.field("cwd")?.map(PathBuf::from) }))
+        Ok(Endpoint::Stdio(ServerCommand { command, args, env, cwd: self.field("cwd")?.map(PathBuf::from) }))
     }
 
     fn field(&self, key: &str) -> Result<Option<String>, String> {

@@ -5,8 +5,8 @@ use etcetera::BaseStrategy;
 use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value as Json};
 
-use crate::diagnostic::{Diagnostic, Source};
-use crate::folders;
+use crate::base::diagnostic::{Code, Diagnostic, Source};
+use crate::base::folders;
 
 const OURS: &str = ".mcp.json";
 const CURSOR: &str = ".cursor/mcp.json";
@@ -43,10 +43,17 @@ impl ConfigFile {
             .map_err(|error| {
                 let place = format!("{}:{}:{}", path.display(), error.line_display(), error.column_display());
                 // The line is not shown, as these files hold tokens.
-                Diagnostic::error(format!("{place}: this is not valid JSON: {}", error.kind()))
+                Diagnostic::error(
+                    Code::InvalidServer,
+                    format!("{place}: this is not valid JSON: {}", error.kind()),
+                )
             })?;
-        let no_map =
-            || Diagnostic::error(format!("{} has no map under `mcpServers` or `servers`", path.display()));
+        let no_map = || {
+            Diagnostic::error(
+                Code::InvalidServer,
+                format!("{} has no map under `mcpServers` or `servers`", path.display()),
+            )
+        };
         let mut servers = Map::new();
         for listed in ["servers", "mcpServers"].into_iter().filter_map(|key| document.get(key)) {
             servers.extend(listed.as_object().ok_or_else(no_map)?.clone());

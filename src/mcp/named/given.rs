@@ -1,19 +1,19 @@
 use std::path::Path;
 
 use super::NamedServers;
-use crate::diagnostic::Diagnostic;
-use crate::environment::Environment;
-use crate::mcp::{Endpoint, Launch, Web};
-use crate::value::{Value, fields};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::environment::Environment;
+use crate::base::value::{Value, fields};
+use crate::mcp::{Endpoint, HttpEndpoint, ServerCommand};
 
 /// `SERVER…` on a command line: a URL, a name, or a command with its arguments.
-pub struct GivenServer {
+pub struct ServerArgument {
     pub endpoint: Endpoint,
     /// As a rondo would say it under `server`.
     pub as_written: Value,
 }
 
-impl GivenServer {
+impl ServerArgument {
     /// For a command that has no rondo.
     pub fn find(words: &[String], environment: &Environment) -> Result<Self, Diagnostic> {
         let named = std::sync::OnceLock::new();
@@ -30,13 +30,18 @@ impl GivenServer {
         named: impl FnOnce() -> Result<&'n NamedServers, Diagnostic>,
         environment: &Environment,
     ) -> Result<Self, Diagnostic> {
-        let (first, rest) = words.split_first().ok_or_else(|| Diagnostic::error("no server is given"))?;
+        let (first, rest) = words
+            .split_first()
+            .ok_or_else(|| Diagnostic::error(Code::InvalidServer, "no server is given"))?;
         let misplaced = |extra: &String| {
-            Diagnostic::error(format!("`{extra}` cannot follow a server's name or URL"))
+            Diagnostic::error(Code::InvalidServer, format!("`{extra}` cannot follow a server's name or URL"))
                 .help("Ocarina's own flags come before the server")
         };
-        if crate::web::is_url(first) {
-            let endpoint = Endpoint::Http(Web::new(first).map_err(Diagnostic::error)?);
+        if crate::base::web::is_url(first) {
+            let endpoint = Endpoint::Http(
+                HttpEndpoint::new(first)
+                    .map_err(|message| Diagnostic::error(Code::InvalidServer, message))?,
+            );
             let given = Self { endpoint, as_written: Value::map([("url", first.as_str().into())]) };
             return rest.first().map_or(Ok(given), |extra| Err(misplaced(extra)));
         }
@@ -60,7 +65,8 @@ impl GivenServer {
             (!args.is_empty())
                 .then(|| ("args".to_owned(), args.iter().map(|arg| arg.as_str().into()).collect())),
         );
-        let launch = Launch { command: program.into(), args: args.to_vec(), ..Launch::default() };
+        let launch =
+            ServerCommand { command: program.into(), args: args.to_vec(), ..ServerCommand::default() };
         Self { endpoint: Endpoint::Stdio(launch), as_written: written.into() }
     }
 

@@ -9,11 +9,11 @@ use std::path::Path;
 
 use self::entry::Entry;
 use self::files::ConfigFile;
-pub use self::given::GivenServer;
-pub use self::outline::Outline;
-use super::{Endpoint, Launch};
-use crate::diagnostic::{Diagnostic, nearest};
-use crate::environment::Environment;
+pub use self::given::ServerArgument;
+pub use self::outline::ServerListing;
+use super::{Endpoint, ServerCommand};
+use crate::base::diagnostic::{Code, Diagnostic, nearest};
+use crate::base::environment::Environment;
 
 const DEMO: &str = "demo";
 
@@ -24,15 +24,15 @@ pub struct NamedServers {
 
 impl NamedServers {
     pub fn load(rondo_folder: &Path) -> Result<Self, Diagnostic> {
-        let (named, mistakes) = Self::load_what_can_be(rondo_folder);
-        mistakes.into_iter().next().map_or(Ok(named), Err)
+        let (named, diagnostics) = Self::load_what_can_be(rondo_folder);
+        diagnostics.into_iter().next().map_or(Ok(named), Err)
     }
 
     pub fn load_what_can_be(rondo_folder: &Path) -> (Self, Vec<Diagnostic>) {
-        let mut mistakes = Vec::new();
+        let mut diagnostics = Vec::new();
         let files = ConfigFile::all(rondo_folder)
-            .filter_map(|file| file.map_err(|mistake| mistakes.push(mistake)).ok());
-        (Self { files: files.collect() }, mistakes)
+            .filter_map(|file| file.map_err(|mistake| diagnostics.push(mistake)).ok());
+        (Self { files: files.collect() }, diagnostics)
     }
 
     /// For when an entry's variables need not be set.
@@ -47,7 +47,10 @@ impl NamedServers {
     pub fn find(&self, name: &str, environment: &Environment) -> Result<Endpoint, Diagnostic> {
         match self.files.iter().find_map(|file| Some((file, file.servers.get(name)?))) {
             Some((file, entry)) => Entry { name, file, entry, environment }.endpoint().map_err(|cause| {
-                Diagnostic::error(format!("the server `{name}` in {} {cause}", file.path.display()))
+                Diagnostic::error(
+                    Code::InvalidServer,
+                    format!("the server `{name}` in {} {cause}", file.path.display()),
+                )
             }),
             None if name == DEMO => demo(),
             None => Err(self.unknown(name)),
@@ -55,12 +58,11 @@ impl NamedServers {
     }
 
     /// Every entry of every file, and the built-in server last.
-    pub fn outlines(&self) -> Vec<Outline> {
-        let entries = self
-            .files
-            .iter()
-            .flat_map(|file| file.servers.iter().map(|(name, entry)| Outline::of(name, entry, &file.path)));
-        let mut outlines: Vec<Outline> = entries.chain([Outline::built_in(DEMO)]).collect();
+    pub fn outlines(&self) -> Vec<ServerListing> {
+        let entries = self.files.iter().flat_map(|file| {
+            file.servers.iter().map(|(name, entry)| ServerListing::of(name, entry, &file.path))
+        });
+        let mut outlines: Vec<ServerListing> = entries.chain([ServerListing::built_in(DEMO)]).collect();
         for index in 0..outlines.len() {
             outlines[index].overridden =
                 outlines[..index].iter().any(|earlier| earlier.name == outlines[index].name);
@@ -69,7 +71,7 @@ impl NamedServers {
     }
 
     fn unknown(&self, name: &str) -> Diagnostic {
-        let mut unknown = Diagnostic::error(format!("no server is named `{name}`"));
+        let mut unknown = Diagnostic::error(Code::InvalidServer, format!("no server is named `{name}`"));
         let names = self.files.iter().flat_map(|file| file.servers.keys().map(String::as_str));
         if let Some(nearest) = nearest(name, names.chain([DEMO])) {
             unknown = unknown.help(format!("did you mean `{nearest}`?"));
@@ -87,7 +89,8 @@ impl NamedServers {
 }
 
 fn demo() -> Result<Endpoint, Diagnostic> {
-    let command = std::env::current_exe()
-        .map_err(|error| Diagnostic::error(format!("cannot find Ocarina's own program: {error}")))?;
-    Ok(Endpoint::Stdio(Launch { command, args: vec![DEMO.to_owned()], ..Launch::default() }))
+    let command = std::env::current_exe().map_err(|error| {
+        Diagnostic::error(Code::InvalidServer, format!("cannot find Ocarina's own program: {error}"))
+    })?;
+    Ok(Endpoint::Stdio(ServerCommand { command, args: vec![DEMO.to_owned()], ..ServerCommand::default() }))
 }

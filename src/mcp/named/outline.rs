@@ -12,7 +12,7 @@ const LAUNCHERS: [&str; 9] = ["bunx", "deno", "node", "npx", "pipx", "pnpx", "py
 const LONGEST_PLAIN_SEGMENT: usize = 15;
 
 #[derive(Serialize)]
-pub struct Outline {
+pub struct ServerListing {
     pub name: String,
     pub source: String,
     pub transport: &'static str,
@@ -25,7 +25,7 @@ pub struct Outline {
     pub overridden: bool,
 }
 
-impl Outline {
+impl ServerListing {
     pub fn of(name: &str, entry: &Json, source: &Path) -> Self {
         let (transport, target) = match entry["url"].as_str() {
             Some(url) => (if entry["type"] == "sse" { "sse" } else { "http" }, address(url)),

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::page;
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Coverage, Covered, Ending};
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::{Coverage, CoverageLevel, RunStatus};
 use crate::report::coverage::coverage_line;
 use crate::report::markup::Text;
 use crate::report::snippet::marked_line;
@@ -14,17 +14,17 @@ use crate::report::transcript::{Details, Run, StepRecord, Transcript, Verdict};
 
 pub fn html(transcript: &Transcript) -> String {
     let summary = &transcript.summary;
-    let verdict = match summary.ending {
-        Ending::Held => "Passed",
-        Ending::Failed | Ending::Unreachable => "Failed",
-        Ending::Refused => "Refused",
-        Ending::Interrupted => "Interrupted",
+    let verdict = match summary.status {
+        RunStatus::Passed => "Passed",
+        RunStatus::Failed | RunStatus::Unreachable => "Failed",
+        RunStatus::Invalid => "Refused",
+        RunStatus::Interrupted => "Interrupted",
     };
     let started =
         transcript.runs.first().map(|run| format!(" · {}", humantime::format_rfc3339_seconds(run.started)));
     let mut body = format!(
         "<header class=\"{}\"><h1>♪ <span class=\"tone\">{verdict}</span></h1><p>{}<span class=\"faint\">{}</span></p></header>\n",
-        tone(summary.ending),
+        tone(summary.status),
         Text(plain_tally(summary)),
         started.unwrap_or_default(),
     );
@@ -45,7 +45,7 @@ pub fn html(transcript: &Transcript) -> String {
     section(
         "Failures",
         transcript
-            .mistakes
+            .diagnostics
             .iter()
             .map(|mistake| card("failed", mistake))
             .chain(transcript.failures().map(failure))
@@ -53,21 +53,21 @@ pub fn html(transcript: &Transcript) -> String {
     );
     section("Warnings", transcript.warnings.iter().map(|warning| card("handled", warning)).collect());
     let mut runs: Vec<&Run> = transcript.runs.iter().collect();
-    runs.sort_by_key(|run| run.summary.ending == Ending::Held);
+    runs.sort_by_key(|run| run.summary.status == RunStatus::Passed);
     section("Timeline", runs.iter().map(|run| timeline(run, runs.len() <= 3)).collect());
     section("Coverage", transcript.coverage.iter().map(coverage).collect());
     page(&format!("{verdict} · Ocarina"), &body)
 }
 
-fn tone(ending: Ending) -> &'static str {
-    if ending == Ending::Held { "passed" } else { "failed" }
+fn tone(status: RunStatus) -> &'static str {
+    if status == RunStatus::Passed { "passed" } else { "failed" }
 }
 
 fn timeline(run: &Run, is_one_of_few: bool) -> String {
-    let open = if is_one_of_few || run.summary.ending != Ending::Held { " open" } else { "" };
+    let open = if is_one_of_few || run.summary.status != RunStatus::Passed { " open" } else { "" };
     let mut html = format!(
         "<details class=\"card {}\"{open}><summary>{} <span class=\"faint\">{}</span></summary>\n",
-        tone(run.summary.ending),
+        tone(run.summary.status),
         Text(run.name()),
         Text(plain_tally(&run.summary)),
     );
@@ -196,11 +196,11 @@ fn explanation(diagnostic: &Diagnostic, has_details: bool) -> String {
 }
 
 fn coverage(coverage: &Coverage) -> String {
-    let tool = |(name, covered): (&String, &Covered)| {
+    let tool = |(name, covered): (&String, &CoverageLevel)| {
         let (tone, mark) = match covered {
-            Covered::Checked => ("checked", "✓"),
-            Covered::Called => ("called", "·"),
-            Covered::Uncalled => ("uncalled", "–"),
+            CoverageLevel::Checked => ("checked", "✓"),
+            CoverageLevel::Called => ("called", "·"),
+            CoverageLevel::Uncalled => ("uncalled", "–"),
         };
         format!(
             "<span class=\"tool {tone}\" title=\"{tone}\"><span class=\"tone\">{mark}</span> {}</span>",

@@ -11,8 +11,9 @@ use reqwest::header::CONTENT_TYPE;
 use serde_json::json;
 
 use super::transcript::Transcript;
-use crate::environment::Environment;
-use crate::{secrets, web};
+use crate::base::environment::Environment;
+use crate::base::secrets;
+use crate::base::web;
 
 /// The standard's 10 s would stall every run that has a dead collector.
 const USUAL_TIMEOUT: Duration = Duration::from_secs(2);

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde_json::{Value as Json, json};
 use uuid::Uuid;
 
-use crate::engine::Ending;
+use crate::engine::RunStatus;
 use crate::report::text::plain_tally;
 use crate::report::transcript::{Run, StepRecord, Verdict};
 
@@ -25,8 +25,8 @@ pub fn of<'a>(run: &'a Run, parent: Option<&str>) -> impl Iterator<Item = Json> 
     };
     let mut root = span(&trace, &parent, &run.name(), run.started, run.summary.duration);
     root["attributes"] = json!([attribute("code.file.path", &run.file)]);
-    root["status"] = match run.summary.ending {
-        Ending::Held => json!({ "code": OK }),
+    root["status"] = match run.summary.status {
+        RunStatus::Passed => json!({ "code": OK }),
         _ => json!({ "code": ERROR, "message": plain_tally(&run.summary) }),
     };
     let id = root["spanId"].as_str().unwrap_or_default().to_owned();

@@ -1,0 +1,15 @@
+//! What every other layer needs. Nothing here knows of rondos, servers or plugins.
+//!
+//! Start with [`value::Value`], the data that flows through a run, and [`diagnostic::Diagnostic`], the
+//! errors and warnings that users read.
+
+pub mod diagnostic;
+pub mod environment;
+pub mod folders;
+pub mod output_tail;
+pub mod secrets;
+pub mod sync;
+#[cfg(test)]
+pub mod testing;
+pub mod value;
+pub mod web;

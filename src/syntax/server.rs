@@ -1,0 +1,79 @@
+use std::time::Duration;
+
+use super::{Binding, CheckGroup, Setting, TemplatedValue};
+use crate::base::diagnostic::{Span, Spanned};
+
+/// The key of a lone `server:`.
+pub const DEFAULT_SERVER: &str = "default";
+
+pub struct ServerSpec {
+    pub key: Spanned<String>,
+    /// The named server that the other fields are laid over.
+    pub base: Option<Spanned<TemplatedValue>>,
+    pub command: Option<Spanned<TemplatedValue>>,
+    pub args: Option<Spanned<TemplatedValue>>,
+    pub env: Vec<Binding>,
+    pub cwd: Option<Spanned<TemplatedValue>>,
+    pub url: Option<Spanned<TemplatedValue>>,
+    pub headers: Vec<Binding>,
+    pub auth: Option<Spanned<AuthSpec>>,
+    pub roots: Option<Spanned<TemplatedValue>>,
+    pub protocol: Option<Spanned<TemplatedValue>>,
+    pub startup_timeout: Option<Setting<Duration>>,
+    /// A result is an error where all the checks of any one group hold.
+    pub error_if: Vec<CheckGroup>,
+}
+
+/// OAuth client credentials.
+pub struct AuthSpec {
+    pub client_id: Spanned<TemplatedValue>,
+    pub client_secret: Spanned<TemplatedValue>,
+    pub scopes: Option<Spanned<TemplatedValue>>,
+}
+
+impl ServerSpec {
+    /// One that `--server` is to say everything about.
+    pub fn unspecified() -> Self {
+        Self::new(Spanned::new(DEFAULT_SERVER.to_owned(), &Span::default()))
+    }
+
+    pub fn new(key: Spanned<String>) -> Self {
+        Self {
+            key,
+            base: None,
+            command: None,
+            args: None,
+            env: Vec::new(),
+            cwd: None,
+            url: None,
+            headers: Vec::new(),
+            auth: None,
+            roots: None,
+            protocol: None,
+            startup_timeout: None,
+            error_if: Vec::new(),
+        }
+    }
+
+    /// How a sentence refers to the server with this key.
+    pub fn called(key: &str) -> String {
+        if key == DEFAULT_SERVER { "the server".to_owned() } else { format!("the server `{key}`") }
+    }
+
+    /// Everything that is expanded before the server starts.
+    pub fn forms(&self) -> impl Iterator<Item = &Spanned<TemplatedValue>> {
+        let fields =
+            [&self.base, &self.command, &self.args, &self.cwd, &self.url, &self.protocol, &self.roots];
+        let auth = self
+            .auth
+            .iter()
+            .flat_map(|auth| [&auth.client_id, &auth.client_secret].into_iter().chain(&auth.scopes));
+        let entries = self.env.iter().chain(&self.headers).map(|entry| &entry.value);
+        fields
+            .into_iter()
+            .flatten()
+            .chain(entries)
+            .chain(auth)
+            .chain(self.startup_timeout.iter().filter_map(Setting::form))
+    }
+}

@@ -1,0 +1,108 @@
+use std::time::Duration;
+
+use crate::base::diagnostic::{Span, Spanned};
+use crate::base::value::{Fields, Template, Value, ValueKind, parse_duration};
+
+/// A value as the rondo writes it, with its templates still to be expanded.
+#[derive(Clone)]
+pub enum TemplatedValue {
+    /// There is no template anywhere inside.
+    Fixed(Value),
+    Template(Template),
+    List(Vec<Spanned<TemplatedValue>>),
+    Map(Vec<(Spanned<TemplatedValue>, Spanned<TemplatedValue>)>),
+}
+
+impl TemplatedValue {
+    pub fn text(text: &str) -> Self {
+        if text.contains("{{") {
+            Self::Template(Template::parse(text))
+        } else {
+            Self::Fixed(Value::string(text))
+        }
+    }
+
+    pub fn fixed(&self) -> Option<&Value> {
+        match self {
+            Self::Fixed(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The value with its templates left as text.
+    pub fn as_written(&self) -> Value {
+        match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Template(template) => Value::string(template.source.as_str()),
+            Self::List(elements) => elements.iter().map(|element| element.as_written()).collect(),
+            Self::Map(entries) => {
+                let field =
+                    |(key, value): &(Spanned<Self>, Spanned<Self>)| (key.written_text(), value.as_written());
+                entries.iter().map(field).collect::<Fields>().into()
+            }
+        }
+    }
+
+    pub fn written_text(&self) -> String {
+        self.as_written().text().into_owned()
+    }
+}
+
+impl Spanned<TemplatedValue> {
+    pub fn templates(&self) -> Vec<(&Template, &Span)> {
+        match &self.value {
+            TemplatedValue::Fixed(_) => Vec::new(),
+            TemplatedValue::Template(template) => vec![(template, &self.span)],
+            TemplatedValue::List(elements) => elements.iter().flat_map(Self::templates).collect(),
+            TemplatedValue::Map(entries) => {
+                entries.iter().flat_map(|(key, value)| [key, value]).flat_map(Self::templates).collect()
+            }
+        }
+    }
+}
+
+/// A field of a fixed type that a template may supply.
+pub enum Setting<T> {
+    Fixed(T),
+    Templated(Box<Spanned<TemplatedValue>>),
+}
+
+impl<T> Setting<T> {
+    pub fn form(&self) -> Option<&Spanned<TemplatedValue>> {
+        match self {
+            Self::Fixed(_) => None,
+            Self::Templated(form) => Some(form),
+        }
+    }
+}
+
+pub trait FromValue: Sized + Copy {
+    fn from_value(value: &Value) -> Result<Self, String>;
+}
+
+impl FromValue for Duration {
+    fn from_value(value: &Value) -> Result<Self, String> {
+        parse_duration(&value.text())
+    }
+}
+
+impl FromValue for bool {
+    fn from_value(value: &Value) -> Result<Self, String> {
+        let spelling = if value.kind() == ValueKind::Boolean { value.json() } else { value.text() };
+        spelling.parse().map_err(|_| format!("expected `true` or `false`, got {}", value.brief()))
+    }
+}
+
+impl FromValue for u32 {
+    fn from_value(value: &Value) -> Result<Self, String> {
+        value.text().parse().map_err(|_| format!("expected a whole number from 0 up, got {}", value.brief()))
+    }
+}
+
+/// A factor.
+impl FromValue for f64 {
+    fn from_value(value: &Value) -> Result<Self, String> {
+        let factor = value.text().parse().ok().filter(|factor: &f64| factor.is_finite() && *factor > 0.0);
+        factor.ok_or_else(|| format!("expected a number above 0, got {}", value.brief()))
+    }
+}

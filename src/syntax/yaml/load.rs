@@ -1,0 +1,272 @@
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag};
+
+use super::{MapEntry, Node, NodeContent};
+use crate::base::diagnostic::{Code, Diagnostic, Position, Source, Span, Spanned};
+
+const DEEPEST_NESTING: usize = 100;
+
+/// Aliases of aliases multiply, so a small file could otherwise fill any memory.
+const MOST_ALIASED_VALUES: usize = 2_000_000;
+const BYTES_PER_VALUE: usize = 64;
+
+const QUOTE_TEMPLATES: &str = r#"put the whole value in quotes, as in "{{name}}""#;
+
+/// The error is a mistake that leaves no tree. The others go to `mistakes`.
+pub fn load(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Result<Node, Diagnostic> {
+    let events = Parser::new_from_str(&source.text);
+    Loader { source, events, anchors: HashMap::new(), values: 0, aliased_values: 0, deepest: 0, diagnostics }
+        .document()
+}
+
+struct Anchor {
+    node: Node,
+    values: usize,
+    height: usize,
+}
+
+struct Loader<'a> {
+    source: &'a Arc<Source>,
+    events: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Anchor>,
+    values: usize,
+    aliased_values: usize,
+    /// The greatest depth reached inside the node that is being read.
+    deepest: usize,
+    diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+impl<'a> Loader<'a> {
+    fn document(mut self) -> Result<Node, Diagnostic> {
+        let mut root = None;
+        loop {
+            match self.next()? {
+                (Event::StreamEnd, _) => break,
+                (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+                (event, span) => match self.node(event, span, 0)? {
+                    node if node.is_blank() => {}
+                    node if root.is_none() => root = Some(node),
+                    node => {
+                        return Err(Diagnostic::error(
+                            Code::InvalidYaml,
+                            "a rondo is one YAML document, and this starts a second",
+                        )
+                        .at(&node.span));
+                    }
+                },
+            }
+        }
+        root.ok_or_else(|| {
+            Diagnostic::error(Code::InvalidYaml, "the file is empty, so it has no steps")
+                .at(&self.source.span_at(0))
+        })
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), Diagnostic> {
+        match self.events.next_event() {
+            Some(Ok((event, span))) => Ok((event, self.span(span.start, span.end))),
+            Some(Err(error)) => Err(self.syntax_error(&error)),
+            None => Ok((Event::StreamEnd, Span::default())),
+        }
+    }
+
+    fn span(&self, start: Marker, end: Marker) -> Span {
+        let position = |marker: Marker| Position { line: marker.line() as u32, column: marker.col() as u32 };
+        Span { source: Some(self.source.clone()), start: position(start), end: position(end) }
+    }
+
+    fn syntax_error(&self, error: &ScanError) -> Diagnostic {
+        let span = self.span(*error.marker(), *error.marker());
+        // The scanner reads ahead through brackets, and so meets its own limit before ours.
+        if error.info() == "recursion limit exceeded" {
+            return too_deep(&span);
+        }
+        let line = self.source.line(span.start.line);
+        let diagnostic =
+            Diagnostic::error(Code::InvalidYaml, format!("this is not valid YAML: {}", error.info()))
+                .at(&span);
+        let indentation = &line[..line.len() - line.trim_start().len()];
+        if indentation.contains(|c| c != ' ') {
+            diagnostic.help("indent with plain spaces; this line has a tab or a no-break space")
+        } else if line.starts_with("```") {
+            diagnostic.help("leave out the Markdown fence round the rondo")
+        } else if error.info().contains("escape") {
+            diagnostic.help("inside single quotes a backslash is only a backslash")
+        } else if line.split_once("{{").is_some_and(|(before, _)| !before.contains(['"', '\''])) {
+            diagnostic.help(QUOTE_TEMPLATES)
+        } else {
+            diagnostic
+        }
+    }
+
+    fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node, Diagnostic> {
+        let (values_before, deepest_before) = (self.values, std::mem::replace(&mut self.deepest, depth));
+        self.values += 1;
+        self.refuse_depth(&span)?;
+        let (content, anchor, tag) = match event {
+            Event::Scalar(text, style, anchor, tag) => {
+                self.values += text.len() / BYTES_PER_VALUE;
+                let plain = style == ScalarStyle::Plain && !tag.as_deref().is_some_and(is_text_tag);
+                (NodeContent::Scalar { text: text.into(), plain }, anchor, tag)
+            }
+            Event::SequenceStart(anchor, tag) => {
+                (NodeContent::List(self.children(&mut span, depth)?.into()), anchor, tag)
+            }
+            Event::MappingStart(anchor, tag) => {
+                let children = self.children(&mut span, depth)?;
+                (self.map(children, &span), anchor, tag)
+            }
+            Event::Alias(anchor) => (self.alias(anchor, &span, depth)?, 0, None),
+            _ => {
+                return Err(
+                    Diagnostic::error(Code::InvalidYaml, "the file ends in the middle of a value").at(&span)
+                );
+            }
+        };
+        if tag.is_some_and(|tag| !is_text_tag(&tag)) {
+            let line_start = Span { start: Position { column: 0, ..span.start }, ..span.clone() };
+            let place = if span.start == span.end { &line_start } else { &span };
+            let mistake =
+                Diagnostic::error(Code::InvalidYaml, "YAML reads a leading `!` as a tag, and drops it")
+                    .at(place);
+            self.diagnostics.push(mistake.help("put the whole value in quotes"));
+        }
+        let node = Node { span, content };
+        if anchor != 0 {
+            let (values, height) = (self.values - values_before, self.deepest - depth);
+            self.anchors.insert(anchor, Anchor { node: node.clone(), values, height });
+        }
+        self.deepest = self.deepest.max(deepest_before);
+        Ok(node)
+    }
+
+    fn refuse_depth(&self, span: &Span) -> Result<(), Diagnostic> {
+        if self.deepest > DEEPEST_NESTING { Err(too_deep(span)) } else { Ok(()) }
+    }
+
+    fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<NodeContent, Diagnostic> {
+        let Some(anchor) = self.anchors.get(&anchor) else {
+            return Err(
+                Diagnostic::error(Code::InvalidYaml, "this alias is inside the value that it names").at(span)
+            );
+        };
+        self.values += anchor.values;
+        self.aliased_values += anchor.values;
+        self.deepest = depth + anchor.height;
+        if self.aliased_values > MOST_ALIASED_VALUES {
+            return Err(Diagnostic::error(
+                Code::InvalidYaml,
+                format!("the aliases expand to more than {MOST_ALIASED_VALUES} values"),
+            )
+            .at(span));
+        }
+        self.refuse_depth(span)?;
+        Ok(anchor.node.content.clone())
+    }
+
+    fn children(&mut self, span: &mut Span, depth: usize) -> Result<Vec<Node>, Diagnostic> {
+        let mut children = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd | Event::MappingEnd, end) => {
+                    // The parser's span of a closing bracket takes in a comment after it.
+                    let after = Position { column: end.start.column + 1, ..end.start };
+                    *span = span.to(&Span { end: end.end.min(after), ..end });
+                    return Ok(children);
+                }
+                (event, span) => children.push(self.node(event, span, depth + 1)?),
+            }
+        }
+    }
+
+    fn map(&mut self, children: Vec<Node>, span: &Span) -> NodeContent {
+        let mut entries: Vec<MapEntry> = Vec::new();
+        let mut merged = Vec::new();
+        let mut seen = HashSet::new();
+        let mut children = children.into_iter();
+        while let (Some(key), Some(value)) = (children.next(), children.next()) {
+            let NodeContent::Scalar { text, plain } = key.content else {
+                return self.map_as_key(&key, span);
+            };
+            let mut entry = MapEntry { key: Spanned::new(text.to_string(), &key.span), value };
+            if entry.value.is_blank() {
+                entry.value.span = key.span;
+                self.refuse_comment_as_value(&entry);
+            }
+            if !seen.insert(text.clone()) {
+                let mistake =
+                    Diagnostic::error(Code::InvalidYaml, format!("the key `{text}` is given twice"))
+                        .at(&entry.key.span);
+                self.diagnostics.push(mistake);
+            } else if plain && &*text == "<<" {
+                merged = self.merged_entries(&entry.value);
+            } else {
+                entries.push(entry);
+            }
+        }
+        merged.retain(|entry| seen.insert(entry.key.as_str().into()));
+        NodeContent::Map(merged.into_iter().chain(entries).collect())
+    }
+
+    /// Goes on as if the template had its quotes, so that one slip makes one error.
+    fn map_as_key(&mut self, key: &Node, span: &Span) -> NodeContent {
+        let written = span.first_line().map(|(line, at)| &line[at]).unwrap_or_default();
+        self.diagnostics.push(if written.starts_with("{{") {
+            Diagnostic::error(Code::InvalidYaml, "YAML reads an unquoted `{{…}}` as a map")
+                .at(span)
+                .help(QUOTE_TEMPLATES)
+        } else {
+            Diagnostic::error(Code::InvalidYaml, "a key must be text, not a list or a map")
+                .at(&key.span)
+                .help(QUOTE_TEMPLATES)
+        });
+        if written.starts_with("{{") {
+            NodeContent::Scalar { text: written.into(), plain: false }
+        } else {
+            NodeContent::Map([].into())
+        }
+    }
+
+    fn merged_entries(&mut self, sources: &Node) -> Vec<MapEntry> {
+        let mut merged = Vec::new();
+        for source in sources.one_or_many() {
+            match &source.content {
+                NodeContent::Map(entries) => merged.extend(entries.iter().cloned()),
+                _ => self.diagnostics.push(
+                    Diagnostic::error(Code::InvalidYaml, "`<<` takes a map or a list of maps")
+                        .at(&source.span),
+                ),
+            }
+        }
+        merged
+    }
+
+    /// As in `grab: #.name` or `channel: #general`.
+    fn refuse_comment_as_value(&mut self, entry: &MapEntry) {
+        let Some((line, key)) = entry.key.span.first_line() else { return };
+        let rest = line[key.end..].trim_start_matches([':', ' ', '\t']).trim_end();
+        if rest.starts_with('#') && !rest[1..].starts_with([' ', '\t']) {
+            let end = Position { column: line.chars().count() as u32, ..entry.key.span.end };
+            let mistake = Diagnostic::error(
+                Code::InvalidYaml,
+                format!("YAML reads `{rest}` as a comment, so `{}` has no value", *entry.key),
+            );
+            self.diagnostics.push(
+                mistake
+                    .at(&Span { end, ..entry.key.span.clone() })
+                    .help(format!("put it in quotes: '{rest}'")),
+            );
+        }
+    }
+}
+
+fn too_deep(span: &Span) -> Diagnostic {
+    Diagnostic::error(Code::InvalidYaml, format!("this is nested more than {DEEPEST_NESTING} levels deep"))
+        .at(span)
+}
+
+fn is_text_tag(tag: &Tag) -> bool {
+    tag.is_yaml_core_schema() && tag.suffix == "str"
+}
