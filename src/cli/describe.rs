@@ -74,10 +74,10 @@ impl Init {
         save: fn(&Path, &[u8]) -> anyhow::Result<()>,
     ) -> Result<RunStatus, Diagnostic> {
         let server = ServerArgument::find(&self.words, &self.environment.load()?)?;
-        let events = report::events(console, self.detail.get(), Vec::new());
+        let events = report::event_sink(console, self.detail.get(), Vec::new());
         let (target, stderr) = (ServerTarget::new(server.endpoint.clone()), OutputTail::default());
         let fail = |failure: Diagnostic, status| {
-            console.diagnose(
+            console.print_diagnostic(
                 &stderr.take().into_iter().fold(failure, |failure, tail| failure.note("stderr", tail)),
             );
             Ok(status)
@@ -93,7 +93,7 @@ impl Init {
         };
         let text = match Contract::of(&session).await {
             Ok(contract) => {
-                contract.gaps.iter().for_each(|gap| console.diagnose(gap));
+                contract.gaps.iter().for_each(|gap| console.print_diagnostic(gap));
                 compose(&contract, &server)
             }
             Err(error) => {

@@ -10,7 +10,7 @@ use super::survey::{Survey, SurveyFlags, prefix, review};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::contract::{Finding, Issue};
 use crate::engine::RunStatus;
-use crate::report::{Console, DIM, GREEN, RED, Verbosity, YELLOW, counted, one_line};
+use crate::report::{Console, DIM, GREEN, RED, Verbosity, YELLOW, one_line, pluralize};
 use crate::syntax::CallKind;
 
 #[derive(Args)]
@@ -119,6 +119,6 @@ fn text(found: &Differences, breaks: usize, verbosity: Verbosity) -> String {
     match breaks {
         0 if !found.findings.is_empty() => format!("{text}{YELLOW}Nothing is sure to break.{YELLOW:#}\n"),
         0 => format!("{text}{GREEN}The rondo fits.{GREEN:#}\n"),
-        _ => format!("{text}{RED}The rondo would break in {}.{RED:#}\n", counted(breaks, "place")),
+        _ => format!("{text}{RED}The rondo would break in {}.{RED:#}\n", pluralize(breaks, "place")),
     }
 }

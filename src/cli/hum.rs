@@ -33,10 +33,10 @@ impl Hum {
     pub async fn run(self, console: &Arc<Console>) -> RunStatus {
         let (detail, transcript, output) = (self.detail.get(), Arc::default(), LastOutput::default());
         let reports: Vec<Box<dyn Report>> = match self.format.output {
-            Output::Json => vec![Box::new(Transcriber::new(&transcript, false)), Box::new(output.clone())],
+            Output::Json => vec![Box::new(Transcriber::new(&transcript)), Box::new(output.clone())],
             Output::Text => vec![Box::new(HumReport { verbosity: detail.verbosity })],
         };
-        let events = report::events(console, detail, reports);
+        let events = report::event_sink(console, detail, reports);
         let summary = match one_call(&self.words) {
             Ok((server, rondo)) => {
                 let options =

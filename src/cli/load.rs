@@ -15,7 +15,7 @@ use crate::base::sync::lock;
 use crate::engine::{Event, EventSink, Options, RunStatus};
 use crate::plugin;
 use crate::report::{self, Console, printable};
-use crate::tools::load::{self, Results, Stats, Threshold};
+use crate::tools::load::{self, LoadResults, LoadStats, Threshold};
 
 const USUAL_DURATION: Duration = Duration::from_secs(10);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -76,7 +76,7 @@ impl Load {
         plugin::prefer_optimised_code();
         let mut signals = Signals::listen();
         self.reports.iter().try_for_each(|(_, file)| folders::refuse_unwritable(file, &[&self.rondo]))?;
-        let events = report::events(console, self.detail.get(), Vec::new());
+        let events = report::event_sink(console, self.detail.get(), Vec::new());
         let setup = Setup::new(&self.inputs, Options::default(), &events)?;
         let (score, sandbox) = (setup.read_one(&self.rondo).await?, sandbox(&events));
         let (engine, found) = score.prepare(setup.stage(&score, &sandbox)).await;
@@ -90,7 +90,7 @@ impl Load {
             rate: self.rate,
             console,
             detail: self.detail.get(),
-            stats: Arc::new(Mutex::new(Stats::of(engine.rondo))),
+            stats: Arc::new(Mutex::new(LoadStats::of(engine.rondo))),
         };
         let title =
             mask(&engine.rondo.name.clone().unwrap_or_else(|| self.rondo.display().to_string())).into_owned();
@@ -102,42 +102,42 @@ impl Load {
         };
         events(&Event::RunFinished(&crate::engine::RunSummary::default()));
         if let Err(failure) = outcome {
-            console.diagnose(&failure);
+            console.print_diagnostic(&failure);
             return Ok(RunStatus::Unreachable);
         }
         let (stats, was_interrupted) = (lock(&load.stats), setup.interrupt.is_cancelled());
-        let results = Results::new(title, load.users, &stats, &self.thresholds, was_interrupted);
+        let results = LoadResults::new(title, load.users, &stats, &self.thresholds, was_interrupted);
         let is_written = self.write(&results, console);
         Ok(if was_interrupted {
             RunStatus::Interrupted
-        } else if results.is_ok() && is_written {
+        } else if results.passed() && is_written {
             RunStatus::Passed
         } else {
             RunStatus::Failed
         })
     }
 
-    fn write(&self, results: &Results, console: &Console) -> bool {
+    fn write(&self, results: &LoadResults, console: &Console) -> bool {
         let json = || printable(&format!("{:#}\n", results.json())).into_owned();
         console.out(&if self.format.output == Output::Json { json() } else { results.text() });
         let save = |(format, file): &(Format, PathBuf)| {
             let text = match format {
                 Format::Json => json(),
-                Format::Html => load::html(results),
+                Format::Html => load::html_report(results),
             };
-            folders::save(file, text.as_bytes()).map_err(|error| console.diagnose(&error.into()))
+            folders::save(file, text.as_bytes()).map_err(|error| console.print_diagnostic(&error.into()))
         };
         self.reports.iter().map(save).filter(Result::is_err).count() == 0
     }
 }
 
-async fn show_progress<T>(stats: &Mutex<Stats>, events: &EventSink) -> T {
+async fn show_progress<T>(stats: &Mutex<LoadStats>, events: &EventSink) -> T {
     loop {
         tokio::time::sleep(PROGRESS_INTERVAL).await;
         let stats = lock(stats);
         let Some(time) = stats.running_for() else { continue };
         let (count, failed, p95) =
-            (stats.iterations.times.len(), stats.iterations.errors, stats.iterations.percentile(95.0));
+            (stats.iterations.count(), stats.iterations.errors, stats.iterations.percentile(95.0));
         let rate = count as f64 / time.as_secs_f64();
         events(&Event::Waiting(Some(&format!(
             "{count} iterations · {rate:.0}/s · {failed} failed · p95 {p95:.1} ms"

@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::folders;
 use crate::contract::{self, Change, Class, compare, word_diff};
 use crate::engine::RunStatus;
-use crate::report::{BOLD, Console, DIM, GREEN, RED, Verbosity, YELLOW, counted, one_line};
+use crate::report::{BOLD, Console, DIM, GREEN, RED, Verbosity, YELLOW, one_line, pluralize};
 use crate::syntax::DEFAULT_SERVER;
 
 #[derive(Args)]
@@ -125,13 +125,13 @@ impl Lock {
 
     fn last_line(&self, path: &Path, live: &contract::LockFile, changes: &Changes) -> String {
         let path = one_line(&path.display().to_string());
-        let tools = counted(live.0.values().map(|contract| contract.tools.len()).sum(), "tool");
+        let tools = pluralize(live.0.values().map(|contract| contract.tools.len()).sum(), "tool");
         match changes.iter().filter(|(_, change)| change.class != Class::New).count() {
             _ if !self.check => format!("Locked {tools} in {path}\n"),
             0 => format!("{GREEN}Nothing in {path} has changed.{GREEN:#}\n"),
             count => format!(
                 "{RED}{} since {path}.{RED:#} `ocarina lock` accepts what is there now.\n",
-                counted(count, "change")
+                pluralize(count, "change")
             ),
         }
     }

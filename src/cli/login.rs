@@ -52,9 +52,9 @@ impl Login {
         if self.client_secret.is_some() && self.client_id.is_none() {
             return Err(Diagnostic::error(Code::Usage, "a client secret needs `--client-id`"));
         }
-        let events = report::events(console, self.detail.get(), Vec::new());
+        let events = report::event_sink(console, self.detail.get(), Vec::new());
         let fail = |error: mcp::McpError, status| {
-            console.diagnose(&error.within(&format!("cannot log in to {}", web.address())).into());
+            console.print_diagnostic(&error.within(&format!("cannot log in to {}", web.address())).into());
             Ok(status)
         };
         let challenge = match mcp::Login::challenge_of(&web, &observer(&events, DEFAULT_SERVER)).await {

@@ -27,7 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::signals::until_signal;
 use crate::engine::RunStatus;
-use crate::report::Console;
+use crate::report::{Console, WriteOutcome};
 
 const INTERRUPTED: u8 = 130;
 
@@ -64,7 +64,7 @@ enum Command {
     /// Write a first rondo for a server
     Init(describe::Init),
     /// Stand between an MCP host and a server, and write the host's calls as a rondo
-    Record(record::Record),
+    Record(record::RecordCommand),
     /// Serve a cassette to any MCP client
     Mock(serve::Mock),
     /// Serve rondos as MCP tools
@@ -133,10 +133,10 @@ async fn run() -> ExitCode {
         Command::Demo => Ok(demo::run(&console).await),
     };
     let status = outcome.unwrap_or_else(|mistake| {
-        console.diagnose(&mistake);
+        console.print_diagnostic(&mistake);
         RunStatus::Invalid
     });
-    let lost_output = console.lost_output();
+    let lost_output = console.finish() == WriteOutcome::Failed;
     ExitCode::from(match status {
         RunStatus::Passed if !lost_output => 0,
         RunStatus::Passed | RunStatus::Failed => 1,

@@ -17,8 +17,8 @@ use crate::engine::{Coverage, Event, EventSink, Options, RunStatus, Snapshots};
 use crate::mcp::Cassette;
 use crate::project::{self, Data, LoadedRondo, Shard, Watch};
 use crate::report::{
-    self, BOLD, CassetteFile, CassetteWriter, Collector, Console, DIM, Report, TextReport, Transcriber,
-    Transcript, counted, one_line,
+    self, BOLD, CassetteFile, CassetteWriter, Console, DIM, OtlpExporter, Report, TextReport, Transcriber,
+    Transcript, WriteOutcome, one_line, pluralize,
 };
 use crate::syntax::TagFilter;
 
@@ -107,7 +107,7 @@ impl Play {
             Cassette::refuse_other_file(cassette)?;
             taken.push(cassette);
         }
-        self.reports.refuse_unusable(&taken)?;
+        self.reports.plan().validate(&taken)?;
         loop {
             let mut watch = self.watch.then(|| Watch::new(&self.paths, inputs().cloned().collect()));
             let status = self.once(console, &mut signals, watch.as_mut()).await;
@@ -126,9 +126,10 @@ impl Play {
         signals: &mut Signals,
         watch: Option<&mut Watch>,
     ) -> RunStatus {
-        let collector =
-            Collector::named_by(&self.inputs.environment.load().unwrap_or_else(|_| Environment::default()));
-        let keeps_transcript = self.reports.need_transcript() || matches!(collector, Ok(Some(_)));
+        let collector = OtlpExporter::from_environment(
+            &self.inputs.environment.load().unwrap_or_else(|_| Environment::default()),
+        );
+        let keeps_transcript = self.reports.plan().needs_transcript() || matches!(collector, Ok(Some(_)));
         let tape = self.record.as_deref().map(CassetteFile::new);
         let outlet = |console: Arc<Console>| self.outlet(console, keeps_transcript, tape.as_ref());
         let (whole, mut outlets) = (outlet(console.clone()), Vec::new());
@@ -140,7 +141,9 @@ impl Play {
             Ok((setup, scores, data)) => {
                 let is_crowded = self.jobs.get() > 1 && scores.len() > 1;
                 outlets.extend(
-                    scores.iter().map(|_| outlet(if is_crowded { console.held() } else { console.clone() })),
+                    scores
+                        .iter()
+                        .map(|_| outlet(if is_crowded { console.buffered() } else { console.clone() })),
                 );
                 let parts: Vec<Part> = scores
                     .iter()
@@ -149,12 +152,12 @@ impl Play {
                     .collect();
                 let on_turn = |index: usize| {
                     if index > 0
-                        && self.reports.is_text()
+                        && self.reports.plan().stdout_is_text()
                         && self.detail.get().verbosity != report::Verbosity::Quiet
                     {
                         console.out("\n");
                     }
-                    outlets[index].console.release();
+                    outlets[index].console.release_buffer();
                 };
                 performed = Performance { setup: &setup, data: data.as_ref(), jobs: self.jobs.get() }
                     .give(&parts, signals, on_turn)
@@ -164,9 +167,9 @@ impl Play {
         if performed.summary.status != RunStatus::Invalid {
             tape.iter()
                 .filter(|_| performed.summary.status == RunStatus::Passed)
-                .for_each(|tape| tape.open());
+                .for_each(|tape| tape.create());
             let mut failures = self.sum_up(&performed, console);
-            failures.extend(tape.as_ref().and_then(|tape| tape.failure()));
+            failures.extend(tape.as_ref().and_then(|tape| tape.error()));
             performed.summary.status = performed.summary.status.max(if failures.is_empty() {
                 RunStatus::Passed
             } else {
@@ -182,13 +185,13 @@ impl Play {
         (transcript.summary, transcript.coverage) =
             (performed.summary, self.wants_coverage().then_some(performed.coverage));
         transcript.mask_again();
-        let is_written = self.reports.write(&transcript, console);
+        let is_written = self.reports.plan().write_all(&transcript, console) == WriteOutcome::Written;
         let traced = match collector {
-            Ok(Some(collector)) if !self.dry_run => collector.send(&transcript).await,
+            Ok(Some(collector)) if !self.dry_run => collector.export(&transcript).await,
             other => other.map(drop),
         };
-        if let Err(cause) = traced {
-            console.diagnose(&Diagnostic::warning(Code::Usage, format!("no traces were sent: {cause}")));
+        if let Err(warning) = traced {
+            console.print_diagnostic(&warning);
         }
         transcript.summary.status.max(if is_written { RunStatus::Passed } else { RunStatus::Failed })
     }
@@ -201,16 +204,20 @@ impl Play {
     ) -> Outlet {
         let (transcript, detail) = (Arc::default(), self.detail.get());
         let mut reports: Vec<Box<dyn Report>> = Vec::new();
-        if self.reports.is_text() {
+        if self.reports.plan().stdout_is_text() {
             reports.push(Box::new(TextReport::new(detail.verbosity)));
         }
         if keeps_transcript {
-            reports.push(Box::new(Transcriber::new(&transcript, self.reports.need_details())));
+            reports.push(Box::new(if self.reports.plan().needs_details() {
+                Transcriber::with_details(&transcript)
+            } else {
+                Transcriber::new(&transcript)
+            }));
         }
         if let Some(tape) = tape {
             reports.push(Box::new(CassetteWriter::new(tape)));
         }
-        Outlet { events: report::events(&console, detail, reports), console, transcript }
+        Outlet { events: report::event_sink(&console, detail, reports), console, transcript }
     }
 
     fn wants_coverage(&self) -> bool {
@@ -266,15 +273,20 @@ impl Play {
 
     /// What comes after the last run. It returns the failures in that.
     fn sum_up(&self, performed: &Performed, console: &Console) -> Vec<Diagnostic> {
-        let show = |text: &str| if self.reports.is_text() { console.out(text) } else { console.err(text) };
-        if self.reports.is_text() && !self.dry_run && (performed.runs > 1 || self.data.is_some()) {
-            let runs = counted(performed.runs, if self.data.is_some() { "run" } else { "rondo" });
+        let show = |text: &str| {
+            if self.reports.plan().stdout_is_text() { console.out(text) } else { console.err(text) }
+        };
+        if self.reports.plan().stdout_is_text()
+            && !self.dry_run
+            && (performed.runs > 1 || self.data.is_some())
+        {
+            let runs = pluralize(performed.runs, if self.data.is_some() { "run" } else { "rondo" });
             let failed = if performed.failed_runs > 0 {
                 format!("{} of {runs} failed", performed.failed_runs)
             } else {
                 runs
             };
-            console.out(&format!("\n{BOLD}{failed}{BOLD:#}: {}\n", report::tally(&performed.summary)));
+            console.out(&format!("\n{BOLD}{failed}{BOLD:#}: {}\n", report::summary_line(&performed.summary)));
         }
         let mut failures = Vec::new();
         if self.update {
@@ -286,7 +298,7 @@ impl Play {
                 match outcome {
                     Ok((path, count)) => show(&format!(
                         "Recorded {} in {}\n",
-                        counted(count, "result"),
+                        pluralize(count, "result"),
                         one_line(&path.display().to_string())
                     )),
                     Err(failure) => failures.push(failure),

@@ -18,11 +18,11 @@ pub struct Schema {
 
 impl Schema {
     pub async fn run(self, console: &Arc<Console>) -> RunStatus {
-        let sandbox = sandbox(&report::events(console, OutputOptions::USUAL, Vec::new()));
+        let sandbox = sandbox(&report::event_sink(console, OutputOptions::default(), Vec::new()));
         let mut diagnostics = Vec::new();
         let loader = Loader { sandbox: &sandbox, environment: &Environment::default() };
         let registry = loader.visible_to(self.rondo.as_deref(), &mut diagnostics).await;
-        diagnostics.iter().for_each(|mistake| console.diagnose(mistake));
+        diagnostics.iter().for_each(|mistake| console.print_diagnostic(mistake));
         if diagnostics.iter().any(Diagnostic::is_error) {
             return RunStatus::Invalid;
         }

@@ -16,9 +16,9 @@ use crate::engine::{Event, Options, RunStatus};
 use crate::mcp::Cassette;
 use crate::plugin;
 use crate::project;
-use crate::report::{self, Console, counted, one_line};
+use crate::report::{self, Console, one_line, pluralize};
 use crate::tools::serve::{
-    Address, HttpListener, Limits, RondoTool, Tls, Toolbox, mock_over_http, mock_over_stdio,
+    HttpListener, Limits, ListenAddress, RondoTool, TlsFiles, Toolbox, mock_over_http, mock_over_stdio,
 };
 
 #[derive(Args)]
@@ -60,7 +60,7 @@ pub struct Mock {
 struct HttpFlags {
     /// Speak Streamable HTTP, and not stdio: :PORT for loopback, or HOST:PORT
     #[arg(long, value_name = "ADDR")]
-    http: Option<Address>,
+    http: Option<ListenAddress>,
     /// The bearer token that clients must show [env: OCARINA_TOKEN]
     #[arg(long, requires = "http")]
     token: Option<String>,
@@ -85,8 +85,8 @@ impl HttpFlags {
             .tls_cert
             .clone()
             .zip(self.tls_key.clone())
-            .map(|(certificate, key)| Tls { certificate, key });
-        Ok(Some(HttpListener::open(address, token, tls).await?))
+            .map(|(certificate, key)| TlsFiles { certificate, key });
+        Ok(Some(HttpListener::bind(address, token, tls).await?))
     }
 }
 
@@ -98,7 +98,7 @@ impl Serve {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         plugin::prefer_optimised_code();
         let (events, mut signals) =
-            (report::events(console, self.detail.get(), Vec::new()), Signals::listen());
+            (report::event_sink(console, self.detail.get(), Vec::new()), Signals::listen());
         let options = Options { params_come_later: true, safe: self.safe, ..Options::default() };
         // Calls are tasks of their own, and these are theirs until the process ends.
         let setup: &'static Setup = Box::leak(Box::new(Setup::new(&self.inputs, options, &events)?));
@@ -122,7 +122,7 @@ impl Serve {
             return Ok(RunStatus::Invalid);
         }
         let door = self.http.open(setup.environment.get("OCARINA_TOKEN")).await?;
-        announce(&counted(tools.len(), "tool"), door.as_ref(), console);
+        announce(&pluralize(tools.len(), "tool"), door.as_ref(), console);
         let limits = Limits {
             timeout: self.timeout,
             max_concurrent: self.max_concurrent.get().into(),

@@ -32,7 +32,7 @@ impl Servers {
                 console.out(&table(["NAME", "TRANSPORT", "SOURCE", "TARGET"], outlines.iter().map(row)))
             }
         }
-        diagnostics.iter().for_each(|mistake| console.diagnose(mistake));
+        diagnostics.iter().for_each(|mistake| console.print_diagnostic(mistake));
         Ok(if diagnostics.is_empty() { RunStatus::Passed } else { RunStatus::Invalid })
     }
 }

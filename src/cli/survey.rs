@@ -43,7 +43,7 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn new(flags: &SurveyFlags, offline: bool, console: &'a Arc<Console>) -> Result<Self, Diagnostic> {
         let verbosity = flags.detail.get().verbosity;
-        let asides = report::events(console, flags.detail.get(), Vec::new());
+        let asides = report::event_sink(console, flags.detail.get(), Vec::new());
         let said = Arc::new(Mutex::new(IndexSet::new()));
         let heard = said.clone();
         let events: EventSink = Arc::new(move |event| {

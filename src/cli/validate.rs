@@ -9,7 +9,7 @@ use super::survey::{Contracts, Survey, SurveyFlags, lock_path, review};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::{Engine, RunStatus};
 use crate::project::{self, Data, LoadedRondo};
-use crate::report::{Console, DIM, GREEN, RED, Verbosity, counted, one_line};
+use crate::report::{Console, DIM, GREEN, RED, Verbosity, one_line, pluralize};
 use crate::syntax::ServerSpec;
 
 #[derive(Args)]
@@ -133,7 +133,7 @@ fn line(score: &LoadedRondo, status: RunStatus, against: &str, errors: usize, wa
     let mark =
         if status == RunStatus::Passed { format!("{GREEN}✓{GREEN:#}") } else { format!("{RED}✗{RED:#}") };
     let counts = [(errors, "error"), (warnings, "warning")].into_iter().filter(|(count, _)| *count > 0);
-    let counts: String = counts.map(|(count, what)| format!(", {}", counted(count, what))).collect();
+    let counts: String = counts.map(|(count, what)| format!(", {}", pluralize(count, what))).collect();
     let against = match against {
         "server" => "checked against the live server",
         "lock" => "checked against its lock file",

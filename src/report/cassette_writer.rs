@@ -35,12 +35,12 @@ impl CassetteFile {
     }
 
     /// Writes it even if there has been nothing but handshakes.
-    pub fn open(&self) {
+    pub fn create(&self) {
         self.add("", false);
     }
 
     /// Why the cassette lacks something, if it does.
-    pub fn failure(&self) -> Option<Diagnostic> {
+    pub fn error(&self) -> Option<Diagnostic> {
         match &*lock(&self.state) {
             State::Failed(failure) => Some(failure.clone()),
             _ => None,
@@ -89,7 +89,7 @@ impl CassetteWriter {
 }
 
 impl Report for CassetteWriter {
-    fn read(&mut self, event: &Event, _: &Console) {
+    fn on_event(&mut self, event: &Event, _: &Console) {
         match event {
             Event::RunStarted { file, built_in, .. } => {
                 (self.rondo, self.built_in) =

@@ -25,6 +25,14 @@ pub struct Console {
     held: Mutex<Option<Vec<(bool, String)>>>,
 }
 
+/// Whether output reached its destination. After `Failed`, the error has already been printed.
+#[must_use]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteOutcome {
+    Written,
+    Failed,
+}
+
 impl Console {
     pub fn new() -> Arc<Self> {
         const USUAL_COLUMNS: usize = 120;
@@ -43,7 +51,7 @@ impl Console {
     }
 
     /// A console whose text goes to this one, but only once it is released.
-    pub fn held(self: &Arc<Self>) -> Arc<Self> {
+    pub fn buffered(self: &Arc<Self>) -> Arc<Self> {
         let held = Mutex::new(Some(Vec::new()));
         Arc::new(Self {
             spinner: None,
@@ -56,7 +64,7 @@ impl Console {
         })
     }
 
-    pub fn release(&self) {
+    pub fn release_buffer(&self) {
         let held = lock(&self.held).take();
         held.iter().flatten().for_each(|(is_stderr, text)| self.print(*is_stderr, text));
     }
@@ -109,15 +117,17 @@ impl Console {
     }
 
     /// For a command that has no run to report on.
-    pub fn diagnose(&self, diagnostic: &Diagnostic) {
+    pub fn print_diagnostic(&self, diagnostic: &Diagnostic) {
         self.err(&snippet::render(&diagnostic.masked(), Verbosity::Normal));
     }
 
     /// Whether the report was lost although its reader wanted it, as on a full disk.
-    pub fn lost_output(&self) -> bool {
+    pub fn finish(&self) -> WriteOutcome {
         self.flush("");
         let error = lock(&self.stdout_error).take().filter(|error| error.kind() != ErrorKind::BrokenPipe);
-        error.inspect(|error| self.err(&format!("error: cannot write to stdout: {error}\n"))).is_some()
+        let Some(error) = error else { return WriteOutcome::Written };
+        self.err(&format!("error: cannot write to stdout: {error}\n"));
+        WriteOutcome::Failed
     }
 
     fn write(

@@ -7,8 +7,8 @@ use super::coverage::coverage_line;
 use super::markdown::{cell, fenced, line};
 use super::printable::printable;
 use super::snippet;
-use super::style::elapsed;
-use super::text::plain_tally;
+use super::style::format_duration;
+use super::text::plain_summary_line;
 use super::transcript::{Transcript, with_notes};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
@@ -54,8 +54,11 @@ fn in_repository(path: &Path) -> String {
 
 pub fn job_summary(transcript: &Transcript) -> String {
     let mark = |status| if status == RunStatus::Passed { "✅" } else { "❌" };
-    let mut page =
-        format!("## {} Ocarina: {}\n\n", mark(transcript.summary.status), plain_tally(&transcript.summary));
+    let mut page = format!(
+        "## {} Ocarina: {}\n\n",
+        mark(transcript.summary.status),
+        plain_summary_line(&transcript.summary)
+    );
     let mut runs: Vec<_> = transcript.runs.iter().collect();
     runs.sort_by_key(|run| run.summary.status == RunStatus::Passed);
     if !runs.is_empty() {
@@ -66,7 +69,7 @@ pub fn job_summary(transcript: &Transcript) -> String {
     for run in runs.iter().take(MOST_ROWS) {
         let counts = [run.summary.passed, run.summary.failed, run.summary.handled, run.summary.skipped]
             .map(|count| count.to_string());
-        let (name, time) = (cell(&line(&run.name())), line(&elapsed(run.summary.duration)));
+        let (name, time) = (cell(&line(&run.name())), line(&format_duration(run.summary.duration)));
         writeln!(page, "| {} | {name} | {} | {time} |", mark(run.summary.status), counts.join(" | ")).ok();
     }
     for (server, tools) in transcript.coverage.iter().flatten() {

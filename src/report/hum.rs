@@ -12,7 +12,7 @@ pub struct HumReport {
 }
 
 impl Report for HumReport {
-    fn read(&mut self, event: &Event, console: &Console) {
+    fn on_event(&mut self, event: &Event, console: &Console) {
         let Event::StepFinished(StepReport { outcome, .. }) = event else { return };
         match outcome {
             StepOutcome::Passed { output: Some(output) } => {
@@ -32,7 +32,7 @@ impl Report for HumReport {
 pub struct LastOutput(pub Arc<Mutex<Option<Value>>>);
 
 impl Report for LastOutput {
-    fn read(&mut self, event: &Event, _: &Console) {
+    fn on_event(&mut self, event: &Event, _: &Console) {
         if let Event::StepFinished(StepReport { outcome: StepOutcome::Passed { output }, .. }) = event {
             lock(&self.0).clone_from(output);
         }

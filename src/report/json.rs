@@ -135,6 +135,7 @@ pub fn diagnostic_json(diagnostic: &Diagnostic) -> Json {
     let span = &diagnostic.span;
     json!({
         "severity": if diagnostic.is_error() { "error" } else { "warning" },
+        "code": diagnostic.code,
         "message": with_notes(&diagnostic.masked()),
         "file": span.file(),
         "line": span.start.line,

@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
-use super::markup::Text;
+use super::markup::Escaped;
 use super::snippet;
 use super::transcript::{Run, StepRecord, Transcript, Verdict};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::RunStatus;
 
-pub fn junit(transcript: &Transcript) -> String {
+pub fn junit_report(transcript: &Transcript) -> String {
     let summary = &transcript.summary;
     // A run that went wrong outside any step must not look green.
     let interrupted = (summary.status == RunStatus::Interrupted)
@@ -32,7 +32,7 @@ pub fn junit(transcript: &Transcript) -> String {
         )
         .ok();
         for error in errors {
-            let (message, text) = (Text(&error.message), Text(snippet::plain(error)));
+            let (message, text) = (Escaped(&error.message), Escaped(snippet::plain(error)));
             writeln!(xml, r#"    <testcase name="{message}" classname="ocarina"><error message="{message}">{text}</error></testcase>"#).ok();
         }
         xml.push_str("  </testsuite>\n");
@@ -46,8 +46,8 @@ fn suite(run: &Run) -> String {
     format!(
         "  <testsuite name=\"{}\" file=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.3}\" timestamp=\"{}\">\n\
          {cases}  </testsuite>\n",
-        Text(run.name()),
-        Text(&run.file),
+        Escaped(run.name()),
+        Escaped(&run.file),
         summary.total(),
         summary.failed,
         summary.skipped,
@@ -58,23 +58,23 @@ fn suite(run: &Run) -> String {
 
 fn case(run: &Run, record: &StepRecord) -> String {
     let explained =
-        |diagnostics: &[Diagnostic]| Text(diagnostics.iter().map(snippet::plain).collect::<String>());
+        |diagnostics: &[Diagnostic]| Escaped(diagnostics.iter().map(snippet::plain).collect::<String>());
     let inside = match &record.verdict {
         Verdict::Passed => String::new(),
-        Verdict::Skipped(reason) => format!(r#"<skipped message="{}"/>"#, Text(reason)),
+        Verdict::Skipped(reason) => format!(r#"<skipped message="{}"/>"#, Escaped(reason)),
         Verdict::Failed(diagnostics, Some(how)) => {
             format!("<system-out>This failure was {how}.\n{}</system-out>", explained(diagnostics))
         }
         Verdict::Failed(diagnostics, None) => {
             let first = diagnostics.first().map_or("", |first| &first.message);
-            format!(r#"<failure message="{}">{}</failure>"#, Text(first), explained(diagnostics))
+            format!(r#"<failure message="{}">{}</failure>"#, Escaped(first), explained(diagnostics))
         }
     };
     format!(
         "    <testcase name=\"{}\" classname=\"{}\" file=\"{}\" line=\"{}\" time=\"{:.3}\">{inside}</testcase>\n",
-        Text(run.labelled(&record.step.name)),
-        Text(&run.title),
-        Text(record.step.span.file()),
+        Escaped(run.labelled(&record.step.name)),
+        Escaped(&run.title),
+        Escaped(record.step.span.file()),
         record.step.span.start.line,
         record.duration.as_secs_f64(),
     )

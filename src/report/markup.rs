@@ -3,9 +3,9 @@ use std::fmt::{self, Write};
 use super::printable::printable;
 
 /// Text that stays text in XML and in HTML, inside an attribute too.
-pub struct Text<T>(pub T);
+pub struct Escaped<T>(pub T);
 
-impl<T: AsRef<str>> fmt::Display for Text<T> {
+impl<T: AsRef<str>> fmt::Display for Escaped<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         printable(self.0.as_ref()).chars().try_for_each(|character| match character {
             '<' => formatter.write_str("&lt;"),

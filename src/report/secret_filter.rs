@@ -19,7 +19,7 @@ impl SecretFilter {
         Self { reports, held: None }
     }
 
-    pub fn read(&mut self, event: &Event, console: &Console) {
+    pub fn on_event(&mut self, event: &Event, console: &Console) {
         match (event, &mut self.held) {
             (Event::StepStarted { sets_secret: true, .. }, None) => self.held = Some(Vec::new()),
             (Event::Server { key, activity: ServerActivity::Frame(direction, frame) }, Some(held)) => {
@@ -33,12 +33,13 @@ impl SecretFilter {
                     let activity = &direction.map_or(ServerActivity::Stderr(&text), |direction| {
                         ServerActivity::Frame(direction, &text)
                     });
-                    self.read(&Event::Server { key: &key, activity }, console);
+                    self.on_event(&Event::Server { key: &key, activity }, console);
                 }
             }
             _ => {}
         }
-        let mut pass = |event: &Event| self.reports.iter_mut().for_each(|report| report.read(event, console));
+        let mut pass =
+            |event: &Event| self.reports.iter_mut().for_each(|report| report.on_event(event, console));
         match *event {
             _ if !secrets::any() => pass(event),
             Event::Diagnostic(diagnostic) => pass(&Event::Diagnostic(&diagnostic.masked())),

@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::style::elapsed;
+use super::style::format_duration;
 use crate::base::sync::lock;
 
 /// A quicker step would only flicker.
@@ -68,7 +68,7 @@ impl Spinner {
         };
         let bar = bar.get_or_insert_with(|| ProgressBar::new_spinner().with_style(style()));
         let detail = detail.as_ref().map(|detail| format!(" · {detail}")).unwrap_or_default();
-        bar.set_message(format!("{name} {}{detail}", elapsed(since.elapsed())));
+        bar.set_message(format!("{name} {}{detail}", format_duration(since.elapsed())));
         bar.tick();
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::printable::{one_line, printable};
-use super::style::{DIM, YELLOW, elapsed};
+use super::style::{DIM, YELLOW, format_duration};
 use super::{Console, Report, Verbosity, snippet};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::Event;
@@ -72,7 +72,7 @@ impl StderrReport {
 }
 
 impl Report for StderrReport {
-    fn read(&mut self, event: &Event, console: &Console) {
+    fn on_event(&mut self, event: &Event, console: &Console) {
         match (event, console.spinner.as_ref().filter(|_| self.verbosity != Verbosity::Quiet)) {
             (Event::Diagnostic(diagnostic), _) => self.diagnostic(diagnostic, console),
             (Event::Server { key, activity }, _) => self.server(key, activity, console),
@@ -88,7 +88,7 @@ impl Report for StderrReport {
             (Event::StepStarted { name, .. }, Some(spinner)) => spinner.begin(one_line(name)),
             (Event::Waiting(detail), Some(spinner)) => spinner.detail(detail.map(one_line)),
             (Event::Retrying { attempt, delay, .. }, Some(spinner)) => {
-                spinner.detail(Some(format!("attempt {} after {}", attempt + 1, elapsed(*delay))));
+                spinner.detail(Some(format!("attempt {} after {}", attempt + 1, format_duration(*delay))));
             }
             (Event::StepFinished(_) | Event::RunFinished(_), Some(spinner)) => spinner.end(),
             _ => {}

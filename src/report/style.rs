@@ -9,7 +9,7 @@ pub const RED: Style = AnsiColor::BrightRed.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 
-pub fn elapsed(duration: Duration) -> String {
+pub fn format_duration(duration: Duration) -> String {
     match duration.as_millis() {
         0 => "<1 ms".to_owned(),
         millis @ 1..1000 => format!("{millis} ms"),
@@ -19,6 +19,6 @@ pub fn elapsed(duration: Duration) -> String {
 }
 
 /// Such as "1 tool" and "2 tools".
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn pluralize(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

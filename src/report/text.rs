@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::printable::{one_line, preview};
 use super::stderr::log_lines;
-use super::style::{BOLD, DIM, GREEN, RED, YELLOW, elapsed};
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, format_duration};
 use super::{Console, Report, Verbosity, snippet};
 use crate::base::value::Value;
 use crate::engine::{Event, FailureHandling, RunStatus, RunSummary, SkipReason, StepOutcome, StepReport};
@@ -85,8 +85,11 @@ impl TextReport {
         } else {
             String::new()
         };
-        let details =
-            format!("{DIM}{action} {}{attempts}{}{DIM:#}", elapsed(report.execution.duration), self.progress);
+        let details = format!(
+            "{DIM}{action} {}{attempts}{}{DIM:#}",
+            format_duration(report.execution.duration),
+            self.progress
+        );
         match &report.outcome {
             StepOutcome::Passed { output } => {
                 let output =
@@ -163,13 +166,13 @@ impl TextReport {
             None if self.is_dry_run && summary.status == RunStatus::Passed => {
                 format!("{gap}{BOLD}dry run{BOLD:#}: nothing was started or called\n")
             }
-            None => format!("{left_out}{failures}{gap}{}\n", tally(summary)),
+            None => format!("{left_out}{failures}{gap}{}\n", summary_line(summary)),
         });
     }
 }
 
 /// Such as "3 passed, 1 failed in 12 ms".
-pub fn tally(summary: &RunSummary) -> String {
+pub fn summary_line(summary: &RunSummary) -> String {
     let style = if summary.status == RunStatus::Passed { GREEN } else { BOLD };
     let mut tally = format!("{style}{} passed{style:#}", summary.passed);
     for (count, word, style) in [
@@ -186,15 +189,15 @@ pub fn tally(summary: &RunSummary) -> String {
     } else {
         String::new()
     };
-    format!("{interrupted}{tally} {DIM}in {}{DIM:#}", elapsed(summary.duration))
+    format!("{interrupted}{tally} {DIM}in {}{DIM:#}", format_duration(summary.duration))
 }
 
-pub fn plain_tally(summary: &RunSummary) -> String {
-    anstream::adapter::strip_str(&tally(summary)).to_string()
+pub fn plain_summary_line(summary: &RunSummary) -> String {
+    anstream::adapter::strip_str(&summary_line(summary)).to_string()
 }
 
 impl Report for TextReport {
-    fn read(&mut self, event: &Event, console: &Console) {
+    fn on_event(&mut self, event: &Event, console: &Console) {
         match event {
             Event::RunStarted { title, description, row, .. } => {
                 let title = one_line(title);

@@ -138,12 +138,12 @@ pub struct Transcriber {
 }
 
 impl Transcriber {
-    pub fn new(transcript: &Arc<Mutex<Transcript>>, with_details: bool) -> Self {
-        Self {
-            transcript: transcript.clone(),
-            detail_bytes_left: with_details.then_some(MOST_DETAIL_BYTES),
-            log: String::new(),
-        }
+    pub fn with_details(transcript: &Arc<Mutex<Transcript>>) -> Self {
+        Self { detail_bytes_left: Some(MOST_DETAIL_BYTES), ..Self::new(transcript) }
+    }
+
+    pub fn new(transcript: &Arc<Mutex<Transcript>>) -> Self {
+        Self { transcript: transcript.clone(), detail_bytes_left: None, log: String::new() }
     }
 
     fn record(&mut self, StepReport { step, outcome, execution, .. }: &StepReport) -> StepRecord {
@@ -188,7 +188,7 @@ impl Transcriber {
 }
 
 impl Report for Transcriber {
-    fn read(&mut self, event: &Event, _: &Console) {
+    fn on_event(&mut self, event: &Event, _: &Console) {
         let shared = self.transcript.clone();
         let transcript = &mut *lock(&shared);
         match (event, transcript.runs.last_mut()) {

@@ -43,8 +43,11 @@ pub enum Plugin {
 
 impl Plugin {
     pub async fn run(self, console: &Arc<Console>) -> RunStatus {
-        let events =
-            report::events(console, OutputOptions::USUAL, vec![Box::new(TextReport::new(Verbosity::Normal))]);
+        let events = report::event_sink(
+            console,
+            OutputOptions::default(),
+            vec![Box::new(TextReport::new(Verbosity::Normal))],
+        );
         let workshop = Workshop {
             console,
             sandbox: super::setup::sandbox(&events),

@@ -25,11 +25,11 @@ impl Test {
     pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
         let (is_json, transcript) = (self.format.output == Output::Json, Arc::default());
         let report: Box<dyn Report> = if is_json {
-            Box::new(Transcriber::new(&transcript, false))
+            Box::new(Transcriber::new(&transcript))
         } else {
             Box::new(TextReport::new(Verbosity::Normal))
         };
-        let events = report::events(workshop.console, OutputOptions::USUAL, vec![report]);
+        let events = report::event_sink(workshop.console, OutputOptions::default(), vec![report]);
         let registry = workshop.one(&self.target).await?;
         if registry.provisions().all(|provision| provision.examples.is_empty()) {
             return Err(Diagnostic::error(

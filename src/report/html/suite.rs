@@ -2,17 +2,17 @@
 
 use std::fmt::Write;
 
-use super::page;
+use super::html_page;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::{Coverage, CoverageLevel, RunStatus};
 use crate::report::coverage::coverage_line;
-use crate::report::markup::Text;
+use crate::report::markup::Escaped;
 use crate::report::snippet::marked_line;
-use crate::report::style::elapsed;
-use crate::report::text::plain_tally;
+use crate::report::style::format_duration;
+use crate::report::text::plain_summary_line;
 use crate::report::transcript::{Details, Run, StepRecord, Transcript, Verdict};
 
-pub fn html(transcript: &Transcript) -> String {
+pub fn html_report(transcript: &Transcript) -> String {
     let summary = &transcript.summary;
     let verdict = match summary.status {
         RunStatus::Passed => "Passed",
@@ -25,7 +25,7 @@ pub fn html(transcript: &Transcript) -> String {
     let mut body = format!(
         "<header class=\"{}\"><h1>♪ <span class=\"tone\">{verdict}</span></h1><p>{}<span class=\"faint\">{}</span></p></header>\n",
         tone(summary.status),
-        Text(plain_tally(summary)),
+        Escaped(plain_summary_line(summary)),
         started.unwrap_or_default(),
     );
     let mut section = |heading: &str, content: String| {
@@ -37,7 +37,7 @@ pub fn html(transcript: &Transcript) -> String {
         format!("<div class=\"card {tone}\">{}</div>\n", explanation(diagnostic, false))
     };
     let failure = |(run, record): (&Run, &StepRecord)| {
-        let (name, of, inside) = (Text(&record.step.name), Text(run.name()), inside(record));
+        let (name, of, inside) = (Escaped(&record.step.name), Escaped(run.name()), inside(record));
         format!(
             "<details class=\"card failed\" open><summary>{name} <span class=\"faint\">in {of}</span></summary>{inside}</details>\n"
         )
@@ -56,7 +56,7 @@ pub fn html(transcript: &Transcript) -> String {
     runs.sort_by_key(|run| run.summary.status == RunStatus::Passed);
     section("Timeline", runs.iter().map(|run| timeline(run, runs.len() <= 3)).collect());
     section("Coverage", transcript.coverage.iter().map(coverage).collect());
-    page(&format!("{verdict} · Ocarina"), &body)
+    html_page(&format!("{verdict} · Ocarina"), &body)
 }
 
 fn tone(status: RunStatus) -> &'static str {
@@ -68,10 +68,10 @@ fn timeline(run: &Run, is_one_of_few: bool) -> String {
     let mut html = format!(
         "<details class=\"card {}\"{open}><summary>{} <span class=\"faint\">{}</span></summary>\n",
         tone(run.summary.status),
-        Text(run.name()),
-        Text(plain_tally(&run.summary)),
+        Escaped(run.name()),
+        Escaped(plain_summary_line(&run.summary)),
     );
-    html.extend(run.description.iter().map(|text| format!("<p class=\"faint\">{}</p>\n", Text(text))));
+    html.extend(run.description.iter().map(|text| format!("<p class=\"faint\">{}</p>\n", Escaped(text))));
     let percent = |time: std::time::Duration| {
         (time.as_secs_f64() * 100.0 / run.summary.duration.as_secs_f64().max(1e-6)).min(100.0)
     };
@@ -90,21 +90,21 @@ fn timeline(run: &Run, is_one_of_few: bool) -> String {
                     "<i style=\"left:{start:.2}%;width:{:.2}%\"></i>",
                     percent(record.duration).min(100.0 - start)
                 ),
-                elapsed(record.duration),
+                format_duration(record.duration),
             ),
         };
         let action = record
             .step
             .action
             .as_ref()
-            .map(|action| format!(" <span class=\"faint\">{}</span>", Text(action)));
+            .map(|action| format!(" <span class=\"faint\">{}</span>", Escaped(action)));
         writeln!(
             html,
             "<details class=\"step {tone}\"><summary><span class=\"tone\" role=\"img\" aria-label=\"{tone}\">{mark}</span><span>{}{}</span>\
              <span class=\"track\">{bar}</span><span class=\"time\">{}</span></summary><div>{}</div></details>",
-            Text(&record.step.name),
+            Escaped(&record.step.name),
             action.unwrap_or_default(),
-            Text(time),
+            Escaped(time),
             inside(record),
         )
         .ok();
@@ -115,7 +115,7 @@ fn timeline(run: &Run, is_one_of_few: bool) -> String {
         writeln!(
             html,
             "<p class=\"faint\">{} of this was outside the steps, such as for a server's start.</p>",
-            elapsed(starting)
+            format_duration(starting)
         )
         .ok();
     }
@@ -125,8 +125,8 @@ fn timeline(run: &Run, is_one_of_few: bool) -> String {
 fn inside(record: &StepRecord) -> String {
     let has_details = record.details.as_ref().is_some_and(|details| details.received.is_some());
     let mut html = match &record.verdict {
-        Verdict::Passed => format!("<p class=\"faint\">{}</p>", Text(record.step.span.place())),
-        Verdict::Skipped(reason) => format!("<p>{}</p>", Text(reason)),
+        Verdict::Passed => format!("<p class=\"faint\">{}</p>", Escaped(record.step.span.place())),
+        Verdict::Skipped(reason) => format!("<p>{}</p>", Escaped(reason)),
         Verdict::Failed(diagnostics, handled) => {
             let handled = handled.map(|how| format!("<p class=\"faint\">This failure was {how}.</p>"));
             handled
@@ -147,14 +147,14 @@ fn inside(record: &StepRecord) -> String {
         ("received", received.as_ref()),
         ("log", Some(log).filter(|log| !log.is_empty())),
     ] {
-        html.extend(text.map(|text| format!("<h4>{heading}</h4><pre>{}</pre>", Text(text))));
+        html.extend(text.map(|text| format!("<h4>{heading}</h4><pre>{}</pre>", Escaped(text))));
     }
     for (media_type, data) in images {
         write!(
             html,
             "<h4>image</h4><img alt=\"An image from the server\" src=\"data:{};base64,{}\">",
-            Text(media_type),
-            Text(data)
+            Escaped(media_type),
+            Escaped(data)
         )
         .ok();
     }
@@ -163,14 +163,14 @@ fn inside(record: &StepRecord) -> String {
 
 /// With `has_details`, what was sent and received is shown after it.
 fn explanation(diagnostic: &Diagnostic, has_details: bool) -> String {
-    let mut html = format!("<p class=\"tone\">{}</p>", Text(&diagnostic.message));
+    let mut html = format!("<p class=\"tone\">{}</p>", Escaped(&diagnostic.message));
     if let Some([before, marked, after]) = marked_line(&diagnostic.span) {
-        let (place, before) = (Text(diagnostic.span.place()), Text(before.trim_start()));
+        let (place, before) = (Escaped(diagnostic.span.place()), Escaped(before.trim_start()));
         write!(
             html,
             "<p class=\"faint\">{place}</p><pre>{before}<mark>{}</mark>{}</pre>",
-            Text(marked),
-            Text(after)
+            Escaped(marked),
+            Escaped(after)
         )
         .ok();
     }
@@ -178,17 +178,17 @@ fn explanation(diagnostic: &Diagnostic, has_details: bool) -> String {
         diagnostic.notes.iter().filter(|note| !(has_details && matches!(note.label, "sent" | "received")))
     {
         let line = |line: &str| match line.chars().next() {
-            Some('+') => format!("<span class=\"added\">{}</span>", Text(line)),
-            Some('-') => format!("<span class=\"removed\">{}</span>", Text(line)),
-            _ => format!("<span>{}</span>", Text(line)),
+            Some('+') => format!("<span class=\"added\">{}</span>", Escaped(line)),
+            Some('-') => format!("<span class=\"removed\">{}</span>", Escaped(line)),
+            _ => format!("<span>{}</span>", Escaped(line)),
         };
         let text = match note.text.split_once('\n') {
             Some((legend, lines)) if note.label == "diff" => format!(
                 "<span class=\"faint\">{}</span>{}",
-                Text(legend),
+                Escaped(legend),
                 lines.lines().map(line).collect::<String>()
             ),
-            _ => Text(&note.text).to_string(),
+            _ => Escaped(&note.text).to_string(),
         };
         write!(html, "<h4>{}</h4><pre>{text}</pre>", note.label).ok();
     }
@@ -204,13 +204,13 @@ fn coverage(coverage: &Coverage) -> String {
         };
         format!(
             "<span class=\"tool {tone}\" title=\"{tone}\"><span class=\"tone\">{mark}</span> {}</span>",
-            Text(name)
+            Escaped(name)
         )
     };
     let server = |(server, tools): (&String, &crate::engine::CoveredTools)| {
         format!(
             "<div class=\"card\"><p>{}</p>{}<p class=\"faint\">✓ called by a step with checks &emsp; · only called &emsp; – not called</p></div>\n",
-            Text(coverage_line(server, tools)),
+            Escaped(coverage_line(server, tools)),
             tools.0.iter().map(tool).collect::<String>()
         )
     };

@@ -11,6 +11,7 @@ use reqwest::header::CONTENT_TYPE;
 use serde_json::json;
 
 use super::transcript::Transcript;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::secrets;
 use crate::base::web;
@@ -19,7 +20,7 @@ use crate::base::web;
 const USUAL_TIMEOUT: Duration = Duration::from_secs(2);
 const SPANS_A_REQUEST: usize = 2000;
 
-pub struct Collector {
+pub struct OtlpExporter {
     url: Url,
     headers: Vec<(String, String)>,
     timeout: Duration,
@@ -28,9 +29,17 @@ pub struct Collector {
     parent: Option<String>,
 }
 
-impl Collector {
+impl OtlpExporter {
     /// The one that the standard variables name, if any. The error says why it cannot be used.
-    pub fn named_by(environment: &Environment) -> Result<Option<Self>, String> {
+    pub fn from_environment(environment: &Environment) -> Result<Option<Self>, Diagnostic> {
+        Self::named_by(environment).map_err(not_sent)
+    }
+
+    pub async fn export(&self, transcript: &Transcript) -> Result<(), Diagnostic> {
+        self.send(transcript).await.map_err(not_sent)
+    }
+
+    fn named_by(environment: &Environment) -> Result<Option<Self>, String> {
         let get =
             |name: &str| environment.get(&format!("OTEL_{name}")).filter(|value| !value.trim().is_empty());
         let setting = |name: &str| {
@@ -78,7 +87,7 @@ impl Collector {
     }
 
     /// It gives up at the first request that fails.
-    pub async fn send(&self, transcript: &Transcript) -> Result<(), String> {
+    async fn send(&self, transcript: &Transcript) -> Result<(), String> {
         let failed = |cause: String| format!("{}: {cause}", web::address(&self.url));
         let client = web::client_for(&self.url)
             .redirect(reqwest::redirect::Policy::none())
@@ -110,6 +119,10 @@ impl Collector {
         }
         Ok(())
     }
+}
+
+fn not_sent(cause: String) -> Diagnostic {
+    Diagnostic::warning(Code::TracesNotSent, format!("no traces were sent: {cause}"))
 }
 
 /// From `a=1,b=2`.

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use uuid::Uuid;
 
 use crate::engine::RunStatus;
-use crate::report::text::plain_tally;
+use crate::report::text::plain_summary_line;
 use crate::report::transcript::{Run, StepRecord, Verdict};
 
 const INTERNAL: u8 = 1;
@@ -27,7 +27,7 @@ pub fn of<'a>(run: &'a Run, parent: Option<&str>) -> impl Iterator<Item = Json> 
     root["attributes"] = json!([attribute("code.file.path", &run.file)]);
     root["status"] = match run.summary.status {
         RunStatus::Passed => json!({ "code": OK }),
-        _ => json!({ "code": ERROR, "message": plain_tally(&run.summary) }),
+        _ => json!({ "code": ERROR, "message": plain_summary_line(&run.summary) }),
     };
     let id = root["spanId"].as_str().unwrap_or_default().to_owned();
     [root].into_iter().chain(run.steps.iter().map(move |record| of_step(record, &trace, &id)))

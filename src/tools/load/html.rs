@@ -1,48 +1,50 @@
 use std::fmt::Write;
 
-use super::results::{HEADINGS, Results};
-use super::stats::Tally;
-use crate::report::{Text, page};
+use super::results::{HEADINGS, LoadResults};
+use super::stats::Samples;
+use crate::report::{Escaped, html_page};
 
 const WIDTH: f64 = 900.0;
 const HEIGHT: f64 = 200.0;
 
 /// Its name, its colour, and its value in a stretch of so many seconds.
-type Series = (&'static str, &'static str, fn(&Tally, f64) -> Option<f64>);
+type Series = (&'static str, &'static str, fn(&Samples, f64) -> Option<f64>);
 
-pub fn html(results: &Results) -> String {
-    let (tone, verdict) = match results.is_ok() {
+pub fn html_report(results: &LoadResults) -> String {
+    let (tone, verdict) = match results.passed() {
         true => ("passed", "Passed"),
         false => ("failed", if results.was_interrupted { "Interrupted" } else { "Failed" }),
     };
     let mut body = format!(
         "<header class=\"{tone}\"><h1>♪ <span class=\"tone\">{verdict}</span></h1><p>{}: {}</p></header>\n",
-        Text(&results.title),
-        Text(results.outline())
+        Escaped(&results.title),
+        Escaped(results.outline())
     );
     for verdict in &results.verdicts {
         let (tone, mark) = if verdict.ok { ("passed", "✓") } else { ("failed", "✗") };
         writeln!(
             body,
             "<p class=\"card {tone}\"><span class=\"tone\">{mark} {}</span> {}</p>",
-            Text(&verdict.threshold),
-            Text(&verdict.actual)
+            Escaped(&verdict.threshold),
+            Escaped(&verdict.actual)
         )
         .ok();
     }
-    body.extend(results.missed().map(|missed| format!("<p class=\"card handled\">{}</p>\n", Text(missed))));
+    body.extend(
+        results.missed().map(|missed| format!("<p class=\"card handled\">{}</p>\n", Escaped(missed))),
+    );
     body.extend((!results.stats.messages.is_empty()).then_some("<h2>Failures</h2>\n"));
     body.extend(
         results
             .stats
             .messages
             .iter()
-            .map(|(message, count)| format!("<p class=\"card failed\">{count} × {}</p>\n", Text(message))),
+            .map(|(message, count)| format!("<p class=\"card failed\">{count} × {}</p>\n", Escaped(message))),
     );
     let cells = |tag: &str, cells: &[&str]| {
         format!(
             "<tr>{}</tr>\n",
-            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", Text(cell))).collect::<String>()
+            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", Escaped(cell))).collect::<String>()
         )
     };
     let rows: String = results.rows().map(|row| cells("td", &row.each_ref().map(String::as_str))).collect();
@@ -59,15 +61,15 @@ pub fn html(results: &Results) -> String {
         ("p99", "wary", |tally, _| (!tally.times.is_empty()).then(|| tally.percentile(99.0))),
     ];
     let throughput: [Series; 2] = [
-        ("all", "accent", |tally, seconds| Some(tally.times.len() as f64 / seconds)),
+        ("all", "accent", |tally, seconds| Some(tally.count() as f64 / seconds)),
         ("failed", "bad", |tally, seconds| Some(tally.errors as f64 / seconds)),
     ];
     body += &chart("Latency of the whole rondo, in ms", &latency, results);
     body += &chart("Throughput, in iterations a second", &throughput, results);
-    page(&format!("{verdict} · Ocarina load"), &body)
+    html_page(&format!("{verdict} · Ocarina load"), &body)
 }
 
-fn chart(title: &str, series: &[Series], results: &Results) -> String {
+fn chart(title: &str, series: &[Series], results: &LoadResults) -> String {
     let (end, whole) = (results.stats.elapsed.as_secs_f64().max(1e-6), results.stats.slice.as_secs_f64());
     let points = |(_, _, value): &Series| -> Vec<(f64, f64)> {
         // The last sliver of a run has too few iterations to say anything.

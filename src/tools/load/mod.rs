@@ -12,10 +12,10 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use tokio::time::{Instant, sleep_until};
 
-pub use self::html::html;
-pub use self::results::Results;
-use self::stats::Listener;
-pub use self::stats::Stats;
+pub use self::html::html_report;
+pub use self::results::LoadResults;
+pub use self::stats::LoadStats;
+use self::stats::StatsCollector;
 pub use self::threshold::Threshold;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::secrets;
@@ -34,7 +34,7 @@ pub struct Load<'a> {
     pub rate: Option<f64>,
     pub console: &'a Arc<Console>,
     pub detail: OutputOptions,
-    pub stats: Arc<Mutex<Stats>>,
+    pub stats: Arc<Mutex<LoadStats>>,
 }
 
 impl Load<'_> {
@@ -58,9 +58,8 @@ impl Load<'_> {
             ((rate * duration.as_secs_f64()).ceil() as u64).min(self.iterations.unwrap_or(u64::MAX))
         });
         // At a fixed rate the last iteration has its whole turn, however soon it ends.
-        let turns = self
-            .rate
-            .map(|rate| Duration::from_secs_f64(lock(&self.stats).iterations.times.len() as f64 / rate));
+        let turns =
+            self.rate.map(|rate| Duration::from_secs_f64(lock(&self.stats).iterations.count() as f64 / rate));
         let least = turns.unwrap_or_default().min(self.duration.unwrap_or(Duration::MAX));
         lock(&self.stats).end(least, due.filter(|_| !pattern.stage.interrupt.is_cancelled()));
         futures::future::join_all(users.into_iter().map(Engine::close)).await;
@@ -77,9 +76,9 @@ impl Load<'_> {
         let verbosity =
             if self.detail.verbosity == Verbosity::Verbose { Verbosity::Verbose } else { Verbosity::Quiet };
         let (detail, lateness) = (OutputOptions { verbosity, ..self.detail }, Arc::default());
-        let listener = Listener::new(&self.stats, &lateness);
+        let listener = StatsCollector::new(&self.stats, &lateness);
         let (events, sandbox) =
-            (report::events(self.console, detail, vec![Box::new(listener)]), Sandbox::new(|_| {}));
+            (report::event_sink(self.console, detail, vec![Box::new(listener)]), Sandbox::new(|_| {}));
         let stage = Stage { events: &events, sandbox: &sandbox, ..servers.stage };
         let end = self.duration.map(|duration| started + duration);
         loop {

@@ -2,41 +2,45 @@
 
 use serde_json::{Value as Json, json};
 
-use super::stats::{Stats, Tally};
-use super::threshold::{Threshold, Verdict};
-use crate::report::{BOLD, GREEN, RED, YELLOW, counted, elapsed, one_line, table};
+use super::stats::{LoadStats, Samples};
+use super::threshold::{Threshold, ThresholdResult};
+use crate::report::{BOLD, GREEN, RED, YELLOW, format_duration, one_line, pluralize, table};
 
 pub(super) const HEADINGS: [&str; 9] =
     ["STEP", "COUNT", "PER S", "ERRORS", "p50", "p90", "p95", "p99", "MAX"];
 const PERCENTILES: [(&str, f64); 5] =
     [("p50", 50.0), ("p90", 90.0), ("p95", 95.0), ("p99", 99.0), ("max", 100.0)];
 
-pub struct Results<'a> {
+pub struct LoadResults<'a> {
     pub title: String,
     pub users: usize,
-    pub(super) stats: &'a Stats,
-    pub(super) verdicts: Vec<Verdict>,
+    pub(super) stats: &'a LoadStats,
+    pub(super) verdicts: Vec<ThresholdResult>,
     pub(super) was_interrupted: bool,
 }
 
-impl<'a> Results<'a> {
+impl<'a> LoadResults<'a> {
     pub fn new(
         title: String,
         users: usize,
-        stats: &'a Stats,
+        stats: &'a LoadStats,
         thresholds: &[Threshold],
         was_interrupted: bool,
     ) -> Self {
         Self { title, users, stats, verdicts: Threshold::judge_all(thresholds, stats), was_interrupted }
     }
 
-    pub fn is_ok(&self) -> bool {
+    pub fn passed(&self) -> bool {
         !self.was_interrupted && self.verdicts.iter().all(|verdict| verdict.ok)
     }
 
     pub(super) fn outline(&self) -> String {
-        let iterations = counted(self.stats.iterations.times.len() as usize, "iteration");
-        format!("{iterations} by {} in {}", counted(self.users, "virtual user"), elapsed(self.stats.elapsed))
+        let iterations = pluralize(self.stats.iterations.count() as usize, "iteration");
+        format!(
+            "{iterations} by {} in {}",
+            pluralize(self.users, "virtual user"),
+            format_duration(self.stats.elapsed)
+        )
     }
 
     pub(super) fn missed(&self) -> Option<String> {
@@ -51,7 +55,7 @@ impl<'a> Results<'a> {
             let rate = format!("{:.1}", self.stats.per_second(tally));
             [
                 name.to_owned(),
-                tally.times.len().to_string(),
+                tally.count().to_string(),
                 rate,
                 tally.errors.to_string(),
                 p50,
@@ -74,7 +78,7 @@ impl<'a> Results<'a> {
             self.stats.messages.iter().map(|(message, count)| format!("{count} × {}\n", one_line(message))),
         );
         text.extend(self.missed().map(|missed| format!("{YELLOW}!{YELLOW:#} {missed}\n")));
-        for Verdict { threshold, ok, actual } in &self.verdicts {
+        for ThresholdResult { threshold, ok, actual } in &self.verdicts {
             let mark = if *ok { format!("{GREEN}✓{GREEN:#}") } else { format!("{RED}✗{RED:#}") };
             text += &format!("{mark} {}: {}\n", one_line(threshold), one_line(actual));
         }
@@ -83,8 +87,8 @@ impl<'a> Results<'a> {
 
     pub fn json(&self) -> Json {
         let stats = self.stats;
-        let figures = |tally: &Tally, seconds: f64| {
-            let mut figures = json!({ "count": tally.times.len(), "errors": tally.errors, "throughput": tally.times.len() as f64 / seconds.max(1e-6) });
+        let figures = |tally: &Samples, seconds: f64| {
+            let mut figures = json!({ "count": tally.count(), "errors": tally.errors, "throughput": tally.count() as f64 / seconds.max(1e-6) });
             PERCENTILES.iter().for_each(|(name, percent)| {
                 figures[format!("{name}_ms")] = tally.percentile(*percent).into()
             });
@@ -102,7 +106,7 @@ impl<'a> Results<'a> {
             entry
         });
         json!({
-            "ok": self.is_ok(),
+            "ok": self.passed(),
             "vus": self.users,
             "duration_ms": stats.elapsed.as_millis() as u64,
             "missed": stats.missed,
@@ -115,7 +119,7 @@ impl<'a> Results<'a> {
     }
 
     /// The start and the length of each in seconds. The last may have been cut short.
-    pub(super) fn slices(&self) -> impl Iterator<Item = (f64, f64, &Tally)> {
+    pub(super) fn slices(&self) -> impl Iterator<Item = (f64, f64, &Samples)> {
         let (length, end) = (self.stats.slice.as_secs_f64(), self.stats.elapsed.as_secs_f64());
         self.stats.slices.iter().enumerate().map(move |(index, tally)| {
             (index as f64 * length, length.min(end - index as f64 * length), tally)

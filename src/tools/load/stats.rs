@@ -19,7 +19,7 @@ const FIRST_SLICE: Duration = Duration::from_millis(100);
 const MOST_MESSAGES: usize = 10;
 
 /// Times are in microseconds.
-pub struct Tally {
+pub struct Samples {
     pub times: Histogram<u64>,
     pub errors: u64,
 }
@@ -28,13 +28,13 @@ pub struct StepStats {
     pub name: String,
     /// It talks to a server, where a `sleep` or a `set` does not.
     pub is_call: bool,
-    pub tally: Tally,
+    pub tally: Samples,
 }
 
-pub struct Stats {
+pub struct LoadStats {
     started: Option<Instant>,
     pub elapsed: Duration,
-    pub iterations: Tally,
+    pub iterations: Samples,
     /// Whether the rondo has any, be they run or not.
     pub has_calls: bool,
     /// Iterations that were due at the given rate, and for which no user was free in time.
@@ -42,13 +42,13 @@ pub struct Stats {
     /// In the order of the rondo. The items of a loop count as one step.
     pub steps: IndexMap<Span, StepStats>,
     /// The iterations that ended in each stretch of time. When there are too many, each two become one.
-    pub slices: Vec<Tally>,
+    pub slices: Vec<Samples>,
     pub slice: Duration,
     /// The first few different failures, with how often each came.
     pub messages: IndexMap<String, u64>,
 }
 
-impl Tally {
+impl Samples {
     fn new(significant_figures: u8) -> Self {
         Self { times: Histogram::new(significant_figures).expect("it takes up to five"), errors: 0 }
     }
@@ -58,13 +58,17 @@ impl Tally {
         self.errors += u64::from(has_failed);
     }
 
+    pub fn count(&self) -> u64 {
+        self.times.len()
+    }
+
     /// In milliseconds.
     pub fn percentile(&self, percent: f64) -> f64 {
         self.times.value_at_percentile(percent) as f64 / 1000.0
     }
 }
 
-impl Stats {
+impl LoadStats {
     pub fn of(rondo: &Rondo) -> Self {
         let steps = rondo.all_steps().into_iter().map(|placed| {
             let action = match &placed.step.action {
@@ -77,12 +81,12 @@ impl Stats {
             };
             let name =
                 mask(&placed.step.name.as_ref().map_or(action, |name| name.written_text())).into_owned();
-            (placed.step.span.clone(), StepStats { name, is_call: false, tally: Tally::new(3) })
+            (placed.step.span.clone(), StepStats { name, is_call: false, tally: Samples::new(3) })
         });
         Self {
             started: None,
             elapsed: Duration::ZERO,
-            iterations: Tally::new(3),
+            iterations: Samples::new(3),
             has_calls: rondo.all_steps().iter().any(|placed| matches!(placed.step.action, Action::Call(_))),
             missed: 0,
             steps: steps.collect(),
@@ -106,12 +110,12 @@ impl Stats {
 
     pub(super) fn end(&mut self, least: Duration, due: Option<u64>) {
         self.elapsed = self.running_for().unwrap_or_default().max(least);
-        self.missed = due.unwrap_or(0).saturating_sub(self.iterations.times.len());
+        self.missed = due.unwrap_or(0).saturating_sub(self.iterations.count());
         self.steps.retain(|_, step| !step.tally.times.is_empty());
     }
 
-    pub fn per_second(&self, tally: &Tally) -> f64 {
-        tally.times.len() as f64 / self.elapsed.as_secs_f64().max(1e-6)
+    pub fn per_second(&self, tally: &Samples) -> f64 {
+        tally.count() as f64 / self.elapsed.as_secs_f64().max(1e-6)
     }
 
     pub(super) fn add_iteration(&mut self, time: Duration, has_failed: bool) {
@@ -129,7 +133,7 @@ impl Stats {
             self.slice *= 2;
         }
         let index = now.div_duration_f64(self.slice) as usize;
-        self.slices.resize_with(self.slices.len().max(index + 1), || Tally::new(2));
+        self.slices.resize_with(self.slices.len().max(index + 1), || Samples::new(2));
         self.slices[index].add(time, has_failed);
     }
 
@@ -150,22 +154,22 @@ impl Stats {
 }
 
 /// Hears one user's steps.
-pub(super) struct Listener {
-    stats: Arc<Mutex<Stats>>,
+pub(super) struct StatsCollector {
+    stats: Arc<Mutex<LoadStats>>,
     /// How long after its due time the iteration began. Its first call bears that.
     lateness: Arc<Mutex<Duration>>,
     /// A failure counts once the iteration has ended and nothing has rescued it.
     failures: IndexMap<usize, (Span, String)>,
 }
 
-impl Listener {
-    pub fn new(stats: &Arc<Mutex<Stats>>, lateness: &Arc<Mutex<Duration>>) -> Self {
+impl StatsCollector {
+    pub fn new(stats: &Arc<Mutex<LoadStats>>, lateness: &Arc<Mutex<Duration>>) -> Self {
         Self { stats: stats.clone(), lateness: lateness.clone(), failures: IndexMap::new() }
     }
 }
 
-impl Report for Listener {
-    fn read(&mut self, event: &Event, _: &Console) {
+impl Report for StatsCollector {
+    fn on_event(&mut self, event: &Event, _: &Console) {
         match event {
             Event::StepFinished(StepReport { outcome: StepOutcome::Skipped(_), .. }) => {}
             Event::StepFinished(report) => {

@@ -2,7 +2,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::stats::Stats;
+use super::stats::LoadStats;
 use crate::base::value::parse_duration;
 
 #[derive(Clone)]
@@ -25,7 +25,7 @@ enum Metric {
 }
 
 #[derive(Serialize)]
-pub struct Verdict {
+pub struct ThresholdResult {
     pub threshold: String,
     pub ok: bool,
     pub actual: String,
@@ -81,7 +81,7 @@ impl FromStr for Threshold {
 
 impl Threshold {
     /// Unless one says how many errors will do, none will.
-    pub fn judge_all(thresholds: &[Self], stats: &Stats) -> Vec<Verdict> {
+    pub fn judge_all(thresholds: &[Self], stats: &LoadStats) -> Vec<ThresholdResult> {
         let allows_errors = thresholds
             .iter()
             .any(|threshold| matches!(threshold.metric, Metric::ErrorShare | Metric::ErrorCount));
@@ -103,8 +103,8 @@ impl Threshold {
         }
     }
 
-    fn judge(&self, stats: &Stats) -> Verdict {
-        let (all, failed) = (stats.iterations.times.len(), stats.iterations.errors);
+    fn judge(&self, stats: &LoadStats) -> ThresholdResult {
+        let (all, failed) = (stats.iterations.count(), stats.iterations.errors);
         let share = failed as f64 * 100.0 / all.max(1) as f64;
         let errors = format!("{failed} of {all} iterations failed ({share:.2}%)");
         let throughput = stats.per_second(&stats.iterations);
@@ -130,8 +130,10 @@ impl Threshold {
             }
         };
         match measured.filter(|_| all > 0 && !stats.steps.is_empty()) {
-            Some((value, actual)) => Verdict { threshold: self.text.clone(), ok: self.holds(value), actual },
-            None => Verdict {
+            Some((value, actual)) => {
+                ThresholdResult { threshold: self.text.clone(), ok: self.holds(value), actual }
+            }
+            None => ThresholdResult {
                 threshold: self.text.clone(),
                 ok: false,
                 actual: if stats.steps.is_empty() {

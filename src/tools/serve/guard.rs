@@ -8,7 +8,7 @@ use http::{HeaderMap, StatusCode, Uri};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-pub const LARGEST_BODY: usize = 4 << 20;
+pub const MAX_BODY_BYTES: usize = 4 << 20;
 
 pub struct Guard {
     pub token: Option<String>,
@@ -47,7 +47,7 @@ impl Guard {
         }
         let is_too_long = header(CONTENT_LENGTH)
             .and_then(|length| length.parse::<usize>().ok())
-            .is_some_and(|length| length > LARGEST_BODY);
+            .is_some_and(|length| length > MAX_BODY_BYTES);
         is_too_long.then_some((StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 4 MiB"))
     }
 }

@@ -9,7 +9,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
-use super::guard::LARGEST_BODY;
+use super::guard::MAX_BODY_BYTES;
 use super::http::HttpListener;
 use super::toolbox::Toolbox;
 
@@ -30,13 +30,13 @@ impl Toolbox {
         };
         // The door has checked Host and Origin, also for addresses that rmcp could not know of.
         let mut config = StreamableHttpServerConfig::default().disable_allowed_hosts();
-        (config.json_response, config.max_request_body_bytes) = (true, LARGEST_BODY);
+        (config.json_response, config.max_request_body_bytes) = (true, MAX_BODY_BYTES);
         let service = Arc::new(StreamableHttpService::new(
             move || Ok(Handler(self)),
             Arc::new(LocalSessionManager::default()),
             config,
         ));
-        door.admit(move |request| {
+        door.serve(move |request| {
             let service = service.clone();
             async move { service.handle(request).await }
         })

@@ -22,17 +22,17 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::either::Either;
 
-use super::guard::{Guard, LARGEST_BODY};
+use super::guard::{Guard, MAX_BODY_BYTES};
 
 const TIME_FOR_TLS: Duration = Duration::from_secs(10);
 const TIME_TO_DRAIN: Duration = Duration::from_secs(2);
 
-pub type Reply = Response<BoxBody<Bytes, Infallible>>;
+pub type HttpResponse = Response<BoxBody<Bytes, Infallible>>;
 
 #[derive(Clone, Copy)]
-pub struct Address(SocketAddr);
+pub struct ListenAddress(SocketAddr);
 
-impl FromStr for Address {
+impl FromStr for ListenAddress {
     type Err = &'static str;
 
     /// A port alone is on loopback.
@@ -45,7 +45,7 @@ impl FromStr for Address {
     }
 }
 
-pub struct Tls {
+pub struct TlsFiles {
     pub certificate: PathBuf,
     pub key: PathBuf,
 }
@@ -58,10 +58,10 @@ pub struct HttpListener {
 }
 
 impl HttpListener {
-    pub async fn open(
-        Address(address): Address,
+    pub async fn bind(
+        ListenAddress(address): ListenAddress,
         token: Option<String>,
-        tls: Option<Tls>,
+        tls: Option<TlsFiles>,
     ) -> anyhow::Result<Self> {
         let is_on_loopback = address.ip().is_loopback();
         anyhow::ensure!(
@@ -76,12 +76,12 @@ impl HttpListener {
     }
 
     /// Dropping the future stops new connections, and leaves those that there are.
-    pub async fn admit<F>(
+    pub async fn serve<F>(
         self,
         handle: impl Fn(Request<Incoming>) -> F + Clone + Send + Sync + 'static,
     ) -> Infallible
     where
-        F: Future<Output = Reply> + Send + 'static,
+        F: Future<Output = HttpResponse> + Send + 'static,
     {
         loop {
             match self.listener.accept().await {
@@ -102,7 +102,7 @@ async fn visit<F>(
     handle: impl Fn(Request<Incoming>) -> F,
 ) -> Option<()>
 where
-    F: Future<Output = Reply> + Send + 'static,
+    F: Future<Output = HttpResponse> + Send + 'static,
 {
     stream.set_nodelay(true).ok();
     let stream = match tls {
@@ -133,11 +133,11 @@ where
 
 /// A client that is still sending would see a reset connection, and not the refusal.
 async fn drain(body: Incoming) {
-    let mut body = http_body_util::Limited::new(body, 16 * LARGEST_BODY);
+    let mut body = http_body_util::Limited::new(body, 16 * MAX_BODY_BYTES);
     while let Some(Ok(_)) = body.frame().await {}
 }
 
-pub fn plain(status: StatusCode, text: &str) -> Reply {
+pub fn plain(status: StatusCode, text: &str) -> HttpResponse {
     let mut reply = Response::builder().status(status).header("content-type", "text/plain");
     if status == StatusCode::UNAUTHORIZED {
         reply = reply.header("www-authenticate", "Bearer");
@@ -145,7 +145,7 @@ pub fn plain(status: StatusCode, text: &str) -> Reply {
     reply.body(Full::from(text.to_owned()).boxed()).expect("its headers are valid")
 }
 
-impl Tls {
+impl TlsFiles {
     fn acceptor(&self) -> anyhow::Result<TlsAcceptor> {
         let chain: Vec<_> = CertificateDer::pem_file_iter(&self.certificate)
             .and_then(Iterator::collect)

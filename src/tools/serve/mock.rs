@@ -9,8 +9,8 @@ use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
-use super::guard::LARGEST_BODY;
-use super::http::{HttpListener, Reply, plain};
+use super::guard::MAX_BODY_BYTES;
+use super::http::{HttpListener, HttpResponse, plain};
 use crate::base::value::Value;
 use crate::mcp::{CassetteReader, HostLines, Message, RpcError, tell_host};
 
@@ -23,7 +23,7 @@ pub async fn mock_over_stdio(deck: &CassetteReader) {
 }
 
 pub async fn mock_over_http(deck: Arc<CassetteReader>, door: HttpListener) -> Infallible {
-    door.admit(move |request| answer(deck.clone(), request)).await
+    door.serve(move |request| answer(deck.clone(), request)).await
 }
 
 fn respond(deck: &CassetteReader, message: &Message, outbox: &UnboundedSender<Message>) {
@@ -39,11 +39,11 @@ fn respond(deck: &CassetteReader, message: &Message, outbox: &UnboundedSender<Me
     outbox.send(refusal).ok();
 }
 
-async fn answer(deck: Arc<CassetteReader>, request: Request<Incoming>) -> Reply {
+async fn answer(deck: Arc<CassetteReader>, request: Request<Incoming>) -> HttpResponse {
     if request.method() != Method::POST {
         return plain(StatusCode::METHOD_NOT_ALLOWED, "a cassette says nothing unasked");
     }
-    let Ok(body) = Limited::new(request.into_body(), LARGEST_BODY).collect().await else {
+    let Ok(body) = Limited::new(request.into_body(), MAX_BODY_BYTES).collect().await else {
         return plain(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 4 MiB");
     };
     let (outbox, mut said) = mpsc::unbounded_channel();

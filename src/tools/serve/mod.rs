@@ -8,7 +8,7 @@ mod pool;
 mod tool;
 mod toolbox;
 
-pub use self::http::{Address, HttpListener, Tls};
+pub use self::http::{HttpListener, ListenAddress, TlsFiles};
 pub use self::mock::{mock_over_http, mock_over_stdio};
 pub use self::tool::RondoTool;
 pub use self::toolbox::{Limits, Toolbox};

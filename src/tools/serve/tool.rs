@@ -14,7 +14,7 @@ use crate::base::sync::lock;
 use crate::base::value::{Value, ValueKind};
 use crate::engine::{Engine, Given, RunStatus, Stage};
 use crate::plugin::Sandbox;
-use crate::report::{self, Console, OutputOptions, Transcriber, Transcript, plain_tally};
+use crate::report::{self, Console, OutputOptions, Transcriber, Transcript, plain_summary_line};
 use crate::syntax::Param;
 
 pub struct RondoTool {
@@ -98,7 +98,7 @@ impl RondoTool {
         };
         let transcript: Arc<Mutex<Transcript>> = Arc::default();
         let events =
-            &report::events(&call.console, call.detail, vec![Box::new(Transcriber::new(&transcript, false))]);
+            &report::event_sink(&call.console, call.detail, vec![Box::new(Transcriber::new(&transcript))]);
         let stage = Stage {
             sandbox: &Sandbox::new(|_| {}),
             events,
@@ -120,7 +120,7 @@ impl RondoTool {
             transcript.failures().map(|(_, record)| format!("{}: {}", record.step.name, record.message()));
         match (finish.summary.status, &self.pool.pattern.rondo.returns, finish.returned) {
             (RunStatus::Passed, None, _) => {
-                CallToolResult::success(vec![ContentBlock::text(plain_tally(&finish.summary))])
+                CallToolResult::success(vec![ContentBlock::text(plain_summary_line(&finish.summary))])
             }
             (RunStatus::Passed, _, Some(returned)) => success(&returned.masked()),
             (RunStatus::Passed, Some(name), None) => {

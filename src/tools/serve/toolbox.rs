@@ -11,7 +11,7 @@ use tokio_util::task::TaskTracker;
 
 use super::tool::{Call, RondoTool, failure};
 use crate::base::secrets;
-use crate::report::{Console, DIM, GREEN, OutputOptions, RED, Verbosity, elapsed, one_line};
+use crate::report::{Console, DIM, GREEN, OutputOptions, RED, Verbosity, format_duration, one_line};
 
 /// For the `always` steps of a call that was cancelled or ran out of time.
 const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(30);
@@ -114,7 +114,7 @@ impl Toolbox {
     }
 
     fn log(&self, name: &str, result: &CallToolResult, duration: Duration) {
-        let (name, time) = (one_line(name), elapsed(duration));
+        let (name, time) = (one_line(name), format_duration(duration));
         match result
             .content
             .first()

@@ -1,0 +1,121 @@
+//! Which reports a command writes when it ends, and where each of them goes.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::console::{Console, WriteOutcome};
+use super::transcript::Transcript;
+use super::{github, html, json, junit};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::folders;
+
+/// A format that is written from a whole transcript. The text report is printed as the run goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReportFormat {
+    Json,
+    Junit,
+    Html,
+    /// Annotations and a job summary for GitHub Actions.
+    Github,
+}
+
+/// The reports that `--output` and `--report` ask for.
+#[derive(Clone, Default)]
+pub struct ReportPlan {
+    /// Each format with its file. A format without a file goes to stdout, except for GitHub's summary,
+    /// which goes to the file that `GITHUB_STEP_SUMMARY` names.
+    pub outputs: Vec<(ReportFormat, Option<PathBuf>)>,
+}
+
+impl ReportPlan {
+    /// Whether stdout is free for the text report.
+    pub fn stdout_is_text(&self) -> bool {
+        self.documents_on_stdout() == 0
+    }
+
+    pub fn needs_transcript(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+
+    /// Whether the transcript must keep what each step sent and received.
+    pub fn needs_details(&self) -> bool {
+        self.outputs.iter().any(|(format, _)| *format == ReportFormat::Html)
+    }
+
+    /// Checks before the run that every report can be written, so that a long run is not wasted.
+    /// No report may overwrite one of the `inputs`, or another report.
+    pub fn validate(&self, inputs: &[&Path]) -> Result<(), Diagnostic> {
+        if self.documents_on_stdout() > 1 {
+            return Err(Diagnostic::error(Code::Usage, "only one report can go to stdout")
+                .help("write the others as `--report FORMAT=FILE`"));
+        }
+        let mut in_use = inputs.to_vec();
+        for file in self.outputs.iter().filter_map(|(_, file)| file.as_deref()) {
+            folders::refuse_unwritable(file, &in_use)?;
+            in_use.push(file);
+        }
+        Ok(())
+    }
+
+    /// Writes every report. If one cannot be written, its error is printed and the others are still tried.
+    pub fn write_all(&self, transcript: &Transcript, console: &Console) -> WriteOutcome {
+        let mut outcome = WriteOutcome::Written;
+        for (format, file) in &self.outputs {
+            if let Err(error) = self.write(*format, file.as_deref(), transcript, console) {
+                console.print_diagnostic(&error);
+                outcome = WriteOutcome::Failed;
+            }
+        }
+        outcome
+    }
+
+    fn documents_on_stdout(&self) -> usize {
+        self.outputs.iter().filter(|(format, file)| *format != ReportFormat::Github && file.is_none()).count()
+    }
+
+    fn write(
+        &self,
+        format: ReportFormat,
+        file: Option<&Path>,
+        transcript: &Transcript,
+        console: &Console,
+    ) -> Result<(), Diagnostic> {
+        let document = match format {
+            ReportFormat::Json => json::json_report(transcript, None),
+            ReportFormat::Junit => junit::junit_report(transcript),
+            ReportFormat::Html => html::html_report(transcript),
+            ReportFormat::Github => {
+                self.print_annotations(transcript, console);
+                github::job_summary(transcript)
+            }
+        };
+        match file {
+            Some(file) => folders::save(file, document.as_bytes())?,
+            None if format == ReportFormat::Github => append_to_step_summary(&document)?,
+            None => console.out(&document),
+        }
+        Ok(())
+    }
+
+    /// GitHub's runner reads commands from either stream, so stderr serves when a document is on stdout.
+    fn print_annotations(&self, transcript: &Transcript, console: &Console) {
+        let annotations = github::annotations(transcript);
+        if self.stdout_is_text() {
+            console.out(&annotations);
+        } else {
+            console.err(&annotations);
+        }
+    }
+}
+
+/// Appends to the job summary of GitHub Actions. Outside GitHub Actions there is none, and nothing is written.
+fn append_to_step_summary(summary: &str) -> Result<(), Diagnostic> {
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
+    let file = OpenOptions::new().create(true).append(true).open(&path);
+    file.and_then(|mut file| writeln!(file, "{summary}")).map_err(|error| {
+        Diagnostic::error(Code::UnwritableFile, format!("cannot write {}: {error}", path.display()))
+    })
+}
