@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         let mut names = self.open_file(rondo, &all_given, true, &Span::default()).await;
         for server in &rondo.servers {
             // Whether its `env` is set matters only if the server is used, and shows when it is resolved.
-            for form in server.forms().filter(|_| !self.inputs.is_replay) {
+            for form in server.templated_values().filter(|_| !self.inputs.is_replay) {
                 self.templates(form, &mut names, false).await;
             }
             self.check_groups(&server.error_if, &mut names, false).await;
@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
         for key in rondo.keys.iter().filter(|key| !given.contains(&key.name.as_str())) {
             self.templates(&key.value, &mut names, runs).await;
         }
-        if let Some(timeout) = rondo.timeout.as_ref().and_then(|timeout| timeout.form()) {
+        if let Some(timeout) = rondo.timeout.as_ref().and_then(|timeout| timeout.templated()) {
             self.templates(timeout, &mut names, runs).await;
         }
         names.mark_start_of_steps();

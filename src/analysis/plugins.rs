@@ -18,7 +18,9 @@ impl<'a> Checker<'a> {
     pub(super) async fn check_groups(&mut self, groups: &[CheckGroup], names: &mut Names, runs: bool) {
         for group in groups {
             self.grab(&group.grab, names, runs).await;
-            for form in group.message.iter().chain(group.exists.as_ref().and_then(|exists| exists.form())) {
+            for form in
+                group.message.iter().chain(group.exists.as_ref().and_then(|exists| exists.templated()))
+            {
                 self.templates(form, names, runs).await;
             }
             for assertion in &group.assertions {

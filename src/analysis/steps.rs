@@ -44,13 +44,12 @@ impl<'a> Checker<'a> {
         if let Some(when) = &step.when {
             self.plugin_use(WordKind::Assertion, when, &[], names, runs).await;
         }
-        let retry = step
-            .retry
-            .iter()
-            .flat_map(|retry| [retry.retries.form(), retry.delay.form(), retry.backoff.form()]);
+        let retry = step.retry.iter().flat_map(|retry| {
+            [retry.retries.templated(), retry.delay.templated(), retry.backoff.templated()]
+        });
         let settings: Vec<_> = retry
-            .chain([step.name.as_ref(), step.timeout.as_ref().and_then(Setting::form)])
-            .chain(step.answers.iter().map(|answer| answer.form()))
+            .chain([step.name.as_ref(), step.timeout.as_ref().and_then(Setting::templated)])
+            .chain(step.answers.iter().map(|answer| answer.templated()))
             .flatten()
             .collect();
         for form in settings {

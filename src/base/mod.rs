@@ -5,6 +5,7 @@
 
 pub mod diagnostic;
 pub mod environment;
+pub mod files;
 pub mod folders;
 pub mod output_tail;
 pub mod secrets;

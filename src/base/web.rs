@@ -2,18 +2,18 @@
 
 use reqwest::{Client, ClientBuilder, Url};
 
-pub fn cryptography() -> rustls::crypto::CryptoProvider {
+pub fn crypto_provider() -> rustls::crypto::CryptoProvider {
     #[allow(deprecated, reason = "the other provider is a large C library with a build system of its own")]
     rustls::crypto::ring::default_provider()
 }
 
-pub fn choose_cryptography() {
+pub fn install_crypto_provider() {
     // It fails only where a provider is installed already.
-    cryptography().install_default().ok();
+    crypto_provider().install_default().ok();
 }
 
 pub fn client() -> ClientBuilder {
-    choose_cryptography();
+    install_crypto_provider();
     Client::builder().user_agent(concat!("ocarina/", env!("CARGO_PKG_VERSION")))
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::flags::{DetailFlags, EnvFileFlag, Output, OutputFlag};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::folders;
+use crate::base::files;
 use crate::base::output_tail::OutputTail;
 use crate::base::secrets::SecretSubstitutions;
 use crate::contract::{self, Contract};
@@ -44,7 +44,7 @@ impl Docs {
             Output::Text => contract::markdown(contract),
             Output::Json => printable(&format!("{:#}\n", contract.to_json())).into_owned(),
         };
-        self.flags.write_up(console, compose, folders::save).await
+        self.flags.write_up(console, compose, files::save).await
     }
 }
 
@@ -62,7 +62,7 @@ impl Init {
             |contract, server| {
                 contract::starter(contract, &write::without_secrets(&server.as_written, &stand_ins))
             },
-            folders::save_new,
+            files::save_new,
         )
         .await
     }
@@ -71,7 +71,7 @@ impl Init {
         &self,
         console: &Arc<Console>,
         compose: impl Fn(&Contract, &ServerArgument) -> String,
-        save: fn(&Path, &[u8]) -> anyhow::Result<()>,
+        save: fn(&Path, &[u8]) -> Result<(), Diagnostic>,
     ) -> Result<RunStatus, Diagnostic> {
         let server = ServerArgument::find(&self.words, &self.environment.load()?)?;
         let events = report::event_sink(console, self.detail.get(), Vec::new());
@@ -107,7 +107,7 @@ impl Init {
             Some(path) => match save(path, text.as_bytes()) {
                 Ok(()) if self.detail.get().verbosity == Verbosity::Quiet => {}
                 Ok(()) => console.err(&format!("Wrote {}\n", one_line(&path.display().to_string()))),
-                Err(error) => return fail(error.into(), RunStatus::Failed),
+                Err(error) => return fail(error, RunStatus::Failed),
             },
         }
         Ok(RunStatus::Passed)

@@ -110,7 +110,7 @@ fn text(found: &Differences, breaks: usize, verbosity: Verbosity) -> String {
                 .filter(|note| note.label == "help")
                 .fold(diagnostic.message.clone(), |said, note| format!("{said}; {}", note.text)),
         };
-        format!("{mark} {} {DIM}{}{DIM:#}\n", one_line(&said), one_line(&diagnostic.span.place()))
+        format!("{mark} {} {DIM}{}{DIM:#}\n", one_line(&said), one_line(&diagnostic.span.location()))
     };
     let mut text: String = found.findings.iter().map(line).collect();
     if !found.unused.is_empty() && verbosity != Verbosity::Quiet {

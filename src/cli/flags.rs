@@ -88,7 +88,7 @@ impl RondoFlags {
         for word in &self.secrets {
             let (name, value) = assignment(word)
                 .map_err(|_| Diagnostic::error(Code::Usage, "`--secret` takes NAME=VALUE"))?;
-            Value::output(value.as_str()).keep_secret();
+            Value::output(value.as_str()).mark_secret();
             crate::base::secrets::add(&value);
             variables.push((name, value));
         }

@@ -90,7 +90,7 @@ fn one_call(words: &[String]) -> Result<(Vec<String>, Rondo), Diagnostic> {
         from: None,
     };
     let step = Step { action: Action::Call(call), ..Step::default() };
-    Ok((server.to_vec(), Rondo::of_steps(vec![step])))
+    Ok((server.to_vec(), Rondo::from_steps(vec![step])))
 }
 
 /// What the shell hands over is text, with no templates in it.

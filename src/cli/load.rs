@@ -9,7 +9,7 @@ use super::flags::{DetailFlags, Output, OutputFlag, RondoFlags, assignment, posi
 use super::setup::{Setup, sandbox};
 use super::signals::Signals;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::folders;
+use crate::base::files;
 use crate::base::secrets::mask;
 use crate::base::sync::lock;
 use crate::engine::{Event, EventSink, Options, RunStatus};
@@ -75,7 +75,7 @@ impl Load {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         plugin::prefer_optimised_code();
         let mut signals = Signals::listen();
-        self.reports.iter().try_for_each(|(_, file)| folders::refuse_unwritable(file, &[&self.rondo]))?;
+        self.reports.iter().try_for_each(|(_, file)| files::ensure_writable(file, &[&self.rondo]))?;
         let events = report::event_sink(console, self.detail.get(), Vec::new());
         let setup = Setup::new(&self.inputs, Options::default(), &events)?;
         let (score, sandbox) = (setup.read_one(&self.rondo).await?, sandbox(&events));
@@ -125,7 +125,7 @@ impl Load {
                 Format::Json => json(),
                 Format::Html => load::html_report(results),
             };
-            folders::save(file, text.as_bytes()).map_err(|error| console.print_diagnostic(&error.into()))
+            files::save(file, text.as_bytes()).map_err(|error| console.print_diagnostic(&error))
         };
         self.reports.iter().map(save).filter(Result::is_err).count() == 0
     }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::setup::sandbox;
 use super::survey::{Survey, SurveyFlags, lock_path};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::folders;
+use crate::base::files;
 use crate::contract::{self, Change, Class, compare, word_diff};
 use crate::engine::RunStatus;
 use crate::report::{BOLD, Console, DIM, GREEN, RED, Verbosity, YELLOW, one_line, pluralize};
@@ -81,8 +81,8 @@ impl Lock {
 
         let changes = pinned.as_ref().map(|pinned| changes(pinned, &live, &used)).unwrap_or_default();
         if !self.check {
-            folders::save(path, live.to_text().as_bytes())
-                .or_else(|error| survey.stop(&error.into(), RunStatus::Failed))?;
+            files::save(path, live.to_text().as_bytes())
+                .or_else(|error| survey.stop(&error, RunStatus::Failed))?;
         }
         if !survey.is_json {
             let is_shown = |change: &&(String, Change)| {

@@ -98,7 +98,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
         let exit_code = runtime.block_on(run());
         // A plugin may still be compiling after a signal, and that is not worth waiting for.
         runtime.shutdown_background();
-        crate::base::folders::stop_writing();
+        crate::base::files::stop_writing();
         exit_code
     })?;
     Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -11,7 +11,7 @@ use super::setup::Setup;
 use super::signals::Signals;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
-use crate::base::folders;
+use crate::base::files;
 use crate::base::sync::lock;
 use crate::engine::{Coverage, Event, EventSink, Options, RunStatus, Snapshots};
 use crate::mcp::Cassette;
@@ -103,7 +103,7 @@ impl Play {
         let inputs = || self.data.iter().chain(&self.replay).chain(self.inputs.environment.files());
         let mut taken: Vec<&Path> = self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect();
         if let Some(cassette) = &self.record {
-            folders::refuse_unwritable(cassette, &taken)?;
+            files::ensure_writable(cassette, &taken)?;
             Cassette::refuse_other_file(cassette)?;
             taken.push(cassette);
         }

@@ -50,7 +50,7 @@ fn relay(sender: mpsc::UnboundedSender<()>) -> io::Result<()> {
                 sender.send(()).ok();
             }
             std::thread::sleep(LAST_CHANCE);
-            crate::base::folders::stop_writing();
+            crate::base::files::stop_writing();
             std::process::exit(super::INTERRUPTED.into())
         })
     };

@@ -105,7 +105,7 @@ impl<'a> Survey<'a> {
                 Err(cause) => {
                     let left_out = format!(
                         "{} is left out, as no step uses it and {}",
-                        ServerSpec::called(&written.key),
+                        ServerSpec::describe(&written.key),
                         cause.message
                     );
                     self.say([&Diagnostic::warning(Code::Usage, left_out).at(&written.key.span)]);
@@ -129,7 +129,7 @@ impl<'a> Survey<'a> {
         let contract = Contract::of(session).await.or_else(|error| {
             let key = &engine.rondo.servers[index].key;
             let failure = Diagnostic::from(
-                error.within(&format!("cannot read what {} offers", ServerSpec::called(key))),
+                error.within(&format!("cannot read what {} offers", ServerSpec::describe(key))),
             );
             self.stop(&engine.with_stderr(index, failure.at(&key.span)), RunStatus::Failed)
         })?;

@@ -120,7 +120,7 @@ fn locked(score: &LoadedRondo, engine: &Engine, survey: &Survey) -> Result<Contr
                 let lacking = format!(
                     "{} lacks {}, so its calls are not checked",
                     lock_path(&score.path).display(),
-                    ServerSpec::called(&server.key)
+                    ServerSpec::describe(&server.key)
                 );
                 survey.say([&Diagnostic::warning(Code::Usage, lacking).at(&server.key.span)]);
             }

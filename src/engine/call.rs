@@ -126,7 +126,7 @@ impl<'a> Caller<'a> {
         if let Some(error) = error {
             self.response.is_error = true;
             return Err(Failure::answered(
-                format!("`{name}` {error}: {}", usual.shown()),
+                format!("`{name}` {error}: {}", usual.brief_text()),
                 output.unwrap_or(usual),
             ));
         }

@@ -68,8 +68,11 @@ impl Evaluator<'_> {
             (Grabbed::NoMatch(miss), None) => Err(Unmet::Failed(miss)),
             (Grabbed::NoMatch(_), Some(_)) => Ok(None),
             (Grabbed::Value(value), Some(span)) => Err(Unmet::Failed(
-                Diagnostic::error(Code::InvalidValue, format!("expected no match, got {}", value.shown()))
-                    .at(span),
+                Diagnostic::error(
+                    Code::InvalidValue,
+                    format!("expected no match, got {}", value.brief_text()),
+                )
+                .at(span),
             )),
         }
     }
@@ -80,7 +83,7 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let but = if assertion.negated { "anything but " } else { "" };
-        let actual = verdict.actual.unwrap_or_else(|| subject.shown());
+        let actual = verdict.actual.unwrap_or_else(|| subject.brief_text());
         let failure = Diagnostic::error(
             Code::InvalidValue,
             format!("expected {but}{}, got {actual}", verdict.expected),

@@ -50,7 +50,7 @@ impl Engine<'_> {
                 if server.is_used {
                     let left_out = format!(
                         "{} was never started, and is left out of the coverage",
-                        ServerSpec::called(&written.key)
+                        ServerSpec::describe(&written.key)
                     );
                     self.emit(&Event::Diagnostic(
                         &Diagnostic::warning(Code::InvalidValue, left_out).at(&written.key.span),

@@ -72,7 +72,7 @@ impl<'a> Evaluator<'a> {
                 fields.into()
             }
         };
-        value.left_of(self.room).map(|_| value).ok_or_else(|| too_large().at(&form.span))
+        value.remaining_budget(self.room).map(|_| value).ok_or_else(|| too_large().at(&form.span))
     }
 
     /// Whether a dry run has all that `form` needs. A real run always tries.
@@ -113,8 +113,9 @@ impl<'a> Evaluator<'a> {
     pub async fn setting<T: FromValue>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
         match setting {
             Setting::Fixed(fixed) => Ok(*fixed),
-            Setting::Templated(form) => T::from_value(&self.expand(form).await?)
-                .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&form.span)),
+            Setting::Templated(form) => {
+                T::from_value(&self.expand(form).await?).map_err(|error| error.at(&form.span))
+            }
         }
     }
 
@@ -174,7 +175,7 @@ impl<'a> Evaluator<'a> {
                     format!("`{filter}` finds nothing in {}", value.brief()),
                 )
             })?;
-            filtered.keep_secret_like(&value);
+            filtered.inherit_secrecy_from(&value);
             value = filtered;
         }
         Ok(value)
@@ -250,7 +251,7 @@ fn no_match(selector: PluginWord, config: &Value, subject: &Value) -> Diagnostic
         return miss(subject.brief())
             .help("that is the structured content; `from: text` gives the text inside it");
     }
-    miss(subject.shown())
+    miss(subject.brief_text())
 }
 
 fn descend(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Diagnostic> {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::failure::{Cause, Failure};
 use super::{Engine, Snapshots};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::snapshot::Rules;
+use crate::snapshot::SnapshotRules;
 use crate::syntax::{Action, Rondo, SnapshotSettings, Standing, Step};
 
 /// What a step inherits from the steps and the file round it.
@@ -23,7 +23,7 @@ pub struct Frame<'a> {
     pub snapshots: Snapshots,
     /// `snapshot: false` is in force.
     pub opts_out: bool,
-    pub snapshot_rules: Rules<'a>,
+    pub snapshot_rules: SnapshotRules<'a>,
     /// The step has checks or a snapshot, for coverage.
     pub is_checked: bool,
 }
@@ -47,7 +47,7 @@ impl<'a> Frame<'a> {
             allow_destructive: false,
             snapshots: engine.stage.options.snapshots,
             opts_out: false,
-            snapshot_rules: Rules::default(),
+            snapshot_rules: SnapshotRules::default(),
             is_checked: false,
         }
         .in_file(engine.rondo)
@@ -69,8 +69,8 @@ impl<'a> Frame<'a> {
 
     fn under(self, snapshot: Option<&'a SnapshotSettings>) -> Self {
         let Some(SnapshotSettings { is_on, ignore, masks }) = snapshot else { return self };
-        let Rules { ignore: outer_ignore, masks: outer_masks } = self.snapshot_rules;
-        let snapshot_rules = Rules {
+        let SnapshotRules { ignore: outer_ignore, masks: outer_masks } = self.snapshot_rules;
+        let snapshot_rules = SnapshotRules {
             ignore: ignore.as_deref().unwrap_or(outer_ignore),
             masks: masks.as_deref().unwrap_or(outer_masks),
         };

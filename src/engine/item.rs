@@ -74,7 +74,7 @@ impl<'a> Player<'a> {
         output
             .iter()
             .filter(|_| step.collect.as_ref().is_some_and(|name| engine.rondo.is_secret(name)))
-            .for_each(Value::keep_secret);
+            .for_each(Value::mark_secret);
         if output.is_none() {
             forget_echoes(step, scope);
         }

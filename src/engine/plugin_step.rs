@@ -87,7 +87,7 @@ impl Runner for PluginStep<'_> {
     }
 
     fn set_variable(&mut self, name: &str, value: Value) -> Result<(), String> {
-        value::refuse_variable_name(name)?;
+        value::validate_variable_name(name).map_err(|error| error.message)?;
         self.caller.engine.set(self.scope, name.to_owned(), value);
         Ok(())
     }

@@ -82,7 +82,8 @@ impl Engine<'_> {
         known: Known,
     ) -> Result<Option<Duration>, Diagnostic> {
         let evaluator = Evaluator { is_dry: known != Known::Everything, ..self.evaluator(scope, None) };
-        let is_known = |timeout: &&Setting<Duration>| timeout.form().is_none_or(|form| evaluator.knows(form));
+        let is_known =
+            |timeout: &&Setting<Duration>| timeout.templated().is_none_or(|form| evaluator.knows(form));
         let Some(timeout) = file.timeout.as_ref().filter(is_known) else { return Ok(None) };
         evaluator.setting(timeout).await.map(Some)
     }
@@ -118,7 +119,7 @@ impl Engine<'_> {
                 Evaluator { is_dry: known != Known::Everything, room, ..self.evaluator(&scope, None) };
             let value = evaluator.expand_if_known(&key.value).await?;
             let built = value.as_ref().filter(|_| !matches!(key.value.value, TemplatedValue::Fixed(_)));
-            room = built.and_then(|value| value.left_of(room)).unwrap_or(room);
+            room = built.and_then(|value| value.remaining_budget(room)).unwrap_or(room);
             self.bind(file, key.name.value.clone(), value, &mut scope)?;
         }
         Ok(scope)
@@ -127,7 +128,7 @@ impl Engine<'_> {
     /// Every variable gets its value here, so that a secret one is masked from then on.
     pub(super) fn set(&self, scope: &mut Scope, name: String, value: Value) {
         if self.rondo.is_secret(&name) {
-            value.keep_secret();
+            value.mark_secret();
         }
         scope.insert(name, value);
     }

@@ -63,7 +63,7 @@ impl Server {
 
     async fn start(&self, engine: &Engine<'_>) -> Result<Session, Failure> {
         let target = self.target.as_ref().map_err(Diagnostic::clone)?;
-        let called = syntax::ServerSpec::called(&self.key);
+        let called = syntax::ServerSpec::describe(&self.key);
         let _pause = engine.clock.pause();
         engine.emit(&Event::Waiting(Some(&format!("starting {called}"))));
         let started = Session::start(target, &self.observer, &self.stderr).await;

@@ -7,7 +7,7 @@ use super::event::SkipReason;
 use super::frame::Frame;
 use super::item::{Item, Played};
 use super::scope::Scope;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::value::{Value, shorten};
 use crate::syntax::{Action, Loop, Step};
 
@@ -72,8 +72,7 @@ impl<'a> Player<'a> {
 
     pub(super) async fn items(&self, looping: &Loop, scope: &Scope) -> Result<Vec<Value>, Diagnostic> {
         let value = self.engine.evaluator(scope, None).expand(&looping.items).await?;
-        Loop::items_of(&value)
-            .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&looping.items.span))
+        Loop::items_of(&value).map_err(|error| error.at(&looping.items.span))
     }
 
     async fn repeat(

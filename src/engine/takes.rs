@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::secrets;
 use crate::base::value::{Fields, Value, without_secrets};
-use crate::snapshot::Rules;
+use crate::snapshot::SnapshotRules;
 use crate::syntax::Step;
 
 const HOW_TO_RECORD: &str = "`ocarina play --update` records what is received now";
@@ -49,7 +49,7 @@ struct StepTakes<'a> {
     step: &'a Step,
     /// Where the recorded one matches, that is kept.
     texts: Vec<String>,
-    rules: Rules<'a>,
+    rules: SnapshotRules<'a>,
     is_looped: bool,
     /// It failed, or did not run as often as it would have.
     is_spoilt: bool,
@@ -71,7 +71,7 @@ impl<'a> Takes<'a> {
         self.built_in.iter().fold(text.to_owned(), name_it)
     }
 
-    fn difference(&self, rules: Rules, recorded: &str, received: &str) -> Option<String> {
+    fn difference(&self, rules: SnapshotRules, recorded: &str, received: &str) -> Option<String> {
         // Another rondo of the suite may have been the one to use the secret that was masked.
         if recorded.contains(secrets::MASK) {
             secrets::add_inherited_in(received);
@@ -86,7 +86,7 @@ impl<'a> Takes<'a> {
             entry.or_insert(StepTakes {
                 step,
                 texts: Vec::new(),
-                rules: Rules::default(),
+                rules: SnapshotRules::default(),
                 is_looped: false,
                 is_spoilt: false,
                 is_thinned: false,
@@ -100,7 +100,7 @@ impl<'a> Takes<'a> {
         &mut self,
         step: &'a Step,
         output: &Value,
-        rules: Rules<'a>,
+        rules: SnapshotRules<'a>,
         is_looped: bool,
     ) -> Option<Diagnostic> {
         let (received, baseline) =
@@ -204,7 +204,7 @@ impl<'a> Takes<'a> {
                 step: step.span.clone(),
                 result,
                 is_unchanged,
-                essence: texts.iter().map(|text| rules.essence(text)).collect(),
+                essence: texts.iter().map(|text| rules.normalize(text)).collect(),
             }
         };
         self.steps.into_values().filter(|takes| !takes.is_spoilt).map(recording).collect()

@@ -30,8 +30,12 @@ impl Engine<'_> {
         for ((index, written), capabilities) in
             self.rondo.servers.iter().enumerate().zip(answers::capabilities(self.rondo))
         {
-            let redirect =
-                self.stage.options.redirects.iter().rfind(|(name, _)| self.rondo.is_called(written, name));
+            let redirect = self
+                .stage
+                .options
+                .redirects
+                .iter()
+                .rfind(|(name, _)| self.rondo.server_matches_name(written, name));
             let is_used = used.contains(&index);
             let target = if let Some(cassette) = &self.stage.options.replay {
                 let deck = cassette.deck_for(
@@ -78,7 +82,7 @@ impl Resolver<'_> {
     ) -> Result<ServerTarget, Diagnostic> {
         let is_input = |name: &str| !self.values.is_dry && !self.values.scope.contains_key(name);
         for (template, span) in
-            written.forms().flat_map(|form| form.templates()).filter(|_| redirect.is_none())
+            written.templated_values().flat_map(|form| form.templates()).filter(|_| redirect.is_none())
         {
             for placeholder in template.placeholders() {
                 if let Reference::Variable { name, .. } = placeholder.reference(|name| !is_input(name))
@@ -123,7 +127,7 @@ impl Resolver<'_> {
                     .and_then(|named| named.refuse_unknown(&name))
                     .map_err(|mistake| mistake.at(&base.span))
             }
-            None if written.forms().all(|form| self.values.knows(form)) => {
+            None if written.templated_values().all(|form| self.values.knows(form)) => {
                 self.target(written, None, Capabilities::default()).await.map(drop)
             }
             _ => Ok(()),

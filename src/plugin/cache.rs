@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::base::folders;
+use crate::base::{files, folders};
 
 /// What CRC-32 gives for any bytes that are followed by their own checksum.
 const INTACT: u32 = 0x2144_df1c;
@@ -42,7 +42,7 @@ impl CacheEntry {
 
     pub fn store(&self, component: &Component) -> wasmtime::Result<()> {
         let code = component.serialize()?;
-        Ok(folders::write_atomically(&self.path, &[&code, &crc32fast::hash(&code).to_le_bytes()])?)
+        Ok(files::write_atomically(&self.path, &[&code, &crc32fast::hash(&code).to_le_bytes()])?)
     }
 }
 

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use super::code::sha256;
-use crate::base::folders;
 use crate::base::web;
+use crate::base::{files, folders};
 
 const LARGEST: usize = 256 << 20;
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -18,7 +18,7 @@ pub async fn download(url: &str, pin: Option<&str>) -> Result<Vec<u8>, String> {
     let wasm = fetch(url).await.map_err(|cause| format!("the download failed: {cause}"))?;
     let found = sha256(&wasm);
     if let Some(path) = kept(&found).filter(|_| pin.is_none_or(|pin| pin == found)) {
-        folders::write_atomically(&path, &[&wasm]).ok();
+        files::write_atomically(&path, &[&wasm]).ok();
     }
     Ok(wasm)
 }

@@ -119,7 +119,7 @@ impl SecretAccess {
             self.granted.iter().any(|granted| *granted == name || granted == Access::EVERY_SECRET);
         if is_granted
             || !secrets::any()
-            || !(secrets::are_in(&value.text()) || secrets::are_in(&value.json()))
+            || !(secrets::appear_in(&value.text()) || secrets::appear_in(&value.json()))
         {
             return Some(value);
         }

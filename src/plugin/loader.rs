@@ -9,9 +9,9 @@ use super::grants::Grants;
 use super::{Manifest, Origin, Place, Plugin, Registry, Sandbox, bundled};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
-use crate::base::folders;
 use crate::base::output_tail::OutputTail;
 use crate::base::web;
+use crate::base::{files, folders};
 use crate::syntax::{Document, PluginDeclaration, PluginReference};
 
 #[derive(Clone)]
@@ -202,7 +202,7 @@ impl Loader<'_> {
             ));
         }
         if let Some(path) = kept {
-            folders::write_atomically(&path, &[json.as_bytes()]).ok();
+            files::write_atomically(&path, &[json.as_bytes()]).ok();
         }
         Ok(manifest)
     }

@@ -135,7 +135,9 @@ impl Manifest {
             None | Some(Json::Null | Json::Bool(false)) => Ok(None),
             Some(Json::Bool(true)) => Ok(Some(Need::Named)),
             Some(Json::Array(items)) => {
-                let items = items.iter().map(|item| access.normal_form(item.as_str().ok_or_else(malformed)?));
+                let items = items.iter().map(|item| {
+                    access.normal_form(item.as_str().ok_or_else(malformed)?).map_err(|error| error.message)
+                });
                 Ok(Some(items.collect::<Result<Vec<_>, _>>()?)
                     .filter(|items| !items.is_empty())
                     .map(Need::These))

@@ -81,7 +81,9 @@ fn place_redirect(name: &str, scores: &mut [LoadedRondo]) -> Result<(), Diagnost
         rondo.servers.push(ServerSpec::unspecified());
     }
     if rondos.is_empty()
-        || rondos.iter().any(|rondo| rondo.servers.iter().any(|server| rondo.is_called(server, name)))
+        || rondos
+            .iter()
+            .any(|rondo| rondo.servers.iter().any(|server| rondo.server_matches_name(server, name)))
     {
         return Ok(());
     }

@@ -37,7 +37,7 @@ impl LoadedRondo {
         let mut score = Self::unread(path);
         let diagnostics = &mut score.diagnostics;
         let Some(document) = Document::load(&score.path, diagnostics) else {
-            return Self { is_foreign: Document::is_data(&score.path), ..score };
+            return Self { is_foreign: Document::is_data_list(&score.path), ..score };
         };
         score.is_foreign = document.is_foreign();
         let before = diagnostics.len();

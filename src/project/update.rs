@@ -7,7 +7,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::base::diagnostic::{Code, Diagnostic, Position, Source};
-use crate::base::folders;
+use crate::base::files;
 use crate::engine::Recording;
 use crate::syntax::{MAX_RONDO_BYTES, with_results};
 
@@ -64,6 +64,6 @@ fn rewrite(source: &Arc<Source>, recordings: &[&Recording]) -> Result<usize, Dia
             Diagnostic::error(Code::Usage, message).help("opt the large outputs out with `snapshot: false`")
         );
     }
-    folders::replace(&source.path, &bytes)?;
+    files::replace(&source.path, &bytes)?;
     Ok(steps.len())
 }

@@ -10,7 +10,7 @@ use anyhow::Context;
 
 use super::{Console, Report};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::folders;
+use crate::base::files;
 use crate::base::sync::lock;
 use crate::base::value::Fields;
 use crate::engine::Event;
@@ -59,7 +59,7 @@ impl CassetteFile {
         match state {
             State::Unopened(lines) if is_handshake => lines.push_str(line),
             State::Unopened(lines) => {
-                folders::save(&self.path, [lines, line].concat().as_bytes())?;
+                files::save(&self.path, [lines, line].concat().as_bytes())?;
                 *state = State::Open(File::options().append(true).open(&self.path).with_context(cannot)?);
             }
             State::Open(file) => {

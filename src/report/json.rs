@@ -62,7 +62,7 @@ struct Step<'a> {
 /// `output` is that of `hum`'s one call.
 pub fn json_report(transcript: &Transcript, output: Option<&Value>) -> String {
     let mistake = |mistake: &Diagnostic| {
-        mistake.span.source.as_ref().map(|_| mistake.span.place() + ": ").unwrap_or_default()
+        mistake.span.source.as_ref().map(|_| mistake.span.location() + ": ").unwrap_or_default()
             + &with_notes(mistake)
     };
     let failure = |(run, record): (&Run, &StepRecord)| {

@@ -8,7 +8,7 @@ use super::console::{Console, WriteOutcome};
 use super::transcript::Transcript;
 use super::{github, html, json, junit};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::folders;
+use crate::base::files;
 
 /// A format that is written from a whole transcript. The text report is printed as the run goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl ReportPlan {
         }
         let mut in_use = inputs.to_vec();
         for file in self.outputs.iter().filter_map(|(_, file)| file.as_deref()) {
-            folders::refuse_unwritable(file, &in_use)?;
+            files::ensure_writable(file, &in_use)?;
             in_use.push(file);
         }
         Ok(())
@@ -91,7 +91,7 @@ impl ReportPlan {
             }
         };
         match file {
-            Some(file) => folders::save(file, document.as_bytes())?,
+            Some(file) => files::save(file, document.as_bytes())?,
             None if format == ReportFormat::Github => append_to_step_summary(&document)?,
             None => console.out(&document),
         }

@@ -84,7 +84,7 @@ impl SecretFilter {
 
 /// A message stays one that can be read, with its id and its method.
 fn masked_frame(frame: &str) -> String {
-    match Value::fields_in(&frame.into()).filter(|_| secrets::are_in(frame)) {
+    match Value::fields_in(&frame.into()).filter(|_| secrets::appear_in(frame)) {
         Some(mut fields) => {
             let payloads =
                 fields.iter_mut().filter(|(key, _)| !matches!(key.as_str(), "jsonrpc" | "id" | "method"));

@@ -56,7 +56,7 @@ impl StderrReport {
                 self.diagnostic(
                     &Diagnostic::warning(
                         Code::ProtocolError,
-                        format!("{} {warning}", ServerSpec::called(key)),
+                        format!("{} {warning}", ServerSpec::describe(key)),
                     ),
                     console,
                 );

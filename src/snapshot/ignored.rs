@@ -1,5 +1,7 @@
 use serde_json::Value as Json;
 
+use crate::base::diagnostic::{Code, Diagnostic};
+
 /// A path under `ignore`. It names places, where a selector gives values, so it is read here.
 pub struct IgnoredPath(Vec<Segment>);
 
@@ -11,9 +13,15 @@ enum Segment {
 }
 
 impl IgnoredPath {
-    pub fn parse(path: &str) -> Result<Self, String> {
-        let unreadable =
-            || format!("`{path}` is no plain path; write it as in `.items.#.id`, `$.items[*].id` or `$..id`");
+    pub fn parse(path: &str) -> Result<Self, Diagnostic> {
+        let unreadable = || {
+            Diagnostic::error(
+                Code::InvalidValue,
+                format!(
+                    "`{path}` is no plain path; write it as in `.items.#.id`, `$.items[*].id` or `$..id`"
+                ),
+            )
+        };
         let mut segments = Vec::new();
         let mut rest = path.strip_prefix('$').unwrap_or(path);
         while !rest.is_empty() {

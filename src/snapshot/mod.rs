@@ -10,6 +10,7 @@ use serde_json::{Map, Value as Json};
 use similar::TextDiff;
 
 pub use self::ignored::IgnoredPath;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Value, ValueKind, without_secrets};
 
 const TIMESTAMP: &str = r"(?x)
@@ -19,7 +20,7 @@ const UUID: &str = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
 
 /// A setting that a step lacks is that of the block or the file round it.
 #[derive(Clone, Copy, Default)]
-pub struct Rules<'a> {
+pub struct SnapshotRules<'a> {
     pub ignore: &'a [IgnoredPath],
     pub masks: &'a [Mask],
 }
@@ -43,30 +44,33 @@ impl Mask {
         Self::NAMES.iter().position(|known| *known == name).map(|index| NAMED[index].clone())
     }
 
-    pub fn regex(pattern: &str) -> Result<Self, String> {
+    pub fn regex(pattern: &str) -> Result<Self, Diagnostic> {
         let pattern = Regex::new(pattern).map_err(|error| {
-            format!(
-                "this is no regular expression: {}",
-                error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
+            Diagnostic::error(
+                Code::InvalidValue,
+                format!(
+                    "this is no regular expression: {}",
+                    error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
+                ),
             )
         })?;
         Ok(Self { pattern: pattern.into(), stand_in: "<masked>" })
     }
 }
 
-impl Rules<'_> {
+impl SnapshotRules<'_> {
     /// A diff, unless they are the same. Two JSON documents are compared by their structure.
     pub fn difference(self, recorded: &str, received: &str) -> Option<String> {
         // A mask may span a key and its value, which only the text has side by side.
         if self.hide(&without_secrets(recorded)) == self.hide(&without_secrets(received)) {
             return None;
         }
-        let (recorded, received) = (self.essence(recorded), self.essence(received));
+        let (recorded, received) = (self.normalize(recorded), self.normalize(received));
         (recorded != received).then(|| diff(&recorded, &received))
     }
 
     /// The text with what varies hidden, and JSON in one spelling.
-    pub fn essence(self, text: &str) -> String {
+    pub fn normalize(self, text: &str) -> String {
         let output = Value::output(without_secrets(text));
         match output.to_tree().ok().filter(|_| output.kind() != ValueKind::String) {
             Some(mut tree) => {

@@ -79,7 +79,7 @@ pub struct LlmRound {
 
 impl Rondo {
     /// For a server that the command line gives, as `default`.
-    pub fn of_steps(steps: Vec<Step>) -> Self {
+    pub fn from_steps(steps: Vec<Step>) -> Self {
         Self { servers: vec![ServerSpec::unspecified()], size: steps.len(), steps, ..Self::default() }
     }
 
@@ -101,7 +101,7 @@ impl Rondo {
 
     /// Whether `--server NAME=…` means this server: by its key, as a lone one's `default`, or else
     /// by the configured name that it uses.
-    pub fn is_called(&self, server: &ServerSpec, name: &str) -> bool {
+    pub fn server_matches_name(&self, server: &ServerSpec, name: &str) -> bool {
         let uses_name = || server.base.as_ref().is_some_and(|base| base.written_text() == name);
         *server.key == name
             || (name == DEFAULT_SERVER && self.servers.len() == 1)

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::base::diagnostic::{Span, Spanned};
+use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 
 /// One item under `plugins:`.
 pub struct PluginDeclaration {
@@ -48,9 +48,11 @@ impl Access {
     }
 
     /// The one spelling that a need and a grant are compared in.
-    pub fn normal_form(self, item: &str) -> Result<String, String> {
+    pub fn normal_form(self, item: &str) -> Result<String, Diagnostic> {
         match self {
-            _ if item.trim().is_empty() => Err(format!("an item under `{}` is empty", self.key())),
+            _ if item.trim().is_empty() => {
+                Err(Diagnostic::error(Code::InvalidValue, format!("an item under `{}` is empty", self.key())))
+            }
             Self::Env | Self::Secrets => Ok(item.to_owned()),
             Self::Read | Self::Write => {
                 let parts: Vec<&str> = item.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
@@ -69,8 +71,9 @@ impl Access {
                 {
                     Ok(item.to_lowercase())
                 }
-                _ => Err(format!(
-                    "`{item}` is not a host; write it as in `api.example.com` or `localhost:8080`"
+                _ => Err(Diagnostic::error(
+                    Code::InvalidValue,
+                    format!("`{item}` is not a host; write it as in `api.example.com` or `localhost:8080`"),
                 )),
             },
         }

@@ -56,12 +56,12 @@ impl ServerSpec {
     }
 
     /// How a sentence refers to the server with this key.
-    pub fn called(key: &str) -> String {
+    pub fn describe(key: &str) -> String {
         if key == DEFAULT_SERVER { "the server".to_owned() } else { format!("the server `{key}`") }
     }
 
     /// Everything that is expanded before the server starts.
-    pub fn forms(&self) -> impl Iterator<Item = &Spanned<TemplatedValue>> {
+    pub fn templated_values(&self) -> impl Iterator<Item = &Spanned<TemplatedValue>> {
         let fields =
             [&self.base, &self.command, &self.args, &self.cwd, &self.url, &self.protocol, &self.roots];
         let auth = self
@@ -74,6 +74,6 @@ impl ServerSpec {
             .flatten()
             .chain(entries)
             .chain(auth)
-            .chain(self.startup_timeout.iter().filter_map(Setting::form))
+            .chain(self.startup_timeout.iter().filter_map(Setting::templated))
     }
 }

@@ -2,7 +2,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::{Binding, Rondo, Setting, TemplatedValue};
-use crate::base::diagnostic::{Span, Spanned};
+use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::base::value::Value;
 use crate::snapshot::{IgnoredPath, Mask};
 
@@ -129,12 +129,11 @@ impl Loop {
     pub const INDEX: &str = "index";
 
     /// The items of a list, or of text that spells one.
-    pub fn items_of(value: &Value) -> Result<Vec<Value>, String> {
+    pub fn items_of(value: &Value) -> Result<Vec<Value>, Diagnostic> {
         let spelt = || Value::output(value.text().into_owned()).elements();
-        value
-            .elements()
-            .or_else(spelt)
-            .ok_or_else(|| format!("`loop` needs a list, and got {}", value.brief()))
+        value.elements().or_else(spelt).ok_or_else(|| {
+            Diagnostic::error(Code::InvalidValue, format!("`loop` needs a list, and got {}", value.brief()))
+        })
     }
 }
 
@@ -164,7 +163,7 @@ pub enum AnswerSpec {
 }
 
 impl AnswerSpec {
-    pub fn form(&self) -> Option<&Spanned<TemplatedValue>> {
+    pub fn templated(&self) -> Option<&Spanned<TemplatedValue>> {
         match self {
             Self::Accept(form) => form.as_ref(),
             Self::Sample(form) | Self::SampleResult(form) => Some(form),

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::base::diagnostic::{Span, Spanned};
+use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::base::value::{Fields, Template, Value, ValueKind, parse_duration};
 
 /// A value as the rondo writes it, with its templates still to be expanded.
@@ -68,7 +68,7 @@ pub enum Setting<T> {
 }
 
 impl<T> Setting<T> {
-    pub fn form(&self) -> Option<&Spanned<TemplatedValue>> {
+    pub fn templated(&self) -> Option<&Spanned<TemplatedValue>> {
         match self {
             Self::Fixed(_) => None,
             Self::Templated(form) => Some(form),
@@ -77,32 +77,44 @@ impl<T> Setting<T> {
 }
 
 pub trait FromValue: Sized + Copy {
-    fn from_value(value: &Value) -> Result<Self, String>;
+    fn from_value(value: &Value) -> Result<Self, Diagnostic>;
 }
 
 impl FromValue for Duration {
-    fn from_value(value: &Value) -> Result<Self, String> {
-        parse_duration(&value.text())
+    fn from_value(value: &Value) -> Result<Self, Diagnostic> {
+        parse_duration(&value.text()).map_err(|message| Diagnostic::error(Code::InvalidValue, message))
     }
 }
 
 impl FromValue for bool {
-    fn from_value(value: &Value) -> Result<Self, String> {
+    fn from_value(value: &Value) -> Result<Self, Diagnostic> {
         let spelling = if value.kind() == ValueKind::Boolean { value.json() } else { value.text() };
-        spelling.parse().map_err(|_| format!("expected `true` or `false`, got {}", value.brief()))
+        spelling.parse().map_err(|_| {
+            Diagnostic::error(
+                Code::InvalidValue,
+                format!("expected `true` or `false`, got {}", value.brief()),
+            )
+        })
     }
 }
 
 impl FromValue for u32 {
-    fn from_value(value: &Value) -> Result<Self, String> {
-        value.text().parse().map_err(|_| format!("expected a whole number from 0 up, got {}", value.brief()))
+    fn from_value(value: &Value) -> Result<Self, Diagnostic> {
+        value.text().parse().map_err(|_| {
+            Diagnostic::error(
+                Code::InvalidValue,
+                format!("expected a whole number from 0 up, got {}", value.brief()),
+            )
+        })
     }
 }
 
 /// A factor.
 impl FromValue for f64 {
-    fn from_value(value: &Value) -> Result<Self, String> {
+    fn from_value(value: &Value) -> Result<Self, Diagnostic> {
         let factor = value.text().parse().ok().filter(|factor: &f64| factor.is_finite() && *factor > 0.0);
-        factor.ok_or_else(|| format!("expected a number above 0, got {}", value.brief()))
+        factor.ok_or_else(|| {
+            Diagnostic::error(Code::InvalidValue, format!("expected a number above 0, got {}", value.brief()))
+        })
     }
 }

@@ -12,35 +12,36 @@ const LONGEST_SIMPLE_KEY: usize = 900;
 
 /// The same value with each `{{` spelt so that it is no template.
 pub fn without_templates(value: &Value) -> Value {
-    respelt(value, &mut |scalar| {
-        scalar.as_str().map_or_else(|| scalar.clone(), |text| Value::string(literal(text)))
+    map_scalars(value, &mut |scalar| {
+        scalar.as_str().map_or_else(|| scalar.clone(), |text| Value::string(escape_templates(text)))
     })
 }
 
 /// The same, but with a template in the place of each secret.
 pub fn without_secrets(value: &Value, stand_ins: &SecretSubstitutions) -> Value {
-    respelt(value, &mut |scalar| {
-        scalar
-            .as_str()
-            .map_or_else(|| scalar.clone(), |text| Value::string(stand_ins.spell(text, &mut literal)))
+    map_scalars(value, &mut |scalar| {
+        scalar.as_str().map_or_else(
+            || scalar.clone(),
+            |text| Value::string(stand_ins.substitute(text, &mut escape_templates)),
+        )
     })
 }
 
 /// Keys are spelt so that they are no templates, and all that is no list or map goes through `scalar`.
-pub fn respelt(value: &Value, scalar: &mut dyn FnMut(&Value) -> Value) -> Value {
+pub fn map_scalars(value: &Value, scalar: &mut dyn FnMut(&Value) -> Value) -> Value {
     match (value.fields(), value.elements()) {
         (Some(fields), _) => fields
             .iter()
-            .map(|(key, field)| (literal(&mask(key)), respelt(field, scalar)))
+            .map(|(key, field)| (escape_templates(&mask(key)), map_scalars(field, scalar)))
             .collect::<Fields>()
             .into(),
-        (_, Some(elements)) => elements.iter().map(|element| respelt(element, scalar)).collect(),
+        (_, Some(elements)) => elements.iter().map(|element| map_scalars(element, scalar)).collect(),
         _ => scalar(value),
     }
 }
 
 /// In a run of braces only the last two could open a template.
-pub fn literal(text: &str) -> String {
+pub fn escape_templates(text: &str) -> String {
     let mut spelt = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(start) = rest.find("{{") {

@@ -36,7 +36,7 @@ impl Span {
     }
 
     /// Such as `clock.yaml:11:28`. Empty for nowhere.
-    pub fn place(&self) -> String {
+    pub fn location(&self) -> String {
         self.path()
             .map(|path| format!("{}:{}:{}", path.display(), self.start.line, self.start.column + 1))
             .unwrap_or_default()

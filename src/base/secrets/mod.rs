@@ -33,7 +33,7 @@ tokio::task_local! {
 }
 
 /// The secret variables of this run are masked in no other, and are forgotten when it ends.
-pub async fn apart<T>(run: impl Future<Output = T>) -> T {
+pub async fn with_run_scope<T>(run: impl Future<Output = T>) -> T {
     static LAST: AtomicU64 = AtomicU64::new(0);
     struct Lease(u64);
     impl Drop for Lease {
@@ -117,6 +117,6 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     (masked + &text[copied..]).into()
 }
 
-pub fn are_in(text: &str) -> bool {
+pub fn appear_in(text: &str) -> bool {
     matches!(mask(text), Cow::Owned(_))
 }

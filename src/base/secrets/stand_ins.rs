@@ -91,7 +91,7 @@ impl SecretSubstitutions {
     }
 
     /// A comment that names the variables which a rondo has for secrets, if it has any.
-    pub fn reminder(&self, rondo: &str) -> String {
+    pub fn header_comment(&self, rondo: &str) -> String {
         let used = self
             .0
             .iter()
@@ -104,11 +104,15 @@ impl SecretSubstitutions {
     }
 
     /// The text with a template for each secret. `plain` spells the stretches between them.
-    pub fn spell(&self, text: &str, plain: &mut dyn FnMut(&str) -> String) -> String {
+    pub fn substitute(&self, text: &str, plain: &mut dyn FnMut(&str) -> String) -> String {
         match self.0.iter().find_map(|(secret, variable)| Some((text.split_once(secret.as_str())?, variable)))
         {
             Some(((before, after), variable)) => {
-                format!("{}{{{{env.{variable}}}}}{}", self.spell(before, plain), self.spell(after, plain))
+                format!(
+                    "{}{{{{env.{variable}}}}}{}",
+                    self.substitute(before, plain),
+                    self.substitute(after, plain)
+                )
             }
             None => plain(&super::mask(text)),
         }

@@ -7,7 +7,7 @@ const DEEPEST: usize = 200;
 impl Value {
     /// The same data with no secret in it. Masking its JSON as text could leave that broken.
     pub fn masked(&self) -> Self {
-        if !secrets::any() || !(secrets::are_in(&self.text()) || secrets::are_in(&self.json())) {
+        if !secrets::any() || !(secrets::appear_in(&self.text()) || secrets::appear_in(&self.json())) {
             return self.clone();
         }
         let masked = self.masked_within(DEEPEST);
@@ -29,21 +29,23 @@ impl Value {
             ValueKind::List if depth > 0 => {
                 self.elements().iter().flatten().map(|element| element.masked_within(depth - 1)).collect()
             }
-            _ if secrets::are_in(&self.text()) => Self::string(masked_text(&self.text(), depth)),
+            _ if secrets::appear_in(&self.text()) => Self::string(masked_text(&self.text(), depth)),
             _ => self.clone(),
         }
     }
 
     /// For a value that was made from `source`, where the masks would no longer know it.
-    pub fn keep_secret_like(&self, source: &Self) {
-        if secrets::any() && secrets::mask(&source.text()) == secrets::MASK && !secrets::are_in(&self.text())
+    pub fn inherit_secrecy_from(&self, source: &Self) {
+        if secrets::any()
+            && secrets::mask(&source.text()) == secrets::MASK
+            && !secrets::appear_in(&self.text())
         {
-            Self::from_iter([self.clone()]).keep_secret();
+            Self::from_iter([self.clone()]).mark_secret();
         }
     }
 
     /// From now on it is masked. In a list or a map, so is each text or number by itself.
-    pub fn keep_secret(&self) {
+    pub fn mark_secret(&self) {
         let mut unvisited = vec![self.clone()];
         while let Some(value) = unvisited.pop() {
             match value.kind() {

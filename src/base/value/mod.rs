@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 
 pub use duration::parse_duration;
 pub use masked::without_secrets;
-pub use template::{Placeholder, Reference, Template, TemplatePart, refuse_variable_name};
+pub use template::{Placeholder, Reference, Template, TemplatePart, validate_variable_name};
 
 const BRIEF: usize = 200;
 
@@ -167,15 +167,17 @@ impl Value {
 
     /// What is left of `budget` bytes after about as many as this takes when it is written out.
     /// Parts may be shared many times over, so it stops as soon as nothing is.
-    pub fn left_of(&self, budget: usize) -> Option<usize> {
+    pub fn remaining_budget(&self, budget: usize) -> Option<usize> {
         const BYTES_PER_VALUE: usize = 16;
         let budget = budget.checked_sub(BYTES_PER_VALUE)?;
         match &self.0 {
             Repr::String(text) | Repr::Encoded { json: text, .. } => budget.checked_sub(text.len()),
-            Repr::List(elements) => elements.iter().try_fold(budget, |left, element| element.left_of(left)),
+            Repr::List(elements) => {
+                elements.iter().try_fold(budget, |left, element| element.remaining_budget(left))
+            }
             Repr::Map(fields) => fields
                 .iter()
-                .try_fold(budget, |left, (key, field)| field.left_of(left.checked_sub(key.len())?)),
+                .try_fold(budget, |left, (key, field)| field.remaining_budget(left.checked_sub(key.len())?)),
         }
     }
 
@@ -264,7 +266,7 @@ impl Value {
     }
 
     /// The start of the text form, in quotes unless it reads as data.
-    pub fn shown(&self) -> String {
+    pub fn brief_text(&self) -> String {
         let text = self.text();
         let is_prose = self.kind() == ValueKind::String
             || (self.kind() == ValueKind::Map && !text.trim_start().starts_with('{'));

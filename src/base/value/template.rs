@@ -1,5 +1,7 @@
 //! The syntax of `{{name.field | filter}}`. Giving a hole its value is the engine's work.
 
+use crate::base::diagnostic::{Code, Diagnostic};
+
 #[derive(Clone, Debug)]
 pub struct Template {
     pub source: String,
@@ -110,11 +112,14 @@ impl Placeholder {
     }
 }
 
-pub fn refuse_variable_name(name: &str) -> Result<(), String> {
+pub fn validate_variable_name(name: &str) -> Result<(), Diagnostic> {
     if is_name(name) {
         return Ok(());
     }
-    Err(format!("`{name}` cannot name a variable; use letters, digits, `_` and `-`"))
+    Err(Diagnostic::error(
+        Code::InvalidValue,
+        format!("`{name}` cannot name a variable; use letters, digits, `_` and `-`"),
+    ))
 }
 
 fn is_name(text: &str) -> bool {

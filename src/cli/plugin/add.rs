@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::{CommandResult, Workshop, info};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::folders;
+use crate::base::files;
 use crate::plugin::{Locator, Place, Registry};
 
 #[derive(Args)]
@@ -48,7 +48,7 @@ impl Add {
         if let Some(clash) = together.iter().find_map(|other| plugin.clash_with(other)) {
             return Err(clash.help("`ocarina plugin remove` takes the other away"));
         }
-        folders::save(&path, plugin.wasm())?;
+        files::save(&path, plugin.wasm())?;
 
         let replacing =
             replaced.map(|old| format!(", in place of {}", old.manifest.version)).unwrap_or_default();

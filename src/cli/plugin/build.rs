@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::{CommandResult, Workshop};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::folders;
+use crate::base::files;
 use crate::plugin::{Locator, Place};
 use crate::syntax::Access;
 use crate::tools::author;
@@ -31,7 +31,7 @@ impl Build {
             )
             .await?;
         let path = self.folder.join(format!("{}.wasm", plugin.manifest.name));
-        folders::save(&path, plugin.wasm())?;
+        files::save(&path, plugin.wasm())?;
         workshop.say(&format!("built {} ({} KiB)", path.display(), plugin.wasm().len().div_ceil(1024)));
         let unknown = |key| {
             Diagnostic::warning(Code::Usage, format!("`needs.{key}` gives the plugin nothing"))

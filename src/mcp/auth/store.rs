@@ -11,8 +11,8 @@ use rmcp::transport::auth::{OAuthTokenResponse, StoredCredentials, VendorExtraTo
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::base::folders;
 use crate::base::secrets;
+use crate::base::{files, folders};
 use crate::mcp::{HttpEndpoint, McpError};
 
 const VERSION: u32 = 1;
@@ -106,7 +106,7 @@ impl Store {
     pub fn save(&self, grant: &Grant) -> Result<(), McpError> {
         let grant = Grant { version: VERSION, server: self.server.clone(), ..grant.clone() };
         let json = serde_json::to_vec_pretty(&grant).expect("it has only text for keys");
-        folders::write_privately(&self.path, &json).map_err(|error| self.fault("write", &error))
+        files::write_privately(&self.path, &json).map_err(|error| self.fault("write", &error))
     }
 
     /// A refresh token may work only once, so runs side by side take turns.

@@ -125,7 +125,7 @@ fn timeline(run: &Run, is_one_of_few: bool) -> String {
 fn inside(record: &StepRecord) -> String {
     let has_details = record.details.as_ref().is_some_and(|details| details.received.is_some());
     let mut html = match &record.verdict {
-        Verdict::Passed => format!("<p class=\"faint\">{}</p>", Escaped(record.step.span.place())),
+        Verdict::Passed => format!("<p class=\"faint\">{}</p>", Escaped(record.step.span.location())),
         Verdict::Skipped(reason) => format!("<p>{}</p>", Escaped(reason)),
         Verdict::Failed(diagnostics, handled) => {
             let handled = handled.map(|how| format!("<p class=\"faint\">This failure was {how}.</p>"));
@@ -165,7 +165,7 @@ fn inside(record: &StepRecord) -> String {
 fn explanation(diagnostic: &Diagnostic, has_details: bool) -> String {
     let mut html = format!("<p class=\"tone\">{}</p>", Escaped(&diagnostic.message));
     if let Some([before, marked, after]) = marked_line(&diagnostic.span) {
-        let (place, before) = (Escaped(diagnostic.span.place()), Escaped(before.trim_start()));
+        let (place, before) = (Escaped(diagnostic.span.location()), Escaped(before.trim_start()));
         write!(
             html,
             "<p class=\"faint\">{place}</p><pre>{before}<mark>{}</mark>{}</pre>",

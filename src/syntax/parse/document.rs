@@ -47,7 +47,7 @@ impl Document {
     }
 
     /// Whether a file that is no rondo is a list of data, and not one of steps that lacks its `rondo:`.
-    pub fn is_data(path: &Path) -> bool {
+    pub fn is_data_list(path: &Path) -> bool {
         let is_step = |node: &Node| matches!(&node.content, NodeContent::Map(entries) if entries.iter().any(|entry| CallKind::ALL.map(CallKind::key).contains(&entry.key.as_str())));
         let root = Source::read_within(path, MAX_RONDO_BYTES)
             .and_then(|source| yaml::load(&source, &mut Vec::new()));

@@ -96,7 +96,7 @@ impl Parser<'_> {
             .iter()
             .filter(|key| rondo.is_secret(&key.name))
             .filter_map(|key| key.value.fixed())
-            .for_each(Value::keep_secret);
+            .for_each(Value::mark_secret);
         rondo
     }
 

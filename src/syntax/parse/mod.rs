@@ -21,7 +21,7 @@ use self::keys::Keys;
 use super::yaml::{MapEntry, Node, NodeContent};
 use super::{Binding, FromValue, Rondo, Setting, TemplatedValue};
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
-use crate::base::value::{ValueKind, refuse_variable_name};
+use crate::base::value::{ValueKind, validate_variable_name};
 
 struct Parser<'a> {
     step_kinds: &'a [&'a str],
@@ -99,21 +99,21 @@ impl Parser<'_> {
     }
 
     fn valid_name(&mut self, name: Spanned<String>) -> Option<Spanned<String>> {
-        refuse_variable_name(&name).map_err(|message| self.mistake(&name.span, message)).ok()?;
+        validate_variable_name(&name).map_err(|error| self.mistake(&name.span, error.message)).ok()?;
         Some(name)
     }
 
     fn flag(&mut self, entry: Option<&MapEntry>) -> bool {
         let Some(entry) = entry else { return false };
         let flag = bool::from_value(&entry.value.form().as_written());
-        flag.map_err(|message| self.mistake(&entry.value.span, message)).unwrap_or(false)
+        flag.map_err(|error| self.mistake(&entry.value.span, error.message)).unwrap_or(false)
     }
 
     fn setting<T: FromValue>(&mut self, entry: &MapEntry) -> Option<Setting<T>> {
         let form = entry.value.form();
         match form.fixed().map(T::from_value) {
             Some(Ok(fixed)) => Some(Setting::Fixed(fixed)),
-            Some(Err(message)) => self.refuse(&form.span, message),
+            Some(Err(error)) => self.refuse(&form.span, error.message),
             None => Some(Setting::Templated(Box::new(form))),
         }
     }

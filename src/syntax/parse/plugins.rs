@@ -86,8 +86,10 @@ impl Parser<'_> {
                         .refuse(&node.span, format!("`{}` takes a list of what is granted", access.key()));
                 }
                 let text = self.fixed_text(access.key(), node)?;
-                let normal =
-                    access.normal_form(&text).map_err(|message| self.mistake(&node.span, message)).ok()?;
+                let normal = access
+                    .normal_form(&text)
+                    .map_err(|error| self.mistake(&node.span, error.message))
+                    .ok()?;
                 Some(Spanned::new(normal, &node.span))
             };
             allow.push(Allowance {

@@ -47,7 +47,7 @@ impl Parser<'_> {
         keys.refuse_rest("`snapshot`", &[], self.diagnostics);
         let path = |node: &Node| {
             let path = self.fixed_text("ignore", node)?;
-            IgnoredPath::parse(&path).map_err(|message| self.mistake(&path.span, message)).ok()
+            IgnoredPath::parse(&path).map_err(|error| self.mistake(&path.span, error.message)).ok()
         };
         let ignore = ignore.map(|nodes| nodes.iter().filter_map(path).collect());
         Some(SnapshotSettings {
@@ -66,7 +66,7 @@ impl Parser<'_> {
                 return self.refuse(&entry.key.span, "a mask of your own is `{regex: PATTERN}`");
             }
             let pattern = self.text_of(entry)?;
-            return Mask::regex(&pattern).map_err(|message| self.mistake(&pattern.span, message)).ok();
+            return Mask::regex(&pattern).map_err(|error| self.mistake(&pattern.span, error.message)).ok();
         }
         let name = self.text("mask", node)?;
         Mask::named(&name).or_else(|| {

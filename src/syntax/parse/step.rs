@@ -100,8 +100,8 @@ impl Parser<'_> {
             self.mistake(&variable.span, "`index` is the item's position; give the item another name");
         }
         let items = items.value.form();
-        if let Some(Err(message)) = items.fixed().map(Loop::items_of) {
-            self.mistake(&items.span, message);
+        if let Some(Err(error)) = items.fixed().map(Loop::items_of) {
+            self.mistake(&items.span, error.message);
         }
         Some(Loop { items, variable: variable.map_or_else(|| "item".to_owned(), |name| name.value) })
     }

@@ -187,5 +187,5 @@ pub fn scaffold(name: &str, language: Language, kind: WordKind) -> Result<()> {
 }
 
 fn write(folder: &Path, name: &str, text: &str) -> Result<()> {
-    crate::base::folders::save(&folder.join(name), text.as_bytes())
+    Ok(crate::base::files::save(&folder.join(name), text.as_bytes())?)
 }

@@ -105,7 +105,7 @@ impl Load<'_> {
                 servers = servers.twin().await?;
             }
             let given = Given { values: &Fields::new(), are_cells: false };
-            let summary = secrets::apart(servers.play_again(stage, given, || None)).await.summary;
+            let summary = secrets::with_run_scope(servers.play_again(stage, given, || None)).await.summary;
             if summary.status != RunStatus::Interrupted {
                 lock(&self.stats).add_iteration(
                     summary.duration + if self.rate.is_some() { late } else { Duration::ZERO },

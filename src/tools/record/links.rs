@@ -77,11 +77,11 @@ impl Links {
             if let Some(template) =
                 self.template_for(&text[word.clone()], echo).filter(|_| !text[..word.start].ends_with("{{"))
             {
-                spelt.extend([write::literal(&text[copied..word.start]), template]);
+                spelt.extend([write::escape_templates(&text[copied..word.start]), template]);
                 copied = word.end;
             }
         }
-        spelt + &write::literal(&text[copied..])
+        spelt + &write::escape_templates(&text[copied..])
     }
 
     pub fn template_for(&mut self, value: &str, echo: &mut Echo) -> Option<String> {

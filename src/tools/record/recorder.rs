@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::RecordOptions;
 use super::links::Links;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::folders;
+use crate::base::files;
 use crate::base::secrets::{SecretSubstitutions, is_surely_credential};
 use crate::base::value::{Fields, Value, fields, without_secrets};
 use crate::engine::result_of;
@@ -81,7 +81,7 @@ impl Recorder {
                     .help("remove the large results, or record with `--no-result`"),
             );
         }
-        let save = if self.may_overwrite { folders::save } else { folders::save_new };
+        let save = if self.may_overwrite { files::save } else { files::save_new };
         save(&self.path, text.as_bytes())?;
         self.may_overwrite = true;
         Ok(())
@@ -175,8 +175,8 @@ impl Recorder {
         let mut echo = |step: usize, name: &str, grab: &Value| {
             drop(steps[step].echo.insert(name.to_owned(), grab.clone()))
         };
-        write::respelt(value, &mut |scalar| match scalar.as_str() {
-            Some(text) => Value::string(stand_ins.spell(text, &mut |text| links.spell(text, &mut echo))),
+        write::map_scalars(value, &mut |scalar| match scalar.as_str() {
+            Some(text) => Value::string(stand_ins.substitute(text, &mut |text| links.spell(text, &mut echo))),
             None => {
                 links.template_for(&scalar.text(), &mut echo).map_or_else(|| scalar.clone(), Value::string)
             }
@@ -214,7 +214,7 @@ impl Recorder {
             write::block(&Value::map([("server", server)])),
             self.steps.iter().map(step).collect::<Vec<_>>().join("\n")
         );
-        self.stand_ins.reminder(&text) + &text
+        self.stand_ins.header_comment(&text) + &text
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::recorder::Recorder;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
-use crate::base::folders;
+use crate::base::files;
 use crate::base::secrets::SecretSubstitutions;
 use crate::engine::{EventSink, RunStatus, observer};
 use crate::mcp::{Direction, Message, Relay, ServerArgument};
@@ -74,9 +74,9 @@ fn validate_files(options: &RecordOptions) -> Result<(), Diagnostic> {
             ensure_absent(cassette)?;
         }
     }
-    folders::refuse_unwritable(&options.rondo, &[])?;
+    files::ensure_writable(&options.rondo, &[])?;
     if let Some(cassette) = &options.cassette {
-        folders::refuse_unwritable(cassette, &[&options.rondo])?;
+        files::ensure_writable(cassette, &[&options.rondo])?;
     }
     Ok(())
 }

@@ -153,7 +153,7 @@ impl TlsFiles {
         anyhow::ensure!(!chain.is_empty(), "{} has no certificate in PEM", self.certificate.display());
         let key = PrivateKeyDer::from_pem_file(&self.key)
             .with_context(|| format!("cannot read the private key in {}", self.key.display()))?;
-        let config = rustls::ServerConfig::builder_with_provider(crate::base::web::cryptography().into())
+        let config = rustls::ServerConfig::builder_with_provider(crate::base::web::crypto_provider().into())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(chain, key);

@@ -101,7 +101,7 @@ impl Toolbox {
                     stop.cancel();
                     std::future::pending().await
                 };
-                tokio::select! { result = secrets::apart(tool.call(call)) => result, never = overdue => never }
+                tokio::select! { result = secrets::with_run_scope(tool.call(call)) => result, never = overdue => never }
             });
             played.await.ok()
         };
