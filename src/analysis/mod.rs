@@ -55,7 +55,7 @@ struct Checker<'a> {
 #[derive(Default)]
 struct Seen<'a> {
     tags: HashSet<&'a str>,
-    ungranted: HashSet<&'a str>,
+    ungranted: HashSet<String>,
     missing_server: bool,
     /// By the manifest entry's address and the config, since steps repeat themselves.
     inspected: HashMap<(usize, String), Uses>,

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::{Checker, Names};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::sync::lock;
-use crate::base::value::Value;
+use crate::base::value::{Value, Variables};
 use crate::plugin::{LogLevel, ManifestEntry, PluginContext, PluginWord, Uses, WordKind};
 use crate::syntax::{CheckGroup, Grab, PluginUse};
 
@@ -46,10 +46,10 @@ impl<'a> Checker<'a> {
         at_hand: &[&str],
         names: &mut Names,
         runs: bool,
-    ) -> Option<PluginWord<'a>> {
+    ) -> Option<PluginWord> {
         let found = self.inputs.registry.find(kind, &used.name);
         let provision = found.map_err(|unknown| self.report(unknown.at(&used.name.span))).ok()?;
-        self.need_grants(provision, &used.span(), runs);
+        self.need_grants(&provision, &used.span(), runs);
         let is_final = provision.literal || used.config.fixed().is_some();
         if !is_final {
             self.templates(&used.config, names, runs).await;
@@ -59,8 +59,8 @@ impl<'a> Checker<'a> {
             if is_final { provision.prepare(&written) } else { provision.prepare_unexpanded(&written) };
         let uses = match config {
             // A template may yet turn into a valid config, so only its variables count for now.
-            Ok(config) if !is_final => Ok(self.inspect(provision, &config).await.unwrap_or_default()),
-            Ok(config) => self.inspect(provision, used.prepared.get_or_init(|| config)).await,
+            Ok(config) if !is_final => Ok(self.inspect(&provision, &config).await.unwrap_or_default()),
+            Ok(config) => self.inspect(&provision, used.prepared.get_or_init(|| config)).await,
             Err(mistake) => Err(mistake),
         };
         let span = used.span();
@@ -80,9 +80,9 @@ impl<'a> Checker<'a> {
     }
 
     /// Said once for a plugin, however often the rondo uses it.
-    pub(super) fn need_grants(&mut self, provision: PluginWord<'a>, span: &Span, runs: bool) {
+    pub(super) fn need_grants(&mut self, provision: &PluginWord, span: &Span, runs: bool) {
         if let Some(missing) = provision.missing_grant().filter(|_| runs)
-            && self.seen.ungranted.insert(&provision.plugin.manifest.name)
+            && self.seen.ungranted.insert(provision.plugin_name().to_owned())
         {
             self.report(missing.clone().at(span));
         }
@@ -90,10 +90,10 @@ impl<'a> Checker<'a> {
 
     pub(super) async fn inspect(
         &mut self,
-        provision: PluginWord<'_>,
+        provision: &PluginWord,
         config: &Value,
     ) -> Result<Uses, Diagnostic> {
-        let asked = (std::ptr::from_ref::<ManifestEntry>(&provision).addr(), config.json().into_owned());
+        let asked = (std::ptr::from_ref::<ManifestEntry>(provision).addr(), config.json().into_owned());
         if let Some(uses) = self.seen.inspected.get(&asked) {
             return Ok(uses.clone());
         }
@@ -114,8 +114,8 @@ struct BeforeTheRun {
 }
 
 impl PluginContext for BeforeTheRun {
-    fn variable(&self, _: &str) -> Option<Value> {
-        None
+    fn variables(&self) -> Variables {
+        Variables::default()
     }
 
     fn response(&self, _: &str) -> Option<Value> {

@@ -52,8 +52,8 @@ impl Checker<'_> {
         for filter in &placeholder.filters {
             match self.inputs.registry.filter(filter) {
                 Ok((selector, config)) => {
-                    self.need_grants(selector, span, runs);
-                    if let Err(mistake) = self.inspect(selector, &config).await {
+                    self.need_grants(&selector, span, runs);
+                    if let Err(mistake) = self.inspect(&selector, &config).await {
                         self.report(mistake.at(span));
                     }
                 }

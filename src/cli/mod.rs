@@ -79,7 +79,7 @@ enum Command {
     Logout(login::Logout),
     /// Write, install and look at the plugins that serve grabs, checks and step kinds
     #[command(subcommand)]
-    Plugin(plugin::Plugin),
+    Plugin(plugin::PluginCommand),
     /// Print a JSON Schema of the rondo format, for editors
     Schema(schema::Schema),
     /// Print a shell's completions for this program

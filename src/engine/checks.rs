@@ -3,7 +3,7 @@
 use super::evaluate::{Evaluator, Grabbed};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::Value;
-use crate::plugin::{PluginContext, Verdict, WordKind};
+use crate::plugin::{Verdict, WordKind};
 use crate::syntax::{Assertion, CheckGroup, PluginUse, Step};
 
 pub enum Unmet {
@@ -101,7 +101,7 @@ impl Evaluator<'_> {
         self.engine
             .stage
             .sandbox
-            .check(assertion, &config, subject, self)
+            .check(&assertion, &config, subject, self)
             .await
             .map_err(|fault| fault.at(&check.span()))
     }
@@ -115,7 +115,7 @@ impl Evaluator<'_> {
 
     pub async fn holds(&self, condition: &PluginUse) -> Result<bool, Diagnostic> {
         // Before the action there is no output, so the name is free for a variable.
-        Ok(self.verdict(condition, &self.variable("output").unwrap_or(Value::NULL)).await?.passed)
+        Ok(self.verdict(condition, &self.scope.get("output").cloned().unwrap_or(Value::NULL)).await?.passed)
     }
 
     pub async fn expectation(&self, step: &Step) -> Result<Expectation, Diagnostic> {

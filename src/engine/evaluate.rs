@@ -78,8 +78,8 @@ impl<'a> Evaluator<'a> {
     /// Whether a dry run has all that `form` needs. A real run always tries.
     pub fn knows(&self, form: &Spanned<TemplatedValue>) -> bool {
         let is_known =
-            |placeholder: &Placeholder| match placeholder.reference(|name| self.scope.contains_key(name)) {
-                Reference::Variable { name, .. } => self.scope.contains_key(name),
+            |placeholder: &Placeholder| match placeholder.reference(|name| self.scope.contains(name)) {
+                Reference::Variable { name, .. } => self.scope.contains(name),
                 Reference::Environment { .. } => !self.engine.stage.options.offline,
                 Reference::Foreign => true,
             };
@@ -140,12 +140,12 @@ impl<'a> Evaluator<'a> {
 
     async fn placeholder(&self, placeholder: &Placeholder) -> Result<Value, Diagnostic> {
         let stage = self.engine.stage;
-        let mut value = match placeholder.reference(|name| self.scope.contains_key(name)) {
+        let mut value = match placeholder.reference(|name| self.scope.contains(name)) {
             Reference::Environment { name, fallback } if !stage.options.offline => {
                 Value::string(stage.environment.require(name, fallback)?)
             }
-            Reference::Variable { name, path } if self.scope.contains_key(name) => {
-                descend(name, &self.scope[name], &path)?
+            Reference::Variable { name, path } if self.scope.contains(name) => {
+                descend(name, self.scope.get(name).unwrap_or(&Value::NULL), &path)?
             }
             Reference::Variable { name, .. } if !self.is_dry => {
                 return Err(Diagnostic::error(
@@ -168,7 +168,7 @@ impl<'a> Evaluator<'a> {
         };
         for filter in &placeholder.filters {
             let (selector, config) = stage.registry.filter(filter)?;
-            let filtered = Box::pin(stage.sandbox.select(selector, &config, &value, self)).await?;
+            let filtered = Box::pin(stage.sandbox.select(&selector, &config, &value, self)).await?;
             let filtered = filtered.ok_or_else(|| {
                 Diagnostic::error(
                     Code::InvalidValue,
@@ -186,7 +186,7 @@ impl<'a> Evaluator<'a> {
         &self,
         kind: WordKind,
         used: &PluginUse,
-    ) -> Result<(PluginWord<'a>, Value), Diagnostic> {
+    ) -> Result<(PluginWord, Value), Diagnostic> {
         let provision = self.engine.stage.registry.find(kind, &used.name)?;
         if let Some(prepared) = used.prepared.get() {
             return Ok((provision, prepared.clone()));
@@ -211,7 +211,7 @@ impl<'a> Evaluator<'a> {
                 selector =
                     stage.registry.find(WordKind::Selector, Selection::shorthand_selector(&config.text()))?;
             }
-            let picked = stage.sandbox.select(selector, &config, &value, self).await;
+            let picked = stage.sandbox.select(&selector, &config, &value, self).await;
             value = match (picked.map_err(|fault| fault.at(&used.span()))?, default) {
                 (Some(picked), _) => picked.into_output(),
                 (None, Some(default)) => self.expand(default).await?,
@@ -270,8 +270,8 @@ fn descend(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Diagnos
 }
 
 impl PluginContext for Evaluator<'_> {
-    fn variable(&self, name: &str) -> Option<Value> {
-        self.scope.get(name).cloned()
+    fn variables(&self) -> Scope {
+        self.scope.clone()
     }
 
     fn response(&self, field: &str) -> Option<Value> {

@@ -202,7 +202,7 @@ impl<'a> Player<'a> {
                 StepExecution::default(),
             );
         }
-        let motif_scope = Scope::new();
+        let motif_scope = Scope::default();
         let (scope, frame) = match &item.step.action {
             Action::Motif(motif) => (&motif_scope, item.frame.in_file(&motif.rondo)),
             _ => (scope, item.frame),

@@ -41,7 +41,9 @@ impl Engine<'_> {
         let mut player = Player { plan: Some(Plan::default()), ..Player::new(self) };
         let mut scope = self.keys.clone();
         // A row gives these, so what `keys` has for them is not what will be sent.
-        scope.retain(|name, _| !self.stage.options.columns.contains(name));
+        for name in &self.stage.options.columns {
+            scope.remove(name);
+        }
         player.preview(&self.rondo.steps, &mut scope, Frame::top(self), Vec::new()).await;
         player.plan.unwrap_or_default()
     }

@@ -23,7 +23,7 @@ impl<'a> PluginStep<'a> {
         let provision = engine.stage.registry.find(WordKind::Step, &used.name)?;
         let mut step = Self { caller, scope, last_failure: None };
         let outcome =
-            engine.stage.sandbox.run(provision, &config, &mut step).await.map_err(|error| error.diagnostic);
+            engine.stage.sandbox.run(&provision, &config, &mut step).await.map_err(|error| error.diagnostic);
         // The step's time is the plugin's whole run, not its last request.
         step.caller.response.duration = None;
         match (outcome, step.last_failure) {
@@ -49,8 +49,8 @@ impl<'a> PluginStep<'a> {
 }
 
 impl PluginContext for PluginStep<'_> {
-    fn variable(&self, name: &str) -> Option<Value> {
-        self.scope.get(name).cloned()
+    fn variables(&self) -> Scope {
+        self.scope.clone()
     }
 
     fn response(&self, field: &str) -> Option<Value> {

@@ -75,7 +75,9 @@ impl<'a> Player<'a> {
         let previewed = match skipped {
             None => self.preview_action(item, scope, conditions).await,
             // Other values would let it run, so none of these is assumed.
-            Some(_) if self.plan.is_some() => self.preview_action(item, &mut Scope::new(), conditions).await,
+            Some(_) if self.plan.is_some() => {
+                self.preview_action(item, &mut Scope::default(), conditions).await
+            }
             Some(reason) => {
                 self.skip(item, scope, &reason).await;
                 Ok(())
@@ -91,8 +93,8 @@ impl<'a> Player<'a> {
     async fn foresee(&self, when: &PluginUse, scope: &Scope) -> Option<bool> {
         let evaluator = self.engine.evaluator(scope, None);
         let (rule, config) = evaluator.configure(WordKind::Assertion, when).await.ok()?;
-        let reads = self.engine.stage.sandbox.inspect(rule, &config, &evaluator).await.ok()?.reads;
-        reads.iter().all(|name| scope.contains_key(name)).then_some(())?;
+        let reads = self.engine.stage.sandbox.inspect(&rule, &config, &evaluator).await.ok()?.reads;
+        reads.iter().all(|name| scope.contains(name)).then_some(())?;
         evaluator.holds(when).await.ok()
     }
 
@@ -116,7 +118,7 @@ impl<'a> Player<'a> {
             },
             Action::Plugin(used) => {
                 let (kind, config) = evaluator.configure(WordKind::Step, used).await?;
-                writes = stage.sandbox.inspect(kind, &config, &evaluator).await.unwrap_or_default().writes;
+                writes = stage.sandbox.inspect(&kind, &config, &evaluator).await.unwrap_or_default().writes;
                 Some(config)
             }
             Action::Block(block) => {
@@ -139,7 +141,9 @@ impl<'a> Player<'a> {
         if self.plan.is_none() {
             self.skip(item, scope, &SkipReason::DryRun(plan.join(", "))).await;
         }
-        scope.retain(|name, _| !writes.contains(name));
+        for name in &writes {
+            scope.remove(name);
+        }
         Ok(())
     }
 }

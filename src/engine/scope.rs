@@ -1,4 +1,3 @@
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use crate::schema::{fit, has_type};
 use crate::syntax::{BUILT_IN_NAMES, Param, Rondo, Setting, TemplatedValue};
 
 /// The variables of one file.
-pub type Scope = HashMap<String, Value>;
+pub type Scope = crate::base::value::Variables;
 
 /// Those of the built-in names whose values are long enough to be told from other text.
 pub fn built_in(scope: &Scope) -> Fields {
@@ -99,14 +98,16 @@ impl Engine<'_> {
         let keys = file.keys_in_order(|key| given.iter().any(|(name, _)| name == key))?;
         let folder = Path::new(".").join(file.folder());
         let folder = std::path::absolute(&folder).unwrap_or(folder);
-        let mut scope = Scope::from([(
+        let mut scope = Scope::from_iter([(
             "rondo_dir".to_owned(),
             Value::string(folder.components().as_path().display().to_string()),
         )]);
         if known != Known::DryRun {
             let temp_dir =
                 self.band.temp_dir.as_ref().map(|folder| Value::string(folder.path().display().to_string()));
-            scope.extend(temp_dir.map(|folder| ("temp_dir".to_owned(), folder)));
+            if let Some(folder) = temp_dir {
+                scope.insert("temp_dir".to_owned(), folder);
+            }
             scope.insert("run_id".to_owned(), self.run_id.as_str().into());
         }
         for (name, value) in given {

@@ -149,7 +149,9 @@ impl Hidden {
     pub fn restore(self, scope: &mut Scope) {
         for (name, outer) in self.0 {
             scope.remove(&name);
-            scope.extend(outer.map(|outer| (name, outer)));
+            if let Some(outer) = outer {
+                scope.insert(name, outer);
+            }
         }
     }
 }

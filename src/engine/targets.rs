@@ -80,7 +80,7 @@ impl Resolver<'_> {
         redirect: Option<&[String]>,
         capabilities: Capabilities,
     ) -> Result<ServerTarget, Diagnostic> {
-        let is_input = |name: &str| !self.values.is_dry && !self.values.scope.contains_key(name);
+        let is_input = |name: &str| !self.values.is_dry && !self.values.scope.contains(name);
         for (template, span) in
             written.templated_values().flat_map(|form| form.templates()).filter(|_| redirect.is_none())
         {

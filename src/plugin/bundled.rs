@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 
-use super::{Manifest, Origin, Place, Plugin, PluginCode};
+use super::{Manifest, Plugin, PluginCode, PluginLocation, PluginOrigin};
 use crate::syntax::Access;
 
 macro_rules! dist {
@@ -37,8 +37,11 @@ pub fn plugins() -> impl Iterator<Item = Plugin> {
     static CODE: [OnceLock<Arc<PluginCode>>; 6] = [const { OnceLock::new() }; 6];
     index.into_iter().zip(COMPONENTS).zip(&CODE).map(|((indexed, wasm), code)| {
         let code = code.get_or_init(|| PluginCode::bundled(wasm, indexed.sha256).into());
-        let mut plugin =
-            Plugin::new(indexed.manifest, Origin { place: Place::Bundled, source: None }, code.clone());
+        let mut plugin = Plugin::new(
+            indexed.manifest,
+            PluginOrigin { place: PluginLocation::Bundled, source: None },
+            code.clone(),
+        );
         plugin.grants.secrets.push(Access::EVERY_SECRET.to_owned());
         plugin
     })

@@ -6,7 +6,7 @@ use jsonschema::error::ValidationErrorKind as Fault;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
-use super::registry::PluginWord;
+use super::PluginWord;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Value, shorten};
 use crate::schema::fit;
@@ -15,7 +15,7 @@ use crate::schema::fit;
 #[derive(Default)]
 pub struct ConfigSchema(OnceLock<Result<Validator, String>>);
 
-impl PluginWord<'_> {
+impl PluginWord {
     /// The config as the plugin is to get it.
     pub fn prepare(&self, config: &Value) -> Result<Value, Diagnostic> {
         self.prepare_where(config, |_| true)
@@ -39,7 +39,7 @@ impl PluginWord<'_> {
     ) -> Result<Value, Diagnostic> {
         let name = &self.name;
         let compile = || jsonschema::validator_for(&self.config).map_err(|error| error.to_string());
-        let validator = self.schema.0.get_or_init(compile).as_ref();
+        let validator = self.schema().0.get_or_init(compile).as_ref();
         let validator = validator.map_err(|error| {
             Diagnostic::error(
                 Code::InvalidPluginConfig,

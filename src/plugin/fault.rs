@@ -4,7 +4,7 @@ use wasmtime::Trap;
 use wasmtime_wasi::I32Exit;
 
 use super::sandbox::{LARGEST_RESULT, LONGEST_MESSAGE};
-use super::{Place, Plugin};
+use super::{Plugin, PluginLocation};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::value::shorten;
 
@@ -38,7 +38,8 @@ impl CallError {
     fn with_grants(self, plugin: &Plugin) -> Self {
         self.noting(
             "from",
-            (plugin.origin.place != Place::Bundled).then(|| plugin.grants.reminder(&plugin.manifest.name)),
+            (plugin.origin.place != PluginLocation::Bundled)
+                .then(|| plugin.grants.reminder(&plugin.manifest.name)),
         )
     }
 

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
-use super::{Manifest, Need};
+use super::{AccessNeed, Manifest};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::environment::Environment;
 use crate::syntax::{Access, PluginDeclaration};
@@ -51,8 +51,8 @@ impl Grants {
             let allowed: Option<Vec<String>> =
                 allowance.map(|allowance| allowance.items.iter().map(|item| item.value.clone()).collect());
             let granted = match need {
-                Need::Named => allowed,
-                Need::These(needed) => allowed
+                AccessNeed::Named => allowed,
+                AccessNeed::These(needed) => allowed
                     .filter(|allowed| {
                         needed.iter().all(|item| allowed.contains(item))
                             || (access == Access::Secrets && allowed == &[Access::EVERY_SECRET])
@@ -165,7 +165,7 @@ impl Grants {
         let (name, key) = (&manifest.name, access.key());
         let grant = format!("`allow: {{{key}: [{}]}}`", yaml_text(item));
         match manifest.needs().find(|(needed, _)| *needed == access) {
-            Some((_, Need::Named)) => {
+            Some((_, AccessNeed::Named)) => {
                 format!("the plugin `{name}` may not {verb} {wanted}; {grant} would let it")
             }
             _ => format!(
@@ -204,14 +204,14 @@ fn shortfall(manifest: &Manifest, unmet: &[Access], remedy: String, span: &Span)
 }
 
 fn allow_line(manifest: &Manifest) -> String {
-    let grant = |(access, need): (Access, Need)| {
+    let grant = |(access, need): (Access, AccessNeed)| {
         let items = match (need, access) {
-            (Need::These(items), _) => {
+            (AccessNeed::These(items), _) => {
                 items.iter().map(|item| yaml_text(item)).collect::<Vec<_>>().join(", ")
             }
-            (Need::Named, Access::Env | Access::Secrets) => "VARIABLE".to_owned(),
-            (Need::Named, Access::Read | Access::Write) => "FOLDER".to_owned(),
-            (Need::Named, Access::Http) => "HOST".to_owned(),
+            (AccessNeed::Named, Access::Env | Access::Secrets) => "VARIABLE".to_owned(),
+            (AccessNeed::Named, Access::Read | Access::Write) => "FOLDER".to_owned(),
+            (AccessNeed::Named, Access::Http) => "HOST".to_owned(),
         };
         format!("{}: [{items}]", access.key())
     };

@@ -10,7 +10,7 @@ use wasmtime::format_err;
 use super::bindings::{context, runner, types};
 use super::instance::State;
 use crate::base::secrets;
-use crate::base::value::{Value, shorten};
+use crate::base::value::{Value, Variables, shorten};
 use crate::syntax::Access;
 
 const LONGEST_LOG: usize = 1 << 20;
@@ -24,7 +24,7 @@ pub enum LogLevel {
 
 /// WIT's `context`.
 pub trait PluginContext: Send + Sync {
-    fn variable(&self, name: &str) -> Option<Value>;
+    fn variables(&self) -> Variables;
     fn response(&self, field: &str) -> Option<Value>;
     fn log(&self, level: LogLevel, text: String);
 }
@@ -41,8 +41,8 @@ pub trait Runner: PluginContext {
 pub struct Nothing;
 
 impl PluginContext for Nothing {
-    fn variable(&self, _: &str) -> Option<Value> {
-        None
+    fn variables(&self) -> Variables {
+        Variables::default()
     }
 
     fn response(&self, _: &str) -> Option<Value> {
@@ -80,7 +80,7 @@ impl Host<'_> {
 
     pub async fn answer(&mut self, question: Question) -> Answer {
         match (question, self) {
-            (Question::Variable(name), host) => Ok(host.context().variable(&name)),
+            (Question::Variable(name), host) => Ok(host.context().variables().get(&name).cloned()),
             (Question::Response(field), host) => Ok(host.context().response(&field)),
             (Question::Log(level, text), host) => {
                 host.context().log(level, text);
@@ -159,7 +159,10 @@ impl types::Host for State {}
 
 impl context::Host for State {
     async fn variable(&mut self, name: String) -> wasmtime::Result<Option<types::Value>> {
-        let value = self.ask(Question::Variable(name.clone())).await?.ok().flatten();
+        let value = match &self.variables {
+            Some(variables) => variables.get(&name).cloned(),
+            None => self.ask(Question::Variable(name.clone())).await?.ok().flatten(),
+        };
         Ok(value.and_then(|value| self.discretion.variable(name, value)).as_ref().map(both_forms))
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::code::PluginCode;
 use super::download::download;
 use super::grants::Grants;
-use super::{Manifest, Origin, Place, Plugin, Registry, Sandbox, bundled};
+use super::{Manifest, Plugin, PluginLocation, PluginOrigin, Registry, Sandbox, bundled};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::output_tail::OutputTail;
@@ -15,18 +15,18 @@ use crate::base::{files, folders};
 use crate::syntax::{Document, PluginDeclaration, PluginReference};
 
 #[derive(Clone)]
-pub enum Locator {
+pub enum PluginSource {
     File(PathBuf),
     Url(String),
 }
 
-impl Locator {
+impl PluginSource {
     pub fn new(source: &str, relative_to: &Path) -> Self {
         if web::is_url(source) { Self::Url(source.to_owned()) } else { Self::File(relative_to.join(source)) }
     }
 }
 
-impl fmt::Display for Locator {
+impl fmt::Display for PluginSource {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(formatter),
@@ -54,7 +54,11 @@ impl Loader<'_> {
         for entry in entries {
             let PluginReference::Source { source, sha256 } = &entry.which else { continue };
             match self
-                .open(Place::Listed, Locator::new(source, folder), sha256.as_ref().map(|pin| pin.as_str()))
+                .open(
+                    PluginLocation::Listed,
+                    PluginSource::new(source, folder),
+                    sha256.as_ref().map(|pin| pin.as_str()),
+                )
                 .await
             {
                 Ok(mut plugin) => {
@@ -66,7 +70,7 @@ impl Loader<'_> {
         }
         let listed = plugins.len();
         plugins.extend(bundled::plugins());
-        for place in Place::installed(folder) {
+        for place in PluginLocation::search_path(folder) {
             plugins.extend(self.installed(&place, diagnostics).await);
         }
         let mut named = Vec::new();
@@ -112,7 +116,7 @@ impl Loader<'_> {
         self.registry(&entries, folder, diagnostics).await
     }
 
-    pub async fn installed(&self, place: &Place, diagnostics: &mut Vec<Diagnostic>) -> Vec<Plugin> {
+    pub async fn installed(&self, place: &PluginLocation, diagnostics: &mut Vec<Diagnostic>) -> Vec<Plugin> {
         let files = place.files().unwrap_or_else(|error| {
             let folder = place.folder().unwrap_or(Path::new("")).display();
             diagnostics
@@ -122,7 +126,7 @@ impl Loader<'_> {
         let mut plugins = Vec::new();
         for file in files {
             plugins.extend(
-                self.open(place.clone(), Locator::File(file), None)
+                self.open(place.clone(), PluginSource::File(file), None)
                     .await
                     .map_err(|mistake| diagnostics.push(mistake))
                     .ok(),
@@ -145,10 +149,15 @@ impl Loader<'_> {
         plugin.grants.secrets.append(&mut secrets);
     }
 
-    pub async fn open(&self, place: Place, source: Locator, pin: Option<&str>) -> Result<Plugin, Diagnostic> {
+    pub async fn open(
+        &self,
+        place: PluginLocation,
+        source: PluginSource,
+        pin: Option<&str>,
+    ) -> Result<Plugin, Diagnostic> {
         let wasm = match &source {
-            Locator::File(path) => std::fs::read(path).map_err(|error| error.to_string()),
-            Locator::Url(url) => download(url, pin).await,
+            PluginSource::File(path) => std::fs::read(path).map_err(|error| error.to_string()),
+            PluginSource::Url(url) => download(url, pin).await,
         };
         let wasm = wasm.map_err(|cause| unusable(&source, &cause))?;
         self.open_bytes(place, source, wasm, pin).await
@@ -157,8 +166,8 @@ impl Loader<'_> {
     /// The pin is checked before anything of the file is compiled or run.
     pub async fn open_bytes(
         &self,
-        place: Place,
-        source: Locator,
+        place: PluginLocation,
+        source: PluginSource,
         wasm: Vec<u8>,
         pin: Option<&str>,
     ) -> Result<Plugin, Diagnostic> {
@@ -174,14 +183,14 @@ impl Loader<'_> {
                 Some(printed) => unusable(&source, &cause).note("printed", printed),
                 None => unusable(&source, &cause),
             })?;
-        Ok(Plugin::new(manifest, Origin { place, source: Some(source) }, code.into()))
+        Ok(Plugin::new(manifest, PluginOrigin { place, source: Some(source) }, code.into()))
     }
 
     /// It is kept beside the native code, so that a plugin that is not used is not loaded.
     async fn manifest(
         &self,
         code: &PluginCode,
-        source: &Locator,
+        source: &PluginSource,
         printed: &OutputTail,
     ) -> Result<Manifest, String> {
         let name = format!("{}-{}.json", code.sha256, env!("CARGO_PKG_VERSION"));
@@ -208,6 +217,6 @@ impl Loader<'_> {
     }
 }
 
-fn unusable(source: &Locator, cause: &str) -> Diagnostic {
+fn unusable(source: &PluginSource, cause: &str) -> Diagnostic {
     Diagnostic::error(Code::InvalidPlugin, format!("cannot load the plugin {source}: {cause}"))
 }

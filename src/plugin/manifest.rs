@@ -79,7 +79,7 @@ fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<Ra
     Box::deserialize(deserializer).map(Some)
 }
 
-pub enum Need {
+pub enum AccessNeed {
     These(Vec<String>),
     /// The rondo is to name the folders, hosts or variables.
     Named,
@@ -118,7 +118,7 @@ impl Manifest {
         }
     }
 
-    pub fn needs(&self) -> impl Iterator<Item = (Access, Need)> {
+    pub fn needs(&self) -> impl Iterator<Item = (Access, AccessNeed)> {
         Access::ALL.into_iter().filter_map(|access| Some((access, self.read_need(access).ok()??)))
     }
 
@@ -129,18 +129,18 @@ impl Manifest {
             .filter(|key| Access::ALL.iter().all(|access| access.key() != *key))
     }
 
-    fn read_need(&self, access: Access) -> Result<Option<Need>, String> {
+    fn read_need(&self, access: Access) -> Result<Option<AccessNeed>, String> {
         let malformed = || format!("`needs.{}` is neither a list of text nor `true`", access.key());
         match self.needs.get(access.key()) {
             None | Some(Json::Null | Json::Bool(false)) => Ok(None),
-            Some(Json::Bool(true)) => Ok(Some(Need::Named)),
+            Some(Json::Bool(true)) => Ok(Some(AccessNeed::Named)),
             Some(Json::Array(items)) => {
                 let items = items.iter().map(|item| {
                     access.normal_form(item.as_str().ok_or_else(malformed)?).map_err(|error| error.message)
                 });
                 Ok(Some(items.collect::<Result<Vec<_>, _>>()?)
                     .filter(|items| !items.is_empty())
-                    .map(Need::These))
+                    .map(AccessNeed::These))
             }
             Some(_) => Err(malformed()),
         }

@@ -22,6 +22,7 @@ mod registry;
 mod root;
 mod runtime;
 mod sandbox;
+mod word;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -35,30 +36,31 @@ pub use code::prefer_optimised_code;
 pub use contract::is_core_module;
 pub use fault::CallError;
 pub use host::{LogLevel, PluginContext, Runner};
-pub use loader::{Loader, Locator};
-pub use manifest::{Example, Manifest, ManifestEntry, Need, SubjectForm, WordKind};
-pub use places::Place;
-pub use registry::{PluginWord, Registry};
+pub use loader::{Loader, PluginSource};
+pub use manifest::{AccessNeed, Example, Manifest, ManifestEntry, SubjectForm, WordKind};
+pub use places::PluginLocation;
+pub use registry::Registry;
 pub use sandbox::{Sandbox, Uses, Verdict};
+pub use word::PluginWord;
 
 pub struct Plugin {
     pub manifest: Manifest,
-    pub origin: Origin,
+    pub origin: PluginOrigin,
     code: Arc<PluginCode>,
     limits: Limits,
     grants: Grants,
 }
 
 #[derive(Clone)]
-pub struct Origin {
-    pub place: Place,
+pub struct PluginOrigin {
+    pub place: PluginLocation,
     /// The file or the URL. A bundled plugin has none.
-    pub source: Option<Locator>,
+    pub source: Option<PluginSource>,
 }
 
 impl Plugin {
     /// With nothing granted.
-    fn new(manifest: Manifest, origin: Origin, code: Arc<PluginCode>) -> Self {
+    fn new(manifest: Manifest, origin: PluginOrigin, code: Arc<PluginCode>) -> Self {
         Self { grants: Grants::none(&manifest), manifest, origin, code, limits: Limits::default() }
     }
 
@@ -95,13 +97,13 @@ impl Plugin {
 
     pub fn file(&self) -> Option<&PathBuf> {
         match &self.origin.source {
-            Some(Locator::File(path)) => Some(path),
+            Some(PluginSource::File(path)) => Some(path),
             _ => None,
         }
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for PluginOrigin {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match &self.source {
             Some(source) => source.fmt(formatter),

@@ -7,7 +7,7 @@ const PROJECT_FOLDER: &str = ".ocarina/plugins";
 
 /// Where a plugin comes from. An earlier place takes a name from a later one.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Place {
+pub enum PluginLocation {
     /// Named by a rondo's `plugins`, or on the command line.
     Listed,
     /// Ahead of what is installed, so that only the rondo itself can change what `contains` means.
@@ -16,9 +16,9 @@ pub enum Place {
     User(PathBuf),
 }
 
-impl Place {
+impl PluginLocation {
     /// The folders that plugins are installed in, for a rondo in `folder`, the nearest first.
-    pub fn installed(folder: &Path) -> Vec<Self> {
+    pub fn search_path(folder: &Path) -> Vec<Self> {
         let project =
             folders::upward(folder).into_iter().map(|folder| Self::Project(folder.join(PROJECT_FOLDER)));
         project.chain(Self::user()).collect()
@@ -33,7 +33,7 @@ impl Place {
         if global {
             return Self::user();
         }
-        let mut project: Vec<Self> = Self::installed(Path::new(""))
+        let mut project: Vec<Self> = Self::search_path(Path::new(""))
             .into_iter()
             .filter(|place| matches!(place, Self::Project(_)))
             .collect();

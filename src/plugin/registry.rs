@@ -1,41 +1,20 @@
-use std::collections::HashMap;
-use std::ops::Deref;
+//! Which plugin provides which word.
 
-use super::config::ConfigSchema;
-use super::manifest::{ManifestEntry, WordKind};
-use super::{Plugin, bundled};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::manifest::WordKind;
+use super::{Plugin, PluginWord, bundled};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::Value;
 
-/// Which plugin serves which word.
+/// The plugins that one rondo can use, and the words that they provide.
 pub struct Registry {
-    plugins: Vec<(Plugin, Vec<ConfigSchema>)>,
-    /// For each kind, from `name` and `plugin.name` to the plugin and its entry.
-    words: [HashMap<String, (usize, usize)>; 3],
-}
-
-/// One selector, assertion or step kind.
-#[derive(Clone, Copy)]
-pub struct PluginWord<'a> {
-    pub plugin: &'a Plugin,
-    pub(super) plugin_index: usize,
-    pub(super) schema: &'a ConfigSchema,
-    entry: &'a ManifestEntry,
-}
-
-impl Deref for PluginWord<'_> {
-    type Target = ManifestEntry;
-
-    fn deref(&self) -> &ManifestEntry {
-        self.entry
-    }
-}
-
-impl PluginWord<'_> {
-    /// Why a rondo that uses this cannot start.
-    pub fn missing_grant(&self) -> Option<&Diagnostic> {
-        self.plugin.grants.shortfall.as_ref()
-    }
+    plugins: Vec<Arc<Plugin>>,
+    /// Every word of every plugin, overridden or not, in the order of the plugins.
+    provided: Vec<PluginWord>,
+    /// One map for each [`WordKind`], whose keys are both `word` and `plugin.word`.
+    by_name: [HashMap<String, PluginWord>; 3],
 }
 
 impl Registry {
@@ -43,23 +22,33 @@ impl Registry {
         Self::of(bundled::plugins())
     }
 
-    /// An earlier plugin takes a name from a later one.
+    /// When two plugins provide the same word, the earlier one gets it.
     pub fn of(plugins: impl IntoIterator<Item = Plugin>) -> Self {
-        let mut registry = Self { plugins: Vec::new(), words: Default::default() };
-        for (plugin_index, plugin) in plugins.into_iter().enumerate() {
-            for (entry_index, entry) in plugin.manifest.provides.iter().enumerate() {
-                for word in [entry.name.clone(), format!("{}.{}", plugin.manifest.name, entry.name)] {
-                    registry.words[entry.kind as usize].entry(word).or_insert((plugin_index, entry_index));
-                }
-            }
-            let schemas = plugin.manifest.provides.iter().map(|_| ConfigSchema::default()).collect();
-            registry.plugins.push((plugin, schemas));
-        }
-        registry
+        Self::of_shared(plugins.into_iter().map(Arc::new).collect())
     }
 
-    pub fn into_plugins(self) -> impl Iterator<Item = Plugin> {
-        self.plugins.into_iter().map(|(plugin, _)| plugin)
+    fn of_shared(plugins: Vec<Arc<Plugin>>) -> Self {
+        let mut provided = Vec::new();
+        let mut by_name: [HashMap<String, PluginWord>; 3] = Default::default();
+        for (plugin_index, plugin) in plugins.iter().enumerate() {
+            for (entry_index, entry) in plugin.manifest.provides.iter().enumerate() {
+                let word = PluginWord::new(plugin.clone(), plugin_index, entry_index);
+                let qualified_name = format!("{}.{}", plugin.manifest.name, entry.name);
+                for name in [entry.name.clone(), qualified_name] {
+                    by_name[entry.kind as usize].entry(name).or_insert_with(|| word.clone());
+                }
+                provided.push(word);
+            }
+        }
+        Self { plugins, provided, by_name }
+    }
+
+    /// A registry of only the plugin with this name, or else of the first that provides this word.
+    pub fn narrowed_to(&self, name: &str) -> Option<Self> {
+        let provides_word = |plugin: &Plugin| plugin.manifest.provides.iter().any(|entry| entry.name == name);
+        let named = self.plugins.iter().find(|plugin| plugin.manifest.name == name);
+        let plugin = named.or_else(|| self.plugins.iter().find(|plugin| provides_word(plugin)))?;
+        Some(Self::of_shared(vec![plugin.clone()]))
     }
 
     /// For a new plugin's name, since `plugin test NAME` would find the bundled one.
@@ -71,65 +60,68 @@ impl Registry {
         Ok(())
     }
 
-    /// The earliest place first.
+    /// The plugins, from the highest precedence to the lowest.
     pub fn plugins(&self) -> impl Iterator<Item = &Plugin> {
-        self.plugins.iter().map(|(plugin, _)| plugin)
+        self.plugins.iter().map(Arc::as_ref)
     }
 
-    /// Everything that any plugin provides, overridden or not.
-    pub fn provisions(&self) -> impl Iterator<Item = PluginWord<'_>> {
-        let plugins = self.plugins.iter().enumerate();
-        plugins.flat_map(move |(plugin, (_, schemas))| {
-            (0..schemas.len()).map(move |entry| self.provision((plugin, entry)))
-        })
+    /// Every word of every plugin, including those that another plugin overrides.
+    pub fn provided_words(&self) -> &[PluginWord] {
+        &self.provided
     }
 
-    /// The plain words first, then the qualified ones.
+    /// The names that a rondo can write for this kind: the plain ones, then the `plugin.word` ones.
     pub fn words(&self, kind: WordKind) -> Vec<&str> {
-        let mut words: Vec<&str> = self.words[kind as usize].keys().map(String::as_str).collect();
-        words.sort_by_key(|word| (word.contains('.'), *word));
-        words
+        let mut names: Vec<&str> = self.by_name[kind as usize].keys().map(String::as_str).collect();
+        names.sort_by_key(|name| (is_qualified(name), *name));
+        names
     }
 
-    /// A selector as a template uses it, with the config that stands for none.
-    pub fn filter(&self, word: &str) -> Result<(PluginWord<'_>, Value), Diagnostic> {
-        let as_filter = |word: &str| {
-            let selector = self.find(WordKind::Selector, word).ok()?;
-            Some((selector, selector.prepare(&Value::NULL).ok()?))
-        };
-        as_filter(word).ok_or_else(|| match self.find(WordKind::Selector, word) {
-            Ok(_) => Diagnostic::error(
-                Code::UnknownPluginWord,
-                format!("`{word}` needs a config, so it works in `grab` and not in a template"),
-            ),
-            Err(_) => {
-                let filters = self
-                    .words(WordKind::Selector)
-                    .into_iter()
-                    .filter(|word| !word.contains('.') && as_filter(word).is_some());
-                Diagnostic::error(Code::UnknownPluginWord, format!("unknown selector `{word}`"))
-                    .suggest(word, filters)
-            }
-        })
-    }
-
-    pub fn find(&self, kind: WordKind, word: &str) -> Result<PluginWord<'_>, Diagnostic> {
-        self.words[kind as usize].get(word).map(|indices| self.provision(*indices)).ok_or_else(|| {
-            let mut valid = self.words(kind);
-            valid.retain(|known| known.contains('.') == word.contains('.'));
-            kind.core_words().for_each(|core| valid.push(core));
-            Diagnostic::error(Code::UnknownPluginWord, format!("unknown {kind} `{word}`"))
-                .suggest(word, valid)
-        })
-    }
-
-    fn provision(&self, (plugin_index, entry_index): (usize, usize)) -> PluginWord<'_> {
-        let (plugin, schemas) = &self.plugins[plugin_index];
-        PluginWord {
-            plugin,
-            plugin_index,
-            schema: &schemas[entry_index],
-            entry: &plugin.manifest.provides[entry_index],
+    /// Looks up `word` or `plugin.word`. The error suggests the nearest known name.
+    pub fn find(&self, kind: WordKind, name: &str) -> Result<PluginWord, Diagnostic> {
+        if let Some(word) = self.get(kind, name) {
+            return Ok(word.clone());
         }
+        let mut known = self.words(kind);
+        known.retain(|known| is_qualified(known) == is_qualified(name));
+        for core_word in kind.core_words() {
+            known.push(core_word);
+        }
+        Err(unknown_word(kind, name).suggest(name, known))
     }
+
+    /// Looks up a selector that a template uses as a filter, and returns it with its prepared config.
+    pub fn filter(&self, name: &str) -> Result<(PluginWord, Value), Diagnostic> {
+        let Some(selector) = self.get(WordKind::Selector, name) else {
+            return Err(unknown_word(WordKind::Selector, name).suggest(name, self.filter_names()));
+        };
+        let Some(config) = selector.filter_config() else {
+            let message = format!("`{name}` needs a config, so it works in `grab` and not in a template");
+            return Err(Diagnostic::error(Code::InvalidPluginConfig, message));
+        };
+        Ok((selector.clone(), config.clone()))
+    }
+
+    /// The plain names of the selectors that need no config.
+    fn filter_names(&self) -> Vec<&str> {
+        let is_filter = |name: &str| {
+            self.get(WordKind::Selector, name).is_some_and(|word| word.filter_config().is_some())
+        };
+        let mut names = self.words(WordKind::Selector);
+        names.retain(|name| !is_qualified(name) && is_filter(name));
+        names
+    }
+
+    fn get(&self, kind: WordKind, name: &str) -> Option<&PluginWord> {
+        self.by_name[kind as usize].get(name)
+    }
+}
+
+/// Whether the name has the form `plugin.word`.
+fn is_qualified(name: &str) -> bool {
+    name.contains('.')
+}
+
+fn unknown_word(kind: WordKind, name: &str) -> Diagnostic {
+    Diagnostic::error(Code::UnknownPluginWord, format!("unknown {kind} `{name}`"))
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use wasmtime::{Store, format_err};
 
 use super::Plugin;
+use super::PluginWord;
 use super::bindings::types;
 use super::code::{Linked, PluginCode};
 use super::fault::{CallError, cause};
@@ -15,7 +16,6 @@ use super::host::{Host, LogLevel, Nothing, PluginContext, Runner};
 use super::instance::{Exports, Instance, State};
 use super::limits::Limits;
 use super::manifest::SubjectForm;
-use super::registry::PluginWord;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::output_tail::OutputTail;
 use crate::base::sync::lock;
@@ -73,7 +73,7 @@ impl Sandbox {
     /// `None` means that nothing matched.
     pub async fn select(
         &self,
-        selector: PluginWord<'_>,
+        selector: &PluginWord,
         config: &Value,
         subject: &Value,
         context: &dyn PluginContext,
@@ -91,7 +91,7 @@ impl Sandbox {
 
     pub async fn check(
         &self,
-        assertion: PluginWord<'_>,
+        assertion: &PluginWord,
         config: &Value,
         subject: &Value,
         context: &dyn PluginContext,
@@ -118,7 +118,7 @@ impl Sandbox {
 
     pub async fn run(
         &self,
-        step: PluginWord<'_>,
+        step: &PluginWord,
         config: &Value,
         runner: &mut dyn Runner,
     ) -> Result<Value, CallError> {
@@ -136,7 +136,7 @@ impl Sandbox {
 
     pub async fn inspect(
         &self,
-        provision: PluginWord<'_>,
+        provision: &PluginWord,
         config: &Value,
         context: &dyn PluginContext,
     ) -> Result<Uses, CallError> {
@@ -151,13 +151,16 @@ impl Sandbox {
             })
         });
         serde_json::from_str(&uses.await?).map_err(|error| {
-            CallError::fault(provision.plugin, &format_err!("its inspector's answer cannot be read: {error}"))
+            CallError::fault(
+                provision.plugin(),
+                &format_err!("its inspector's answer cannot be read: {error}"),
+            )
         })
     }
 
     async fn call<T>(
         &self,
-        provision: PluginWord<'_>,
+        provision: &PluginWord,
         reach: Reach,
         mut host: Host<'_>,
         function: impl for<'a> FnOnce(
@@ -165,16 +168,20 @@ impl Sandbox {
             &'a mut Store<State>,
         ) -> BoxFuture<'a, wasmtime::Result<Result<T, String>>>,
     ) -> Result<T, CallError> {
-        let plugin = provision.plugin;
-        let key = (provision.plugin_index, if plugin.grants.is_empty() { Reach::Nothing } else { reach });
+        let plugin = provision.plugin();
+        let key = (provision.plugin_index(), if plugin.grants.is_empty() { Reach::Nothing } else { reach });
         let idle = lock(&self.idle).remove(&key);
         let mut instance = match idle {
             Some(instance) => instance,
             None => Box::pin(self.start(plugin, key.1, &mut host)).await?,
         };
         instance.store.set_hostcall_fuel(LARGEST_RESULT);
+        if let Host::Looking(context) = &host {
+            instance.store.data_mut().variables = Some(context.variables());
+        }
         let outcome =
             instance.supervisor.watch(function(&instance.exports, &mut instance.store), &mut host).await;
+        instance.store.data_mut().variables = None;
 
         let (printed, state) = (instance.printed.take(), instance.store.data_mut());
         let denied_host =
@@ -268,7 +275,7 @@ fn exported<'a, T>(export: &'a Option<T>, interface: &str) -> wasmtime::Result<&
     export.as_ref().ok_or_else(|| format_err!("it does not export the `{interface}` interface"))
 }
 
-fn forms(provision: PluginWord, subject: &Value) -> types::Value {
+fn forms(provision: &PluginWord, subject: &Value) -> types::Value {
     let unless_only = |other| provision.subject != Some(other);
     types::Value {
         text: if unless_only(SubjectForm::Json) { subject.text().into_owned() } else { String::new() },
@@ -276,11 +283,11 @@ fn forms(provision: PluginWord, subject: &Value) -> types::Value {
     }
 }
 
-fn returned(provision: PluginWord, json: String) -> Result<Value, CallError> {
+fn returned(provision: &PluginWord, json: String) -> Result<Value, CallError> {
     let json = bytestring::ByteString::from(json);
     Value::parse(json.clone()).map_err(|_| {
         CallError::fault(
-            provision.plugin,
+            provision.plugin(),
             &format_err!("it returned {:?}, which is not JSON", shorten(&json, 100)),
         )
     })

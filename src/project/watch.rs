@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::{LoadedRondo, files};
-use crate::plugin::Place;
+use crate::plugin::PluginLocation;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 
@@ -15,7 +15,7 @@ type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 pub struct Watch {
     /// Where new rondos may appear.
     paths: Vec<PathBuf>,
-    places: Vec<Place>,
+    places: Vec<PluginLocation>,
     files: Vec<PathBuf>,
     stamps: Stamps,
 }
@@ -31,7 +31,7 @@ impl Watch {
     pub fn add(&mut self, scores: &[LoadedRondo]) {
         for score in scores {
             self.files.extend(score.motifs.iter().chain(&score.plugin_files).cloned());
-            self.places.extend(Place::installed(score.path.parent().unwrap_or(&score.path)));
+            self.places.extend(PluginLocation::search_path(score.path.parent().unwrap_or(&score.path)));
         }
         self.stamps = self.look().into_iter().chain(std::mem::take(&mut self.stamps)).collect();
     }

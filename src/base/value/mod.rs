@@ -5,6 +5,7 @@ mod json;
 mod masked;
 mod python;
 mod template;
+mod variables;
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -16,6 +17,7 @@ use serde_json::value::RawValue;
 pub use duration::parse_duration;
 pub use masked::without_secrets;
 pub use template::{Placeholder, Reference, Template, TemplatePart, validate_variable_name};
+pub use variables::Variables;
 
 const BRIEF: usize = 200;
 

@@ -6,7 +6,7 @@ use clap::Args;
 use super::{CommandResult, Workshop, info};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
-use crate::plugin::{Locator, Place, Registry};
+use crate::plugin::{PluginLocation, PluginSource, Registry};
 
 #[derive(Args)]
 pub struct Add {
@@ -23,12 +23,13 @@ pub struct Add {
 
 impl Add {
     pub(super) async fn run(self, workshop: &Workshop<'_>) -> CommandResult {
-        let place = Place::for_installing(self.global).context("there is no home folder to install into")?;
+        let place =
+            PluginLocation::for_installing(self.global).context("there is no home folder to install into")?;
         let loader = workshop.loader();
         let plugin = loader
             .open(
                 place.clone(),
-                Locator::new(&self.source, Path::new("")),
+                PluginSource::new(&self.source, Path::new("")),
                 self.sha256.map(|pin| pin.to_lowercase()).as_deref(),
             )
             .await?;

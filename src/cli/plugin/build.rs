@@ -5,7 +5,7 @@ use clap::Args;
 use super::{CommandResult, Workshop};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
-use crate::plugin::{Locator, Place};
+use crate::plugin::{PluginLocation, PluginSource};
 use crate::syntax::Access;
 use crate::tools::author;
 
@@ -24,8 +24,8 @@ impl Build {
         let plugin = workshop
             .loader()
             .open_bytes(
-                Place::Listed,
-                Locator::File(self.folder.canonicalize().unwrap_or_default()),
+                PluginLocation::Listed,
+                PluginSource::File(self.folder.canonicalize().unwrap_or_default()),
                 wasm,
                 None,
             )

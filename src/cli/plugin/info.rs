@@ -6,7 +6,7 @@ use super::{CommandResult, Workshop, list};
 use crate::base::value::Value;
 use crate::cli::flags::{Output, OutputFlag};
 use crate::engine::RunStatus;
-use crate::plugin::{Example, Manifest, ManifestEntry, Need, Plugin, WordKind};
+use crate::plugin::{AccessNeed, Example, Manifest, ManifestEntry, Plugin, WordKind};
 use crate::report::{BOLD, DIM, one_line};
 use crate::syntax::Access;
 
@@ -56,9 +56,9 @@ fn page(plugin: &Plugin) -> String {
 }
 
 pub fn needs(manifest: &Manifest) -> String {
-    let need = |(access, need): (Access, Need)| match need {
-        Need::These(items) => format!("{}: {}", access.key(), items.join(", ")),
-        Need::Named => format!("{}: what the rondo names", access.key()),
+    let need = |(access, need): (Access, AccessNeed)| match need {
+        AccessNeed::These(items) => format!("{}: {}", access.key(), items.join(", ")),
+        AccessNeed::Named => format!("{}: what the rondo names", access.key()),
     };
     let needs: Vec<String> = manifest.needs().map(need).collect();
     if needs.is_empty() { "nothing".to_owned() } else { needs.join("; ") }

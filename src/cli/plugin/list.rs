@@ -37,17 +37,18 @@ impl List {
 }
 
 /// The entries of other plugins whose words `plugin` has taken.
-fn overridden_by<'a>(plugin: &Plugin, registry: &'a Registry) -> Vec<PluginWord<'a>> {
-    let is_taken = |loser: &PluginWord| {
+fn overridden_by<'a>(plugin: &Plugin, registry: &'a Registry) -> Vec<&'a PluginWord> {
+    let is_taken = |loser: &&PluginWord| {
         let winner = registry.find(loser.kind, &loser.name);
-        !std::ptr::eq(loser.plugin, plugin) && winner.is_ok_and(|winner| std::ptr::eq(winner.plugin, plugin))
+        !std::ptr::eq(loser.plugin(), plugin)
+            && winner.is_ok_and(|winner| std::ptr::eq(winner.plugin(), plugin))
     };
-    registry.provisions().filter(is_taken).collect()
+    registry.provided_words().iter().filter(is_taken).collect()
 }
 
 pub fn as_json(plugin: &Plugin, registry: &Registry) -> Json {
     let overrides = overridden_by(plugin, registry).into_iter().map(|loser| {
-        json!({ "kind": loser.kind, "name": loser.name, "plugin": loser.plugin.manifest.name, "origin": loser.plugin.origin.place.word() })
+        json!({ "kind": loser.kind, "name": loser.name, "plugin": loser.plugin().manifest.name, "origin": loser.plugin().origin.place.word() })
     });
     let mut listed = json!(plugin.manifest);
     listed["origin"] = plugin.origin.place.word().into();
@@ -96,7 +97,7 @@ fn footnotes(registry: &Registry) -> String {
             writeln!(notes, "{name} is {}", one_line(&plugin.origin.to_string())).ok();
         }
         for loser in overridden_by(plugin, registry) {
-            let (other, place) = (&loser.plugin.manifest.name, loser.plugin.origin.place.word());
+            let (other, place) = (&loser.plugin().manifest.name, loser.plugin().origin.place.word());
             writeln!(notes, "{name} overrides the {} `{}` of {other} ({place})", loser.kind, loser.name).ok();
         }
     }

@@ -18,11 +18,11 @@ use super::signals::until_signal;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::engine::{Event, EventSink, RunStatus};
-use crate::plugin::{Loader, Locator, Place, Registry, Sandbox};
+use crate::plugin::{Loader, PluginLocation, PluginSource, Registry, Sandbox};
 use crate::report::{self, Console, OutputOptions, TextReport, Verbosity, one_line};
 
 #[derive(Subcommand)]
-pub enum Plugin {
+pub enum PluginCommand {
     /// List the plugins, where each comes from and what it provides
     List(list::List),
     /// Show a plugin's configs, examples and needs
@@ -41,7 +41,7 @@ pub enum Plugin {
     Compile(compile::Compile),
 }
 
-impl Plugin {
+impl PluginCommand {
     pub async fn run(self, console: &Arc<Console>) -> RunStatus {
         let events = report::event_sink(
             console,
@@ -97,19 +97,13 @@ impl Workshop<'_> {
         if target.contains(['/', '\\', '.']) {
             return Ok(Registry::of([self
                 .loader()
-                .open(Place::Listed, Locator::new(target, Path::new("")), None)
+                .open(PluginLocation::Listed, PluginSource::new(target, Path::new("")), None)
                 .await?]));
         }
         let mut diagnostics = Vec::new();
         let visible = self.loader().visible_to(None, &mut diagnostics).await;
-        let by_name = visible.plugins().position(|plugin| plugin.manifest.name == target);
-        let by_word = || {
-            visible
-                .plugins()
-                .position(|plugin| plugin.manifest.provides.iter().any(|entry| entry.name == target))
-        };
-        if let Some(index) = by_name.or_else(by_word) {
-            return Ok(Registry::of(visible.into_plugins().nth(index)));
+        if let Some(registry) = visible.narrowed_to(target) {
+            return Ok(registry);
         }
         let names = visible.plugins().map(|plugin| plugin.manifest.name.as_str());
         let unknown =

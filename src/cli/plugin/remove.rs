@@ -6,7 +6,7 @@ use clap::Args;
 use super::{CommandResult, Workshop};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::RunStatus;
-use crate::plugin::{Place, Registry};
+use crate::plugin::{PluginLocation, Registry};
 
 #[derive(Args)]
 pub struct Remove {
@@ -27,9 +27,9 @@ impl Remove {
                 if self.global { "for you" } else { "in this project" }
             ),
         );
-        for place in Place::installed(Path::new("")) {
+        for place in PluginLocation::search_path(Path::new("")) {
             let Some(file) = self.file_in(&place, workshop).await else { continue };
-            if matches!(place, Place::User(_)) == self.global {
+            if matches!(place, PluginLocation::User(_)) == self.global {
                 std::fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
                 workshop.say(&format!("removed {}", file.display()));
                 return Ok(RunStatus::Passed);
@@ -47,7 +47,7 @@ impl Remove {
     }
 
     /// By its file's name first, as a plugin that cannot be loaded has to be removable too.
-    async fn file_in(&self, place: &Place, workshop: &Workshop<'_>) -> Option<PathBuf> {
+    async fn file_in(&self, place: &PluginLocation, workshop: &Workshop<'_>) -> Option<PathBuf> {
         let by_file = place
             .files()
             .ok()?

@@ -31,7 +31,7 @@ impl Test {
         };
         let events = report::event_sink(workshop.console, OutputOptions::default(), vec![report]);
         let registry = workshop.one(&self.target).await?;
-        if registry.provisions().all(|provision| provision.examples.is_empty()) {
+        if registry.provided_words().iter().all(|provision| provision.examples.is_empty()) {
             return Err(Diagnostic::error(
                 Code::Usage,
                 format!("{} has no `examples` in its manifest, so there is nothing to test", self.target),
@@ -45,7 +45,7 @@ impl Test {
             built_in: &Fields::new(),
         });
         let mut ledger = ResultTracker::new(&events);
-        for provision in registry.provisions() {
+        for provision in registry.provided_words() {
             if provision.examples.is_empty() {
                 events(&Event::Diagnostic(&Diagnostic::warning(
                     Code::Usage,
@@ -53,7 +53,7 @@ impl Test {
                 )));
             }
             for example in &provision.examples {
-                let name = info::in_words(&provision, example);
+                let name = info::in_words(provision, example);
                 events(&Event::StepStarted { name: &name, sets_secret: false });
                 let started = std::time::Instant::now();
                 let on_log = |level, text: &str| events(&Event::Log(level, text));

@@ -1,19 +1,19 @@
 //! A manifest's examples, run as tests.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use async_trait::async_trait;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::value::Value;
+use crate::base::value::{Value, Variables};
 use crate::plugin::{CallError, Example, LogLevel, PluginContext, PluginWord, Runner, Sandbox, WordKind};
 
 /// The example goes the way of a rondo's config: fitted, checked, inspected and then used.
 pub async fn try_example(
     sandbox: &Sandbox,
-    provision: PluginWord<'_>,
+    provision: &PluginWord,
     example: &Example,
     on_log: &(dyn Fn(LogLevel, &str) + Sync),
 ) -> Result<(), Diagnostic> {
@@ -60,7 +60,7 @@ pub async fn try_example(
 
 async fn perform(
     sandbox: &Sandbox,
-    provision: PluginWord<'_>,
+    provision: &PluginWord,
     rehearsal: &mut Rehearsal<'_>,
 ) -> Result<Option<Value>, CallError> {
     let example = rehearsal.example;
@@ -106,7 +106,7 @@ fn comparable(value: &Value) -> Json {
 /// Stands in for the engine, with what the example supplies.
 struct Rehearsal<'a> {
     example: &'a Example,
-    variables: HashMap<String, Value>,
+    variables: Variables,
     replies: VecDeque<Value>,
     on_log: &'a (dyn Fn(LogLevel, &str) + Sync),
 }
@@ -120,8 +120,8 @@ impl Rehearsal<'_> {
 }
 
 impl PluginContext for Rehearsal<'_> {
-    fn variable(&self, name: &str) -> Option<Value> {
-        self.variables.get(name).cloned()
+    fn variables(&self) -> Variables {
+        self.variables.clone()
     }
 
     fn response(&self, field: &str) -> Option<Value> {

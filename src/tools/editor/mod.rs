@@ -12,7 +12,7 @@ pub fn schema(registry: &Registry) -> Json {
     for kind in WordKind::ALL {
         for word in registry.words(kind) {
             let Ok(provision) = registry.find(kind, word) else { continue };
-            let name = format!("{kind}.{}.{}", provision.plugin.manifest.name, provision.name);
+            let name = format!("{kind}.{}.{}", provision.plugin_name(), provision.name);
             let place = format!("#/definitions/{name}");
             definitions[&name] = provision.config.clone();
             loosen(&mut definitions[&name], &place, !provision.literal);
