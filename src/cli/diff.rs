@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::setup::sandbox;
 use super::survey::{Survey, SurveyFlags, prefix, review};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::contract::{Finding, Issue};
+use crate::contract::{Finding, FindingKind};
 use crate::engine::RunStatus;
 use crate::report::{Console, DIM, GREEN, RED, Verbosity, YELLOW, one_line, pluralize};
 use crate::syntax::CallKind;
@@ -89,21 +89,23 @@ impl Diff {
 }
 
 fn as_json(finding: &Finding) -> Json {
-    let Finding { issue, subject, argument, successor, diagnostic } = finding;
+    let Finding { kind, subject, argument, successor, diagnostic } = finding;
     json!({
-        "kind": issue, "breaks": diagnostic.is_error(), "name": subject, "argument": argument, "likely": successor,
+        "kind": kind, "breaks": diagnostic.is_error(), "name": subject, "argument": argument, "likely": successor,
         "message": diagnostic.message, "file": diagnostic.span.path(), "line": diagnostic.span.start.line,
     })
 }
 
 fn text(found: &Differences, breaks: usize, verbosity: Verbosity) -> String {
     let line = |finding: &Finding| {
-        let Finding { issue, subject, successor, diagnostic, .. } = finding;
+        let Finding { kind, subject, successor, diagnostic, .. } = finding;
         let mark =
             if diagnostic.is_error() { format!("{RED}✗{RED:#}") } else { format!("{YELLOW}!{YELLOW:#}") };
-        let said = match (issue, successor) {
-            (Issue::Gone, Some(successor)) => format!("`{subject}` is gone; it may be `{successor}` now"),
-            (Issue::Gone, None) => format!("`{subject}` is gone"),
+        let said = match (kind, successor) {
+            (FindingKind::NotOffered, Some(successor)) => {
+                format!("`{subject}` is gone; it may be `{successor}` now")
+            }
+            (FindingKind::NotOffered, None) => format!("`{subject}` is gone"),
             _ => diagnostic
                 .notes
                 .iter()

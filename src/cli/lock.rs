@@ -2,16 +2,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::setup::sandbox;
 use super::survey::{Survey, SurveyFlags, lock_path};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
-use crate::contract::{self, Change, Class, compare, word_diff};
+use crate::contract::{self, ServerChange, changes_text};
 use crate::engine::RunStatus;
-use crate::report::{BOLD, Console, DIM, GREEN, RED, Verbosity, YELLOW, one_line, pluralize};
-use crate::syntax::DEFAULT_SERVER;
+use crate::report::{Console, GREEN, RED, Verbosity, one_line, pluralize};
 
 #[derive(Args)]
 pub struct Lock {
@@ -26,33 +25,24 @@ pub struct Lock {
     flags: SurveyFlags,
 }
 
-/// With the key of its server.
-type Changes = Vec<(String, Change)>;
-
 impl Lock {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let survey = Survey::new(&self.flags, false, console)?;
         let path = self.out.clone().unwrap_or_else(|| lock_path(&self.rondo));
         let changes = self.lock_or_check(&path, &survey).await;
-        let has_drifted =
-            changes.iter().flatten().any(|(_, change)| self.check && change.class != Class::New);
+        let has_drifted = changes.iter().flatten().any(|change| self.check && change.is_drift());
         let status = changes.as_ref().err().copied().unwrap_or(if has_drifted {
             RunStatus::Failed
         } else {
             RunStatus::Passed
         });
-        let as_json = |(server, change): &(String, Change)| {
-            let mut entry = json!(change);
-            entry["server"] = server.as_str().into();
-            entry
-        };
         Ok(survey.conclude(
             status,
-            json!({ "file": path, "changes": changes.iter().flatten().map(as_json).collect::<Json>() }),
+            json!({ "file": path, "changes": changes.iter().flatten().collect::<Vec<_>>() }),
         ))
     }
 
-    async fn lock_or_check(&self, path: &Path, survey: &Survey<'_>) -> Result<Changes, RunStatus> {
+    async fn lock_or_check(&self, path: &Path, survey: &Survey<'_>) -> Result<Vec<ServerChange>, RunStatus> {
         let score = survey
             .setup
             .read_one(&self.rondo)
@@ -71,26 +61,26 @@ impl Lock {
             .filter(|index| engine.uses_server(*index))
             .map(|index| servers[index].key.as_str())
             .collect();
-        let live = contract::LockFile(
-            contracts
+        let live = contract::LockFile {
+            servers: contracts
                 .into_iter()
                 .map(|(index, contract)| (servers[index].key.value.clone(), contract))
                 .collect(),
-        );
+        };
         engine.close().await;
 
-        let changes = pinned.as_ref().map(|pinned| changes(pinned, &live, &used)).unwrap_or_default();
+        let changes = pinned.as_ref().map(|pinned| pinned.changes_to(&live, &used)).unwrap_or_default();
         if !self.check {
             files::save(path, live.to_text().as_bytes())
                 .or_else(|error| survey.stop(&error, RunStatus::Failed))?;
         }
         if !survey.is_json {
-            let is_shown = |change: &&(String, Change)| {
-                survey.verbosity != Verbosity::Quiet || (self.check && change.1.class != Class::New)
+            let is_shown = |change: &&ServerChange| {
+                survey.verbosity != Verbosity::Quiet || (self.check && change.is_drift())
             };
-            survey
-                .console
-                .out(&(listed(changes.iter().filter(is_shown)) + &self.last_line(path, &live, &changes)));
+            survey.console.out(
+                &(changes_text(changes.iter().filter(is_shown)) + &self.last_line(path, &live, &changes)),
+            );
         }
         Ok(changes)
     }
@@ -123,10 +113,10 @@ impl Lock {
         }
     }
 
-    fn last_line(&self, path: &Path, live: &contract::LockFile, changes: &Changes) -> String {
+    fn last_line(&self, path: &Path, live: &contract::LockFile, changes: &[ServerChange]) -> String {
         let path = one_line(&path.display().to_string());
-        let tools = pluralize(live.0.values().map(|contract| contract.tools.len()).sum(), "tool");
-        match changes.iter().filter(|(_, change)| change.class != Class::New).count() {
+        let tools = pluralize(live.servers.values().map(|contract| contract.tools.len()).sum(), "tool");
+        match changes.iter().filter(|change| change.is_drift()).count() {
             _ if !self.check => format!("Locked {tools} in {path}\n"),
             0 => format!("{GREEN}Nothing in {path} has changed.{GREEN:#}\n"),
             count => format!(
@@ -135,56 +125,4 @@ impl Lock {
             ),
         }
     }
-}
-
-fn changes(pinned: &contract::LockFile, live: &contract::LockFile, used: &[&str]) -> Changes {
-    let mut changes = Changes::new();
-    for (key, before) in &pinned.0 {
-        let gone =
-            || vec![Change::new(Class::Breaking, &[], "is in the lock file, and no longer in the rondo")];
-        changes.extend(
-            live.0
-                .get(key)
-                .map_or_else(gone, |after| compare(before, after))
-                .into_iter()
-                .map(|change| (key.clone(), change)),
-        );
-    }
-    for key in live.0.keys().filter(|key| !pinned.0.contains_key(*key)) {
-        // A check that looked at nothing of a server that the rondo relies on must not pass.
-        let class = if used.contains(&key.as_str()) { Class::Breaking } else { Class::New };
-        changes.push((key.clone(), Change::new(class, &[], "is not in the lock file")));
-    }
-    changes.sort_by(|(left_key, left), (right_key, right)| {
-        (left.class, left_key, &left.path).cmp(&(right.class, right_key, &right.path))
-    });
-    changes
-}
-
-fn listed<'a>(changes: impl Iterator<Item = &'a (String, Change)>) -> String {
-    let (mut text, mut last) = (String::new(), None);
-    for (server, change) in changes {
-        if last.replace(change.class) != Some(change.class) {
-            let (style, heading) = match change.class {
-                Class::Breaking => (RED, "breaking"),
-                Class::Wording => (YELLOW, "wording"),
-                Class::Compatible => (BOLD, "compatible"),
-                Class::New => (DIM, "new"),
-            };
-            text += &format!("{style}{heading}{style:#}\n");
-        }
-        let place = match change.path.join(".") {
-            path if path.is_empty() => format!("the server `{server}`"),
-            path if server == DEFAULT_SERVER => path,
-            path => format!("{server}: {path}"),
-        };
-        let [before, after] = [&change.before, &change.after].map(|side| side.as_str().unwrap_or_default());
-        let words = if change.class == Class::Wording {
-            format!(": {}", word_diff(before, after))
-        } else {
-            String::new()
-        };
-        text += &format!("  {}\n", one_line(&format!("{place} {}{words}", change.message)));
-    }
-    text
 }

@@ -1,10 +1,11 @@
 //! One file a command: flags in, exit code out.
 
 mod demo;
-mod describe;
 mod diff;
+mod docs;
 mod flags;
 mod hum;
+mod init;
 mod load;
 mod lock;
 mod login;
@@ -60,9 +61,9 @@ enum Command {
     /// Pin what a rondo's servers offer, or check that it has not changed
     Lock(lock::Lock),
     /// Write Markdown about all that a server offers
-    Docs(describe::Docs),
+    Docs(docs::DocsCommand),
     /// Write a first rondo for a server
-    Init(describe::Init),
+    Init(init::InitCommand),
     /// Stand between an MCP host and a server, and write the host's calls as a rondo
     Record(record::RecordCommand),
     /// Serve a cassette to any MCP client
@@ -81,7 +82,7 @@ enum Command {
     #[command(subcommand)]
     Plugin(plugin::PluginCommand),
     /// Print a JSON Schema of the rondo format, for editors
-    Schema(schema::Schema),
+    Schema(schema::SchemaCommand),
     /// Print a shell's completions for this program
     Completions { shell: clap_complete::Shell },
     /// Serve a small task list over stdio; a rondo reaches it as `server: demo`

@@ -11,12 +11,12 @@ use crate::plugin::Loader;
 use crate::report::{self, Console, OutputOptions};
 
 #[derive(Args)]
-pub struct Schema {
+pub struct SchemaCommand {
     /// Include the keys of the plugins that this rondo can use
     rondo: Option<PathBuf>,
 }
 
-impl Schema {
+impl SchemaCommand {
     pub async fn run(self, console: &Arc<Console>) -> RunStatus {
         let sandbox = sandbox(&report::event_sink(console, OutputOptions::default(), Vec::new()));
         let mut diagnostics = Vec::new();
@@ -26,7 +26,7 @@ impl Schema {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return RunStatus::Invalid;
         }
-        console.json(&crate::tools::editor::schema(&registry));
+        console.json(&crate::tools::editor::rondo_schema(&registry));
         RunStatus::Passed
     }
 }

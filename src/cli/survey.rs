@@ -10,7 +10,7 @@ use super::flags::{DetailFlags, Output, OutputFlag, RondoFlags};
 use super::setup::Setup;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::sync::lock;
-use crate::contract::{Contract, Finding, LockFile, Reviewer};
+use crate::contract::{CallReviewer, Contract, Finding, LockFile};
 use crate::engine::{Engine, Event, EventSink, Options, Plan, RunStatus};
 use crate::mcp::ServerTarget;
 use crate::report::{self, Console, Verbosity, diagnostic_json};
@@ -126,14 +126,14 @@ impl<'a> Survey<'a> {
         }
         let session =
             engine.session(index).await.or_else(|failure| self.stop(&failure, RunStatus::Unreachable))?;
-        let contract = Contract::of(session).await.or_else(|error| {
+        let contract = Contract::read(session).await.or_else(|error| {
             let key = &engine.rondo.servers[index].key;
             let failure = Diagnostic::from(
                 error.within(&format!("cannot read what {} offers", ServerSpec::describe(key))),
             );
             self.stop(&engine.with_stderr(index, failure.at(&key.span)), RunStatus::Failed)
         })?;
-        self.say(&contract.gaps);
+        self.say(&contract.warnings);
         lock(&self.known).push((target.clone(), contract.clone()));
         Ok(contract)
     }
@@ -165,10 +165,10 @@ pub fn review(
     earlier: Option<&LockFile>,
 ) -> IndexSet<Finding> {
     let reviewer = |(server, contract): (&usize, _)| {
-        let earlier = earlier.and_then(|lock| lock.0.get(rondo.servers[*server].key.as_str()));
-        (*server, Reviewer::new(contract, earlier, prefix(rondo, *server)))
+        let earlier = earlier.and_then(|lock| lock.servers.get(rondo.servers[*server].key.as_str()));
+        (*server, CallReviewer::new(contract, earlier, prefix(rondo, *server)))
     };
-    let mut reviewers: IndexMap<usize, Reviewer> = contracts.iter().map(reviewer).collect();
+    let mut reviewers: IndexMap<usize, CallReviewer> = contracts.iter().map(reviewer).collect();
     plan.calls
         .iter()
         .filter_map(|call| Some(reviewers.get_mut(&call.server)?.review(call)))

@@ -114,7 +114,7 @@ fn locked(score: &LoadedRondo, engine: &Engine, survey: &Survey) -> Result<Contr
     for (index, server) in
         engine.rondo.servers.iter().enumerate().filter(|(index, _)| engine.uses_server(*index))
     {
-        match lock.0.swap_remove(server.key.as_str()) {
+        match lock.servers.swap_remove(server.key.as_str()) {
             Some(contract) => drop(contracts.insert(index, contract)),
             None => {
                 let lacking = format!(

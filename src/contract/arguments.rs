@@ -4,14 +4,14 @@ use jsonschema::error::ValidationErrorKind as Fault;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
-use super::review::Issue;
+use super::review::FindingKind;
 use crate::base::diagnostic::nearest;
 use crate::base::value::shorten;
 use crate::engine::Arguments;
 use crate::schema::Shape;
 
 pub struct Misfit {
-    pub issue: Issue,
+    pub kind: FindingKind,
     /// Such as `address.floor`.
     pub argument: String,
     /// It completes the name of the tool.
@@ -42,10 +42,10 @@ pub fn misfits(
         for error in causes(&error, &written.unknown) {
             let is_certain = stands(error, &written.templated);
             let place = error.instance_path().as_str();
-            let misfit = |issue, pointer: &str, message: &str| {
+            let misfit = |kind, pointer: &str, message: &str| {
                 let argument = dotted(pointer);
                 Misfit {
-                    issue,
+                    kind,
                     message: message.replacen("{}", &argument, 1),
                     argument,
                     help: None,
@@ -55,12 +55,19 @@ pub fn misfits(
             match error.kind() {
                 Fault::Required { property } => {
                     let pointer = format!("{place}/{}", property.as_str().unwrap_or_default());
-                    misfits.push(misfit(Issue::Required, &pointer, "requires the argument `{}`"));
+                    misfits.push(misfit(
+                        FindingKind::MissingArgument,
+                        &pointer,
+                        "requires the argument `{}`",
+                    ));
                 }
                 Fault::AdditionalProperties { unexpected } | Fault::UnevaluatedProperties { unexpected } => {
                     for key in unexpected {
-                        let mut refused =
-                            misfit(Issue::Unknown, &format!("{place}/{key}"), "has no argument `{}`");
+                        let mut refused = misfit(
+                            FindingKind::UnknownArgument,
+                            &format!("{place}/{key}"),
+                            "has no argument `{}`",
+                        );
                         let noticed =
                             misfits.extract_if(.., |known| known.argument == refused.argument).next();
                         refused.help = noticed.and_then(|noticed| noticed.help);
@@ -71,7 +78,7 @@ pub fn misfits(
                     let what = if place.is_empty() { "these arguments{}" } else { "this `{}`" };
                     let given = shorten(&error.instance().to_string(), 100).into_owned();
                     misfits.push(misfit(
-                        Issue::Retyped,
+                        FindingKind::InvalidArgument,
                         place,
                         &format!("cannot take {what}: {}", error.masked_with(given)),
                     ));
@@ -102,7 +109,13 @@ fn strangers(value: &Json, shape: &Shape, at: &str, written: &Arguments, misfits
             let argument = dotted(&pointer);
             let help = nearest(key, properties.keys().copied()).map(|near| format!("did you mean `{near}`?"));
             let message = format!("has no argument `{argument}`");
-            misfits.push(Misfit { issue: Issue::Unknown, argument, message, help, is_certain: false });
+            misfits.push(Misfit {
+                kind: FindingKind::UnknownArgument,
+                argument,
+                message,
+                help,
+                is_certain: false,
+            });
         }
     }
 }

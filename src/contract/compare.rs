@@ -1,66 +1,24 @@
 //! The one way to compare two contracts. Only what the older one holds is compared.
 
-use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::lock::in_stable_order;
 use super::schema_changes::{Flow, schema_changes};
 use super::{Contract, Listing, prompt_schema};
 use crate::base::diagnostic::nearest;
-use crate::base::value::shorten;
+use crate::schema::{Change, ChangeClass, differing_keys};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Class {
-    /// A call that worked may no longer.
-    Breaking,
-    /// Text that a model or a person reads.
-    Wording,
-    Compatible,
-    /// A tool, prompt or template that was not there.
-    New,
-}
-
-#[derive(Serialize)]
-pub struct Change {
-    pub class: Class,
-    /// Such as `tools`, `say`, `inputSchema`, `text`.
-    #[serde(serialize_with = "with_dots")]
-    pub path: Vec<String>,
-    pub message: String,
-    pub before: Json,
-    pub after: Json,
-}
-
-fn with_dots<S: serde::Serializer>(path: &[String], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&path.join("."))
-}
-
-impl Change {
-    pub fn new(class: Class, path: &[&str], message: impl Into<String>) -> Self {
-        let path = path.iter().map(|part| (*part).to_owned()).collect();
-        Self { class, path, message: message.into(), before: Json::Null, after: Json::Null }
-    }
-
-    /// A value that is there on at least one side.
-    pub(super) fn of_value(class: Class, path: &[&str], before: &Json, after: &Json) -> Self {
-        let brief = |json: &Json| shorten(&json.to_string(), 120).into_owned();
-        let message = match (before, after) {
-            _ if class == Class::Wording => "is reworded".to_owned(),
-            (Json::Null, after) => format!("is now {}", brief(after)),
-            (before, Json::Null) => format!("was {}, and is gone", brief(before)),
-            (before, after) => format!("was {}, and is {}", brief(before), brief(after)),
-        };
-        Self { before: before.clone(), after: after.clone(), ..Self::new(class, path, message) }
-    }
-}
-
-pub fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
+pub fn compare_contracts(old: &Contract, new: &Contract) -> Vec<Change> {
     let mut changes = Vec::new();
     if let Some((before, after)) =
         old.instructions.as_deref().zip(new.instructions.as_deref()).filter(|(old, new)| old != new)
     {
-        changes.push(Change::of_value(Class::Wording, &["instructions"], &before.into(), &after.into()));
+        changes.push(Change::of_value(
+            ChangeClass::Wording,
+            &["instructions"],
+            &before.into(),
+            &after.into(),
+        ));
     }
     let lists = [
         ("tools", Some(&old.tools), Some(&new.tools)),
@@ -69,7 +27,7 @@ pub fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
     ];
     for (what, old, new) in lists.into_iter().filter_map(|(what, old, new)| Some((what, old?, new))) {
         let Some(new) = new else {
-            changes.push(Change::new(Class::Breaking, &[what], "can no longer be listed"));
+            changes.push(Change::new(ChangeClass::Breaking, &[what], "can no longer be listed"));
             continue;
         };
         for (name, before) in old {
@@ -77,7 +35,7 @@ pub fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
                 let successor =
                     successor(name, Some(old), new).map(|name| format!("; it may be `{name}` now"));
                 changes.push(Change::new(
-                    Class::Breaking,
+                    ChangeClass::Breaking,
                     &[what, name],
                     format!("is gone{}", successor.unwrap_or_default()),
                 ));
@@ -88,7 +46,7 @@ pub fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
             }
         }
         let added = new.keys().filter(|name| !old.contains_key(*name));
-        changes.extend(added.map(|name| Change::new(Class::New, &[what, name], "is new")));
+        changes.extend(added.map(|name| Change::new(ChangeClass::New, &[what, name], "is new")));
     }
     changes
 }
@@ -103,23 +61,23 @@ fn field_changes(path: &[&str; 3], old: &Json, new: &Json) -> Vec<Change> {
     }
     let whole = |class| vec![Change::of_value(class, path, &before, &after)];
     let changes = match field {
-        "title" | "description" | "name" => whole(Class::Wording),
+        "title" | "description" | "name" => whole(ChangeClass::Wording),
         "inputSchema" => schema_changes(path, &before, &after, Flow::In),
-        "outputSchema" if before.is_null() => whole(Class::Compatible),
+        "outputSchema" if before.is_null() => whole(ChangeClass::Compatible),
         "outputSchema" if !after.is_null() => schema_changes(path, &before, &after, Flow::Out),
         "arguments" => {
             let [before, after] = [old, new].map(|prompt| in_stable_order(&prompt_schema(prompt)));
             return schema_changes(path, &before, &after, Flow::In);
         }
         "annotations" => return annotation_changes(path, &before, &after),
-        _ => whole(Class::Breaking),
+        _ => whole(ChangeClass::Breaking),
     };
     if changes.is_empty() {
         // Such as a definition that nothing refers to, which a model reads all the same.
         return vec![Change {
             before,
             after,
-            ..Change::new(Class::Compatible, path, "is written differently")
+            ..Change::new(ChangeClass::Compatible, path, "is written differently")
         }];
     }
     changes
@@ -134,20 +92,15 @@ fn annotation_changes(path: &[&str], before: &Json, after: &Json) -> Vec<Change>
             _ => false,
         };
         let class = if key == "title" {
-            Class::Wording
+            ChangeClass::Wording
         } else if breaks {
-            Class::Breaking
+            ChangeClass::Breaking
         } else {
-            Class::Compatible
+            ChangeClass::Compatible
         };
         Change::of_value(class, &[path, &[key]].concat(), &before[key], &after[key])
     };
     differing_keys(before, after).into_iter().map(change).collect()
-}
-
-pub(super) fn differing_keys<'a>(before: &'a Json, after: &'a Json) -> indexmap::IndexSet<&'a str> {
-    let keys = [before, after].into_iter().filter_map(Json::as_object).flat_map(|map| map.keys());
-    keys.filter(|key| before.get(key) != after.get(key)).map(String::as_str).collect()
 }
 
 /// The likely new name of an entry that is gone: a newcomer with its description or its

@@ -18,7 +18,9 @@ const OF_A_TEMPLATE: &[&str] = &["name", "title", "description", "mimeType"];
 
 /// Each server's contract, by its key in the rondo.
 #[derive(Default)]
-pub struct LockFile(pub IndexMap<String, Contract>);
+pub struct LockFile {
+    pub servers: IndexMap<String, Contract>,
+}
 
 #[derive(Deserialize, Serialize)]
 struct File {
@@ -71,7 +73,7 @@ impl LockFile {
             if let Some((name, _)) = entries.find(|(_, entry)| !entry.is_object()) {
                 return Err(unreadable(format!("the entry `{name}` is not a map")));
             }
-            lock.0.insert(key, contract);
+            lock.servers.insert(key, contract);
         }
         Ok(lock)
     }
@@ -79,7 +81,7 @@ impl LockFile {
     /// The same contract always gives the same bytes, in whatever order the server lists things.
     pub fn to_text(&self) -> String {
         let mut file = File { version: Some(VERSION), servers: BTreeMap::new(), details: BTreeMap::new() };
-        for (key, contract) in &self.0 {
+        for (key, contract) in &self.servers {
             file.servers.insert(key.clone(), Some(pinned(&contract.tools, OF_A_TOOL)));
             let details = Details {
                 instructions: contract.instructions.clone(),

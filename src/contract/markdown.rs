@@ -32,7 +32,7 @@ const LIMITS: [&str; 14] = [
     "multipleOf",
 ];
 
-pub fn markdown(contract: &Contract) -> String {
+pub fn markdown_page(contract: &Contract) -> String {
     let fact = |key: &str| contract.identity[key].as_str().filter(|text| !text.is_empty()).map(line);
     let version = fact("version")
         .map_or_else(|| "Protocol".to_owned(), |version| format!("Version {version}, protocol"));

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod compare;
+mod describe;
+mod drift;
 mod grabs;
 mod lock;
 mod markdown;
@@ -9,19 +11,17 @@ mod review;
 mod sample;
 mod schema_changes;
 mod starter;
-mod words;
+mod word_diff;
 
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
-pub use self::compare::{Change, Class, compare};
+pub use self::describe::{DocsFormat, ServerDescriber};
+pub use self::drift::{ServerChange, changes_text};
 pub use self::lock::LockFile;
-pub use self::markdown::markdown;
-pub use self::review::{Finding, Issue, Reviewer};
-pub use self::starter::starter;
-pub use self::words::word_diff;
+pub use self::review::{CallReviewer, Finding, FindingKind};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::Value;
 use crate::mcp::{McpError, Session};
@@ -42,19 +42,20 @@ pub struct Contract {
     pub templates: Option<Listing>,
     pub resources: Option<Listing>,
     /// Why a part is missing from a live server's.
-    pub gaps: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Contract {
     /// It reads every page of every list, and calls nothing.
-    pub async fn of(session: &Session) -> Result<Self, McpError> {
+    pub async fn read(session: &Session) -> Result<Self, McpError> {
         let read = async {
             let tools = listing(session, "tools", "name", session.list_tools().await)?;
             // Most rondos need no other list, and should not be held up by a broken one.
-            let mut gaps = Vec::new();
+            let mut warnings = Vec::new();
             let mut optional = |listed: Result<Listing, McpError>| match listed {
                 Err(refusal) if refusal.as_rpc().is_some() => {
-                    gaps.push(Diagnostic::warning(Code::InvalidArguments, format!("the server {refusal}")));
+                    warnings
+                        .push(Diagnostic::warning(Code::InvalidArguments, format!("the server {refusal}")));
                     Ok(None)
                 }
                 listed => listed.map(Some),
@@ -71,7 +72,7 @@ impl Contract {
                     session.list_templates().await,
                 ))?,
                 resources: optional(listing(session, "resources", "uri", session.list_resources().await))?,
-                gaps,
+                warnings,
             })
         };
         tokio::time::timeout(PATIENCE, read)

@@ -7,33 +7,36 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::arguments::{dotted, misfits, validator};
-use super::compare::successor;
-use super::{Change, Class, Contract, Listing, compare, grabs, prompt_schema};
+use super::compare::{compare_contracts, successor};
+use super::{Contract, Listing, grabs, prompt_schema};
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::value::{Fields, Value};
 use crate::engine::{Expectation, PlannedCall};
-use crate::schema::fit;
+use crate::schema::{Change, ChangeClass, fit};
 use crate::syntax::{CallKind, OutputSource};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Issue {
+pub enum FindingKind {
     /// The tool, prompt or resource is not there.
-    Gone,
+    #[serde(rename = "gone")]
+    NotOffered,
     #[serde(rename = "argument_required")]
-    Required,
+    MissingArgument,
     #[serde(rename = "argument_gone")]
-    Unknown,
+    UnknownArgument,
     #[serde(rename = "argument_retyped")]
-    Retyped,
-    Grab,
+    InvalidArgument,
+    #[serde(rename = "grab")]
+    ImpossibleGrab,
     /// Something could not be looked into.
-    Unchecked,
+    #[serde(rename = "unchecked")]
+    NotChecked,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Finding {
-    pub issue: Issue,
+    pub kind: FindingKind,
     /// The tool, prompt or resource.
     pub subject: String,
     pub argument: Option<String>,
@@ -43,7 +46,7 @@ pub struct Finding {
 }
 
 /// For one server.
-pub struct Reviewer<'a> {
+pub struct CallReviewer<'a> {
     contract: &'a Contract,
     /// What the rondo was written against, where that is known.
     earlier: Option<&'a Contract>,
@@ -53,9 +56,9 @@ pub struct Reviewer<'a> {
     validators: HashMap<(bool, String), Result<Validator, String>>,
 }
 
-impl<'a> Reviewer<'a> {
+impl<'a> CallReviewer<'a> {
     pub fn new(contract: &'a Contract, earlier: Option<&'a Contract>, prefix: String) -> Self {
-        let changes = earlier.map(|earlier| compare(earlier, contract)).unwrap_or_default();
+        let changes = earlier.map(|earlier| compare_contracts(earlier, contract)).unwrap_or_default();
         Self { contract, earlier, changes, prefix, validators: HashMap::new() }
     }
 
@@ -83,9 +86,9 @@ impl<'a> Reviewer<'a> {
         findings
     }
 
-    fn finding(&self, issue: Issue, name: &str, diagnostic: Diagnostic) -> Finding {
+    fn finding(&self, kind: FindingKind, name: &str, diagnostic: Diagnostic) -> Finding {
         Finding {
-            issue,
+            kind,
             subject: format!("{}{}", self.prefix, crate::base::secrets::mask(name)),
             argument: None,
             successor: None,
@@ -114,7 +117,7 @@ impl<'a> Reviewer<'a> {
             let successor = successor(name, earlier.filter(|earlier| earlier.contains_key(name)), listing);
             let gone = gone.suggest(successor.unwrap_or(name), listing.keys().map(String::as_str));
             let successor = successor.map(|name| format!("{}{name}", self.prefix));
-            return vec![Finding { successor, ..self.finding(Issue::Gone, name, gone) }];
+            return vec![Finding { successor, ..self.finding(FindingKind::NotOffered, name, gone) }];
         };
         if planned.expectation != Expectation::Success {
             return Vec::new();
@@ -124,7 +127,9 @@ impl<'a> Reviewer<'a> {
             .get("outputSchema")
             .filter(|_| matches!(planned.call.from, None | Some(OutputSource::Structured)));
         let grabs = schema.map(|schema| grabs::ruled_out(planned.step, &shown, schema)).unwrap_or_default();
-        findings.extend(grabs.into_iter().map(|warning| self.finding(Issue::Grab, name, warning)));
+        findings.extend(
+            grabs.into_iter().map(|warning| self.finding(FindingKind::ImpossibleGrab, name, warning)),
+        );
         findings
     }
 
@@ -152,21 +157,24 @@ impl<'a> Reviewer<'a> {
         });
         let mut misfits = misfits(&fitted.to_tree().unwrap_or_default(), written, schema, compiled.ok());
 
-        let mut findings: Vec<Finding> =
-            unchecked.map(|warning| self.finding(Issue::Unchecked, name, warning)).into_iter().collect();
+        let mut findings: Vec<Finding> = unchecked
+            .map(|warning| self.finding(FindingKind::NotChecked, name, warning))
+            .into_iter()
+            .collect();
         let changes = || {
-            self.changes.iter().filter(|change| !is_prompt && change.class == Class::Breaking).filter_map(
-                |change| {
+            self.changes
+                .iter()
+                .filter(|change| !is_prompt && change.class == ChangeClass::Breaking)
+                .filter_map(|change| {
                     let [what, tool, field, inside @ ..] = change.path.as_slice() else { return None };
                     (what == "tools" && tool == name && field == "inputSchema")
                         .then(|| (inside.join("."), &change.message))
-                },
-            )
+                })
         };
         for misfit in &mut misfits {
             // An argument that used to count and is now ignored changes what the call does.
-            misfit.is_certain |=
-                misfit.issue == Issue::Unknown && changes().any(|(path, _)| path == misfit.argument);
+            misfit.is_certain |= misfit.kind == FindingKind::UnknownArgument
+                && changes().any(|(path, _)| path == misfit.argument);
         }
         for misfit in misfits {
             let message = format!("`{shown}` {}", misfit.message);
@@ -178,7 +186,7 @@ impl<'a> Reviewer<'a> {
             let diagnostic = misfit.help.into_iter().fold(diagnostic.at(span), Diagnostic::help);
             findings.push(Finding {
                 argument: Some(misfit.argument),
-                ..self.finding(misfit.issue, name, diagnostic)
+                ..self.finding(misfit.kind, name, diagnostic)
             });
         }
         for argument in written.unknown.iter().map(|pointer| dotted(pointer)) {
@@ -191,7 +199,7 @@ impl<'a> Reviewer<'a> {
                 );
                 findings.push(Finding {
                     argument: Some(argument.clone()),
-                    ..self.finding(Issue::Retyped, name, warning.at(span))
+                    ..self.finding(FindingKind::InvalidArgument, name, warning.at(span))
                 });
             }
         }
@@ -209,7 +217,7 @@ impl<'a> Reviewer<'a> {
         )
         .at(&planned.step.action_span);
         Some(self.finding(
-            Issue::Gone,
+            FindingKind::NotOffered,
             uri,
             gone.suggest(uri, resources.keys().chain(templates.keys()).map(String::as_str)),
         ))

@@ -5,9 +5,8 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value as Json};
 
-use super::compare::{Change, Class, differing_keys};
 use super::list;
-use crate::schema::referent;
+use crate::schema::{Change, ChangeClass, differing_keys, referenced_schema};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flow {
@@ -34,8 +33,8 @@ pub fn schema_changes(path: &[&str], before: &Json, after: &Json, flow: Flow) ->
     }
     walk.changes[direct..]
         .iter_mut()
-        .filter(|change| change.class != Class::Wording)
-        .for_each(|change| change.class = Class::Breaking);
+        .filter(|change| change.class != ChangeClass::Wording)
+        .for_each(|change| change.class = ChangeClass::Breaking);
     walk.changes
 }
 
@@ -48,9 +47,9 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn class(&self, allows_less: bool, allows_more: bool) -> Class {
+    fn class(&self, allows_less: bool, allows_more: bool) -> ChangeClass {
         let breaks = if self.flow == Flow::In { allows_less } else { allows_more };
-        if breaks { Class::Breaking } else { Class::Compatible }
+        if breaks { ChangeClass::Breaking } else { ChangeClass::Compatible }
     }
 
     fn schema(&mut self, path: &[&str], before: &Json, after: &Json) {
@@ -98,7 +97,7 @@ impl Walk<'_> {
     }
 
     /// `None` for those that are compared part by part.
-    fn keyword(&self, key: &str, before: &Json, after: &Json) -> Option<Class> {
+    fn keyword(&self, key: &str, before: &Json, after: &Json) -> Option<ChangeClass> {
         let (is_added, is_dropped) = (before.is_null(), after.is_null());
         let lacks = |set: &Json, others: &Json| {
             let is_covered = |member: &Json| {
@@ -111,10 +110,10 @@ impl Walk<'_> {
             "properties" | "required" | "$defs" | "definitions" | "anyOf" | "oneOf" | "allOf"
             | "prefixItems" => return None,
             "items" | "additionalProperties" if before.is_object() && after.is_object() => return None,
-            "title" | "description" | "$comment" => Class::Wording,
+            "title" | "description" | "$comment" => ChangeClass::Wording,
             "default" | "examples" | "example" | "deprecated" | "readOnly" | "writeOnly" | "$schema"
-            | "$id" => Class::Compatible,
-            _ if key.starts_with("x-") => Class::Compatible,
+            | "$id" => ChangeClass::Compatible,
+            _ if key.starts_with("x-") => ChangeClass::Compatible,
             "type" | "enum" => self.class(lacks(after, before), lacks(before, after)),
             "additionalProperties" => {
                 let strictness = |schema: &Json| {
@@ -125,14 +124,14 @@ impl Walk<'_> {
             }
             _ if is_added || is_dropped => self.class(is_added, is_dropped),
             _ => match (before.as_f64().zip(after.as_f64()), key.to_lowercase()) {
-                (Some((before, after)), _) if before == after => Class::Breaking,
+                (Some((before, after)), _) if before == after => ChangeClass::Breaking,
                 (Some((before, after)), key) if key.contains("min") => {
                     self.class(after > before, after < before)
                 }
                 (Some((before, after)), key) if key.contains("max") => {
                     self.class(after < before, after > before)
                 }
-                _ => Class::Breaking,
+                _ => ChangeClass::Breaking,
             },
         })
     }
@@ -154,11 +153,11 @@ impl Walk<'_> {
             let [was_required, is_required] = [before, after]
                 .map(|schema| list(&schema["required"]).iter().any(|required| required == name));
             let (class, message) = match (before["properties"].get(name), after["properties"].get(name)) {
-                (Some(_), None) => (Class::Breaking, "is gone"),
+                (Some(_), None) => (ChangeClass::Breaking, "is gone"),
                 (None, Some(_)) if is_required && !was_required => {
                     (self.class(true, false), "is new, and required")
                 }
-                (None, Some(_)) => (Class::Compatible, "is new"),
+                (None, Some(_)) => (ChangeClass::Compatible, "is new"),
                 (old, new) => {
                     old.zip(new).into_iter().for_each(|(old, new)| self.schema(path, old, new));
                     match (was_required, is_required) {
@@ -198,14 +197,14 @@ impl Walk<'_> {
             .iter()
             .chain(list(&union["oneOf"]))
             .any(|branch| branch.as_object() == Some(&bare));
-        let class = if is_a_branch { self.class(!is_into, is_into) } else { Class::Breaking };
+        let class = if is_a_branch { self.class(!is_into, is_into) } else { ChangeClass::Breaking };
         self.changes.push(Change::of_value(class, path, before, after));
     }
 }
 
 /// The schema with what it refers to laid under it.
 fn inlined<'a>(root: &Json, schema: &'a Json) -> Cow<'a, Json> {
-    let Some(Json::Object(referent)) = referent(root, schema) else { return Cow::Borrowed(schema) };
+    let Some(Json::Object(referent)) = referenced_schema(root, schema) else { return Cow::Borrowed(schema) };
     let own = schema.as_object().into_iter().flatten().filter(|(key, _)| *key != "$ref");
     Cow::Owned(
         referent

@@ -9,7 +9,7 @@ use crate::syntax::write;
 const COMMENT_COLUMNS: usize = 100;
 
 /// `server` is what goes under that key, as it is to be written.
-pub fn starter(contract: &Contract, server: &Value) -> String {
+pub fn starter_rondo(contract: &Contract, server: &Value) -> String {
     let name = contract.identity["name"].as_str().unwrap_or("this server");
     let mut steps = "- name: see what the server offers\n  list_tools: true\n".to_owned();
     if let Some(first) = contract.tools.keys().next() {

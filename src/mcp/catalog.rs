@@ -37,20 +37,7 @@ impl Tool {
     }
 
     pub fn required_arguments(&self) -> IndexSet<&str> {
-        let mut required = IndexSet::new();
-        let mut followed = HashSet::new();
-        let mut schemas = vec![&self.input_schema];
-        while let Some(schema) = schemas.pop() {
-            required.extend(schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str));
-            schemas.extend(schema["allOf"].as_array().into_iter().flatten());
-            let pointer = schema["$ref"].as_str().and_then(|reference| reference.strip_prefix('#'));
-            schemas.extend(
-                pointer
-                    .filter(|pointer| followed.insert(*pointer))
-                    .and_then(|pointer| self.input_schema.pointer(pointer)),
-            );
-        }
-        required
+        crate::schema::required_properties(&self.input_schema)
     }
 }
 

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value as Json;
 
-use super::list;
+use super::{list, referenced_schema};
 
 /// A server's schema may refer to itself.
 const MOST_PARTS: usize = 200;
@@ -24,7 +24,7 @@ impl<'a> Shape<'a> {
         let mut next = 0;
         while let Some(&(schema, is_alternative)) = parts.get(next).filter(|_| next < MOST_PARTS) {
             next += 1;
-            let always = referent(root, schema).into_iter().chain(list(&schema["allOf"]));
+            let always = referenced_schema(root, schema).into_iter().chain(list(&schema["allOf"]));
             let either = list(&schema["anyOf"]).iter().chain(list(&schema["oneOf"]));
             for part in always.map(|part| (part, is_alternative)).chain(either.map(|part| (part, true))) {
                 if !parts.iter().any(|(known, _)| std::ptr::eq(*known, part.0)) {
@@ -120,7 +120,8 @@ impl<'a> Shape<'a> {
     pub fn names_its_keys(&self) -> bool {
         let is_open = |schema: &Json| {
             let invites_more = schema.get("additionalProperties").is_some_and(|more| more != false);
-            let is_unresolved = schema.get("$ref").is_some() && referent(self.root, schema).is_none();
+            let is_unresolved =
+                schema.get("$ref").is_some() && referenced_schema(self.root, schema).is_none();
             invites_more
                 || is_unresolved
                 || ["patternProperties", "then", "dependentSchemas"]
@@ -138,8 +139,4 @@ impl<'a> Shape<'a> {
     pub fn fields_identity(&self) -> Option<*const Json> {
         self.keyword("properties").map(std::ptr::from_ref)
     }
-}
-
-pub fn referent<'a>(root: &'a Json, schema: &Json) -> Option<&'a Json> {
-    root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
 }

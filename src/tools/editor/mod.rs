@@ -6,7 +6,7 @@ use crate::plugin::{Registry, WordKind};
 
 const CORE: &str = include_str!("rondo.schema.json");
 
-pub fn schema(registry: &Registry) -> Json {
+pub fn rondo_schema(registry: &Registry) -> Json {
     let mut schema: Json = serde_json::from_str(CORE).expect("the core's schema is JSON");
     let definitions = &mut schema["definitions"];
     for kind in WordKind::ALL {

@@ -1,0 +1,57 @@
+//! `ocarina docs`, which writes a page about everything that a server offers.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::flags::{DetailFlags, EnvFileFlag, Output, OutputFlag};
+use crate::base::diagnostic::Diagnostic;
+use crate::contract::{DocsFormat, ServerDescriber};
+use crate::engine::RunStatus;
+use crate::report::Console;
+
+#[derive(Args)]
+pub struct DocsCommand {
+    #[command(flatten)]
+    format: OutputFlag,
+    #[command(flatten)]
+    flags: DescribeFlags,
+}
+
+impl DocsCommand {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
+        let format = match self.format.output {
+            Output::Text => DocsFormat::Markdown,
+            Output::Json => DocsFormat::Json,
+        };
+        self.flags.describer(console).write_docs(format).await
+    }
+}
+
+/// The flags that `docs` and `init` share.
+#[derive(Args)]
+pub struct DescribeFlags {
+    /// Write to this file, and not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    environment: EnvFileFlag,
+    #[command(flatten)]
+    detail: DetailFlags,
+    /// A server's name, a URL, or a command with its arguments
+    #[arg(value_name = "SERVER", required = true, trailing_var_arg = true)]
+    words: Vec<String>,
+}
+
+impl DescribeFlags {
+    pub fn describer<'a>(&'a self, console: &'a Arc<Console>) -> ServerDescriber<'a> {
+        ServerDescriber {
+            server_words: &self.words,
+            env_files: self.environment.files(),
+            out_file: self.out.as_deref(),
+            output_options: self.detail.get(),
+            console,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! One difference between two versions of a schema, or of the definition that holds it.
+
+use indexmap::IndexSet;
+use serde::{Serialize, Serializer};
+use serde_json::Value as Json;
+
+use crate::base::value::shorten;
+
+/// A message quotes at most this many characters of a value.
+const MAX_QUOTED_CHARACTERS: usize = 120;
+
+/// What a change means for a client. Classes sort from the most serious to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeClass {
+    /// A call that worked may now fail.
+    Breaking,
+    /// Text that a model or a person reads is different.
+    Wording,
+    /// Calls that worked still work.
+    Compatible,
+    /// A tool, prompt or template was added.
+    New,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub class: ChangeClass,
+    /// Where the change is, such as `["tools", "say", "inputSchema", "text"]`.
+    #[serde(serialize_with = "serialize_with_dots")]
+    pub path: Vec<String>,
+    /// The rest of a sentence that starts with the path, such as "is now required".
+    pub message: String,
+    /// The old value, or null if there was none or it is not of interest.
+    pub before: Json,
+    /// The new value, or null if there is none or it is not of interest.
+    pub after: Json,
+}
+
+impl Change {
+    /// A change that its message describes fully, with no values.
+    pub fn new(class: ChangeClass, path: &[&str], message: impl Into<String>) -> Self {
+        let path = path.iter().map(|segment| (*segment).to_owned()).collect();
+        Self { class, path, message: message.into(), before: Json::Null, after: Json::Null }
+    }
+
+    /// A value was added, removed or replaced. Null stands for the side that lacks it.
+    pub fn of_value(class: ChangeClass, path: &[&str], before: &Json, after: &Json) -> Self {
+        let message = if class == ChangeClass::Wording {
+            "is reworded".to_owned()
+        } else if before.is_null() {
+            format!("is now {}", quote(after))
+        } else if after.is_null() {
+            format!("was {}, and is gone", quote(before))
+        } else {
+            format!("was {}, and is {}", quote(before), quote(after))
+        };
+        Self::new(class, path, message).with_values(before, after)
+    }
+
+    pub fn with_values(self, before: &Json, after: &Json) -> Self {
+        Self { before: before.clone(), after: after.clone(), ..self }
+    }
+}
+
+/// The keys whose values differ between two objects, including those that only one of them has.
+pub fn differing_keys<'a>(before: &'a Json, after: &'a Json) -> IndexSet<&'a str> {
+    let objects = [before, after].into_iter().filter_map(Json::as_object);
+    let keys = objects.flat_map(|object| object.keys()).map(String::as_str);
+    keys.filter(|key| before.get(key) != after.get(key)).collect()
+}
+
+fn quote(json: &Json) -> String {
+    shorten(&json.to_string(), MAX_QUOTED_CHARACTERS).into_owned()
+}
+
+fn serialize_with_dots<S: Serializer>(path: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.join("."))
+}
