@@ -1,5 +1,6 @@
 //! What can be found wrong with a rondo before any server starts.
 
+mod header_hint;
 mod names;
 mod plugins;
 mod steps;
@@ -7,6 +8,7 @@ mod templates;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+pub use self::header_hint::HeaderHint;
 use self::names::Names;
 use self::steps::Place;
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned, nearest};
@@ -24,7 +26,7 @@ pub struct Inputs<'a> {
     pub extra_vars: Vec<&'a str>,
     /// The names that each data row gives.
     pub columns: &'a [String],
-    pub misreadings: &'a [(String, Diagnostic)],
+    pub header_hints: &'a [HeaderHint],
     /// A cassette stands in for the servers.
     pub is_replay: bool,
     /// The rondo's own params need no values yet.
@@ -164,10 +166,9 @@ impl<'a> Checker<'a> {
     fn unused_columns(&mut self, names: &Names) {
         let columns = self.inputs.columns;
         let is_none_used = !columns.iter().any(|column| names.was_read(column));
-        let is_wanted = |(wanted, _): &&(String, _)| names.read().any(|name| name.to_lowercase() == *wanted);
-        if let Some((_, misreading)) = self.inputs.misreadings.iter().find(is_wanted).filter(|_| is_none_used)
-        {
-            return self.report(misreading.clone());
+        let is_wanted = |hint: &&HeaderHint| names.read().any(|name| name.to_lowercase() == hint.column);
+        if let Some(hint) = self.inputs.header_hints.iter().find(is_wanted).filter(|_| is_none_used) {
+            return self.report(hint.diagnostic.clone());
         }
         for unused in columns.iter().filter(|column| !names.was_read(column)) {
             let others = || names.read().filter(|name| !columns.iter().any(|column| column == name));

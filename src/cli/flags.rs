@@ -108,7 +108,7 @@ fn redirect(text: &str) -> Result<(String, Vec<String>), String> {
 }
 
 pub fn positive_duration(text: &str) -> Result<Duration, String> {
-    parse_duration(text).and_then(|duration| {
+    parse_duration(text).map_err(|error| error.to_string()).and_then(|duration| {
         if duration.is_zero() { Err("it has to be more than 0".into()) } else { Ok(duration) }
     })
 }

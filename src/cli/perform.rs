@@ -10,8 +10,8 @@ use super::setup::{Setup, sandbox};
 use super::signals::Signals;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
-use crate::engine::{Coverage, Engine, Event, EventSink, Recording, RunStatus, RunSummary, Stage};
-use crate::project::{self, Data, LoadedRondo};
+use crate::engine::{Coverage, Engine, Event, EventSink, Given, Recording, RunStatus, RunSummary, Stage};
+use crate::project::{self, DataRows, LoadedRondo};
 
 /// One rondo of a performance, with the events that are its own.
 pub struct Part<'a> {
@@ -21,7 +21,7 @@ pub struct Part<'a> {
 
 pub struct Performance<'a> {
     pub setup: &'a Setup,
-    pub data: Option<&'a Data>,
+    pub data: Option<&'a DataRows>,
     /// How many rondos play side by side.
     pub jobs: usize,
 }
@@ -105,7 +105,8 @@ impl Performance<'_> {
         for index in (0..rows).take_while(|_| !self.setup.interrupt.is_cancelled()) {
             let mut finish = match self.data {
                 Some(data) => {
-                    engine.play_again(engine.stage, data.given(index), || Some(data.label(index))).await
+                    let given = Given { values: data.row(index), are_cells: data.is_table() };
+                    engine.play_again(engine.stage, given, || Some(data.label(index))).await
                 }
                 None => engine.play().await,
             };

@@ -15,7 +15,7 @@ use crate::base::files;
 use crate::base::sync::lock;
 use crate::engine::{Coverage, Event, EventSink, Options, RunStatus, Snapshots};
 use crate::mcp::Cassette;
-use crate::project::{self, Data, LoadedRondo, Shard, Watch};
+use crate::project::{self, DataRows, LoadedRondo, Shard, Watch};
 use crate::report::{
     self, BOLD, CassetteFile, CassetteWriter, Console, DIM, OtlpExporter, Report, TextReport, Transcriber,
     Transcript, WriteOutcome, one_line, pluralize,
@@ -228,12 +228,12 @@ impl Play {
         &self,
         events: &EventSink,
         watch: Option<&mut Watch>,
-    ) -> Result<(Setup, Vec<LoadedRondo>, Option<Data>), Vec<Diagnostic>> {
-        let data = self.data.as_deref().map(Data::read).transpose().map_err(|mistake| vec![mistake])?;
+    ) -> Result<(Setup, Vec<LoadedRondo>, Option<DataRows>), Vec<Diagnostic>> {
+        let data = self.data.as_deref().map(DataRows::read).transpose().map_err(|mistake| vec![mistake])?;
         let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
         let options = Options {
             columns: data.iter().flat_map(|data| data.columns.clone()).collect(),
-            misreadings: data.iter().flat_map(|data| data.misreadings.clone()).collect(),
+            header_hints: data.iter().flat_map(|data| data.header_hints.clone()).collect(),
             tags: TagFilter { only: trimmed(&self.tags), skip: trimmed(&self.skip_tags) },
             dry_run: self.dry_run,
             safe: self.safe,

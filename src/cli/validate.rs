@@ -8,7 +8,7 @@ use super::setup::sandbox;
 use super::survey::{Contracts, Survey, SurveyFlags, lock_path, review};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::{Engine, RunStatus};
-use crate::project::{self, Data, LoadedRondo};
+use crate::project::{self, DataRows, LoadedRondo};
 use crate::report::{Console, DIM, GREEN, RED, Verbosity, one_line, pluralize};
 use crate::syntax::ServerSpec;
 
@@ -37,10 +37,10 @@ impl Validate {
         let data = self
             .data
             .as_deref()
-            .and_then(|path| Data::read(path).map_err(|mistake| diagnostics.push(mistake)).ok());
+            .and_then(|path| DataRows::read(path).map_err(|mistake| diagnostics.push(mistake)).ok());
         if let Some(data) = data {
             survey.setup.options.columns.extend(data.columns);
-            survey.setup.options.misreadings = data.misreadings;
+            survey.setup.options.header_hints = data.header_hints;
         }
         let scores = survey.setup.read(&self.paths, &mut diagnostics).await;
         survey.say(&diagnostics);

@@ -48,6 +48,7 @@ use self::servers::Server;
 pub use self::servers::observer;
 use self::takes::Takes;
 pub use self::takes::{Recording, Snapshots, result_of};
+use crate::analysis::HeaderHint;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::mcp::Cassette;
@@ -61,7 +62,7 @@ pub struct Options {
     /// The names that each data row gives.
     pub columns: Vec<String>,
     /// What is wrong with the data, if a rondo that uses no column wants one of these names.
-    pub misreadings: Vec<(String, Diagnostic)>,
+    pub header_hints: Vec<HeaderHint>,
     /// From `--server`: a name, and the words that say where to go instead.
     pub redirects: Vec<(String, Vec<String>)>,
     pub tags: TagFilter,

@@ -10,7 +10,7 @@ mod watch;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-pub use self::data::Data;
+pub use self::data::DataRows;
 pub use self::score::LoadedRondo;
 pub use self::shard::Shard;
 pub use self::update::update;

@@ -87,7 +87,7 @@ impl LoadedRondo {
             extra_vars: options.extra_vars.iter().map(|(name, _)| name.as_str()).collect(),
             is_replay: options.replay.is_some(),
             columns: &options.columns,
-            misreadings: &options.misreadings,
+            header_hints: &options.header_hints,
             params_come_later: options.params_come_later,
         };
         let Findings { diagnostics, used_servers, uses_temp_dir } = analysis::check(rondo, &inputs).await;

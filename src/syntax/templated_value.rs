@@ -82,7 +82,8 @@ pub trait FromValue: Sized + Copy {
 
 impl FromValue for Duration {
     fn from_value(value: &Value) -> Result<Self, Diagnostic> {
-        parse_duration(&value.text()).map_err(|message| Diagnostic::error(Code::InvalidValue, message))
+        parse_duration(&value.text())
+            .map_err(|error| Diagnostic::error(Code::InvalidValue, error.to_string()))
     }
 }
 

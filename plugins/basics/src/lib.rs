@@ -12,8 +12,6 @@ mod text;
 
 use kit::{Plugin, Result, Uses, Value, Verdict, decode};
 
-use crate::duration::parse_duration;
-
 pub struct Basics;
 
 kit::export!(Basics);
@@ -75,6 +73,10 @@ impl Plugin for Basics {
         }
         Ok(Uses::default())
     }
+}
+
+fn parse_duration(text: &str) -> Result<std::time::Duration> {
+    duration::parse_duration(text).map_err(|error| error.to_string())
 }
 
 /// A config that is one word or a list of them.

@@ -1,7 +1,7 @@
 use kit::{Result, Verdict, response};
 use serde_json::Value as Json;
 
-use crate::duration::parse_duration;
+use crate::parse_duration;
 
 fn fact(field: &str) -> Result<Json> {
     response(field)?.ok_or_else(|| "there is no response to check here".into())

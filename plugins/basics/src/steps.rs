@@ -1,7 +1,7 @@
 use kit::{Result, context, decode, runner};
 use serde_json::Value as Json;
 
-use crate::duration::parse_duration;
+use crate::parse_duration;
 
 pub fn sleep(config: &str) -> Result<String> {
     let duration = parse_duration(&decode::<String>(config)?)?;

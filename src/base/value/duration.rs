@@ -1,40 +1,114 @@
-//! Durations as Go spells them. The `basics` plugin compiles this file too, so that
-//! `timeout` and `sleep` cannot drift apart.
+//! Durations in Go's syntax, such as `500ms` or `1h30m`.
+//!
+//! The `basics` plugin compiles this file too, so that `timeout` and `sleep` accept the same text.
+//! It may therefore use only the standard library, and a change to it means rebuilding `plugins/dist`.
 
+use std::fmt;
 use std::time::Duration;
 
 const NANOSECONDS_PER_UNIT: [(&str, f64); 8] = [
     ("ns", 1.0),
     ("us", 1e3),
-    ("\u{b5}s", 1e3),
-    ("\u{3bc}s", 1e3),
+    ("\u{b5}s", 1e3),  // The micro sign.
+    ("\u{3bc}s", 1e3), // The Greek letter mu, which looks the same.
     ("ms", 1e6),
     ("s", 1e9),
     ("m", 60e9),
     ("h", 3600e9),
 ];
 
-pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    nanoseconds(text).map(Duration::from_nanos).ok_or_else(|| {
-        format!("`{text}` is not a duration; write a number and a unit, as in 500ms, 1.5s or 1h30m")
-    })
+/// The error for text that is not a duration.
+#[derive(Debug, PartialEq, Eq)]
+pub struct InvalidDuration {
+    text: String,
 }
 
-fn nanoseconds(text: &str) -> Option<u64> {
+impl fmt::Display for InvalidDuration {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let text = &self.text;
+        write!(formatter, "`{text}` is not a duration; write a number and a unit, as in 500ms, 1.5s or 1h30m")
+    }
+}
+
+impl std::error::Error for InvalidDuration {}
+
+/// Parses one or more numbers, each followed by a unit. Only `0` needs no unit.
+pub fn parse_duration(text: &str) -> Result<Duration, InvalidDuration> {
+    match parse_nanoseconds(text) {
+        Some(nanoseconds) => Ok(Duration::from_nanos(nanoseconds)),
+        None => Err(InvalidDuration { text: text.to_owned() }),
+    }
+}
+
+fn parse_nanoseconds(text: &str) -> Option<u64> {
     if text == "0" {
         return Some(0);
     }
-    let in_number = |c: char| c.is_ascii_digit() || c == '.';
+    let is_number_character = |c: char| c.is_ascii_digit() || c == '.';
     let mut rest = text;
     let mut total = 0.0;
     loop {
-        let (number, after) = rest.split_at(rest.find(|c| !in_number(c))?);
-        let (unit, after) = after.split_at(after.find(in_number).unwrap_or(after.len()));
+        let (number, after_number) = rest.split_at(rest.find(|c| !is_number_character(c))?);
+        let unit_length = after_number.find(is_number_character).unwrap_or(after_number.len());
+        let (unit, after_unit) = after_number.split_at(unit_length);
         let (_, scale) = NANOSECONDS_PER_UNIT.iter().find(|(name, _)| *name == unit)?;
         total += number.parse::<f64>().ok()? * scale;
-        rest = after;
+        rest = after_unit;
         if rest.is_empty() {
-            return (total < i64::MAX as f64).then_some(total.round() as u64);
+            break;
         }
+    }
+    // The limit is Go's, which is about 292 years.
+    if total < i64::MAX as f64 { Some(total.round() as u64) } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_unit_is_understood() {
+        let cases = [
+            ("7ns", 7),
+            ("7us", 7_000),
+            ("7\u{b5}s", 7_000),
+            ("7\u{3bc}s", 7_000),
+            ("7ms", 7_000_000),
+            ("7s", 7_000_000_000),
+            ("7m", 420_000_000_000),
+            ("7h", 25_200_000_000_000),
+        ];
+        for (text, nanoseconds) in cases {
+            assert_eq!(parse_duration(text), Ok(Duration::from_nanos(nanoseconds)), "{text}");
+        }
+    }
+
+    #[test]
+    fn parts_add_up_and_may_have_fractions() {
+        assert_eq!(parse_duration("1h30m"), Ok(Duration::from_secs(5400)));
+        assert_eq!(parse_duration("1.5s"), Ok(Duration::from_millis(1500)));
+        assert_eq!(parse_duration(".5s1ms"), Ok(Duration::from_millis(501)));
+    }
+
+    #[test]
+    fn only_zero_needs_no_unit() {
+        assert_eq!(parse_duration("0"), Ok(Duration::ZERO));
+        assert_eq!(
+            parse_duration("5").unwrap_err().to_string(),
+            "`5` is not a duration; write a number and a unit, as in 500ms, 1.5s or 1h30m"
+        );
+    }
+
+    #[test]
+    fn malformed_text_is_an_error() {
+        for text in ["", "s", "-1s", "1 s", "1S", "1d", "1.2.3s", "1m30", "1e3s"] {
+            assert!(parse_duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_limit_is_that_of_go() {
+        assert_eq!(parse_duration("2562047h").map(|duration| duration.as_secs() / 3600), Ok(2_562_047));
+        assert!(parse_duration("2562048h").is_err());
     }
 }

@@ -40,8 +40,9 @@ impl Parser<'_> {
         let mut keys = self.keys("plugins", node)?;
         let (which, sha256) = (keys.take_one_of(&["source", "name"], self.diagnostics), keys.take("sha256"));
         let allow = keys.take("allow").map(|entry| self.allow(entry)).unwrap_or_default();
-        let timeout: Option<Duration> =
-            keys.take("timeout").and_then(|entry| self.parsed(entry, parse_duration));
+        let timeout: Option<Duration> = keys.take("timeout").and_then(|entry| {
+            self.parsed(entry, |text| parse_duration(text).map_err(|error| error.to_string()))
+        });
         let memory_bytes = keys.take("memory").and_then(|entry| self.parsed(entry, parse_size));
         keys.refuse_rest("a plugin", &[], self.diagnostics);
 

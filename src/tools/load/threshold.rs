@@ -54,9 +54,10 @@ impl FromStr for Threshold {
             .and_then(|percent| percent.parse().ok())
             .filter(|percent| 0.0 < *percent && *percent <= 100.0);
         let (metric, bound) = match (metric, percentile.or((metric == "max").then_some(100.0))) {
-            (_, Some(percent)) => {
-                (Metric::Percentile(percent), parse_duration(bound)?.as_secs_f64() * 1000.0)
-            }
+            (_, Some(percent)) => (
+                Metric::Percentile(percent),
+                parse_duration(bound).map_err(|error| error.to_string())?.as_secs_f64() * 1000.0,
+            ),
             ("errors", _) => match bound.strip_suffix('%') {
                 Some(percent) if number(percent)? > 100.0 => return Err("a share is at most 100%".into()),
                 Some(percent) => (Metric::ErrorShare, number(percent)?),

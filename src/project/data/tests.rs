@@ -1,0 +1,106 @@
+//! Tests of reading data files, from text in memory.
+
+use super::*;
+
+fn parse(file_name: &str, text: &str) -> Result<DataRows, Diagnostic> {
+    let path = Path::new(file_name);
+    DataRows::parse(&Source::new(path, text.to_owned()), DataFormat::from_extension(path)?)
+}
+
+fn labels(file_name: &str, text: &str) -> Vec<String> {
+    let data = parse(file_name, text).unwrap();
+    (0..data.rows.len()).map(|index| data.label(index)).collect()
+}
+
+fn error(file_name: &str, text: &str) -> String {
+    parse(file_name, text).err().expect("the file is invalid").message.to_string()
+}
+
+/// The message of the first hint about `column` in a CSV file.
+fn hint(text: &str, column: &str) -> String {
+    let hints = parse("d.csv", text).unwrap().header_hints;
+    hints.iter().find(|hint| hint.column == column).expect("there is a hint").diagnostic.message.to_string()
+}
+
+#[test]
+fn the_extension_picks_the_format_in_any_case() {
+    assert!(parse("d.CSV", "a\n1").unwrap().is_table());
+    assert!(!parse("d.ndjson", r#"{"a": 1}"#).unwrap().is_table());
+    assert_eq!(error("d.xlsx", ""), "d.xlsx does not end in .csv, .tsv, .json or .jsonl");
+}
+
+#[test]
+fn a_file_needs_a_row() {
+    for (file_name, text) in [("d.csv", ""), ("d.csv", "a,b\n"), ("d.json", " "), ("d.json", "[]")] {
+        assert_eq!(error(file_name, text), format!("{file_name} has no rows, so nothing would run"));
+    }
+}
+
+#[test]
+fn the_separator_is_detected() {
+    for text in ["a,b\n1,2", "a;b\n1;2", "a\tb\n1\t2", "sep=|\na|b\n1|2"] {
+        assert_eq!(labels("d.csv", text), ["row 1: a=1, b=2"], "{text}");
+    }
+    assert_eq!(labels("d.csv", "a;b\n1,5;2"), ["row 1: a=1,5, b=2"]);
+    assert_eq!(labels("d.tsv", "a,b\n1,2"), ["row 1: a,b=1,2"]);
+    assert_eq!(error("d.csv", "a,b;c\n1,2;3"), "d.csv:1: either ',' or ';' could separate the cells");
+}
+
+#[test]
+fn cells_are_text_and_may_be_quoted() {
+    let data = parse("d.csv", " zip ,note\r\n0150,\"a, \"\"b\"\"\r\nc\"\r\n").unwrap();
+    assert_eq!(data.row(0)["zip"].json(), r#""0150""#);
+    assert_eq!(data.row(0)["note"].text(), "a, \"b\"\nc");
+}
+
+#[test]
+fn blank_rows_and_columns_are_left_out() {
+    assert_eq!(labels("d.csv", "a,,b,\n,,,\n\n1,,2,\n3,,4"), ["row 1: a=1, b=2", "row 2: a=3, b=4"]);
+}
+
+#[test]
+fn a_broken_table_is_reported_with_its_line() {
+    let cases = [
+        ("a,a\n1,2", "d.csv:1: the column `a` is there twice"),
+        ("a,\n1,2", "d.csv:1: column 2 has no name in the header"),
+        ("a,b\n\n1", "d.csv:3: this row has 1 cell, and the header on line 1 has 2 cells"),
+        ("a,b\n1,2,3", "d.csv:2: this row has 3 cells, and the header on line 1 has 2 cells"),
+        ("a,b\n1,2\na,b", "d.csv:3: this row repeats the header"),
+        ("a,b\n1,\"2\n3,4", "d.csv:2: a quote on this line is never closed"),
+        ("Cities\na;b\n1;2", "d.csv:2: this row has 2 cells, and the header on line 1 has 1 cell"),
+    ];
+    for (text, message) in cases {
+        assert_eq!(error("d.csv", text), message);
+    }
+}
+
+#[test]
+fn hints_name_the_columns_that_may_have_been_meant() {
+    assert_eq!(hint("City\nOslo", "city"), "d.csv:1: the rondo spells the column `City` in another case");
+    assert_eq!(hint("city|zip\nOslo|0150", "zip"), "d.csv:1: `city|zip` is read as one column");
+    assert_eq!(
+        hint("Title\nCity\nOslo", "city"),
+        "d.csv:2: this looks like the header, but line 1 is read as that"
+    );
+}
+
+#[test]
+fn json_rows_keep_their_types_and_may_differ_in_keys() {
+    for (file_name, text) in [
+        ("d.json", r#"[{"a": 1.50}, {"b": "x", "a": null}]"#),
+        ("d.jsonl", "{\"a\": 1.50}\n\n{\"b\": \"x\"}"),
+    ] {
+        let data = parse(file_name, text).unwrap();
+        assert_eq!(data.row(0)["a"].json(), "1.50");
+        assert_eq!(data.row(1)["b"].json(), r#""x""#);
+        assert_eq!(Vec::from_iter(data.columns), ["a", "b"]);
+    }
+}
+
+#[test]
+fn a_json_row_is_a_map_without_repeated_keys() {
+    assert_eq!(error("d.json", "{}"), "d.json:1: the rows go in a list, and this is a map");
+    assert_eq!(error("d.json", "[{}, []]"), "d.json: row 2 is a list, and a row is a map");
+    assert_eq!(error("d.jsonl", "{}\n{\"a\": 1, \"a\": 2}"), "d.jsonl:2: this has the key `a` twice");
+    assert_eq!(error("d.jsonl", "{}\n{x}"), "d.jsonl:2: this is not valid JSON, at column 2");
+}
