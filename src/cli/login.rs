@@ -13,7 +13,7 @@ use crate::report::{self, Console, one_line};
 use crate::syntax::DEFAULT_SERVER;
 
 #[derive(Args)]
-pub struct Login {
+pub struct LoginCommand {
     /// Ask for these scopes, and not for those that the server names (repeatable, or with commas)
     #[arg(long = "scope", value_name = "SCOPE", value_delimiter = ',')]
     scopes: Vec<String>,
@@ -35,18 +35,18 @@ pub struct Login {
     #[command(flatten)]
     detail: DetailFlags,
     #[command(flatten)]
-    server: Logout,
+    server: LogoutCommand,
 }
 
 #[derive(Args)]
-pub struct Logout {
+pub struct LogoutCommand {
     #[command(flatten)]
     environment: EnvFileFlag,
     /// A server's name, or a URL
     server: String,
 }
 
-impl Login {
+impl LoginCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let web = self.server.web()?;
         if self.client_secret.is_some() && self.client_id.is_none() {
@@ -54,7 +54,7 @@ impl Login {
         }
         let events = report::event_sink(console, self.detail.get(), Vec::new());
         let fail = |error: mcp::McpError, status| {
-            console.print_diagnostic(&error.within(&format!("cannot log in to {}", web.address())).into());
+            console.print_diagnostic(&error.context(&format!("cannot log in to {}", web.address())).into());
             Ok(status)
         };
         let challenge = match mcp::Login::challenge_of(&web, &observer(&events, DEFAULT_SERVER)).await {
@@ -91,7 +91,7 @@ impl Login {
     }
 }
 
-impl Logout {
+impl LogoutCommand {
     pub fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
         let web = self.web()?;
         let said = if mcp::logout(&web)? { "Logged out of" } else { "There is no login for" };
@@ -101,8 +101,7 @@ impl Logout {
 
     fn web(&self) -> Result<Box<HttpEndpoint>, Diagnostic> {
         if crate::base::web::is_url(&self.server) {
-            return HttpEndpoint::new(&self.server)
-                .map_err(|message| Diagnostic::error(Code::InvalidServer, message));
+            return HttpEndpoint::new(&self.server);
         }
         match NamedServers::load(Path::new(""))?.find(&self.server, &self.environment.load()?)? {
             Endpoint::Http(web) => Ok(web),

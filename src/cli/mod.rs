@@ -73,11 +73,11 @@ enum Command {
     /// Play a rondo over and over with virtual users, and measure each step
     Load(load::Load),
     /// List the servers that config files name, and where each comes from
-    Servers(servers::Servers),
+    Servers(servers::ServersCommand),
     /// Log in to a server with a browser, for later runs to use
-    Login(login::Login),
+    Login(login::LoginCommand),
     /// Forget the login to a server
-    Logout(login::Logout),
+    Logout(login::LogoutCommand),
     /// Write, install and look at the plugins that serve grabs, checks and step kinds
     #[command(subcommand)]
     Plugin(plugin::PluginCommand),

@@ -104,7 +104,7 @@ impl Play {
         let mut taken: Vec<&Path> = self.paths.iter().chain(inputs()).map(PathBuf::as_path).collect();
         if let Some(cassette) = &self.record {
             files::ensure_writable(cassette, &taken)?;
-            Cassette::refuse_other_file(cassette)?;
+            Cassette::ensure_overwritable(cassette)?;
             taken.push(cassette);
         }
         self.reports.plan().validate(&taken)?;

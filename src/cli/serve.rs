@@ -147,8 +147,10 @@ impl Mock {
             }
             (key, Some(first)) => key.unwrap_or(first),
         };
-        let (deck, door) =
-            (Arc::new(cassette.deck_of(key)), self.http.open(std::env::var("OCARINA_TOKEN").ok()).await?);
+        let (deck, door) = (
+            Arc::new(cassette.reader_for_server(key)),
+            self.http.open(std::env::var("OCARINA_TOKEN").ok()).await?,
+        );
         announce(
             &if servers.len() > 1 { format!("`{key}` of {path}") } else { path.to_string() },
             door.as_ref(),

@@ -10,14 +10,14 @@ use crate::mcp::{NamedServers, ServerListing};
 use crate::report::{Console, table};
 
 #[derive(Args)]
-pub struct Servers {
+pub struct ServersCommand {
     /// Show what this rondo can name, with the config files in and above its folder
     rondo: Option<PathBuf>,
     #[command(flatten)]
     format: OutputFlag,
 }
 
-impl Servers {
+impl ServersCommand {
     /// A file that cannot be read is reported, and the others are listed all the same.
     pub fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
         if let Some(absent) = self.rondo.as_ref().filter(|rondo| !rondo.is_file()) {

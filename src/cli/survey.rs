@@ -129,7 +129,7 @@ impl<'a> Survey<'a> {
         let contract = Contract::read(session).await.or_else(|error| {
             let key = &engine.rondo.servers[index].key;
             let failure = Diagnostic::from(
-                error.within(&format!("cannot read what {} offers", ServerSpec::describe(key))),
+                error.context(&format!("cannot read what {} offers", ServerSpec::describe(key))),
             );
             self.stop(&engine.with_stderr(index, failure.at(&key.span)), RunStatus::Failed)
         })?;

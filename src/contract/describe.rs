@@ -87,14 +87,14 @@ impl ServerDescriber<'_> {
             Ok(session) => session,
             Err(error) => {
                 let context = format!("cannot {} the server", target.endpoint.verb());
-                self.print_server_error(error.within(&context), &stderr);
+                self.print_server_error(error.context(&context), &stderr);
                 return Err(RunStatus::Unreachable);
             }
         };
         let contract = match Contract::read(&session).await {
             Ok(contract) => contract,
             Err(error) => {
-                self.print_server_error(error.within("cannot read what the server offers"), &stderr);
+                self.print_server_error(error.context("cannot read what the server offers"), &stderr);
                 return Err(RunStatus::Failed);
             }
         };

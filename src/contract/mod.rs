@@ -48,8 +48,9 @@ pub struct Contract {
 impl Contract {
     /// It reads every page of every list, and calls nothing.
     pub async fn read(session: &Session) -> Result<Self, McpError> {
+        let call = session.begin_call(Vec::new(), None);
         let read = async {
-            let tools = listing(session, "tools", "name", session.list_tools().await)?;
+            let tools = listing(session, "tools", "name", call.list_tools().await)?;
             // Most rondos need no other list, and should not be held up by a broken one.
             let mut warnings = Vec::new();
             let mut optional = |listed: Result<Listing, McpError>| match listed {
@@ -64,20 +65,20 @@ impl Contract {
                 identity: session.identity().to_tree().unwrap_or_default(),
                 instructions: Some(crate::base::secrets::mask(session.instructions()).into_owned()),
                 tools,
-                prompts: optional(listing(session, "prompts", "name", session.list_prompts().await))?,
+                prompts: optional(listing(session, "prompts", "name", call.list_prompts().await))?,
                 templates: optional(listing(
                     session,
                     "resources",
                     "uriTemplate",
-                    session.list_templates().await,
+                    call.list_templates().await,
                 ))?,
-                resources: optional(listing(session, "resources", "uri", session.list_resources().await))?,
+                resources: optional(listing(session, "resources", "uri", call.list_resources().await))?,
                 warnings,
             })
         };
         tokio::time::timeout(PATIENCE, read)
             .await
-            .map_err(|_| McpError::exchange("its lists did not come within 5m"))?
+            .map_err(|_| McpError::transient(Code::Timeout, "its lists did not come within 5m"))?
     }
 
     pub fn to_json(&self) -> Json {
@@ -103,12 +104,12 @@ fn listing(
 ) -> Result<Listing, McpError> {
     let listed = match listed {
         Err(refusal) if refusal.as_rpc().is_some() && !session.offers(capability) => Vec::new(),
-        listed => listed.map_err(|error| error.within(&format!("cannot list its {capability}")))?,
+        listed => listed.map_err(|error| error.context(&format!("cannot list its {capability}")))?,
     };
     let mut listing = Listing::new();
     for definition in listed.iter().map(Value::masked) {
         let faulty = |fault: &str| {
-            McpError::exchange(format!("one of its {capability} {fault}: {}", definition.brief()))
+            McpError::protocol(format!("one of its {capability} {fault}: {}", definition.brief()))
         };
         let name = definition.get_string(key).ok_or_else(|| faulty(&format!("has no `{key}`")))?;
         let tree = definition.to_tree().map_err(|error| faulty(&format!("cannot be read ({error})")))?;

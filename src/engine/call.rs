@@ -12,7 +12,7 @@ use super::{CoverageLevel, Engine};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::sync::lock;
 use crate::base::value::{Fields, Value, fields};
-use crate::mcp::{self, Session, Tool, ToolResult, resource_text};
+use crate::mcp::{self, CallContext, Tool, ToolResult, resource_text};
 use crate::schema::fit;
 use crate::syntax::{Call, CallKind, OutputSource};
 
@@ -38,8 +38,12 @@ impl<'a> Caller<'a> {
         let args = evaluator.map("args", call.args.as_ref()).await?;
         let result = match call.kind {
             CallKind::Tool => return self.tool(&target, args.into(), expectation, call.from).await,
-            CallKind::ListTools => return self.ask(Session::list_tools).await.map(Value::from_iter),
-            CallKind::ListPrompts => return self.ask(Session::list_prompts).await.map(Value::from_iter),
+            CallKind::ListTools => {
+                return self.ask(async |call| call.list_tools().await).await.map(Value::from_iter);
+            }
+            CallKind::ListPrompts => {
+                return self.ask(async |call| call.list_prompts().await).await.map(Value::from_iter);
+            }
             CallKind::ListResources => return self.resource_uris(&target, &call.target.span).await,
             CallKind::Resource => {
                 self.request("resources/read", fields([("uri", Value::string(target))])).await?
@@ -71,7 +75,7 @@ impl<'a> Caller<'a> {
     }
 
     pub async fn request(&mut self, method: &str, params: Fields) -> Result<Value, Failure> {
-        let result = self.ask(|session| session.request(method, params)).await?;
+        let result = self.ask(async |call| call.request(method, params).await).await?;
         Ok(self.response.result.insert(result).clone())
     }
 
@@ -84,15 +88,17 @@ impl<'a> Caller<'a> {
     ) -> Result<Value, Failure> {
         // An error in listing is not the tool's, so no negative test may pass on it.
         let tools =
-            self.ask(|session| session.tools_with(name)).await.map_err(|failure| match failure.cause {
-                Cause::Answered => Failure::new(
-                    Cause::Transient,
-                    Diagnostic::error(
-                        Code::InvalidValue,
-                        format!("cannot list the tools: {}", failure.message()),
+            self.ask(async |call| call.tools_with(name).await).await.map_err(|failure| {
+                match failure.cause {
+                    Cause::Answered => Failure::new(
+                        Cause::Transient,
+                        Diagnostic::error(
+                            Code::InvalidValue,
+                            format!("cannot list the tools: {}", failure.message()),
+                        ),
                     ),
-                ),
-                _ => failure,
+                    _ => failure,
+                }
             })?;
         let tool = tools.get(name).map(|tool| &**tool);
         if tool.is_none() && expectation != Expectation::Rejection {
@@ -112,7 +118,7 @@ impl<'a> Caller<'a> {
             let covered = if self.frame.is_checked { CoverageLevel::Checked } else { CoverageLevel::Called };
             lock(&self.engine.band.servers[self.frame.server].called).raise(name, covered);
         }
-        let raw = self.ask(|session| session.call_tool(name, &args, tool)).await?;
+        let raw = self.ask(async |call| call.call_tool(name, &args, tool).await).await?;
         let result = ToolResult::read(self.response.result.insert(raw.clone()))?;
         let usual = result.output();
         let error =
@@ -166,7 +172,7 @@ impl<'a> Caller<'a> {
     }
 
     async fn resource_uris(&mut self, prefix: &str, span: &Span) -> Result<Value, Failure> {
-        let listed = self.ask(Session::list_resources).await?;
+        let listed = self.ask(async |call| call.list_resources().await).await?;
         let uris: Vec<Value> = listed.iter().filter_map(|resource| resource.get("uri")).collect();
         let matching: Vec<Value> =
             uris.iter().filter(|uri| prefix == "*" || uri.text().starts_with(prefix)).cloned().collect();
@@ -183,10 +189,10 @@ impl<'a> Caller<'a> {
     }
 
     /// Starts the server if need be, and notes the facts of the exchange.
-    async fn ask<T, F>(&mut self, exchange: impl FnOnce(&'a Session) -> F) -> Result<T, Failure>
-    where
-        F: Future<Output = Result<T, mcp::McpError>>,
-    {
+    async fn ask<T>(
+        &mut self,
+        exchange: impl AsyncFnOnce(&CallContext) -> Result<T, mcp::McpError>,
+    ) -> Result<T, Failure> {
         let engine = self.engine;
         let server = engine.band.servers.get(self.frame.server).ok_or_else(|| {
             Diagnostic::error(Code::InvalidValue, "this step needs a server, and the rondo names none")
@@ -195,30 +201,34 @@ impl<'a> Caller<'a> {
         let session = server.session(engine).await?;
         self.response.identity = Some(session.identity().clone());
 
-        session.take_notifications();
-        session.swap_answers(std::mem::take(&mut self.response.answers));
+        let call = session.begin_call(std::mem::take(&mut self.response.answers), None);
         let started = engine.clock.now();
         let outcome = tokio::select! {
             biased;
-            outcome = exchange(session) => outcome,
+            outcome = exchange(&call) => outcome,
             () = tokio::time::sleep(PATIENCE), if self.frame.deadline.is_none() => {
                 let silence = Diagnostic::error(Code::InvalidValue, "no reply came within 5m").help("a `timeout` on the step sets another limit");
                 return Err(Failure::new(Cause::Transient, silence));
             }
         };
         self.response.duration = Some(engine.clock.now() - started);
-        self.response.notifications = session.take_notifications();
-        self.response.answers = session.swap_answers(Vec::new());
+        let record = call.finish();
+        self.response.notifications = record.notifications;
+        self.response.answers = record.unused_answers;
         self.response.error =
-            outcome.as_ref().err().and_then(mcp::McpError::as_rpc).map(|error| error.whole.clone());
+            outcome.as_ref().err().and_then(mcp::McpError::as_rpc).map(|error| error.raw.clone());
         self.response.is_error = self.response.error.is_some();
         Ok(outcome?)
     }
 }
 
 fn fitted(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnostic> {
-    let missing: Vec<&str> =
-        tool.required_arguments().into_iter().filter(|required| args.get(required).is_none()).collect();
+    let missing: Vec<&str> = tool
+        .required_arguments()
+        .iter()
+        .map(String::as_str)
+        .filter(|required| args.get(required).is_none())
+        .collect();
     if missing.is_empty() {
         return Ok(fit(args, &tool.input_schema));
     }

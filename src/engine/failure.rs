@@ -87,7 +87,7 @@ impl From<mcp::McpError> for Failure {
             McpErrorKind::Rpc(refusal) => {
                 let message = format!("the server answered with an error: {error}");
                 let mut failure = Self::answered(message, Value::output(refusal.message.as_str()));
-                if let Some(data) = refusal.whole.get("data") {
+                if let Some(data) = refusal.raw.get("data") {
                     failure.note("data", data.text());
                 }
                 if refusal.code == RpcError::MISSING_CAPABILITY {
@@ -95,10 +95,8 @@ impl From<mcp::McpError> for Failure {
                 }
                 failure
             }
-            McpErrorKind::Closed | McpErrorKind::Mismatch | McpErrorKind::Unauthorized { .. } => {
-                Self::new(Cause::Permanent, error.into())
-            }
-            McpErrorKind::Status(_) | McpErrorKind::Exchange => Self::new(Cause::Transient, error.into()),
+            _ if error.is_transient() => Self::new(Cause::Transient, error.into()),
+            _ => Self::new(Cause::Permanent, error.into()),
         }
     }
 }

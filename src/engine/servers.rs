@@ -70,7 +70,7 @@ impl Server {
         engine.emit(&Event::Waiting(None));
         started.map_err(|error| {
             let failure =
-                Diagnostic::from(error.within(&format!("cannot {} {called}", target.endpoint.verb())));
+                Diagnostic::from(error.context(&format!("cannot {} {called}", target.endpoint.verb())));
             Failure::new(Cause::Unreachable, failure.at(&self.key.span))
         })
     }

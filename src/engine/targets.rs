@@ -38,7 +38,7 @@ impl Engine<'_> {
                 .rfind(|(name, _)| self.rondo.server_matches_name(written, name));
             let is_used = used.contains(&index);
             let target = if let Some(cassette) = &self.stage.options.replay {
-                let deck = cassette.deck_for(
+                let deck = cassette.reader_for_rondo(
                     self.rondo.path(),
                     &written.key,
                     self.rondo.servers.len() == 1,
@@ -103,7 +103,7 @@ impl Resolver<'_> {
             Some(words) => self.redirected(written, words).await?,
             None => self.endpoint(written).await?,
         };
-        endpoint.inherit(self.values.engine.stage.environment);
+        endpoint.inherit_environment(self.values.engine.stage.environment);
         let mut target = ServerTarget { capabilities, ..ServerTarget::new(endpoint) };
         if let Some(protocol) = &written.protocol {
             target.pinned = Revision::pin(&self.values.text(protocol).await?)
@@ -124,7 +124,7 @@ impl Resolver<'_> {
             Some(base) if self.values.knows(base) => {
                 let name = self.values.text(base).await?;
                 self.named()
-                    .and_then(|named| named.refuse_unknown(&name))
+                    .and_then(|named| named.ensure_known(&name))
                     .map_err(|mistake| mistake.at(&base.span))
             }
             None if written.templated_values().all(|form| self.values.knows(form)) => {
@@ -153,8 +153,8 @@ impl Resolver<'_> {
         };
         match (&written.url, base) {
             (Some(url), base) => {
-                let mut web = HttpEndpoint::new(&self.values.text(url).await?)
-                    .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&url.span))?;
+                let mut web =
+                    HttpEndpoint::new(&self.values.text(url).await?).map_err(|error| error.at(&url.span))?;
                 if let Some(Endpoint::Http(base)) = base {
                     self.inherit_credentials(&mut web, *base, written);
                 }
@@ -172,7 +172,7 @@ impl Resolver<'_> {
         written: &syntax::ServerSpec,
         words: &[String],
     ) -> Result<Endpoint, Diagnostic> {
-        let given = ServerArgument::among(words, || self.named(), self.values.engine.stage.environment)?;
+        let given = ServerArgument::find_with(words, || self.named(), self.values.engine.stage.environment)?;
         let (is_named, mut endpoint) = (given.is_named(), given.endpoint);
         match &mut endpoint {
             Endpoint::Stdio(launch) if !is_named => self.surround(launch, written).await?,
@@ -218,12 +218,10 @@ impl Resolver<'_> {
         }
         for header in &written.headers {
             let value = self.values.text(&header.value).await?;
-            web.set_header(&header.name, &value)
-                .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&header.name.span))?;
+            web.set_header(&header.name, &value).map_err(|error| error.at(&header.name.span))?;
         }
         if let Some(auth) = &written.auth {
-            web.set_auth(self.credentials(auth).await?)
-                .map_err(|message| Diagnostic::error(Code::InvalidValue, message).at(&auth.span))?;
+            web.set_auth(self.credentials(auth).await?).map_err(|error| error.at(&auth.span))?;
         }
         Ok(Endpoint::Http(web))
     }

@@ -12,7 +12,7 @@ pub struct ToolResult {
 impl ToolResult {
     pub fn read(result: &Value) -> Result<Self, McpError> {
         let malformed =
-            || McpError::exchange(format!("the server's reply is not a tool result: {}", result.brief()));
+            || McpError::protocol(format!("the server's reply is not a tool result: {}", result.brief()));
         let has_content = |fields: &Fields| {
             ["content", "structuredContent", "isError"].iter().any(|key| fields.contains_key(*key))
         };
@@ -57,7 +57,7 @@ impl ToolResult {
 pub fn resource_text(result: &Value) -> Result<Value, McpError> {
     let contents = result.get("contents").and_then(|contents| contents.elements());
     let contents = contents.ok_or_else(|| {
-        McpError::exchange(format!("the server's reply has no `contents`: {}", result.brief()))
+        McpError::protocol(format!("the server's reply has no `contents`: {}", result.brief()))
     })?;
     Ok(joined(contents.iter().map(contents_text).collect()).into_output())
 }

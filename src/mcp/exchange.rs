@@ -29,12 +29,12 @@ pub struct RecordedQuestion {
     pub params: Value,
     pub answer: Option<Value>,
     /// Several calls were under way, and nothing says which of them it is about.
-    pub may_be_anothers: bool,
+    pub is_ambiguous: bool,
 }
 
 impl RecordedQuestion {
     pub fn new(key: &str, method: &str, params: Value) -> Self {
-        Self { key: key.to_owned(), method: method.to_owned(), params, answer: None, may_be_anothers: false }
+        Self { key: key.to_owned(), method: method.to_owned(), params, answer: None, is_ambiguous: false }
     }
 }
 
@@ -86,7 +86,7 @@ enum Awaits {
 }
 
 #[derive(Default)]
-pub struct Exchanges {
+pub struct ExchangeTracker {
     open: IndexMap<Awaits, Exchange>,
     /// The ids of requests about a task, with the task's.
     polls: IndexMap<String, String>,
@@ -94,13 +94,13 @@ pub struct Exchanges {
     pub roots: Option<Value>,
 }
 
-impl Exchanges {
+impl ExchangeTracker {
     /// It returns those that this frame finishes.
     pub fn read(&mut self, direction: Direction, frame: &str) -> Vec<Exchange> {
-        Message::all_in(frame.into()).iter().filter_map(|message| self.hear(direction, message)).collect()
+        Message::all_in(frame.into()).iter().filter_map(|message| self.observe(direction, message)).collect()
     }
 
-    pub fn hear(&mut self, direction: Direction, message: &Message) -> Option<Exchange> {
+    pub fn observe(&mut self, direction: Direction, message: &Message) -> Option<Exchange> {
         let (id, params) = (message.id().map(|id| id.text().into_owned()), message.params());
         match (direction, message.method(), id) {
             (Direction::Sent, Some(_), Some(id)) => self.request(id, message),
@@ -120,15 +120,15 @@ impl Exchanges {
                 Some(method @ ("elicitation/create" | "sampling/createMessage")),
                 Some(id),
             ) => {
-                let may_be_anothers = self.calls().count() > 1;
+                let is_ambiguous = self.calls().count() > 1;
                 self.calls()
                     .next_back()?
                     .questions
-                    .push(RecordedQuestion { may_be_anothers, ..RecordedQuestion::new(&id, method, params) });
+                    .push(RecordedQuestion { is_ambiguous, ..RecordedQuestion::new(&id, method, params) });
             }
             (Direction::Received, Some(_), None) => {
                 let notifications = &mut self.calls().next_back()?.notifications;
-                notifications.extend((notifications.len() < MOST_NOTIFICATIONS).then(|| message.whole()));
+                notifications.extend((notifications.len() < MOST_NOTIFICATIONS).then(|| message.to_value()));
             }
             (Direction::Received, None, Some(id)) => return self.reply(id, message.outcome()),
             _ => {}
@@ -176,7 +176,7 @@ impl Exchanges {
 
     fn reply(&mut self, id: String, outcome: Result<Value, McpError>) -> Option<Exchange> {
         let outcome =
-            outcome.map_err(|error| error.as_rpc().map_or(Value::NULL, |refusal| refusal.whole.clone()));
+            outcome.map_err(|error| error.as_rpc().map_or(Value::NULL, |refusal| refusal.raw.clone()));
         if let Some(task) = self.polls.shift_remove(&id) {
             return self.news_of_task(Awaits::Task { id: task }, outcome);
         }

@@ -7,10 +7,10 @@ use tokio::sync::mpsc;
 use super::MAX_FRAME_BYTES;
 use super::message::Message;
 
-pub struct HostLines(mpsc::Receiver<Message>);
+pub struct HostInput(mpsc::Receiver<Message>);
 
-impl HostLines {
-    pub fn listen() -> Self {
+impl HostInput {
+    pub fn start() -> Self {
         let (sender, messages) = mpsc::channel(16);
         std::thread::spawn(move || {
             let (mut stdin, mut line) = (std::io::stdin().lock(), Vec::new());
@@ -22,7 +22,7 @@ impl HostLines {
             {
                 let text = String::from_utf8_lossy(&line);
                 if !text.trim().is_empty()
-                    && Message::all_or_as_it_is(text.trim())
+                    && Message::parse_lenient(text.trim())
                         .into_iter()
                         .any(|message| sender.blocking_send(message).is_err())
                 {
@@ -41,7 +41,7 @@ impl HostLines {
 }
 
 /// A host that has gone is noticed on stdin.
-pub fn tell_host(message: &Message) {
+pub fn send_to_host(message: &Message) {
     let mut stdout = std::io::stdout().lock();
     stdout.write_all(format!("{}\n", message.on_one_line()).as_bytes()).and_then(|()| stdout.flush()).ok();
 }

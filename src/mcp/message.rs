@@ -51,7 +51,7 @@ impl Message {
     }
 
     /// What is not JSON-RPC comes as one message with no fields, for the other side to refuse.
-    pub fn all_or_as_it_is(frame: &str) -> Vec<Self> {
+    pub fn parse_lenient(frame: &str) -> Vec<Self> {
         let all = Self::all_in(frame.into());
         if all.is_empty() { vec![Self { text: frame.into(), fields: Arc::default() }] } else { all }
     }
@@ -76,7 +76,7 @@ impl Message {
         &self.text
     }
 
-    pub fn whole(&self) -> Value {
+    pub fn to_value(&self) -> Value {
         self.fields.clone().into()
     }
 
@@ -119,7 +119,15 @@ impl Message {
         match (self.field("error"), self.fields.get("result")) {
             (Some(error), _) => Err(McpError::rpc(error.clone())),
             (None, Some(result)) => Ok(result.clone()),
-            (None, None) => Err(McpError::exchange("the server's reply has neither a result nor an error")),
+            (None, None) => Err(McpError::protocol("the server's reply has neither a result nor an error")),
         }
     }
+}
+
+pub fn is_handshake_method(method: &str) -> bool {
+    matches!(method, "initialize" | "server/discover")
+}
+
+pub fn non_null_field(object: &Value, key: &str) -> Option<Value> {
+    object.get(key).filter(|value| value.kind() != ValueKind::Null)
 }

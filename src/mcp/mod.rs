@@ -8,17 +8,12 @@
 
 mod answers;
 mod auth;
-mod calls;
 mod cassette;
-mod catalog;
-mod connection;
 mod content;
 mod error;
 mod exchange;
-mod handshake;
 mod host;
 mod http;
-mod inbox;
 mod message;
 mod named;
 mod process;
@@ -27,25 +22,27 @@ mod revision;
 mod session;
 mod stdio;
 mod target;
-mod tasks;
 mod transport;
 mod wire;
 
 pub use answers::{Answer, Capabilities, Root, SamplingRound};
 pub use auth::{ClientCredentials, Login, logout};
 pub use cassette::{Cassette, CassetteEntry, CassetteReader};
-pub use catalog::Tool;
 pub use content::{ToolResult, resource_text};
 pub use error::{McpError, McpErrorKind, RpcError};
-pub use exchange::{Exchange, Exchanges, RecordedQuestion};
-pub use host::{HostLines, tell_host};
+pub use exchange::{Exchange, ExchangeTracker, RecordedQuestion};
+pub use host::{HostInput, send_to_host};
 pub use message::Message;
+use message::{is_handshake_method, non_null_field};
 pub use named::{NamedServers, ServerArgument, ServerListing};
 pub use relay::Relay;
 pub use revision::Revision;
-pub use session::Session;
+pub use session::{CallContext, Session, Tool};
+#[allow(unused_imports, reason = "the engine does not name these yet")]
+pub use session::{CallRecord, ProgressObserver, ToolsByName};
 pub use target::{Endpoint, HttpEndpoint, ServerCommand, ServerTarget};
 pub use wire::{Direction, Observer, ServerActivity};
+use wire::{Listener, Wire};
 
 /// The most that one message from a server may hold.
 const MAX_FRAME_BYTES: usize = 256 << 20;

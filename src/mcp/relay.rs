@@ -9,7 +9,7 @@ use futures::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use super::host::{HostLines, tell_host};
+use super::host::{HostInput, send_to_host};
 use super::message::Message;
 use super::transport::{self, Transport};
 use super::wire::{Listener, Observer, Wire};
@@ -30,12 +30,12 @@ pub struct Relay {
 struct Forward(mpsc::UnboundedSender<Result<Message, String>>);
 
 impl Listener for Forward {
-    fn hear(&self, message: Message) -> Option<Message> {
+    fn on_message(&self, message: Message, _in_response_to: Option<&Message>) -> Option<Message> {
         self.0.send(Ok(message)).ok();
         None
     }
 
-    fn end(&self, reason: String) {
+    fn on_close(&self, reason: String) {
         self.0.send(Err(reason)).ok();
     }
 }
@@ -54,7 +54,7 @@ impl Relay {
         mut note: impl FnMut(Direction, &Message),
         stop: impl Future<Output = ()>,
     ) -> Result<(), McpError> {
-        let (mut host, mut stop) = (HostLines::listen(), std::pin::pin!(stop));
+        let (mut host, mut stop) = (HostInput::start(), std::pin::pin!(stop));
         let mut sending = FuturesUnordered::new();
         let mut unanswered: HashMap<String, AbortHandle> = HashMap::new();
         let mut deadline = None;
@@ -70,7 +70,7 @@ impl Relay {
                         unanswered.remove(&*id.text());
                     }
                     note(Direction::Received, &message);
-                    tell_host(&message);
+                    send_to_host(&message);
                 }
                 Some(sent) = sending.next() => {
                     if let Ok((request, Err(error))) = sent {
@@ -90,7 +90,7 @@ impl Relay {
                         (Some("notifications/cancelled"), _) => {
                             let cancelled = message.params().get("requestId").and_then(|id| unanswered.remove(&*id.text()));
                             cancelled.inspect(|sending| sending.abort());
-                            self.transport.send_in_passing(message);
+                            self.transport.send_in_background(message);
                         }
                         (Some(method), Some(id)) if method != "initialize" => {
                             let transport = self.transport.clone();
@@ -114,7 +114,7 @@ impl Relay {
 
     async fn send_in_turn(&mut self, message: &Message) {
         let mut sent = self.transport.send(message).await;
-        if let (Endpoint::Http(web), Err(McpError { kind: McpErrorKind::Status(400 | 404 | 405), .. })) =
+        if let (Endpoint::Http(web), Err(McpError { kind: McpErrorKind::HttpStatus(400 | 404 | 405), .. })) =
             (&self.endpoint, &sent)
             && message.method() == Some("initialize")
             && let Ok(old) = transport::open(
@@ -134,12 +134,16 @@ impl Relay {
     fn give_up(&self, request: &Message, error: &McpError) -> Option<String> {
         let id = request.id().filter(|_| request.is_request())?;
         let is_probe =
-            request.method() == Some("server/discover") && matches!(error.kind, McpErrorKind::Status(_));
+            request.method() == Some("server/discover") && matches!(error.kind, McpErrorKind::HttpStatus(_));
         if !is_probe {
-            self.wire.warn(format!("did not get a request: {}", error.in_full()));
+            self.wire.warn(format!("did not get a request: {}", error.message_with_notes()));
         }
         let code = if is_probe { RpcError::METHOD_NOT_FOUND } else { RpcError::INTERNAL };
-        tell_host(&Message::error(id.clone(), code, &crate::base::secrets::mask(&error.in_full())));
+        send_to_host(&Message::error(
+            id.clone(),
+            code,
+            &crate::base::secrets::mask(&error.message_with_notes()),
+        ));
         Some(id.text().into_owned())
     }
 }

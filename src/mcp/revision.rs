@@ -48,14 +48,14 @@ impl Revision {
     }
 
     /// What each request says in its `_meta` where there is no handshake to say it in.
-    pub(super) fn introduction(self, capabilities: &Capabilities) -> Fields {
+    pub(super) fn request_meta(self, capabilities: &Capabilities) -> Fields {
         if self.has_handshake() {
             return Fields::new();
         }
         fields([
             (REVISION_KEY, self.0.into()),
             ("io.modelcontextprotocol/clientInfo", ourselves()),
-            ("io.modelcontextprotocol/clientCapabilities", capabilities.declared(self)),
+            ("io.modelcontextprotocol/clientCapabilities", capabilities.declaration(self)),
             // The older revisions send log messages unasked.
             ("io.modelcontextprotocol/logLevel", "debug".into()),
         ])

@@ -49,7 +49,7 @@ impl StdioTransport {
         tokio::spawn(async move {
             let reason = reader.read_frames(pipes.stdout, exit).await;
             timeout(LAST_WORDS, drained).await.ok();
-            reader.wire.listener.end(reason);
+            reader.wire.listener.on_close(reason);
         });
         Ok(Self { process, pipe })
     }
@@ -62,7 +62,7 @@ impl Transport for StdioTransport {
         Ok(())
     }
 
-    fn send_in_passing(&self, message: Message) {
+    fn send_in_background(&self, message: Message) {
         self.pipe.write(&message);
     }
 
@@ -95,7 +95,7 @@ impl Pipe {
                 was_cut = !is_whole && messages.is_empty();
                 messages
                     .into_iter()
-                    .filter_map(|message| self.wire.listener.hear(message))
+                    .filter_map(|message| self.wire.listener.on_message(message, None))
                     .for_each(|reply| self.write(&reply));
             }
             None

@@ -7,6 +7,7 @@ use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
 use super::{Capabilities, CassetteReader, ClientCredentials, Revision};
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::secrets;
 
@@ -61,7 +62,7 @@ impl ServerTarget {
 impl Endpoint {
     /// Gives a process what `--env-file` added, where it has no value of its own, and masks the
     /// credentials among all that it is given.
-    pub fn inherit(&mut self, environment: &Environment) {
+    pub fn inherit_environment(&mut self, environment: &Environment) {
         let Self::Stdio(launch) = self else { return };
         for (name, value) in environment.additions() {
             launch.env.entry(name.clone()).or_insert_with(|| value.clone());
@@ -81,12 +82,15 @@ impl Endpoint {
 }
 
 impl HttpEndpoint {
-    pub fn new(url: &str) -> Result<Box<Self>, String> {
+    pub fn new(url: &str) -> Result<Box<Self>, Diagnostic> {
         secrets::add_in_url(url);
-        let url = Url::parse(url)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or_else(|| format!("`{url}` is not a URL that starts with http:// or https://"))?;
+        let url =
+            Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+                Diagnostic::error(
+                    Code::InvalidServer,
+                    format!("`{url}` is not a URL that starts with http:// or https://"),
+                )
+            })?;
         Ok(Box::new(Self {
             url,
             headers: HeaderMap::new(),
@@ -110,20 +114,27 @@ impl HttpEndpoint {
     }
 
     /// The error leaves the value out, as it may well be a secret.
-    pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), String> {
+    pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), Diagnostic> {
         secrets::add_header(name, value);
-        let header =
-            HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot be the name of a header"))?;
+        let header = HeaderName::try_from(name).map_err(|_| {
+            Diagnostic::error(Code::InvalidServer, format!("`{name}` cannot be the name of a header"))
+        })?;
         let value = HeaderValue::try_from(value).map_err(|_| {
-            format!("the header `{name}` has a line break or another control character in it")
+            Diagnostic::error(
+                Code::InvalidServer,
+                format!("the header `{name}` has a line break or another control character in it"),
+            )
         })?;
         self.headers.insert(header, value);
         Ok(())
     }
 
-    pub fn set_auth(&mut self, credentials: ClientCredentials) -> Result<(), &'static str> {
+    pub fn set_auth(&mut self, credentials: ClientCredentials) -> Result<(), Diagnostic> {
         if self.headers.contains_key(AUTHORIZATION) {
-            return Err("the server has both `auth` and an Authorization header; give one of them");
+            return Err(Diagnostic::error(
+                Code::InvalidServer,
+                "the server has both `auth` and an Authorization header; give one of them",
+            ));
         }
         secrets::add(&credentials.client_secret);
         self.auth = Some(credentials);

@@ -21,7 +21,7 @@ pub trait Transport: Send + Sync {
     async fn send(&self, message: &Message) -> Result<(), McpError>;
 
     /// For a message whose fate nobody waits for.
-    fn send_in_passing(&self, message: Message);
+    fn send_in_background(&self, message: Message);
 
     /// Parts in good order. A transport that is only dropped cuts everything off at once.
     async fn close(&self);

@@ -28,10 +28,10 @@ pub type Observer = Arc<dyn Fn(ServerActivity) + Send + Sync>;
 /// Where a server's messages end up.
 pub trait Listener: Send + Sync {
     /// It returns what is to be sent back, if anything.
-    fn hear(&self, message: Message) -> Option<Message>;
+    fn on_message(&self, message: Message, _in_response_to: Option<&Message>) -> Option<Message>;
 
     /// Nothing more will come.
-    fn end(&self, reason: String);
+    fn on_close(&self, reason: String);
 }
 
 pub struct Wire {

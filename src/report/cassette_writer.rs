@@ -14,7 +14,7 @@ use crate::base::files;
 use crate::base::sync::lock;
 use crate::base::value::Fields;
 use crate::engine::Event;
-use crate::mcp::{Cassette, CassetteEntry, Exchanges, ServerActivity};
+use crate::mcp::{Cassette, CassetteEntry, ExchangeTracker, ServerActivity};
 
 /// A cassette that is being written. An old one stays until there is something to put in its place.
 pub struct CassetteFile {
@@ -79,7 +79,7 @@ pub struct CassetteWriter {
     tape: Arc<CassetteFile>,
     rondo: String,
     built_in: Fields,
-    servers: HashMap<String, Exchanges>,
+    servers: HashMap<String, ExchangeTracker>,
 }
 
 impl CassetteWriter {

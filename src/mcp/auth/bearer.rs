@@ -49,7 +49,7 @@ impl Bearer {
                     (Some(credentials), _) => {
                         let granted = self.exchange(credentials, challenge).await;
                         Some(granted.map_err(|error| {
-                            McpError::from(error).within("cannot get a token with `auth`")
+                            McpError::from(error).context("cannot get a token with `auth`")
                         })?)
                     }
                     (None, Some(store)) if current.is_some() => {
@@ -118,7 +118,7 @@ impl Bearer {
             Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => return Ok(None),
             Err(error) => {
                 let help = format!("if that lasts, run `{}` again", login_command(&self.web));
-                return Err(McpError::from(error).within("cannot renew the login").note("help", help));
+                return Err(McpError::from(error).context("cannot renew the login").note("help", help));
             }
         }
         store.save(&grant)?;

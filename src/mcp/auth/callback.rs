@@ -21,7 +21,12 @@ pub struct Callback {
 
 impl Callback {
     pub async fn listen(port: u16) -> Result<Self, McpError> {
-        let unusable = |error| McpError::mismatch(format!("cannot listen on 127.0.0.1:{port}: {error}"));
+        let unusable = |error| {
+            McpError::permanent(
+                crate::base::diagnostic::Code::InvalidServer,
+                format!("cannot listen on 127.0.0.1:{port}: {error}"),
+            )
+        };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unusable)?;
         let address = listener.local_addr().map_err(unusable)?;
         Ok(Self { listener, url: format!("http://{address}/callback").parse().expect("it is a URL") })

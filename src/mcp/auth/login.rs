@@ -41,7 +41,7 @@ impl Login {
                 &OutputTail::default(),
             )
             .await?;
-            let listed = session.list_tools().await;
+            let listed = session.begin_call(Vec::new(), None).list_tools().await;
             session.close().await;
             listed
         };
@@ -61,11 +61,18 @@ impl Login {
         challenge: Option<&str>,
         open: impl FnOnce(&Url),
     ) -> Result<PathBuf, McpError> {
-        let store =
-            Store::of(web).ok_or_else(|| McpError::mismatch("there is no home folder to keep a login in"))?;
+        let store = Store::of(web).ok_or_else(|| {
+            McpError::permanent(
+                crate::base::diagnostic::Code::InvalidServer,
+                "there is no home folder to keep a login in",
+            )
+        })?;
         let (mut manager, found) = discover(&web.url, challenge).await?;
         if challenge.is_none() && !found.source.is_discovered() {
-            return Err(McpError::mismatch("it lets anyone in, and names no authorization server"));
+            return Err(McpError::permanent(
+                crate::base::diagnostic::Code::InvalidServer,
+                "it lets anyone in, and names no authorization server",
+            ));
         }
         let issuer = found.metadata.issuer.clone().unwrap_or_else(|| found.metadata.token_endpoint.clone());
         let earlier = store.load().ok().flatten().filter(|earlier| earlier.issuer == issuer);
@@ -77,16 +84,21 @@ impl Login {
         manager.configure_client(client.clone())?;
         let page = Url::parse(&manager.get_authorization_url(&scope_names).await?).ok();
         let page = page.filter(|page| matches!(page.scheme(), "http" | "https"));
-        let page = page.ok_or_else(|| McpError::mismatch("its authorization endpoint is not a web page"))?;
+        let page = page.ok_or_else(|| {
+            McpError::permanent(
+                crate::base::diagnostic::Code::InvalidServer,
+                "its authorization endpoint is not a web page",
+            )
+        })?;
         open(&page);
         let came_back =
             tokio::time::timeout(PATIENCE, callback.wait(&parameter(&page, "state").unwrap_or_default()))
                 .await;
         let came_back =
-            came_back.map_err(|_| McpError::exchange("the browser did not come back within 5m"))?;
+            came_back.map_err(|_| McpError::protocol("the browser did not come back within 5m"))?;
         if let Some(error) = parameter(&came_back, "error") {
             let description = parameter(&came_back, "error_description").map(|text| format!(": {text}"));
-            return Err(McpError::exchange(format!(
+            return Err(McpError::protocol(format!(
                 "the authorization server said `{error}`{}",
                 description.unwrap_or_default()
             )));

@@ -38,6 +38,10 @@ impl From<AuthError> for McpError {
     fn from(error: AuthError) -> Self {
         let (said, cause) = (error.to_string(), root_cause(&error));
         let message = if said.contains(&cause) { said } else { format!("{said}: {cause}") };
-        Self::new(McpErrorKind::Unauthorized { challenge: None }, message)
+        Self::new(
+            McpErrorKind::Unauthorized { challenge: None },
+            crate::base::diagnostic::Code::Unauthorized,
+            message,
+        )
     }
 }

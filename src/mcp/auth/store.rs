@@ -116,11 +116,10 @@ impl Store {
     }
 
     fn fault(&self, verb: &str, cause: &dyn std::fmt::Display) -> McpError {
-        McpError::mismatch(format!(
-            "cannot {verb} the login for {} in {}: {cause}",
-            self.server,
-            self.path.display()
-        ))
+        McpError::permanent(
+            crate::base::diagnostic::Code::InvalidServer,
+            format!("cannot {verb} the login for {} in {}: {cause}", self.server, self.path.display()),
+        )
     }
 }
 

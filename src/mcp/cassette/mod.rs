@@ -107,7 +107,7 @@ impl Cassette {
     }
 
     /// For a path that is about to be overwritten.
-    pub fn refuse_other_file(path: &Path) -> Result<(), Diagnostic> {
+    pub fn ensure_overwritable(path: &Path) -> Result<(), Diagnostic> {
         let is_other = path.is_file()
             && std::fs::read(path).is_ok_and(|bytes| {
                 let text = String::from_utf8_lossy(&bytes);
@@ -162,7 +162,7 @@ impl Cassette {
     }
 
     /// All that one server did, in whichever rondo.
-    pub fn deck_of(&self, server: &str) -> CassetteReader {
+    pub fn reader_for_server(&self, server: &str) -> CassetteReader {
         CassetteReader::new(
             &self.path,
             self.entries.iter().filter(|entry| entry.server == server).map(|entry| entry.exchange.clone()),
@@ -171,7 +171,13 @@ impl Cassette {
     }
 
     /// A cassette of one rondo serves any other too, and one of a single server serves a lone one of any key.
-    pub fn deck_for(&self, rondo: &Path, server: &str, is_lone: bool, built_in: &Fields) -> CassetteReader {
+    pub fn reader_for_rondo(
+        &self,
+        rondo: &Path,
+        server: &str,
+        is_lone: bool,
+        built_in: &Fields,
+    ) -> CassetteReader {
         let rondos: IndexSet<&str> = self.entries.iter().map(|entry| entry.rondo.as_str()).collect();
         let shared_end = |other: &str| {
             Path::new(other)

@@ -182,8 +182,11 @@ impl CassetteReader {
         let path = self.path.display();
         let start = |key: &str| shorten(key, 500).to_string();
         if recordings > 0 {
-            return McpError::mismatch(format!("{path} has this request only {recordings} time(s)"))
-                .note("request", key);
+            return McpError::permanent(
+                crate::base::diagnostic::Code::InvalidServer,
+                format!("{path} has this request only {recordings} time(s)"),
+            )
+            .note("request", key);
         }
         let likeness = |other: &&String| {
             (
@@ -191,8 +194,11 @@ impl CassetteReader {
                 std::cmp::Reverse(self.by_request[*other][0]),
             )
         };
-        let miss =
-            McpError::mismatch(format!("{path} has no recording of this request")).note("request", key);
+        let miss = McpError::permanent(
+            crate::base::diagnostic::Code::InvalidServer,
+            format!("{path} has no recording of this request"),
+        )
+        .note("request", key);
         self.by_request
             .keys()
             .max_by_key(likeness)

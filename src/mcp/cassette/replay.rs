@@ -29,13 +29,13 @@ impl Transport for ReplayTransport {
             let heard = self.wire.incoming(frame.text().to_owned());
             heard
                 .into_iter()
-                .filter_map(|message| self.wire.listener.hear(message))
+                .filter_map(|message| self.wire.listener.on_message(message, None))
                 .try_for_each(|answer| send(&answer))?;
         }
         Ok(())
     }
 
-    fn send_in_passing(&self, message: Message) {
+    fn send_in_background(&self, message: Message) {
         self.wire.outgoing(&message);
     }
 

@@ -91,6 +91,7 @@ impl Client {
         let advice = self.bearer.advice(status, challenge.as_deref()).await;
         let refusal = McpError {
             kind: McpErrorKind::Unauthorized { challenge },
+            code: crate::base::diagnostic::Code::Unauthorized,
             ..self.read(response).await.unexpected()
         };
         Err(advice.into_iter().fold(refusal, |refusal, advice| refusal.note("help", advice)))
@@ -99,7 +100,7 @@ impl Client {
     fn broken(&self, error: &reqwest::Error) -> McpError {
         let what = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
         let cause = root_cause(error);
-        let mut broken = McpError::exchange(format!("{what} {}: {cause}", web::address(&self.url)));
+        let mut broken = McpError::protocol(format!("{what} {}: {cause}", web::address(&self.url)));
         if let Some(proxy) = web::proxy_for(&self.url) {
             broken = broken.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
         }
@@ -163,7 +164,8 @@ impl Answered {
         let start =
             if words.is_empty() { String::new() } else { format!(": {}", shorten(&words.join(" "), 200)) };
         McpError::new(
-            McpErrorKind::Status(status.as_u16()),
+            McpErrorKind::HttpStatus(status.as_u16()),
+            crate::base::diagnostic::Code::ServerUnreachable,
             format!("{address} answered HTTP {status}{what}{start}"),
         )
     }
@@ -181,5 +183,5 @@ pub fn is_event_stream(response: &Response) -> bool {
 }
 
 pub fn too_large() -> McpError {
-    McpError::exchange(format!("the server sent a message of more than {} MiB", MAX_FRAME_BYTES >> 20))
+    McpError::protocol(format!("the server sent a message of more than {} MiB", MAX_FRAME_BYTES >> 20))
 }

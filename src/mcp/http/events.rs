@@ -25,7 +25,7 @@ impl SseEvents {
         let pending_bytes = Arc::new(AtomicUsize::new(0));
         let counted = pending_bytes.clone();
         let chunks = response.bytes_stream().map(move |chunk| {
-            let chunk = chunk.map_err(|error| McpError::exchange(root_cause(&error)))?;
+            let chunk = chunk.map_err(|error| McpError::protocol(root_cause(&error)))?;
             if counted.fetch_add(chunk.len(), Ordering::Relaxed) > MAX_FRAME_BYTES {
                 Err(too_large())
             } else {
@@ -49,7 +49,7 @@ impl SseEvents {
     pub async fn next(&mut self, name: &str) -> Result<Option<String>, McpError> {
         while let Some(event) = self.stream.next().await {
             let event = event.map_err(|error| {
-                McpError::exchange(format!("the server's event stream broke: {}", root_cause(&error)))
+                McpError::protocol(format!("the server's event stream broke: {}", root_cause(&error)))
             })?;
             self.pending_bytes.store(0, Ordering::Relaxed);
             self.last_id = event.id.or(self.last_id.take());

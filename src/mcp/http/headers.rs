@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value as Json;
 
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Value, ValueKind};
 use crate::mcp::message::Message;
 
@@ -61,7 +62,7 @@ impl Mirrors {
 }
 
 /// The error says why the protocol forbids calling a tool with this schema.
-pub fn header_parameters(schema: &Json) -> Result<Vec<HeaderParameter>, String> {
+pub fn header_parameters(schema: &Json) -> Result<Vec<HeaderParameter>, Diagnostic> {
     let mut found: Vec<HeaderParameter> = Vec::new();
     let mut unvisited = vec![(Vec::new(), schema)];
     while let Some((path, schema)) = unvisited.pop() {
@@ -69,7 +70,9 @@ pub fn header_parameters(schema: &Json) -> Result<Vec<HeaderParameter>, String> 
             unvisited.push(([path.as_slice(), std::slice::from_ref(name)].concat(), property));
         }
         let Some(mark) = schema.get(MARK) else { continue };
-        let fault = |why: &str| format!("`{MARK}: {mark}` on `{}` {why}", path.join("."));
+        let fault = |why: &str| {
+            Diagnostic::error(Code::ProtocolError, format!("`{MARK}: {mark}` on `{}` {why}", path.join(".")))
+        };
         let header = mark.as_str().filter(|name| !name.is_empty()).map(|name| format!("mcp-param-{name}"));
         let header = header
             .and_then(|name| HeaderName::try_from(name).ok())

@@ -45,9 +45,10 @@ impl EventTransport {
         let url = endpoint.and_then(|endpoint| web.url.join(endpoint.trim()).ok()).ok_or_else(unnamed)?;
         if url.origin() != web.url.origin() {
             let (asked, own) = (address(&url), web.address());
-            return Err(McpError::mismatch(format!(
-                "{own} wants its messages at {asked}, which is another origin"
-            )));
+            return Err(McpError::permanent(
+                crate::base::diagnostic::Code::InvalidServer,
+                format!("{own} wants its messages at {asked}, which is another origin"),
+            ));
         }
         let postbox = Arc::new(Postbox { client, url });
         Ok(Self { _reader: AbortOnDropHandle::new(tokio::spawn(postbox.clone().read(events))), postbox })
@@ -70,15 +71,17 @@ impl Postbox {
         let reason = loop {
             match events.next("message").await {
                 Ok(Some(frame)) => {
-                    let replies =
-                        wire.incoming(frame).into_iter().filter_map(|message| wire.listener.hear(message));
+                    let replies = wire
+                        .incoming(frame)
+                        .into_iter()
+                        .filter_map(|message| wire.listener.on_message(message, None));
                     replies.for_each(|reply| self.post_in_passing(reply));
                 }
                 Ok(None) => break "the server ended its event stream".to_owned(),
                 Err(error) => break error.message,
             }
         };
-        wire.listener.end(reason);
+        wire.listener.on_close(reason);
     }
 }
 
@@ -88,7 +91,7 @@ impl Transport for EventTransport {
         self.postbox.post(message).await
     }
 
-    fn send_in_passing(&self, message: Message) {
+    fn send_in_background(&self, message: Message) {
         self.postbox.post_in_passing(message);
     }
 

@@ -72,13 +72,13 @@ impl Transport for StreamableTransport {
         }
         match posted {
             Posted::Accepted => {}
-            Posted::Replied(reply) => self.0.pass_on(reply),
+            Posted::Replied(reply) => self.0.pass_on(reply, Some(message)),
             Posted::Expired(error) => return Err(error),
         }
         Ok(())
     }
 
-    fn send_in_passing(&self, message: Message) {
+    fn send_in_background(&self, message: Message) {
         // With no handshake, closing a request's stream is what cancels it.
         if message.is_request() || lock(&self.0.state).initialize.is_some() {
             self.0.post_in_passing(message);
@@ -158,8 +158,8 @@ impl Link {
         self.client.run_errand(async move { drop(link.client.send(link.compose(&message)).await) });
     }
 
-    fn pass_on(self: &Arc<Self>, message: Message) {
-        if let Some(answer) = self.client.wire.listener.hear(message) {
+    fn pass_on(self: &Arc<Self>, message: Message, request: Option<&Message>) {
+        if let Some(answer) = self.client.wire.listener.on_message(message, request) {
             self.post_in_passing(answer);
         }
     }
@@ -171,7 +171,7 @@ impl Link {
         };
         let (replies, others): (Vec<_>, Vec<_>) =
             self.client.wire.incoming(frame).into_iter().partition(is_reply);
-        others.into_iter().for_each(|message| self.pass_on(message));
+        others.into_iter().for_each(|message| self.pass_on(message, Some(request)));
         replies.into_iter().next()
     }
 
@@ -198,7 +198,7 @@ impl Link {
                     }
                     None => continue,
                 },
-                Ok(None) => McpError::exchange("the server's event stream ended before the server replied"),
+                Ok(None) => McpError::protocol("the server's event stream ended before the server replied"),
                 Err(error) => error,
             };
             reconnects = if events.last_id == resumed_from { reconnects + 1 } else { 0 };
@@ -245,14 +245,14 @@ impl Link {
         let start = async {
             match self.post(&initialize).await? {
                 Posted::Replied(reply) => {
-                    drop(reply.outcome().map_err(|refusal| McpError::exchange(refusal.message))?)
+                    drop(reply.outcome().map_err(|refusal| McpError::protocol(refusal.message))?)
                 }
                 Posted::Expired(error) => return Err(error),
                 Posted::Accepted => {}
             }
             self.post(&Message::notification(INITIALIZED, Fields::new().into())).await
         };
-        start.await.map(drop).map_err(|error| error.within("cannot start a new session"))
+        start.await.map(drop).map_err(|error| error.context("cannot start a new session"))
     }
 
     async fn get(&self, last_event: Option<&str>) -> Option<Response> {
@@ -276,7 +276,11 @@ impl Link {
             drop(opened);
             while let Some(mut events) = stream {
                 while let Ok(Some(frame)) = events.next("message").await {
-                    link.client.wire.incoming(frame).into_iter().for_each(|message| link.pass_on(message));
+                    link.client
+                        .wire
+                        .incoming(frame)
+                        .into_iter()
+                        .for_each(|message| link.pass_on(message, None));
                 }
                 stream = link.reopen(events).await;
             }

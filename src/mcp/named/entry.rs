@@ -17,7 +17,7 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     pub fn endpoint(&self) -> Result<Endpoint, String> {
-        let unusable = |cause| format!("cannot be used: {cause}");
+        let unusable = |cause: crate::base::diagnostic::Diagnostic| format!("cannot be used: {cause}");
         if let Some(url) = self.field("url")? {
             let mut web = HttpEndpoint::new(&url).map_err(unusable)?;
             (web.name, web.is_old_sse) = (Some(self.name.to_owned()), self.entry["type"] == "sse");
@@ -34,7 +34,7 @@ impl Entry<'_> {
         let command = self.field("command")?.ok_or("has neither `command` nor `url`")?.into();
         let from_file =
             self.field("envFile")?.map(|path| environment::read_file(&self.file.workspace.join(path)));
-        let mut env = from_file.transpose().map_err(|mistake| unusable(mistake.message))?.unwrap_or_default();
+        let mut env = from_file.transpose().map_err(unusable)?.unwrap_or_default();
         env.extend(self.map("env")?);
         Ok(Endpoint::Stdio(ServerCommand { command, args, env, cwd: self.field("cwd")?.map(PathBuf::from) }))
     }

@@ -19,13 +19,13 @@ impl ServerArgument {
         let named = std::sync::OnceLock::new();
         let load =
             || named.get_or_init(|| NamedServers::load(Path::new(""))).as_ref().map_err(Diagnostic::clone);
-        let mut given = Self::among(words, load, environment)?;
-        given.endpoint.inherit(environment);
+        let mut given = Self::find_with(words, load, environment)?;
+        given.endpoint.inherit_environment(environment);
         Ok(given)
     }
 
     /// `named` is called only where the words could be a name.
-    pub fn among<'n>(
+    pub fn find_with<'n>(
         words: &[String],
         named: impl FnOnce() -> Result<&'n NamedServers, Diagnostic>,
         environment: &Environment,
@@ -38,10 +38,7 @@ impl ServerArgument {
                 .help("Ocarina's own flags come before the server")
         };
         if crate::base::web::is_url(first) {
-            let endpoint = Endpoint::Http(
-                HttpEndpoint::new(first)
-                    .map_err(|message| Diagnostic::error(Code::InvalidServer, message))?,
-            );
+            let endpoint = Endpoint::Http(HttpEndpoint::new(first)?);
             let given = Self { endpoint, as_written: Value::map([("url", first.as_str().into())]) };
             return rest.first().map_or(Ok(given), |extra| Err(misplaced(extra)));
         }

@@ -36,7 +36,7 @@ impl NamedServers {
     }
 
     /// For when an entry's variables need not be set.
-    pub fn refuse_unknown(&self, name: &str) -> Result<(), Diagnostic> {
+    pub fn ensure_known(&self, name: &str) -> Result<(), Diagnostic> {
         if self.has(name) { Ok(()) } else { Err(self.unknown(name)) }
     }
 

@@ -9,7 +9,9 @@ use crate::base::files;
 use crate::base::secrets::{SecretSubstitutions, is_surely_credential};
 use crate::base::value::{Fields, Value, fields, without_secrets};
 use crate::engine::result_of;
-use crate::mcp::{Direction, Exchange, Exchanges, Message, RecordedQuestion, ToolResult, resource_text};
+use crate::mcp::{
+    Direction, Exchange, ExchangeTracker, Message, RecordedQuestion, ToolResult, resource_text,
+};
 use crate::syntax::{MAX_RONDO_BYTES, write};
 
 pub struct Recorder {
@@ -20,7 +22,7 @@ pub struct Recorder {
     /// What goes under `server`.
     server: Value,
     stand_ins: SecretSubstitutions,
-    exchanges: Exchanges,
+    exchanges: ExchangeTracker,
     links: Option<Links>,
     steps: Vec<Step>,
     is_too_large: bool,
@@ -48,7 +50,7 @@ impl Recorder {
             with_results: settings.with_results,
             server: write::without_secrets(server, &stand_ins),
             stand_ins,
-            exchanges: Exchanges::default(),
+            exchanges: ExchangeTracker::default(),
             links: settings.with_links.then(Links::default),
             steps: Vec::new(),
             is_too_large: false,
@@ -62,7 +64,7 @@ impl Recorder {
 
     /// When the message ends a call, the file is whole and has that call by the time this returns.
     pub fn on_message(&mut self, direction: Direction, message: &Message) -> Option<AddedStep> {
-        let step = self.exchanges.hear(direction, message).and_then(|exchange| self.step(&exchange))?;
+        let step = self.exchanges.observe(direction, message).and_then(|exchange| self.step(&exchange))?;
         let saved = self.save(step);
         Some(AddedStep { warnings: std::mem::take(&mut self.doubts), saved })
     }
@@ -142,7 +144,7 @@ impl Recorder {
             given.filter(|(name, value)| is_surely_credential(name) && !value.text().contains("{{"));
         let in_clear = in_clear
             .map(|(name, _)| format!("has `{name}` as it was sent; if that is a secret, edit the recording"));
-        let is_mixed = exchange.questions.iter().any(|asked| asked.may_be_anothers);
+        let is_mixed = exchange.questions.iter().any(|asked| asked.is_ambiguous);
         let mixed = is_mixed
             .then(|| "has `answers` that may belong to another call, which ran at the same time".to_owned());
         let number = self.steps.len() + 1;

@@ -47,7 +47,7 @@ pub async fn record_session(
     let relay = match Relay::open(&server.endpoint, &observer(&events, DEFAULT_SERVER)).await {
         Ok(relay) => relay,
         Err(error) => {
-            let error = error.within(&format!("cannot {} the server", server.endpoint.verb()));
+            let error = error.context(&format!("cannot {} the server", server.endpoint.verb()));
             console.print_diagnostic(&error.into());
             return Ok(RunStatus::Unreachable);
         }

@@ -12,13 +12,13 @@ use tokio::sync::mpsc::{self, UnboundedSender};
 use super::guard::MAX_BODY_BYTES;
 use super::http::{HttpListener, HttpResponse, plain};
 use crate::base::value::Value;
-use crate::mcp::{CassetteReader, HostLines, Message, RpcError, tell_host};
+use crate::mcp::{CassetteReader, HostInput, Message, RpcError, send_to_host};
 
 pub async fn mock_over_stdio(deck: &CassetteReader) {
-    let (mut host, (outbox, mut said)) = (HostLines::listen(), mpsc::unbounded_channel());
+    let (mut host, (outbox, mut said)) = (HostInput::start(), mpsc::unbounded_channel());
     while let Some(message) = host.next().await {
         respond(deck, &message, &outbox);
-        std::iter::from_fn(|| said.try_recv().ok()).for_each(|message| tell_host(&message));
+        std::iter::from_fn(|| said.try_recv().ok()).for_each(|message| send_to_host(&message));
     }
 }
 
@@ -29,11 +29,13 @@ pub async fn mock_over_http(deck: Arc<CassetteReader>, door: HttpListener) -> In
 fn respond(deck: &CassetteReader, message: &Message, outbox: &UnboundedSender<Message>) {
     let refusal = match deck.respond(message, outbox) {
         _ if !message.is_json_rpc() => {
-            Message::error(Value::NULL, RpcError::UNREADABLE, "this is not JSON-RPC")
+            Message::error(Value::NULL, RpcError::PARSE_ERROR, "this is not JSON-RPC")
         }
-        Err(miss) => {
-            Message::error(message.id().cloned().unwrap_or(Value::NULL), RpcError::INTERNAL, &miss.in_full())
-        }
+        Err(miss) => Message::error(
+            message.id().cloned().unwrap_or(Value::NULL),
+            RpcError::INTERNAL,
+            &miss.message_with_notes(),
+        ),
         Ok(()) => return,
     };
     outbox.send(refusal).ok();
@@ -47,7 +49,7 @@ async fn answer(deck: Arc<CassetteReader>, request: Request<Incoming>) -> HttpRe
         return plain(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 4 MiB");
     };
     let (outbox, mut said) = mpsc::unbounded_channel();
-    Message::all_or_as_it_is(&String::from_utf8_lossy(&body.to_bytes()))
+    Message::parse_lenient(&String::from_utf8_lossy(&body.to_bytes()))
         .iter()
         .for_each(|message| respond(&deck, message, &outbox));
     drop(outbox);

@@ -7,11 +7,11 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::connection::Connection;
-use super::revision::ourselves;
-use super::wire::Observer;
-use super::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Revision, RpcError, ServerTarget};
 use crate::base::output_tail::OutputTail;
 use crate::base::value::{Fields, Value, fields};
+use crate::mcp::revision::ourselves;
+use crate::mcp::wire::Observer;
+use crate::mcp::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Revision, RpcError, ServerTarget};
 
 /// Only a server that answers an unknown method with nothing at all waits this out.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -51,7 +51,9 @@ pub async fn connect(
         }
         Probed::MaybeOldSse(web, refusal) => {
             let no_better = |error: McpError| match error.kind {
-                McpErrorKind::Status(_) => refusal.note("then", format!("as an HTTP+SSE stream, {error}")),
+                McpErrorKind::HttpStatus(_) => {
+                    refusal.note("then", format!("as an HTTP+SSE stream, {error}"))
+                }
                 _ => error,
             };
             let connection = open(&Endpoint::Http(web)).await.map_err(no_better)?;
@@ -78,14 +80,15 @@ async fn offer(connection: &Connection, revision: Revision) -> Result<Agreement,
 async fn offer_first(connection: &Connection, pinned: Option<Revision>) -> Result<Agreement, McpError> {
     let Some(pinned) = pinned else { return initialize(connection, Revision::NEWEST_WITH_HANDSHAKE).await };
     match offer(connection, pinned).await {
-        Ok(Agreement { revision, .. }) if revision != pinned => {
-            Err(McpError::mismatch(format!("`protocol` pins {pinned}, but the server speaks {revision}")))
-        }
+        Ok(Agreement { revision, .. }) if revision != pinned => Err(McpError::permanent(
+            crate::base::diagnostic::Code::InvalidServer,
+            format!("`protocol` pins {pinned}, but the server speaks {revision}"),
+        )),
         Err(error) if error.is_closed() => {
-            Err(error.within(&format!("`protocol` pins {pinned}, and on that")))
+            Err(error.context(&format!("`protocol` pins {pinned}, and on that")))
         }
         Err(error) if error.as_rpc().is_some() => {
-            Err(error.within(&format!("`protocol` pins {pinned}, and the server refused")))
+            Err(error.context(&format!("`protocol` pins {pinned}, and the server refused")))
         }
         outcome => outcome,
     }
@@ -127,7 +130,7 @@ async fn probe_address(
     let outcomes = match probed {
         Ok(Some(Ok(agreement))) if is_new(&agreement) => return Ok(Probed::Agreed(agreement)),
         Ok(Some(Err(error)))
-            if matches!(error.kind, McpErrorKind::Unauthorized { .. } | McpErrorKind::Mismatch) =>
+            if matches!(error.kind, McpErrorKind::Unauthorized { .. } | McpErrorKind::Permanent) =>
         {
             return Err(error);
         }
@@ -142,12 +145,12 @@ async fn probe_address(
         (Err(error), Some(first)) if first.message != error.message => error
             .note("tried", "POST with `initialize`")
             .note("before", format!("with `server/discover`, {first}")),
-        (Err(error), Some(_)) if matches!(error.kind, McpErrorKind::Status(_)) => {
+        (Err(error), Some(_)) if matches!(error.kind, McpErrorKind::HttpStatus(_)) => {
             error.note("tried", "POST with `server/discover`, and with `initialize`")
         }
         (Err(error), _) => error,
     };
-    if matches!(error.kind, McpErrorKind::Status(400 | 404 | 405))
+    if matches!(error.kind, McpErrorKind::HttpStatus(400 | 404 | 405))
         && pinned.is_none_or(Revision::has_handshake)
     {
         return Ok(Probed::MaybeOldSse(Box::new(HttpEndpoint { is_old_sse: true, ..web.clone() }), error));
@@ -156,12 +159,12 @@ async fn probe_address(
 }
 
 async fn discover(connection: &Connection) -> Result<Agreement, McpError> {
-    let ask = || connection.request(Revision::NEWEST, "server/discover", Fields::new());
+    let ask = || connection.request(Revision::NEWEST, "server/discover", Fields::new(), None);
     let supported =
         |list: Option<Value>| list?.elements()?.iter().filter_map(|name| Revision::named(&name.text())).max();
     let lists_it = |refusal: &RpcError| {
         refusal.code == RpcError::UNSUPPORTED_REVISION
-            && supported(refusal.whole.get("data").and_then(|data| data.get("supported")))
+            && supported(refusal.raw.get("data").and_then(|data| data.get("supported")))
                 == Some(Revision::NEWEST)
     };
     let result = match ask().await {
@@ -176,15 +179,16 @@ async fn discover(connection: &Connection) -> Result<Agreement, McpError> {
 async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreement, McpError> {
     let params = fields([
         ("protocolVersion", offered.as_str().into()),
-        ("capabilities", connection.capabilities.declared(offered)),
+        ("capabilities", connection.capabilities.declaration(offered)),
         ("clientInfo", ourselves()),
     ]);
-    let result = connection.request(offered, "initialize", params).await?;
+    let result = connection.request(offered, "initialize", params, None).await?;
     let answered = result.get_string("protocolVersion").unwrap_or_default();
     let unknown = || {
-        McpError::mismatch(format!(
-            "the server speaks the revision {answered:?}, which Ocarina does not know"
-        ))
+        McpError::permanent(
+            crate::base::diagnostic::Code::InvalidServer,
+            format!("the server speaks the revision {answered:?}, which Ocarina does not know"),
+        )
     };
     let revision = Revision::named(&answered).ok_or_else(unknown)?;
     connection.notify("notifications/initialized").await?;

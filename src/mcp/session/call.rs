@@ -1,0 +1,148 @@
+//! The context of one call, which follows a request to its final result through `input_required` and tasks.
+
+use std::time::Duration;
+
+use super::inbox::Inbox;
+use super::open_calls::CallId;
+use super::tasks::ServerTask;
+use super::{CallRecord, ProgressObserver, Session, Tool};
+use crate::base::value::{Fields, Value, fields};
+use crate::mcp::answers::Question;
+use crate::mcp::{Answer, McpError, Revision};
+
+const MAX_INPUT_ROUNDS: u32 = 50;
+/// How much longer each retry waits than the one before, when the server only asks for more time.
+const RETRY_DELAY_STEP: Duration = Duration::from_millis(20);
+
+/// One call's use of a session. While the context exists, the session gives the call's answers to the
+/// server's questions, and collects the call's notifications. Dropping the context ends that.
+pub struct CallContext<'a> {
+    pub(super) session: &'a Session,
+    id: CallId,
+}
+
+impl<'a> CallContext<'a> {
+    pub(super) fn begin(
+        session: &'a Session,
+        answers: Vec<Answer>,
+        on_progress: Option<ProgressObserver>,
+    ) -> Self {
+        Self { session, id: session.connection.inbox.begin_call(answers, on_progress) }
+    }
+
+    /// Ends the call, and returns what the session collected for it.
+    pub fn finish(self) -> CallRecord {
+        self.inbox().end_call(self.id)
+    }
+
+    /// Calls a tool and returns the raw result. `tool` is its definition, if the server lists one.
+    pub async fn call_tool(
+        &self,
+        name: &str,
+        arguments: &Value,
+        tool: Option<&Tool>,
+    ) -> Result<Value, McpError> {
+        let mut params = fields([("name", name.into()), ("arguments", arguments.clone())]);
+        if let Some(tool) = tool {
+            let has_handshake = self.revision().has_handshake();
+            if !has_handshake && self.session.is_over_http {
+                tool.ensure_valid_header_marks(name)?;
+            }
+            if has_handshake && tool.requires_task {
+                params.insert("task".into(), Fields::new().into());
+            }
+        }
+        self.request("tools/call", params).await
+    }
+
+    /// Sends any request, and returns its final result.
+    pub async fn request(&self, method: &str, params: Fields) -> Result<Value, McpError> {
+        if !self.revision().has_handshake() {
+            return self.request_with_input_rounds(method, params).await;
+        }
+        let result = self.send(method, params).await?;
+        if let Some(task) = result.get("task")
+            && method == "tools/call"
+            && result.get("content").is_none()
+        {
+            return ServerTask::new(self, &task)?.wait().await;
+        }
+        Ok(result)
+    }
+
+    /// In 2026-07-28 a server asks its questions in a result, and the client repeats the request with answers.
+    async fn request_with_input_rounds(&self, method: &str, params: Fields) -> Result<Value, McpError> {
+        let mut next_params = params.clone();
+        let mut delay = Duration::ZERO;
+        for _ in 0..MAX_INPUT_ROUNDS {
+            let result = self.send(method, next_params).await?;
+            match result.get_string("resultType").as_deref() {
+                None | Some("complete") => return Ok(result),
+                Some("task") => return ServerTask::new(self, &result)?.wait().await,
+                Some("input_required") => {}
+                Some(other) => {
+                    let message = format!("the server's result has the unknown type {other:?}");
+                    return Err(McpError::protocol(message));
+                }
+            }
+
+            let answers = self.answer_all(input_requests(&result))?;
+            let request_state = result.get_string("requestState");
+            next_params = params.clone();
+            if !answers.is_empty() {
+                next_params.insert("inputResponses".into(), answers.into());
+            } else if request_state.is_some() {
+                // A state with no question means that the server only needs more time.
+                self.report_progress(&Value::map([("message", "input_required, with no question".into())]));
+                tokio::time::sleep(delay).await;
+                delay += RETRY_DELAY_STEP;
+            } else {
+                return Err(McpError::protocol("the server wants input, and does not say what"));
+            }
+            if let Some(state) = request_state {
+                next_params.insert("requestState".into(), Value::string(state));
+            }
+        }
+        Err(McpError::protocol(format!(
+            "the server still had no result after {MAX_INPUT_ROUNDS} rounds of `input_required`"
+        )))
+    }
+
+    /// Sends one request and returns its reply, without following it up.
+    pub(super) async fn send(&self, method: &str, params: Fields) -> Result<Value, McpError> {
+        self.session.connection.request(self.revision(), method, params, Some(self.id)).await
+    }
+
+    /// Answers the questions from a result. Each answer has the key of its question.
+    pub(super) fn answer_all(&self, input_requests: Fields) -> Result<Fields, McpError> {
+        let mut answers = Fields::new();
+        for (key, request) in input_requests {
+            let question = Question::from_input_request(&request);
+            answers.insert(key, self.inbox().answer(&question, self.id)?);
+        }
+        Ok(answers)
+    }
+
+    pub(super) fn report_progress(&self, status: &Value) {
+        self.inbox().report_progress(status, Some(self.id));
+    }
+
+    pub(super) fn revision(&self) -> Revision {
+        self.session.server.revision
+    }
+
+    pub(super) fn inbox(&self) -> &Inbox {
+        &self.session.connection.inbox
+    }
+}
+
+impl Drop for CallContext<'_> {
+    fn drop(&mut self) {
+        self.inbox().end_call(self.id);
+    }
+}
+
+/// The questions in a result or in a task's status, by their keys.
+pub(super) fn input_requests(result: &Value) -> Fields {
+    result.get("inputRequests").and_then(|requests| requests.fields()).unwrap_or_default()
+}

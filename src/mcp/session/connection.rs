@@ -1,0 +1,117 @@
+//! JSON-RPC with one server: a request goes in, and its raw result comes out.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::inbox::{Inbox, ReplyStatus};
+use super::open_calls::CallId;
+use super::progress::ProgressToken;
+use crate::base::output_tail::OutputTail;
+use crate::base::value::{Fields, Value};
+use crate::mcp::transport::{self, Transport};
+use crate::mcp::{Capabilities, Endpoint, McpError, Message, Observer, Revision, Wire, is_handshake_method};
+
+pub struct Connection {
+    pub inbox: Arc<Inbox>,
+    pub capabilities: Capabilities,
+    transport: Box<dyn Transport>,
+    next_id: AtomicU64,
+}
+
+/// A request that has been given its id and is ready to send.
+struct NumberedRequest {
+    id: u64,
+    progress_token: Option<ProgressToken>,
+    message: Message,
+}
+
+impl Connection {
+    pub async fn open(
+        endpoint: &Endpoint,
+        capabilities: &Capabilities,
+        observer: &Observer,
+        stderr: &OutputTail,
+    ) -> Result<Self, McpError> {
+        let inbox = Inbox::new(observer, capabilities);
+        let wire = Wire::new(observer.clone(), inbox.clone());
+        let transport = transport::open(endpoint, &wire, stderr).await?;
+        Ok(Self { inbox, capabilities: capabilities.clone(), transport, next_id: AtomicU64::new(1) })
+    }
+
+    /// Sends a request on behalf of `call` and waits for the reply. Dropping the future cancels the request
+    /// at the server.
+    pub async fn request(
+        &self,
+        revision: Revision,
+        method: &str,
+        params: Fields,
+        call: Option<CallId>,
+    ) -> Result<Value, McpError> {
+        let NumberedRequest { id, progress_token, message } = self.build_request(revision, method, params);
+        let reply = self.inbox.expect_reply(id, call, progress_token)?;
+        let mut guard = RequestGuard { connection: self, id, is_cancellable: !is_handshake_method(method) };
+        tokio::select! {
+            biased;
+            outcome = reply => outcome.unwrap_or_else(|_| Err(McpError::closed("the connection was closed"))),
+            Err(error) = self.transport.send(&message) => {
+                guard.is_cancellable = false;
+                Err(error)
+            }
+        }
+    }
+
+    /// Sends a request whose reply nobody waits for, such as one that cancels a task.
+    pub fn request_in_background(&self, revision: Revision, method: &str, params: Fields) {
+        let request = self.build_request(revision, method, params);
+        self.inbox.ignore_reply(request.id);
+        self.transport.send_in_background(request.message);
+    }
+
+    pub async fn notify(&self, method: &str) -> Result<(), McpError> {
+        self.transport.send(&Message::notification(method, Fields::new().into())).await
+    }
+
+    pub async fn close(self) {
+        self.transport.close().await;
+    }
+
+    fn build_request(&self, revision: Revision, method: &str, mut params: Fields) -> NumberedRequest {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let mut meta = revision.request_meta(&self.capabilities);
+        let mut progress_token = None;
+        if !is_handshake_method(method) {
+            meta.insert("progressToken".into(), id.into());
+            progress_token = Some(ProgressToken::Number(id));
+        }
+        // A `request` step may have a `_meta` of its own, whose entries override Ocarina's.
+        if let Some(step_meta) = params.get("_meta").and_then(Value::fields) {
+            if let Some(token) = step_meta.get("progressToken") {
+                progress_token = Some(ProgressToken::new(token));
+            }
+            meta.extend(step_meta);
+        }
+        if !meta.is_empty() {
+            params.insert("_meta".into(), meta.into());
+        }
+        NumberedRequest { id, progress_token, message: Message::request(id.into(), method, params.into()) }
+    }
+}
+
+/// Unregisters a request when its future ends or is dropped, and cancels it if the server still owes a reply.
+struct RequestGuard<'a> {
+    connection: &'a Connection,
+    id: u64,
+    is_cancellable: bool,
+}
+
+impl Drop for RequestGuard<'_> {
+    fn drop(&mut self) {
+        let status = self.connection.inbox.stop_waiting(self.id);
+        if status == ReplyStatus::Outstanding && self.is_cancellable {
+            let params =
+                Value::map([("requestId", self.id.into()), ("reason", "the client stopped waiting".into())]);
+            let cancellation = Message::notification("notifications/cancelled", params);
+            self.connection.transport.send_in_background(cancellation);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The client side of a conversation with one server.
+//!
+//! Start with [`Session`], below. Requests are made through a [`CallContext`] (`call`), which follows each
+//! one to its final result (`tasks`, `lists`). Under that, a `Connection` numbers and sends single JSON-RPC
+//! requests, and its `Inbox` routes what the server sends back. `handshake` agrees on a revision at the start.
+
+mod call;
+mod connection;
+mod handshake;
+mod inbox;
+mod lists;
+mod open_calls;
+mod progress;
+mod tasks;
+mod tool;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+pub use self::call::CallContext;
+use self::connection::Connection;
+use self::handshake::Agreement;
+pub use self::open_calls::CallRecord;
+pub use self::progress::ProgressObserver;
+pub use self::tool::{Tool, ToolsByName};
+use crate::base::diagnostic::Code;
+use crate::base::output_tail::OutputTail;
+use crate::base::sync::lock;
+use crate::base::value::Value;
+use crate::mcp::{Answer, Endpoint, McpError, Observer, ServerTarget};
+
+const TOOL_NAMES_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A server that has been reached and has agreed on a revision. Several calls may use it at once.
+pub struct Session {
+    connection: Connection,
+    server: Agreement,
+    is_over_http: bool,
+    cached_tools: Mutex<Option<Arc<ToolsByName>>>,
+}
+
+impl Session {
+    /// Starts or connects to the server and does the handshake. `stderr` collects the end of what a
+    /// server's process prints.
+    pub async fn start(
+        target: &ServerTarget,
+        observer: &Observer,
+        stderr: &OutputTail,
+    ) -> Result<Self, McpError> {
+        let connecting = handshake::connect(target, observer, stderr);
+        let Ok(connected) = timeout(target.startup_timeout, connecting).await else {
+            return Err(startup_timeout_error(target));
+        };
+        let (connection, server) = connected?;
+        let is_over_http = matches!(target.endpoint, Endpoint::Http(_));
+        Ok(Self { connection, server, is_over_http, cached_tools: Mutex::default() })
+    }
+
+    /// Opens the context in which one call makes its requests. `answers` are for the questions that the
+    /// server asks during the call.
+    pub fn begin_call(&self, answers: Vec<Answer>, on_progress: Option<ProgressObserver>) -> CallContext<'_> {
+        CallContext::begin(self, answers, on_progress)
+    }
+
+    /// The server's name, version and protocol revision.
+    pub fn identity(&self) -> &Value {
+        &self.server.identity
+    }
+
+    pub fn instructions(&self) -> &str {
+        &self.server.instructions
+    }
+
+    /// Whether the server declares a capability, such as `prompts`.
+    pub fn offers(&self, capability: &str) -> bool {
+        self.server.capabilities.get(capability).is_some_and(|details| details.json() != "null")
+    }
+
+    /// Whether the server has exited or closed the connection.
+    pub fn has_ended(&self) -> bool {
+        self.connection.inbox.has_ended()
+    }
+
+    /// The names of the server's tools. The server may have died, so a failure gives an empty list.
+    pub async fn tool_names(&self) -> Vec<String> {
+        if let Some(tools) = self.cached_tools() {
+            return tools.keys().cloned().collect();
+        }
+        let call = self.begin_call(Vec::new(), None);
+        match timeout(TOOL_NAMES_TIMEOUT, call.tools_with("")).await {
+            Ok(Ok(tools)) => tools.keys().cloned().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub async fn close(self) {
+        self.connection.close().await;
+    }
+
+    fn cached_tools(&self) -> Option<Arc<ToolsByName>> {
+        lock(&self.cached_tools).clone()
+    }
+}
+
+fn startup_timeout_error(target: &ServerTarget) -> McpError {
+    let tried = match &target.endpoint {
+        Endpoint::Stdio(server) => server.command.display().to_string(),
+        Endpoint::Http(endpoint) => endpoint.address(),
+        Endpoint::Replay(_) => "the cassette".to_owned(),
+    };
+    let message = format!("it did not answer within its `startup_timeout` of {:?}", target.startup_timeout);
+    McpError { code: Code::Timeout, ..McpError::closed(message) }
+        .note("tried", tried)
+        .help("`--trace` shows which request was left without a reply")
+}

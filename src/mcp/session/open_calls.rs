@@ -1,0 +1,105 @@
+//! The calls that are open on a session, each with its own answers and notifications.
+
+use super::progress::{ProgressObserver, ProgressToken};
+use crate::base::value::Value;
+use crate::mcp::answers::Question;
+use crate::mcp::{Answer, Message};
+
+/// A call keeps this many notifications, and drops any more.
+const MAX_NOTIFICATIONS: usize = 10_000;
+
+/// Identifies a call within its session. A newer call has a greater id.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CallId(u64);
+
+/// What a session collected for one call.
+#[derive(Default)]
+pub struct CallRecord {
+    /// The answers that the server never asked for, in their original order.
+    pub unused_answers: Vec<Answer>,
+    /// Whole JSON-RPC messages, in the order of their arrival.
+    pub notifications: Vec<Value>,
+}
+
+struct OpenCall {
+    id: CallId,
+    record: CallRecord,
+    on_progress: Option<ProgressObserver>,
+}
+
+impl OpenCall {
+    /// A message with no known owner goes to every open call.
+    fn receives(&self, owner: Option<CallId>) -> bool {
+        owner.is_none_or(|owner| owner == self.id)
+    }
+
+    fn can_answer(&self, question: &Question) -> bool {
+        self.record.unused_answers.iter().any(|answer| question.accepts(answer))
+    }
+}
+
+#[derive(Default)]
+pub struct OpenCalls {
+    /// The oldest call comes first.
+    calls: Vec<OpenCall>,
+    /// A token stays until its call ends, because a task reports progress after its request has a reply.
+    progress_tokens: Vec<(ProgressToken, CallId)>,
+    calls_begun: u64,
+}
+
+impl OpenCalls {
+    pub fn begin(&mut self, answers: Vec<Answer>, on_progress: Option<ProgressObserver>) -> CallId {
+        self.calls_begun += 1;
+        let id = CallId(self.calls_begun);
+        let record = CallRecord { unused_answers: answers, notifications: Vec::new() };
+        self.calls.push(OpenCall { id, record, on_progress });
+        id
+    }
+
+    /// Ending a call a second time gives an empty record.
+    pub fn end(&mut self, id: CallId) -> CallRecord {
+        let Some(index) = self.calls.iter().position(|call| call.id == id) else {
+            return CallRecord::default();
+        };
+        self.progress_tokens.retain(|(_, owner)| *owner != id);
+        self.calls.remove(index).record
+    }
+
+    pub fn add_progress_token(&mut self, token: ProgressToken, owner: CallId) {
+        self.progress_tokens.push((token, owner));
+    }
+
+    pub fn owner_of(&self, token: &ProgressToken) -> Option<CallId> {
+        self.progress_tokens.iter().rfind(|(known, _)| known == token).map(|(_, owner)| *owner)
+    }
+
+    /// Whether the call has an unused answer of the kind that the question needs.
+    pub fn can_answer(&self, id: CallId, question: &Question) -> bool {
+        self.calls.iter().any(|call| call.id == id && call.can_answer(question))
+    }
+
+    pub fn newest_that_can_answer(&self, question: &Question) -> Option<CallId> {
+        self.calls.iter().rfind(|call| call.can_answer(question)).map(|call| call.id)
+    }
+
+    /// Removes the call's first answer of the kind that the question needs. Each kind has an order of its
+    /// own, because questions that arrive together have no order between them.
+    pub fn take_answer(&mut self, id: CallId, question: &Question) -> Option<Answer> {
+        let answers = &mut self.calls.iter_mut().find(|call| call.id == id)?.record.unused_answers;
+        let index = answers.iter().position(|answer| question.accepts(answer))?;
+        Some(answers.remove(index))
+    }
+
+    pub fn add_notification(&mut self, notification: &Message, owner: Option<CallId>) {
+        for call in &mut self.calls {
+            if call.receives(owner) && call.record.notifications.len() < MAX_NOTIFICATIONS {
+                call.record.notifications.push(notification.to_value());
+            }
+        }
+    }
+
+    pub fn progress_observers(&self, owner: Option<CallId>) -> Vec<ProgressObserver> {
+        let recipients = self.calls.iter().filter(|call| call.receives(owner));
+        recipients.filter_map(|call| call.on_progress.clone()).collect()
+    }
+}
