@@ -145,7 +145,7 @@ fn roots_are_folders_or_uris() {
 fn a_task_gets_its_answer_once() {
     let project = Project::with_quirks(&["modern"]);
     project.passes(
-        "- {tool: result, args: {resultType: task, taskId: curious}, answers: [accept: true], expect: {equals: task done}}",
+        "- {tool: result, args: {resultType: task, taskId: asks}, answers: [accept: true], expect: {equals: task done}}",
     );
     assert_eq!(project.methods().iter().filter(|method| *method == "tasks/update").count(), 1);
 }

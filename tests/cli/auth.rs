@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::project::Project;
 
 fn with_auth(address: &str, auth: &str) -> String {
-    format!("server: {{url: '{address}/guarded', auth: {auth}}}\nrondo: [{{tool: count, loop: [1, 2, 3]}}]")
+    format!("server: {{url: '{address}/protected', auth: {auth}}}\nrondo: [{{tool: count, loop: [1, 2, 3]}}]")
 }
 
 fn tokens_sent(project: &Project) -> Vec<String> {
@@ -47,12 +47,12 @@ fn a_401_says_what_to_do() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
     project
-        .run(&["hum", &format!("{address}/guarded?key=hush"), "--", "count"])
+        .run(&["hum", &format!("{address}/protected?key=hush"), "--", "count"])
         .exits(3)
-        .says(&[&format!("`ocarina login {address}/guarded`")]);
+        .says(&[&format!("`ocarina login {address}/protected`")]);
     project
         .play(&format!(
-            "server: {{url: '{address}/guarded', headers: {{Authorization: old}}}}\nrondo: [tool: count]"
+            "server: {{url: '{address}/protected', headers: {{Authorization: old}}}}\nrondo: [tool: count]"
         ))
         .exits(3)
         .says(&["refuses the Authorization header"]);
@@ -66,19 +66,19 @@ fn a_stored_login_goes_to_its_own_server_and_is_renewed() {
         "version": 1, "server": "", "issuer": address, "client_id": "ci", "client_secret": "right",
         "access_token": "stale", "refresh_token": "r", "expires_at": 1, "scopes": [],
     });
-    store_login(&project, &format!("{address}/guarded"), &login.to_string());
+    store_login(&project, &format!("{address}/protected"), &login.to_string());
     project.run(&["hum", &format!("{address}/json"), "--", "mirror"]).exits(0);
     assert_eq!(tokens_sent(&project), [""; 0]);
-    project.run(&["hum", &format!("{address}/guarded"), "--", "mirror"]).exits(0);
+    project.run(&["hum", &format!("{address}/protected"), "--", "mirror"]).exits(0);
     assert_eq!(tokens_sent(&project), ["Basic Y2k6cmlnaHQ=", "Bearer t1"]);
 
-    store_login(&project, &format!("{address}/guarded"), "{");
+    store_login(&project, &format!("{address}/protected"), "{");
     project
-        .run(&["hum", &format!("{address}/guarded"), "--", "count"])
+        .run(&["hum", &format!("{address}/protected"), "--", "count"])
         .exits(3)
         .says(&["cannot read the login", "ocarina login"]);
-    project.run(&["logout", &format!("{address}/guarded/")]).exits(0).says(&["Logged out"]);
-    project.run(&["logout", &format!("{address}/guarded")]).exits(0).says(&["no login"]);
+    project.run(&["logout", &format!("{address}/protected/")]).exits(0).says(&["Logged out"]);
+    project.run(&["logout", &format!("{address}/protected")]).exits(0).says(&["no login"]);
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_login_that_cannot_be() {
     let (_server, address) = project.http_server(&[]);
     project.run(&["login", "faulty"]).exits(2).says(&["`faulty` is a command"]);
     project.run(&["login", &format!("{address}/absent")]).exits(3).says(&["HTTP 404"]);
-    project.run(&["login", "--no-browser", &format!("{address}/guarded")]).exits(1).says(&["--client-id"]);
+    project.run(&["login", "--no-browser", &format!("{address}/protected")]).exits(1).says(&["--client-id"]);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn a_server_that_cannot_be_reached_says_what_came_back() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
     for (path, words) in [
-        ("/locked", "HTTP 401 Unauthorized: show a token"),
+        ("/unauthorized", "HTTP 401 Unauthorized: show a token"),
         ("/absent", "HTTP 404"),
         ("/absent", "`server/discover`, and with `initialize`"),
         ("/absent", "as an HTTP+SSE stream"),
@@ -68,7 +68,7 @@ fn headers_follow_no_redirect_to_another_origin() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
     project
-        .play(&at(&format!("{address}/abroad"), "{tool: count}"))
+        .play(&at(&format!("{address}/other-origin"), "{tool: count}"))
         .exits(3)
         .says(&["307", "http://localhost"]);
     assert!(
@@ -85,8 +85,8 @@ fn a_failed_exchange_is_no_expected_error_and_is_not_sent_again() {
     let (_server, address) = project.http_server(&[]);
     for (path, words) in [
         ("/overloaded", "HTTP 503"),
-        ("/cut", "ended before the server replied"),
-        ("/accepting", "no reply to the request"),
+        ("/truncated", "ended before the server replied"),
+        ("/no-reply", "no reply to the request"),
     ] {
         project
             .play(&at(&format!("{address}{path}"), "{tool: count, expect: {is_error: true}}"))
@@ -109,7 +109,7 @@ fn only_a_lost_session_makes_a_404_send_the_call_again() {
     project.passes(&at(&format!("{address}/not-found"), "{tool: count, expect: {error_code: -32602}}"));
     assert_eq!(project.sent().len(), 1);
     project
-        .play(&at(&format!("{address}/forgetful"), "{tool: count, expect: {equals: {n: 1}}}"))
+        .play(&at(&format!("{address}/loses-session"), "{tool: count, expect: {equals: {n: 1}}}"))
         .exits(0)
         .says(&["ended its session"]);
 }
@@ -118,7 +118,10 @@ fn only_a_lost_session_makes_a_404_send_the_call_again() {
 fn an_old_stream_cannot_send_its_client_to_another_origin() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
-    project.play(&at(&format!("{address}/old-abroad"), "{tool: count}")).exits(3).says(&["another origin"]);
+    project
+        .play(&at(&format!("{address}/sse-other-origin"), "{tool: count}"))
+        .exits(3)
+        .says(&["another origin"]);
     assert_eq!(project.methods(), ["server/discover", "initialize", "GET"]);
 }
 

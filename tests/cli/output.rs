@@ -88,7 +88,7 @@ fn quiet_shows_only_the_failures_that_stand() {
 #[test]
 fn verbose_shows_whole_outputs_and_live_stderr() {
     let project = Project::new();
-    let yaml = "- {tool: rows, args: {count: 1}}\n- {tool: exit, args: {saying: farewell}}";
+    let yaml = "- {tool: rows, args: {count: 1}}\n- {tool: exit, args: {stderr: farewell}}";
     let row = "x".repeat(1000);
     project.play(yaml).says(&["xxx…"]).never_says(&row);
     project.play_with(yaml, &["-v"]).says(&[&row, "server stderr: farewell"]);
@@ -154,7 +154,7 @@ fn control_characters_never_come_out_raw() {
         - {name: "{{evil}}", print: "{{evil}}"}
         - {tool: frames, args: {text: "{{evil}}"}, timeout: 100ms}
         - {tool: text, args: {text: "{{evil}}"}, expect: {equals: other}}
-        - {tool: exit, args: {saying: "{{evil}}"}}"#;
+        - {tool: exit, args: {stderr: "{{evil}}"}}"#;
     let styles = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
     for flags in
         [&["--keep-going"][..], &["--keep-going", "-v", "--trace"], &["--keep-going", "--output=json"]]

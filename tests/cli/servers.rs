@@ -46,13 +46,15 @@ fn a_pinned_revision() {
 #[test]
 fn a_server_that_cannot_be_started() {
     let play = |server: &str| {
-        Project::with_quirks(&["mute"]).play(&format!("server: {server}\nrondo: [{{tool: count}}]")).exits(3)
+        Project::with_quirks(&["silent"])
+            .play(&format!("server: {server}\nrondo: [{{tool: count}}]"))
+            .exits(3)
     };
     play("{command: ocarina-no-such-program}")
         .says(&["rondo.yaml:1", "`ocarina-no-such-program` was not found"]);
     play("{command: no-such-program --flag}").says(&["under `args`"]);
     play("{use: faulty, cwd: absent}").says(&["absent, is not a folder"]);
-    play("{use: faulty, args: [stillborn]}").says(&["exit", "7", "cannot open the database"]);
+    play("{use: faulty, args: [fails-to-start]}").says(&["exit", "7", "cannot open the database"]);
     play("{use: faulty, startup_timeout: 100ms}").says(&["`startup_timeout` of 100ms"]);
 }
 
@@ -141,8 +143,8 @@ fn tools_are_listed_again_when_one_is_missing_or_the_list_changes() {
     let project = Project::new();
     project.passes(
         r#"
-        - {tool: grow}
-        - {tool: grown}
+        - {tool: add_tool}
+        - {tool: added}
         - tool: frames
           args:
             text: |
@@ -203,7 +205,7 @@ fn a_malformed_reply_fails_the_step_and_does_not_hang() {
 #[test]
 fn a_server_that_dies_is_not_asked_again_and_shows_the_end_of_its_stderr() {
     let project = Project::with_quirks(&["has-child"]);
-    let yaml = "- {tool: exit, args: {saying: out of clay, times: 100000}, retry: {delay: 1ms}, expect: {is_error: true}}\n- {tool: count}";
+    let yaml = "- {tool: exit, args: {stderr: out of clay, times: 100000}, retry: {delay: 1ms}, expect: {is_error: true}}\n- {tool: count}";
     let run = project.play_with(yaml, &["--keep-going"]).exits(1).says(&[
         "the server exited",
         "out of clay",

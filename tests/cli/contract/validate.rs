@@ -93,7 +93,7 @@ fn exit_codes_say_whose_fault_it_is() {
     validate("keys: {a: {b: 1}}\nserver: faulty\nrondo: [{tool: track, args: {code: '{{a.c}}'}}]", &[])
         .exits(2)
         .says(&["`a` has no `c`"]);
-    validate("server: {use: faulty, args: [stillborn]}\nrondo: [tool: a]", &[])
+    validate("server: {use: faulty, args: [fails-to-start]}\nrondo: [tool: a]", &[])
         .exits(3)
         .says(&["cannot open the database"]);
     Project::with_quirks(&["circular-pages"])

@@ -31,7 +31,7 @@ fn a_server_that_is_killed_during_a_call() {
 fn a_server_that_is_cut_off_in_a_line() {
     let whole = reply("$ID", "done");
     let step =
-        |text: &str| format!("- {{tool: break_off, args: {{text: '{text}'}}, expect: {{equals: done}}}}");
+        |text: &str| format!("- {{tool: exit_mid_line, args: {{text: '{text}'}}, expect: {{equals: done}}}}");
     fails(&step(&whole[..whole.len() - 1]), &["the server exited", "in the middle of a line"]);
     passes(&step(&whole));
 }

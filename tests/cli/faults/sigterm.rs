@@ -101,7 +101,7 @@ fn a_recording_has_each_call_that_the_host_saw_answered() {
 fn a_wait_for_a_mute_server_ends() {
     let rondo = "rondo.yaml";
     for args in [["play", rondo], ["validate", rondo], ["diff", rondo], ["lock", rondo], ["docs", "faulty"]] {
-        let project = Project::with_quirks(&["mute", "has-child"]);
+        let project = Project::with_quirks(&["silent", "has-child"]);
         let mut ocarina =
             Background::start(project.rondo("- {tool: count}").command(&args).stdout(Stdio::null()));
         wait_until(|| !project.received().is_empty());

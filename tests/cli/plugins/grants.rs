@@ -197,7 +197,7 @@ fn only_granted_hosts_are_reached_also_through_a_redirect() {
         )]);
         assert!(project.received().is_empty());
     }
-    get("http: [127.0.0.1]", "/abroad").exits(1).says(&["may not reach localhost"]);
+    get("http: [127.0.0.1]", "/other-origin").exits(1).says(&["may not reach localhost"]);
     assert_eq!(project.received().len(), 1);
 
     project

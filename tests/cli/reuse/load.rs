@@ -56,7 +56,7 @@ fn a_server_that_dies_is_replaced_and_one_that_cannot_start_ends_the_run() {
     let project = Project::new();
     load(&project, "- tool: exit", &["--iterations=3"]).exits(1).says(&["3 of 3"]);
     assert_eq!(project.read("pids").lines().count(), 3);
-    load(&Project::with_quirks(&["stillborn"]), "- tool: count", &["--duration=1h"])
+    load(&Project::with_quirks(&["fails-to-start"]), "- tool: count", &["--duration=1h"])
         .exits(3)
         .says(&["cannot open the database"]);
 }

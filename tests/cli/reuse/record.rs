@@ -124,7 +124,7 @@ fn a_server_on_http_is_recorded_and_a_dead_one_ends_the_session() {
     project.run(&["play", "web.yaml", "--snapshot"]).exits(0);
 
     let mut host = recording(&project, &[]);
-    host.begin_call("exit", json!({ "saying": "out of clay" }));
+    host.begin_call("exit", json!({ "stderr": "out of clay" }));
     host.leave().exits(1).says(&["out of clay", "the server exited"]);
     project.run(&["record", "out.yaml", "./absent"]).exits(3);
 }

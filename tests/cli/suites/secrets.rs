@@ -72,7 +72,7 @@ fn wherever_text_is_cut_short() {
           loop: '{{pads}}'
           args: {text: '{{item}}{{token}}{{item}}'}
           expect: [{equals: '{{item}}{{token}}{{item}}!'}, {ends_with: '!'}, {starts_with: '!'}, {grab: .a, equals: 1}]
-        - {tool: exit, args: {saying: '{{token}}', times: 999}}";
+        - {tool: exit, args: {stderr: '{{token}}', times: 999}}";
     let pads = json!((0..220).step_by(7).map(|length| "-".repeat(length)).collect::<Vec<_>>());
     let said =
         everything(&project, steps, &["--secret=token=QQQQWWWWEEEERRRRTTTT", "-e", &format!("pads={pads}")]);
@@ -114,7 +114,7 @@ fn headers_and_oauth_tokens() {
         rondo(&format!("{{url: '{address}/json', headers: {{Authorization: Bearer hush-h}}}}"), "hush-h");
     hides(&everything(&project, &with_header, &[]), &["hush"]);
     let with_auth = rondo(
-        &format!("{{url: '{address}/guarded', auth: {{client_id: a, client_secret: hush-c}}}}"),
+        &format!("{{url: '{address}/protected', auth: {{client_id: a, client_secret: hush-c}}}}"),
         "hush-c <t1>",
     );
     hides(&everything(&project, &with_auth, &[]), &["hush", "<t1>"]);

@@ -1,10 +1,27 @@
 //! An MCP server for the tests, with the faults that real servers will not show on request.
 //!
-//! Each argument switches on one quirk. What it receives goes to `received.jsonl` in its
-//! working directory, and the ids of its processes to `pids`.
+//! It runs on stdio, or on HTTP with the argument `http`. In its working directory it logs each
+//! message to `received.jsonl` and the id of each of its processes to `pids`.
+//!
+//! Every other argument switches on one quirk:
+//!
+//! | Quirk | The server |
+//! |---|---|
+//! | `modern` | Speaks 2026-07-28, and has no `initialize`. |
+//! | `oldest` | Speaks only 2024-11-05. |
+//! | `fails-to-start` | Prints an error and exits at once. |
+//! | `silent` | Replies to nothing. |
+//! | `ignores-probe` | Does not reply to `server/discover`. |
+//! | `dies-after-probe` | Does not reply to it either, and exits at the next message. |
+//! | `hangs-up-on-probe` | Closes the HTTP connection that carries it. |
+//! | `no-tools` | Has no `tools/list`. |
+//! | `many-pages` | Lists a hundred empty pages before its tools. |
+//! | `circular-pages` | Gives the same cursor for ever. |
+//! | `has-child` | Starts a child process that stays for a minute. |
+//! | `lingers` | Stays for a minute after its stdin closes. |
 
 mod http;
-mod interview;
+mod questions;
 mod server;
 mod tools;
 
@@ -14,52 +31,64 @@ use std::time::Duration;
 
 use crate::server::Server;
 
-pub fn has_quirk(name: &str) -> bool {
+const LINGER_TIME: Duration = Duration::from_secs(60);
+
+fn main() {
+    append_line("pids", std::process::id());
+    if has_argument("child") {
+        std::thread::sleep(LINGER_TIME);
+    } else if has_argument("http") {
+        http::serve();
+    } else {
+        serve_stdio();
+    }
+}
+
+pub fn has_argument(name: &str) -> bool {
     std::env::args().any(|argument| argument == name)
 }
 
-pub fn append(file: &str, line: impl std::fmt::Display) {
+pub fn append_line(file: &str, line: impl std::fmt::Display) {
     let mut file =
         std::fs::OpenOptions::new().create(true).append(true).open(file).expect("the folder is writable");
     file.write_all(format!("{line}\n").as_bytes()).expect("the folder is writable");
 }
 
-fn linger() {
-    std::thread::sleep(Duration::from_secs(60));
-}
-
-fn main() {
-    append("pids", std::process::id());
-    if has_quirk("child") {
-        return linger();
-    }
-    if has_quirk("http") {
-        return http::serve();
-    }
-    if has_quirk("stillborn") {
+fn serve_stdio() {
+    if has_argument("fails-to-start") {
         eprintln!("cannot open the database");
         std::process::exit(7);
     }
-    if has_quirk("has-child") {
-        // It shares our stdout, as the children of `npx` do.
-        let program = std::env::current_exe().expect("the program has a path");
-        #[expect(clippy::zombie_processes, reason = "it is meant to outlive us")]
-        Command::new(program).arg("child").stdin(Stdio::null()).spawn().expect("the program starts");
-        while std::fs::read_to_string("pids").is_ok_and(|pids| pids.lines().count() < 2) {
-            std::thread::sleep(Duration::from_millis(5));
-        }
+    if has_argument("has-child") {
+        start_child();
     }
     let mut server = Server::default();
     for line in std::io::stdin().lock().lines().map_while(Result::ok) {
         let message = serde_json::from_str(&line).expect("Ocarina sends JSON");
-        append("received.jsonl", &message);
-        for frame in server.answer(&message) {
-            // A real U+FFFF is of no use to any test, so it stands for a byte that is not UTF-8.
-            let parts: Vec<&[u8]> = frame.split('\u{ffff}').map(str::as_bytes).collect();
-            std::io::stdout().write_all(&[parts.join(&0xff), b"\n".to_vec()].concat()).ok();
+        append_line("received.jsonl", &message);
+        for frame in server.handle(&message) {
+            write_frame(&frame);
         }
     }
-    if has_quirk("lingers") {
-        linger();
+    if has_argument("lingers") {
+        std::thread::sleep(LINGER_TIME);
     }
+}
+
+/// Starts a child that shares our stdout, as the children of `npx` do, and waits until it is in `pids`.
+fn start_child() {
+    let program = std::env::current_exe().expect("the program has a path");
+    #[expect(clippy::zombie_processes, reason = "it is meant to outlive us")]
+    Command::new(program).arg("child").stdin(Stdio::null()).spawn().expect("the program starts");
+    while std::fs::read_to_string("pids").is_ok_and(|pids| pids.lines().count() < 2) {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Writes each U+FFFF as the byte 0xFF, so that a test can ask for output that is not UTF-8.
+fn write_frame(frame: &str) {
+    let parts: Vec<&[u8]> = frame.split('\u{ffff}').map(str::as_bytes).collect();
+    let mut line = parts.join(&0xff);
+    line.push(b'\n');
+    std::io::stdout().write_all(&line).ok();
 }

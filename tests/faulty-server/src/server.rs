@@ -1,98 +1,127 @@
+//! The replies to MCP messages, whatever the transport. The tools are in `tools`.
+
 use serde_json::{Value as Json, json};
 
-use crate::has_quirk;
-use crate::interview::Interview;
+use crate::has_argument;
+use crate::questions::{AskCall, QUESTION_ID};
 
 #[derive(Default)]
 pub struct Server {
+    /// The number of tool calls so far.
     pub calls: u64,
-    pub polls: u64,
-    pub has_grown: bool,
-    pub has_forgotten: bool,
-    pub interview: Option<Interview>,
+    /// Whether `add_tool` has been called.
+    pub has_added_tool: bool,
+    /// Whether the HTTP path `/loses-session` has refused its one call.
+    pub has_lost_session: bool,
+    pub ask_call: Option<AskCall>,
+    task_polls: u64,
     was_probed: bool,
 }
 
-pub fn result(id: &Json, result: Json) -> String {
+pub fn result_frame(id: &Json, result: Json) -> String {
     json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string()
 }
 
-pub fn error(id: &Json, code: i64, message: &str) -> String {
+pub fn error_frame(id: &Json, code: i64, message: &str) -> String {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }).to_string()
 }
 
+/// A tool's result with one block of text.
+pub fn text_result(text: &str) -> Json {
+    json!({ "content": [{ "type": "text", "text": text }] })
+}
+
 impl Server {
-    pub fn answer(&mut self, message: &Json) -> Vec<String> {
-        if self.was_probed && has_quirk("dies-after-probe") {
+    /// Returns the frames to send back, which may be none.
+    pub fn handle(&mut self, message: &Json) -> Vec<String> {
+        if self.was_probed && has_argument("dies-after-probe") {
             std::process::exit(1);
         }
-        let (id, params) = (&message["id"], &message["params"]);
-        if let Some(mut interview) = self.interview.take_if(|_| id == "question") {
-            let frame = interview.hear(message);
-            self.interview = Some(interview);
-            return vec![frame];
+        let id = &message["id"];
+        let params = &message["params"];
+        if id == QUESTION_ID
+            && let Some(call) = &mut self.ask_call
+        {
+            call.add_answer(message);
+            return vec![call.next_frame()];
         }
-        let Some(method) = message["method"].as_str().filter(|_| !id.is_null() && !has_quirk("mute")) else {
+        let Some(method) = message["method"].as_str() else { return Vec::new() };
+        if id.is_null() || has_argument("silent") {
             return Vec::new();
-        };
-        let catalog = catalog();
-        let reply = match method {
-            _ if method.ends_with("/list") && catalog.is_object() => one_a_page(&catalog, method, params),
-            "server/discover" if has_quirk("modern") => {
+        }
+        let catalog = read_catalog();
+        let result = match method {
+            _ if method.ends_with("/list") && catalog.is_object() => catalog_page(&catalog, method, params),
+            "server/discover" if has_argument("modern") => {
                 json!({ "supportedVersions": ["2026-07-28"], "capabilities": {} })
             }
-            "server/discover" if has_quirk("dies-after-probe") || has_quirk("ignores-probe") => {
+            "server/discover" if has_argument("dies-after-probe") || has_argument("ignores-probe") => {
                 self.was_probed = true;
                 return Vec::new();
             }
-            "initialize" if !has_quirk("modern") => {
-                let revision =
-                    if has_quirk("oldest") { &json!("2024-11-05") } else { &params["protocolVersion"] };
-                json!({ "protocolVersion": revision, "capabilities": {}, "instructions": catalog["instructions"], "serverInfo": { "name": "faulty", "version": "1" } })
-            }
-            "tools/list" if !has_quirk("no-tools") => self.page(params["cursor"].as_str()),
-            "tools/call" => return self.call(id, params),
-            "tasks/get" => self.poll(params),
+            "initialize" if !has_argument("modern") => initialize(&catalog, params),
+            "tools/list" if !has_argument("no-tools") => self.tools_page(params["cursor"].as_str()),
+            "tools/call" => return self.call_tool(id, params),
+            "tasks/get" => self.poll_task(params),
             "tasks/cancel" | "tasks/update" | "ping" => json!({}),
-            _ => return vec![error(id, -32601, "no such method")],
+            _ => return vec![error_frame(id, -32601, "no such method")],
         };
-        vec![result(id, reply)]
+        vec![result_frame(id, result)]
     }
 
-    /// With `many-pages`, a hundred empty pages come first, and the cursor of the second is "".
-    fn page(&self, cursor: Option<&str>) -> Json {
-        let number = cursor.map_or(0, |cursor| cursor.len() + 1);
-        if has_quirk("circular-pages") {
+    /// A cursor's length is its position, so the first cursor is the empty string.
+    fn tools_page(&self, cursor: Option<&str>) -> Json {
+        let page_number = cursor.map_or(0, |cursor| cursor.len() + 1);
+        if has_argument("circular-pages") {
             json!({ "tools": [], "nextCursor": "same" })
-        } else if has_quirk("many-pages") && number < 100 {
-            json!({ "tools": [], "nextCursor": "x".repeat(number) })
+        } else if has_argument("many-pages") && page_number < 100 {
+            json!({ "tools": [], "nextCursor": "x".repeat(page_number) })
         } else {
             json!({ "tools": self.tools() })
         }
     }
 
-    fn poll(&mut self, params: &Json) -> Json {
-        self.polls += 1;
-        if self.polls < 3 && params["taskId"] == "curious" {
+    /// A task completes at the third poll. The task `asks` has a question until then, and the task
+    /// `endless` never completes.
+    fn poll_task(&mut self, params: &Json) -> Json {
+        self.task_polls += 1;
+        if self.task_polls < 3 && params["taskId"] == "asks" {
             let question = json!({ "method": "elicitation/create", "params": { "message": "Go on?" } });
             return json!({ "status": "input_required", "pollIntervalMs": 10, "inputRequests": { "q": question } });
         }
-        if self.polls < 3 || params["taskId"] == "endless" {
+        if self.task_polls < 3 || params["taskId"] == "endless" {
             return json!({ "status": "working", "pollIntervalMs": 10 });
         }
-        json!({ "status": "completed", "result": { "content": [{ "type": "text", "text": "task done" }] } })
+        json!({ "status": "completed", "result": text_result("task done") })
     }
 }
 
-/// The lists and the instructions in `catalog.json`, if there is one, stand in for the usual.
-fn catalog() -> Json {
-    let text = std::fs::read_to_string("catalog.json").unwrap_or_default();
-    serde_json::from_str(&text).unwrap_or_default()
+fn initialize(catalog: &Json, params: &Json) -> Json {
+    let revision = if has_argument("oldest") { &json!("2024-11-05") } else { &params["protocolVersion"] };
+    json!({
+        "protocolVersion": revision,
+        "capabilities": {},
+        "instructions": catalog["instructions"],
+        "serverInfo": { "name": "faulty", "version": "1" },
+    })
 }
 
-fn one_a_page(catalog: &Json, method: &str, params: &Json) -> Json {
-    let key = method.trim_end_matches("/list").replace("s/templates", "Templates");
+/// A test can write `catalog.json` to set the server's lists and instructions. Null if there is none.
+fn read_catalog() -> Json {
+    match std::fs::read_to_string("catalog.json") {
+        Ok(text) => serde_json::from_str(&text).expect("the catalog is JSON"),
+        Err(_) => Json::Null,
+    }
+}
+
+/// Lists the catalog one entry to a page. A cursor's length is the index of its entry.
+fn catalog_page(catalog: &Json, method: &str, params: &Json) -> Json {
+    let key = match method {
+        "resources/templates/list" => "resourceTemplates",
+        _ => method.trim_end_matches("/list"),
+    };
     let index = params["cursor"].as_str().map_or(0, str::len);
-    let next = catalog[&key].get(index + 1).map(|_| "x".repeat(index + 1));
-    json!({ &key: catalog[&key].get(index).into_iter().collect::<Vec<_>>(), "nextCursor": next })
+    let entries: Vec<&Json> = catalog[key].get(index).into_iter().collect();
+    let next_cursor = catalog[key].get(index + 1).map(|_| "x".repeat(index + 1));
+    json!({ key: entries, "nextCursor": next_cursor })
 }
