@@ -9,7 +9,7 @@ fn with_auth(address: &str, auth: &str) -> String {
     format!("server: {{url: '{address}/protected', auth: {auth}}}\nrondo: [{{tool: count, loop: [1, 2, 3]}}]")
 }
 
-fn tokens_sent(project: &Project) -> Vec<String> {
+pub fn tokens_sent(project: &Project) -> Vec<String> {
     let header =
         |message: &serde_json::Value| message["headers"]["authorization"].as_str().map(str::to_owned);
     let mut tokens: Vec<String> = project.received().iter().filter_map(header).collect();
@@ -17,7 +17,7 @@ fn tokens_sent(project: &Project) -> Vec<String> {
     tokens
 }
 
-fn store_login(project: &Project, url: &str, login: &str) {
+pub fn store_login(project: &Project, url: &str, login: &str) {
     project.write(&format!("home/.local/share/ocarina/tokens/{:x}.json", Sha256::digest(url)), login);
 }
 

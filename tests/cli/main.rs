@@ -5,6 +5,7 @@ mod assertions;
 mod auth;
 mod cache;
 mod commands;
+mod compatibility;
 mod contract;
 mod docs;
 mod expressions;

@@ -7,26 +7,6 @@ use crate::project::Project;
 const NOTHING: &str = "the plugin `frozen`, which is granted no files, environment variables or hosts";
 
 #[test]
-fn a_plugin_built_against_the_first_contract_still_works() {
-    use sha2::Digest;
-    assert_eq!(
-        format!("{:x}", sha2::Sha256::digest(FROZEN)),
-        "1f2c87eed5e51494b5dc5020505b684bd11cd4aa1f6b7c5df4433becbf98a8a0",
-        "the fixture must never be rebuilt"
-    );
-    let project = with_frozen();
-    let steps = "{try: [call, count], expect: {equals: {n: 1}}}, {try: [request, ping], expect: {equals: {}}}, {try: [sleep, 1]}, \
-        {try: [set, kept]}, {value: {by: frozen}, expect: {is_variable: kept}}, {try: [log, 1]}, \
-        {tool: count, grab: [{fact: server}, .name], expect: {equals: faulty}}, {try: [call, exit], ignore_errors: true}";
-    project.play(&frozen("", "", steps)).exits(0).says(&[
-        "7 passed, 1 handled",
-        "│ logged",
-        "calling: the server exited",
-    ]);
-    project.run(&["plugin", "test", "frozen.wasm"]).exits(0).says(&["5 passed"]);
-}
-
-#[test]
 fn a_plugin_calls_tools_only_as_a_step_would() {
     let project = with_frozen();
     project
