@@ -1,10 +1,10 @@
-//! Questions from a server, in both generations.
+//! `answers` to a server's questions: elicitation, sampling and roots.
 
 use serde_json::{Value as Json, json};
 
 use crate::project::{Project, refuses};
 
-const FORM: &str = "{method: elicitation/create, params: {message: How many, requestedSchema: {properties: \
+const ELICITATION: &str = "{method: elicitation/create, params: {message: How many, requestedSchema: {properties: \
     {guests: {type: integer}, room: {type: string, default: hall}}}}}";
 
 fn sampling(text: &str) -> String {
@@ -14,31 +14,33 @@ fn sampling(text: &str) -> String {
     )
 }
 
-fn both_generations() -> [Project; 2] {
+/// One server that asks with requests of its own, and one that asks with `input_required` results.
+fn legacy_and_modern() -> [Project; 2] {
     [Project::new(), Project::with_quirks(&["modern"])]
 }
 
-fn declared(project: &Project) -> Json {
-    let said = project.received().into_iter().rev().find_map(|message| {
+/// The capabilities that Ocarina last declared to the server, without `extensions`.
+fn declared_capabilities(project: &Project) -> Json {
+    let capabilities = project.received().into_iter().rev().find_map(|message| {
         let params = &message["params"];
         params
             .get("capabilities")
             .or(params["_meta"].get("io.modelcontextprotocol/clientCapabilities"))
             .cloned()
     });
-    let mut said = said.unwrap();
-    said.as_object_mut().unwrap().remove("extensions");
-    said
+    let mut capabilities = capabilities.unwrap();
+    capabilities.as_object_mut().unwrap().remove("extensions");
+    capabilities
 }
 
 #[test]
 fn answers_come_in_order_with_templates_defaults_and_types() {
-    for project in both_generations() {
+    for project in legacy_and_modern() {
         project.passes(&format!(
             "
             - tool: ask
               loop: ['2', '3']
-              args: {{questions: [{FORM}, {}, {FORM}, {FORM}]}}
+              args: {{questions: [{ELICITATION}, {}, {ELICITATION}, {ELICITATION}]}}
               answers: [accept: {{guests: '{{{{item}}}}'}}, sample: 'tune {{{{item}}}}', decline: true, cancel: true]
               expect:
                 - {{grab: .0.content.guests, type: integer, equals: '{{{{item}}}}'}}
@@ -47,18 +49,23 @@ fn answers_come_in_order_with_templates_defaults_and_types() {
                 - {{grab: .#.action, equals: [accept, decline, cancel]}}",
             sampling("hi")
         ));
-        assert_eq!(declared(&project), json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {} }));
+        assert_eq!(
+            declared_capabilities(&project),
+            json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {} })
+        );
     }
 }
 
 #[test]
 fn a_question_with_no_answer_fails_even_a_negative_test() {
-    for project in both_generations() {
+    for project in legacy_and_modern() {
         project
-            .play(&format!("- {{tool: ask, args: {{questions: [{FORM}]}}, expect: {{is_error: true}}}}"))
+            .play(&format!(
+                "- {{tool: ask, args: {{questions: [{ELICITATION}]}}, expect: {{is_error: true}}}}"
+            ))
             .exits(1)
             .says(&["the server asked \"How many\"", "guests", "`answers`"]);
-        assert_eq!(declared(&project), json!({}));
+        assert_eq!(declared_capabilities(&project), json!({}));
         project
             .play(&format!(
                 "- {{tool: ask, args: {{questions: [{}]}}, answers: [decline: true]}}",
@@ -71,15 +78,15 @@ fn a_question_with_no_answer_fails_even_a_negative_test() {
 
 #[test]
 fn an_unused_answer_fails_and_is_not_kept_for_the_next_step() {
-    for project in both_generations() {
+    for project in legacy_and_modern() {
         let steps = format!(
             "
             - tool: ask
-              args: {{questions: [{FORM}]}}
+              args: {{questions: [{ELICITATION}]}}
               answers:
                 - decline: true
                 - cancel: true
-            - {{tool: ask, args: {{questions: [{FORM}]}}}}"
+            - {{tool: ask, args: {{questions: [{ELICITATION}]}}}}"
         );
         project.play_with(&steps, &["--keep-going"]).exits(1).says(&[
             "left unused",
@@ -94,15 +101,15 @@ fn each_attempt_has_all_the_answers() {
     Project::new().passes(&format!(
         "
         - tool: ask
-          args: {{questions: [{FORM}]}}
+          args: {{questions: [{ELICITATION}]}}
           answers: {{accept: true}}
           retry: {{retries: 1, delay: 1ms, until: {{grab: .0.n, equals: 2}}}}"
     ));
 }
 
 #[test]
-fn rounds_answer_the_prompts_that_match_them() {
-    for project in both_generations() {
+fn llm_entries_answer_the_prompts_that_match_them() {
+    for project in legacy_and_modern() {
         let rondo = |asked: &str| {
             format!(
                 r#"
@@ -126,7 +133,7 @@ fn rounds_answer_the_prompts_that_match_them() {
 
 #[test]
 fn roots_are_folders_or_uris() {
-    for project in both_generations() {
+    for project in legacy_and_modern() {
         project.passes(
             "
             server: {use: faulty, roots: ['/a b/../c d', {uri: 'file:///e', name: E}]}
@@ -135,10 +142,10 @@ fn roots_are_folders_or_uris() {
                 args: {questions: [{method: roots/list}]}
                 expect: {grab: .0.roots, equals: [{uri: 'file:///c%20d'}, {uri: 'file:///e', name: E}]}",
         );
-        assert_eq!(declared(&project), json!({ "roots": {} }));
+        assert_eq!(declared_capabilities(&project), json!({ "roots": {} }));
     }
-    let without = "- {tool: ask, args: {questions: [{method: roots/list}]}}";
-    Project::with_quirks(&["modern"]).play(without).exits(1).says(&["add `roots: [FOLDER]`"]);
+    let no_roots = "- {tool: ask, args: {questions: [{method: roots/list}]}}";
+    Project::with_quirks(&["modern"]).play(no_roots).exits(1).says(&["add `roots: [FOLDER]`"]);
 }
 
 #[test]
@@ -163,8 +170,8 @@ fn progress_shows_on_the_steps_line() {
 }
 
 #[test]
-fn mistakes_in_answers_are_found_before_the_run() {
-    for (steps, words) in [
+fn errors_in_answers_are_found_before_the_run() {
+    for (steps, message) in [
         ("- {tool: a, answers: []}", "`answers` has none"),
         ("- {tool: a, answers: [acept: {}]}", "did you mean `accept`?"),
         ("- {tool: a, answers: [decline: false]}", "write `decline: true`"),
@@ -174,12 +181,12 @@ fn mistakes_in_answers_are_found_before_the_run() {
         ("llm: [{prompt: a}]\nrondo: [print: a]", "needs `prompt` and `response`"),
         ("server: {use: demo, roots: [{path: a}]}\nrondo: [tool: a]", "a root is a folder"),
     ] {
-        refuses(steps, &[words]);
+        refuses(steps, &[message]);
     }
 }
 
 #[test]
-fn a_result_of_an_unknown_type_is_no_result() {
+fn a_result_of_an_unknown_type_fails_the_step() {
     let steps = "- {tool: result, args: {resultType: pending, content: []}}";
     Project::with_quirks(&["modern"]).play(steps).exits(1).says(&["unknown type \"pending\""]);
 }

@@ -1,7 +1,9 @@
+//! The checks under `expect`, and their messages.
+
 use crate::project::{Project, fails, passes};
 
 #[test]
-fn checks_that_hold_and_their_negations_that_do_not() {
+fn each_check_passes_and_its_negation_fails() {
     let cases = [
         ("hello world", "contains: [world, hello]"),
         ("1.10", "contains: 1.10"),
@@ -50,7 +52,7 @@ fn checks_that_hold_and_their_negations_that_do_not() {
 
 #[test]
 fn a_failed_check_says_what_it_wanted_and_what_it_got() {
-    for (subject, check, words) in [
+    for (subject, check, message) in [
         ("hello", "contains: [he, lp]", r#"expected text containing "lp", got "hello""#),
         ("hello", "not: {contains: he}", r#"expected anything but text containing "he", got "hello""#),
         ("'1.1'", "equals: 1.10", r#"expected "1.10", got "1.1""#),
@@ -66,12 +68,12 @@ fn a_failed_check_says_what_it_wanted_and_what_it_got() {
         ("{a: 1}", "grab: .a, exists: false", "expected no match, got 1"),
         ("a", "equals: b, message: 'run {{index}} is off'", r#"run 0 is off: expected "b", got "a""#),
     ] {
-        fails(&format!("- {{value: {subject}, loop: [1], expect: {{{check}}}}}"), &[words]);
+        fails(&format!("- {{value: {subject}, loop: [1], expect: {{{check}}}}}"), &[message]);
     }
 }
 
 #[test]
-fn a_check_that_cannot_be_made_is_no_pass_under_not() {
+fn a_check_that_cannot_be_evaluated_fails_even_under_not() {
     for (subject, check) in [
         ("words", "gt: 3"),
         ("NaN", "lt: 3"),
@@ -96,7 +98,7 @@ fn every_check_runs_and_every_failure_is_shown() {
 }
 
 #[test]
-fn a_grab_among_checks_is_for_its_own_map() {
+fn a_grab_among_checks_applies_only_to_its_own_map() {
     passes(
         "- {value: {a: {b: 1}}, grab: .a, expect: [{grab: .b, exists: true, equals: 1}, {has: b}, {grab: .z, exists: false}]}",
     );
@@ -108,7 +110,7 @@ fn a_template_that_empties_a_check_fails_it() {
 }
 
 #[test]
-fn the_output_schema_is_held_to_the_whole_result() {
+fn the_output_schema_is_checked_against_the_whole_result() {
     passes("server: demo\nrondo: [{tool: add_task, args: {title: a}, grab: .id, expect: {schema: output}}]");
     fails("- {tool: count, expect: {schema: output}}", &["declares no `outputSchema`"]);
     fails(
@@ -118,6 +120,6 @@ fn the_output_schema_is_held_to_the_whole_result() {
 }
 
 #[test]
-fn a_schema_with_a_template_is_still_held_to_the_keywords() {
+fn the_keywords_of_a_schema_with_a_template_are_still_checked() {
     fails("- {value: {}, expect: {schema: {requierd: ['{{run_id}}']}}}", &["did you mean `required`?"]);
 }

@@ -9,6 +9,7 @@ fn with_auth(address: &str, auth: &str) -> String {
     format!("server: {{url: '{address}/protected', auth: {auth}}}\nrondo: [{{tool: count, loop: [1, 2, 3]}}]")
 }
 
+/// The `Authorization` headers that the server got, in order and without immediate repeats.
 pub fn tokens_sent(project: &Project) -> Vec<String> {
     let header =
         |message: &serde_json::Value| message["headers"]["authorization"].as_str().map(str::to_owned);
@@ -22,7 +23,7 @@ pub fn store_login(project: &Project, url: &str, login: &str) {
 }
 
 #[test]
-fn client_credentials_get_a_token_and_another_when_it_is_spent() {
+fn client_credentials_get_a_token_and_another_when_it_is_refused() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
     project.passes(&with_auth(
@@ -82,7 +83,7 @@ fn a_stored_login_goes_to_its_own_server_and_is_renewed() {
 }
 
 #[test]
-fn a_login_that_cannot_be() {
+fn login_fails_with_the_cause() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
     project.run(&["login", "faulty"]).exits(2).says(&["`faulty` is a command"]);
@@ -91,8 +92,8 @@ fn a_login_that_cannot_be() {
 }
 
 #[test]
-fn mistakes_in_auth_are_found_before_the_run() {
-    for (server, words) in [
+fn errors_in_auth_are_found_before_the_run() {
+    for (server, message) in [
         ("{url: 'http://127.0.0.1/', auth: {client_id: a}}", "needs `client_id` and `client_secret`"),
         ("{command: a, auth: {client_id: a, client_secret: b}}", "go with `url`"),
         (
@@ -100,6 +101,6 @@ fn mistakes_in_auth_are_found_before_the_run() {
             "give one of them",
         ),
     ] {
-        Project::new().refuses(&format!("server: {server}\nrondo: [tool: a]"), &[words]);
+        Project::new().refuses(&format!("server: {server}\nrondo: [tool: a]"), &[message]);
     }
 }

@@ -1,3 +1,5 @@
+//! The cache of compiled plugins.
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -24,18 +26,18 @@ fn a_damaged_entry_is_rebuilt() {
     let project = Project::new().env("OCARINA_CACHE_DIR", "cache");
     project.passes(RONDO);
     let [entry] = entries(&project).try_into().unwrap();
-    let whole = fs::read(&entry).unwrap();
-    let mut scribbled = whole.clone();
-    scribbled[whole.len() / 8..whole.len() / 2].fill(0xcc);
-    for damaged in [&[][..], &whole[..whole.len() / 2], &scribbled] {
+    let intact = fs::read(&entry).unwrap();
+    let mut corrupted = intact.clone();
+    corrupted[intact.len() / 8..intact.len() / 2].fill(0xcc);
+    for damaged in [&[][..], &intact[..intact.len() / 2], &corrupted] {
         fs::write(&entry, damaged).unwrap();
         project.passes(RONDO);
-        assert!(fs::read(&entry).unwrap() == whole);
+        assert!(fs::read(&entry).unwrap() == intact);
     }
 }
 
 #[test]
-fn with_nowhere_to_write_the_run_goes_on() {
+fn an_unwritable_cache_does_not_stop_the_run() {
     let project = Project::new().env("OCARINA_CACHE_DIR", "file/cache");
     project.write("file", "").passes(RONDO);
 }

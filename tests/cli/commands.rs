@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::{FAULTY, Project, passes};
+use crate::project::{FAULTY_SERVER, Project, passes};
 
 #[test]
 fn hum_prints_the_output_alone_and_fits_its_values() {
@@ -14,9 +14,12 @@ fn hum_prints_the_output_alone_and_fits_its_values() {
 fn hum_takes_a_name_a_url_or_a_command() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
-    for server in
-        [&["faulty"][..], &[&format!("{address}/json")], &[&FAULTY], &[&FAULTY, "--flag", "--", "-v"]]
-    {
+    for server in [
+        &["faulty"][..],
+        &[&format!("{address}/json")],
+        &[&FAULTY_SERVER],
+        &[&FAULTY_SERVER, "--flag", "--", "-v"],
+    ] {
         project.run(&[&["hum"], server, &["--", "text", "text=a=b"]].concat()).exits(0).prints("a=b", "");
     }
 }
@@ -39,7 +42,8 @@ fn hum_gives_the_exact_output_as_json() {
         .run(&["hum", "--output", "json", "faulty", "--", "text", "text=\u{1b}\u{9b}"])
         .exits(0)
         .json();
-    assert_eq!((&report["ok"], &report["output"]), (&json!(true), &json!("\u{1b}\u{9b}")));
+    assert_eq!(report["ok"], true);
+    assert_eq!(report["output"], "\u{1b}\u{9b}");
 }
 
 #[test]
@@ -63,10 +67,9 @@ fn plugin_list_compiles_nothing() {
     );
     let listed = project.run(&["plugin", "list", "--output=json"]).exits(0).json();
     let regex = &listed["plugins"][3];
-    assert_eq!(
-        (&regex["origin"], &regex["provides"][0]["kind"], &regex["provides"][0]["name"]),
-        (&json!("bundled"), &json!("assertion"), &json!("matches"))
-    );
+    assert_eq!(regex["origin"], "bundled");
+    assert_eq!(regex["provides"][0]["kind"], "assertion");
+    assert_eq!(regex["provides"][0]["name"], "matches");
     assert!(!project.path("cache").exists());
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use crate::auth::{store_login, tokens_sent};
-use crate::plugins::{FROZEN, frozen, with_frozen};
+use crate::plugins::{FROZEN_WASM, frozen_rondo, project_with_frozen};
 use crate::project::{Background, CHECKOUT, Project, Run};
 
 const RONDO: &str = "rondo.yaml";
@@ -70,12 +70,12 @@ fn token_requests(project: &Project) -> Vec<String> {
 #[test]
 fn the_files_are_never_rewritten() {
     for (name, sha256) in [
-@HASHES@
+//@HASHES@
     ] {
         assert_eq!(format!("{:x}", Sha256::digest(fixture(name))), sha256, "{name}");
     }
     assert_eq!(
-        format!("{:x}", Sha256::digest(FROZEN)),
+        format!("{:x}", Sha256::digest(FROZEN_WASM)),
         "1f2c87eed5e51494b5dc5020505b684bd11cd4aa1f6b7c5df4433becbf98a8a0",
         "frozen.wasm"
     );
@@ -99,7 +99,7 @@ fn update_leaves_the_snapshots_as_they_are() {
 #[test]
 fn a_changed_snapshot_fails() {
     for (name, old, new) in [
-@SNAP@
+//@SNAP@
     ] {
         let project = tampered_project(name, old, new);
         replay(&project, &["--snapshot"]).exits(1).says(&["differs from its snapshot"]);
@@ -109,7 +109,7 @@ fn a_changed_snapshot_fails() {
 #[test]
 fn a_changed_cassette_fails() {
     for (old, new, message) in [
-@CASS@
+//@CASS@
     ] {
         replay(&tampered_project(CASSETTE, old, new), &["--snapshot"]).exits(1).says(&[message]);
     }
@@ -134,7 +134,7 @@ fn the_lock_matches_the_servers_in_the_cassette() {
 #[test]
 fn a_changed_lock_fails() {
     for (old, new, path) in [
-@LOCK@
+//@LOCK@
     ] {
         let project = tampered_project(LOCK, old, new);
         let report = project.run(&["lock", "--check", RONDO, "--output=json"]).exits(1).json();
@@ -207,8 +207,8 @@ fn the_plugin_built_against_the_first_contract_works() {
         "{tool: count, grab: [{fact: server}, .name], expect: {equals: faulty}}",
         "{try: [call, exit], ignore_errors: true}",
     ];
-    let project = with_frozen();
-    project.play(&frozen("", "", &steps.join(", "))).exits(0).says(&[
+    let project = project_with_frozen();
+    project.play(&frozen_rondo("", "", &steps.join(", "))).exits(0).says(&[
         "8 passed, 1 handled",
         "│ logged",
         "calling: the server exited",
@@ -220,6 +220,6 @@ fn the_plugin_built_against_the_first_contract_works() {
 fn the_plugin_is_refused_if_it_claims_another_contract() {
     let version = regex::bytes::Regex::new(r"(ocarina:plugin/[a-z-]+)@1\.0\.0").unwrap();
     let project = Project::new();
-    project.write("frozen.wasm", version.replace_all(FROZEN, &b"${1}@9.0.0"[..]));
-    project.refuses(&frozen("", "", "{try: [count]}"), &["version 9.0.0 of the plugin contract"]);
+    project.write("frozen.wasm", version.replace_all(FROZEN_WASM, &b"${1}@9.0.0"[..]));
+    project.refuses(&frozen_rondo("", "", "{try: [count]}"), &["version 9.0.0 of the plugin contract"]);
 }

@@ -1,7 +1,9 @@
+//! CEL expressions in `rule`, `when` and `set`.
+
 use crate::project::{Project, fails, passes};
 
 #[test]
-fn rules_that_hold() {
+fn true_rules_pass() {
     let rules = [
         "'5555.00' == 5555 && 5555 == '5555.00' && '10' > 9 && 'abc' != 1",
         "'1.0' != '1' && '10' < '9'",
@@ -17,7 +19,7 @@ fn rules_that_hold() {
         "[2, 1, 2].distinct().sort() == [1, 2] && lists.range(2) == [0, 1]",
         "math.greatest(1, 2) == 2 && math.round(2.6) == 3 && math.round(2) == 2",
         "rows.all(row, row.n > 0) && has(rows[0].n) && !has(rows[0].m)",
-        "type(big) == int && type == 'mine' || type(type) == string",
+        "type(big) == int && type == 'mine' && type(type) == string",
         "timestamp('2026-12-25T00:00:00Z') + duration('1h') > timestamp('2026-12-25T00:30:00Z')",
         "defined(big) && !defined(nothing)",
         "output == 'out' && !response.is_error && response.duration_ms >= 0",
@@ -37,7 +39,7 @@ fn a_failed_rule_shows_the_values_in_it() {
 }
 
 #[test]
-fn an_expression_that_cannot_be_worked_out_fails_the_step() {
+fn an_expression_that_cannot_be_evaluated_fails_the_step() {
     fails(
         "- {value: {n: 3}, expect: {rule: output.m > 1}}",
         &[r#"there is no field `m`, given output = {"n":3}"#],
@@ -63,7 +65,7 @@ fn set_follows_dependencies_and_reads_its_own_old_value() {
 }
 
 #[test]
-fn the_facts_of_the_response() {
+fn rules_can_read_the_response() {
     passes(
         r#"
         - tool: mirror

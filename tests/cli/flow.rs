@@ -1,11 +1,11 @@
-//! Order: failures, loops, retries, timeouts, blocks, motifs and tags.
+//! Control flow: failures, loops, retries, timeouts, blocks, motifs and tags.
 
 use crate::project::{Project, fails, passes};
 
 const JSON: &str = "--output=json";
 const FAIL: &str = "{value: 1, expect: {equals: 2}}";
 
-fn say(text: &str) -> String {
+fn text_step(text: &str) -> String {
     format!("{{tool: text, args: {{text: '{text}'}}}}")
 }
 
@@ -14,7 +14,7 @@ fn the_first_failure_ends_the_rondo_unless_it_is_to_keep_going() {
     let project = Project::new();
     let steps = format!(
         "[{{value: '{{{{item}}}}', loop: [1, 2, 3], expect: {{not: {{equals: 2}}}}}}, {{block: [{}]}}]",
-        say("after")
+        text_step("after")
     );
     let yaml = format!("server: faulty\nrondo: {steps}");
     assert_eq!(project.play_with(&yaml, &[JSON]).exits(1).statuses(), ["ok", "failed", "skipped", "skipped"]);
@@ -43,7 +43,7 @@ fn loops_nest_collect_and_restore_their_variables() {
 }
 
 #[test]
-fn when_is_asked_for_each_item_and_the_last_that_ran_wins() {
+fn when_is_evaluated_for_each_item_and_the_last_that_ran_wins() {
     let yaml = r#"
         - {value: "{{item}}", loop: [1, 2, 3], when: item < 3, echo: last, collect: kept}
         - {value: ["{{last}}", "{{kept}}"], expect: {equals: [2, [1, 2]]}}
@@ -85,7 +85,8 @@ fn ignore_errors_makes_the_error_the_output() {
     let yaml = "- {tool: flaky, args: {failures: 9}, ignore_errors: true, echo: why}\n- {value: '{{why}}', expect: {equals: not yet}}";
     let run = Project::new().play_with(yaml, &[JSON]).exits(0);
     assert_eq!(run.statuses(), ["ignored", "ok"]);
-    assert_eq!((&run.json()["failed"], &run.json()["handled"]), (&0.into(), &1.into()));
+    assert_eq!(run.json()["failed"], 0);
+    assert_eq!(run.json()["handled"], 1);
 }
 
 #[test]
@@ -131,7 +132,7 @@ fn a_timeout_covers_retries_plugins_and_blocks() {
 }
 
 #[test]
-fn blocks() {
+fn a_block_runs_rescue_after_a_failure_and_always_in_any_case() {
     let ok = "{print: a}";
     for (block, exit, statuses) in [
         (format!("block: [{ok}], rescue: [{FAIL}], always: [{ok}]"), 0, vec!["ok", "ok"]),
@@ -151,7 +152,7 @@ fn blocks() {
         (format!("block: [{FAIL}, {ok}], ignore_errors: true"), 0, vec!["ignored", "skipped"]),
         (format!("block: [{FAIL}], always: [{ok}], when: false"), 0, vec!["skipped", "skipped"]),
     ] {
-        // A block stops at its first failure even then.
+        // A block stops at its first failure even with `--keep-going`.
         let run = Project::new().play_with(&format!("- {{{block}}}"), &[JSON, "--keep-going"]);
         assert_eq!(run.exits(exit).statuses(), statuses, "{block}");
     }
@@ -179,15 +180,15 @@ fn a_motif_has_its_own_variables_and_the_callers_servers() {
 #[test]
 fn tags_are_inherited_and_a_block_that_runs_is_cleaned_up() {
     let project = Project::new();
-    project.write("m.yaml", format!("rondo: [{}]", say("motif")));
+    project.write("m.yaml", format!("rondo: [{}]", text_step("motif")));
     let yaml = format!(
         "
         - {{tool: text, args: {{text: one}}, tags: a}}
         - {{motif: m.yaml, tags: [a, b]}}
         - block: [{{tool: text, args: {{text: inner}}, tags: c}}, {}]
           always: [{}]",
-        say("untagged"),
-        say("tidy"),
+        text_step("untagged"),
+        text_step("tidy"),
     );
     for (flags, texts) in [
         (vec!["--tags=b"], vec!["motif"]),
@@ -250,7 +251,7 @@ fn steps_inside_a_loop_are_named_for_its_item_and_keep_the_last_output() {
 }
 
 #[test]
-fn a_param_is_held_to_its_type() {
+fn a_params_type_is_checked() {
     let project = Project::new();
     project.write(
         "m.yaml",

@@ -1,18 +1,18 @@
-//! Past a limit the refusal is clear, and comes within a cap on memory and on processor time.
+//! Input that passes a limit gets a clear error. Each test caps memory and processor time.
 
 use std::fs::File;
 
 use crate::project::{Project, Run};
 
-/// 2 GiB of addresses, and a minute that only a runaway reaches.
+/// A script that caps the address space at 2 GiB, and processor time at a minute.
 const CAPPED: &str = r#"ulimit -v 2097152; ulimit -t 60; exec "$@""#;
 
-fn capped(project: &Project, args: &[&str]) -> Run {
+fn run_capped(project: &Project, args: &[&str]) -> Run {
     project.command_in(CAPPED, args).output().unwrap().into()
 }
 
 fn play(project: &Project, yaml: &str) -> Run {
-    capped(project.rondo(yaml), &["play", "rondo.yaml"])
+    run_capped(project.rondo(yaml), &["play", "rondo.yaml"])
 }
 
 #[test]
@@ -22,16 +22,18 @@ fn plugins_run_under_the_cap() {
 }
 
 #[test]
-fn the_size_of_a_rondo() {
+fn the_size_of_a_rondo_is_limited() {
     let project = Project::new();
     File::create(project.path("huge.yaml")).unwrap().set_len(8 << 30).unwrap();
-    capped(&project, &["play", "huge.yaml"]).exits(2).says(&["huge.yaml is larger than the limit of 64 MiB"]);
+    run_capped(&project, &["play", "huge.yaml"])
+        .exits(2)
+        .says(&["huge.yaml is larger than the limit of 64 MiB"]);
     play(&project, "- {motif: huge.yaml}").exits(2).says(&["limit of 64 MiB"]);
     play(&project, "- {motif: /dev/zero}").exits(2).says(&["limit of 64 MiB"]);
 }
 
 #[test]
-fn nesting() {
+fn nesting_is_limited() {
     let nested = |levels: usize| format!("- value: {}1{}", "[".repeat(levels), "]".repeat(levels));
     play(&Project::new(), &nested(90)).exits(0);
     let in_block_style = format!("- value:\n    {}1", "- ".repeat(1_000_000));
@@ -42,7 +44,7 @@ fn nesting() {
 }
 
 #[test]
-fn aliases_of_aliases() {
+fn the_expansion_of_aliases_is_limited() {
     let levels: String =
         (1..30).map(|level| format!("x-{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
     play(&Project::new(), &format!("x-0: &a0 [a]\n{levels}rondo: [{{value: *a29}}]"))
@@ -51,7 +53,7 @@ fn aliases_of_aliases() {
 }
 
 #[test]
-fn templates_of_templates() {
+fn the_expansion_of_templates_is_limited() {
     for twice in ["'{{K}}{{K}}'", "['{{K}}', '{{K}}']", "{a: '{{K}}', b: '{{K}}'}"] {
         let key = |level: u32| format!("  k{level}: {}\n", twice.replace('K', &format!("k{}", level - 1)));
         let keys: String = (1..=60).map(key).collect();
@@ -61,14 +63,14 @@ fn templates_of_templates() {
 }
 
 #[test]
-fn many_keys_that_are_each_within_the_limit() {
+fn the_limit_on_templates_is_for_all_keys_together() {
     let keys: String = (1..=400).map(|key| format!("  k{key}: '{}'\n", "{{k0}}".repeat(1000))).collect();
     let yaml = format!("keys:\n  k0: {}\n{keys}rondo: [{{print: a}}]", "x".repeat(10_000));
     play(&Project::new(), &yaml).exits(2).says(&["the templates here expand to more than 256 MiB"]);
 }
 
 #[test]
-fn motifs_within_motifs() {
+fn the_depth_and_the_steps_of_motifs_are_limited() {
     let chain = |length: usize, uses: usize| {
         let project = Project::new();
         for level in 1..length {
@@ -83,7 +85,7 @@ fn motifs_within_motifs() {
 }
 
 #[test]
-fn a_reply_that_never_ends() {
+fn the_size_of_a_reply_is_limited() {
     let project = Project::new();
     play(&project, "- {tool: flood}").exits(1).says(&["more than 256 MiB"]);
     let (_server, address) = project.http_server(&[]);
@@ -97,7 +99,7 @@ fn a_reply_that_never_ends() {
 fn update_takes_no_rondo_past_the_limit() {
     let project = Project::new();
     let yaml = format!("server: demo\nrondo: [{{list_tools: true}}]\n#{}\n", "-".repeat((64 << 20) - 100));
-    capped(project.write("rondo.yaml", &yaml), &["play", "rondo.yaml", "--update"])
+    run_capped(project.write("rondo.yaml", &yaml), &["play", "rondo.yaml", "--update"])
         .exits(1)
         .says(&["left as it is", "limit of 64 MiB"]);
     assert!(project.read("rondo.yaml") == yaml);

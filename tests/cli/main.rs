@@ -1,4 +1,6 @@
-//! The built binary, driven as a user drives it. All of it is one program, so it links once.
+//! Tests that run the built binary as a user does. They are all one program, so that it links once.
+//!
+//! Start with `project`, which has the helpers that every test uses.
 
 mod answers;
 mod assertions;
@@ -8,16 +10,16 @@ mod commands;
 mod compatibility;
 mod contract;
 mod docs;
+mod encodings;
 mod expressions;
 #[cfg(target_os = "linux")]
 mod faults;
-mod files;
 mod flow;
 mod http;
+mod invalid_rondos;
 #[cfg(target_os = "linux")]
 mod limits;
-mod mistakes;
-mod named;
+mod named_servers;
 mod output;
 mod plugins;
 #[cfg(unix)]

@@ -22,7 +22,7 @@ const MIXED: &str = r#"
       - {sleep: 1s}"#;
 
 #[test]
-fn the_text_report() {
+fn the_text_report_shows_each_kind_of_outcome() {
     Project::new().play(MIXED).exits(1).prints(
         r#"
         ♪ rondo.yaml
@@ -51,14 +51,18 @@ fn the_text_report() {
 }
 
 #[test]
-fn the_json_report() {
+fn the_json_report_has_its_documented_fields() {
     let run = Project::new().play_with(MIXED, &["--output", "json"]).exits(1);
     assert_eq!(run.stderr, "  │ hello\n");
     assert_eq!(run.statuses(), ["ok", "ok", "skipped", "ignored", "failed", "skipped"]);
     let mut report = run.json();
+    // `take` leaves null in place of the parts that are checked separately.
     let mut failed = report["steps"].take()[4].take();
-    assert!(report["duration_ms"].take().is_u64() && failed["duration_ms"].take().is_u64());
-    assert_eq!(report["runs"].take()[0]["failed"], 1);
+    let runs = report["runs"].take();
+    let run_duration = report["duration_ms"].take();
+    let step_duration = failed["duration_ms"].take();
+    assert!(run_duration.is_u64() && step_duration.is_u64());
+    assert_eq!(runs[0]["failed"], 1);
     let message = "expected \"Asia/Tokyo\", got \"UTC\"\nsent: {\"timezone\":\"UTC\"}\nreceived: {\"timezone\":\"UTC\"}";
     let failures = [format!("read the clock: {message}")];
     assert_eq!(
@@ -74,12 +78,13 @@ fn the_json_report() {
 #[test]
 fn a_refused_rondo_has_a_json_report_too() {
     let report = Project::new().play_with("- {print: '{{a}}'}", &["--output=json"]).exits(2).json();
-    assert_eq!((&report["ok"], &report["total"]), (&json!(false), &json!(0)));
+    assert_eq!(report["ok"], false);
+    assert_eq!(report["total"], 0);
     assert!(report["failures"][0].as_str().unwrap().starts_with("rondo.yaml:3:11: nothing defines"));
 }
 
 #[test]
-fn quiet_shows_only_the_failures_that_stand() {
+fn quiet_shows_only_unhandled_failures() {
     let yaml = "- {block: [{value: 1, expect: {equals: 2}}], rescue: [{value: 1}]}";
     Project::new().play_with(yaml, &["-q"]).exits(0).prints("1 passed, 1 handled in T", "");
     Project::new().play_with(MIXED, &["-q"]).exits(1).says(&["✗ read the clock", "hello"]).never_says("✓");
@@ -90,8 +95,8 @@ fn verbose_shows_whole_outputs_and_live_stderr() {
     let project = Project::new();
     let yaml = "- {tool: rows, args: {count: 1}}\n- {tool: exit, args: {stderr: farewell}}";
     let row = "x".repeat(1000);
-    project.play(yaml).says(&["xxx…"]).never_says(&row);
-    project.play_with(yaml, &["-v"]).says(&[&row, "server stderr: farewell"]);
+    project.play(yaml).exits(1).says(&["xxx…"]).never_says(&row);
+    project.play_with(yaml, &["-v"]).exits(1).says(&[&row, "server stderr: farewell"]);
 }
 
 #[test]
@@ -101,13 +106,9 @@ fn trace_shows_the_frames_on_stderr() {
         .exits(0);
     assert_eq!(run.json()["passed"], 1);
     let frames: Vec<&str> = run.stderr.lines().collect();
-    assert!(
-        frames[frames.len() - 2].starts_with("→ server {") && frames[frames.len() - 2].contains("tools/call")
-    );
-    assert_eq!(
-        frames[frames.len() - 1],
-        r#"← server {"jsonrpc":"2.0","id":5,"result":{"content":[],"unknown":1}}"#
-    );
+    let [.., request, reply] = frames[..] else { panic!("{frames:?}") };
+    assert!(request.starts_with("→ server {") && request.contains("tools/call"), "{request}");
+    assert_eq!(reply, r#"← server {"jsonrpc":"2.0","id":5,"result":{"content":[],"unknown":1}}"#);
 }
 
 #[test]
@@ -159,24 +160,25 @@ fn control_characters_never_come_out_raw() {
     for flags in
         [&["--keep-going"][..], &["--keep-going", "-v", "--trace"], &["--keep-going", "--output=json"]]
     {
-        // With colour on, so that nothing is stripped along with our own styles.
+        // Colour is on, because without it every escape sequence is stripped anyway.
         let run = Project::new()
             .env("CLICOLOR_FORCE", "1")
             .play_with(yaml, flags)
             .exits(1)
             .says(&["\\u001b]0;title"]);
-        let said = styles.replace_all(&run.said(), "").into_owned();
-        assert!(!said.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{said}");
-        assert!(!said.lines().any(|line| line.trim_start().starts_with("::")), "{said}");
+        let output = styles.replace_all(&run.said(), "").into_owned();
+        assert!(!output.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{output}");
+        assert!(!output.lines().any(|line| line.trim_start().starts_with("::")), "{output}");
     }
 }
 
 #[test]
 fn colour_is_for_terminals_and_gives_way_to_no_color() {
-    let coloured = |project: Project| project.play(MIXED).stdout.contains('\x1b');
-    assert!(!coloured(Project::new()));
-    assert!(coloured(Project::new().env("CLICOLOR_FORCE", "1")));
-    assert!(!coloured(Project::new().env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
+    let is_coloured =
+        |project: Project| project.play(MIXED).exits(1).says(&["read the clock"]).stdout.contains('\x1b');
+    assert!(!is_coloured(Project::new()));
+    assert!(is_coloured(Project::new().env("CLICOLOR_FORCE", "1")));
+    assert!(!is_coloured(Project::new().env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Signals, and that no process is left on any exit.
+//! Signals. No server process may be left running, however Ocarina exits.
 
 use std::process::{Command, Stdio};
 
@@ -13,32 +13,40 @@ fn start(project: &Project, yaml: &str) -> Background {
     ocarina
 }
 
-fn nothing_is_left(project: &Project) {
+/// For a server with the quirk `has-child`.
+fn wait_for_server_and_child_to_exit(project: &Project) {
     assert_eq!(project.read("pids").lines().count(), 2);
-    wait_for_servers_to_go(project);
+    wait_for_servers_to_exit(project);
 }
 
-pub fn wait_for_servers_to_go(project: &Project) {
-    for pid in std::fs::read_to_string(project.path("pids")).unwrap_or_default().lines() {
-        let state = || Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-        wait_until(|| matches!(state().trim_ascii().first(), None | Some(b'Z')));
+/// Waits for each process of the faulty server, which must have been started.
+pub fn wait_for_servers_to_exit(project: &Project) {
+    assert!(is_running(&std::process::id().to_string()), "`ps` does not work here");
+    for pid in project.read("pids").lines() {
+        wait_until(|| !is_running(pid));
     }
 }
 
+/// A zombie has exited, so it does not count.
+fn is_running(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+    !matches!(state.trim_ascii().first(), None | Some(b'Z'))
+}
+
 #[test]
-fn a_server_and_its_children_go_when_the_run_ends() {
+fn a_server_and_its_children_exit_when_the_run_ends() {
     for quirks in [&["has-child"][..], &["has-child", "lingers"]] {
         let project = Project::with_quirks(quirks);
         project.passes("- {tool: count}");
-        nothing_is_left(&project);
+        wait_for_server_and_child_to_exit(&project);
     }
 }
 
 #[test]
-fn they_go_even_when_ocarina_is_killed_outright() {
+fn a_server_and_its_children_exit_even_when_ocarina_is_killed() {
     let project = Project::with_quirks(&["has-child", "lingers"]);
     start(&project, "- {tool: stall}").signal(Signal::KILL);
-    nothing_is_left(&project);
+    wait_for_server_and_child_to_exit(&project);
 }
 
 #[test]
@@ -52,11 +60,11 @@ fn a_signal_cancels_the_call_and_runs_only_always_steps() {
         let project = Project::with_quirks(&["has-child"]);
         let mut ocarina = start(&project, yaml);
         ocarina.signal(sent);
-        assert_eq!(ocarina.0.wait().unwrap().code(), Some(130));
+        assert_eq!(ocarina.child.wait().unwrap().code(), Some(130));
         let [temp_dir] = project.texts().try_into().unwrap();
         assert!(temp_dir.contains("ocarina-") && !std::path::Path::new(&temp_dir).exists());
         assert!(project.methods().contains(&"notifications/cancelled".to_owned()));
-        nothing_is_left(&project);
+        wait_for_server_and_child_to_exit(&project);
     }
 }
 
@@ -67,21 +75,21 @@ fn a_second_signal_stops_at_once() {
     ocarina.signal(Signal::INT);
     wait_until(|| project.sent().len() == 2);
     ocarina.signal(Signal::INT);
-    assert_eq!(ocarina.0.wait().unwrap().code(), Some(130));
+    assert_eq!(ocarina.child.wait().unwrap().code(), Some(130));
     assert_eq!(project.sent().len(), 2);
-    nothing_is_left(&project);
+    wait_for_server_and_child_to_exit(&project);
 }
 
 #[test]
-fn a_second_signal_is_heard_while_a_full_pipe_blocks_the_report() {
+fn a_second_signal_works_while_a_full_pipe_blocks_the_report() {
     let project = Project::with_quirks(&["has-child"]);
     let mut command =
         project.rondo("- {tool: rows, args: {count: 500}}").command(&["play", "rondo.yaml", "-v"]);
     let mut ocarina = Background::start(command.stdout(Stdio::piped()));
     let mut start = [0; 200];
-    std::io::Read::read_exact(ocarina.0.stdout.as_mut().unwrap(), &mut start).unwrap();
+    std::io::Read::read_exact(ocarina.child.stdout.as_mut().unwrap(), &mut start).unwrap();
     ocarina.signal(Signal::INT);
     ocarina.signal(Signal::TERM);
-    assert_eq!(ocarina.0.wait().unwrap().code(), Some(130));
-    nothing_is_left(&project);
+    assert_eq!(ocarina.child.wait().unwrap().code(), Some(130));
+    wait_for_server_and_child_to_exit(&project);
 }

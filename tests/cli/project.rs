@@ -1,5 +1,9 @@
-//! A scratch folder to run Ocarina in, where `faulty` names the faulty server.
+//! The helpers of every test.
+//!
+//! A [`Project`] is a temporary folder to run Ocarina in. Its `.mcp.json` names one server, `faulty`,
+//! which is `tests/faulty-server`. A [`Run`] is a finished command, with assertions that can be chained.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -11,10 +15,12 @@ use regex::Regex;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
+/// The root of the repository.
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// Cargo builds no other package's program for a test, so the first test to need it does.
-pub static FAULTY: LazyLock<String> = LazyLock::new(|| {
+/// The path of the faulty server. Cargo does not build another package's binary for a test, so the
+/// first test that needs it does.
+pub static FAULTY_SERVER: LazyLock<String> = LazyLock::new(|| {
     let built = Command::new(env!("CARGO"))
         .current_dir(CHECKOUT)
         .args(["build", "--locked", "--package=ocarina-faulty-server", "--message-format=json"])
@@ -25,6 +31,7 @@ pub static FAULTY: LazyLock<String> = LazyLock::new(|| {
     messages.filter_map(|message| message.unwrap()["executable"].as_str().map(str::to_owned)).last().unwrap()
 });
 
+/// The binary under test, with a plugin cache that all tests share.
 pub fn ocarina() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ocarina"));
     command.env("OCARINA_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-cache"));
@@ -48,11 +55,12 @@ impl Project {
         Self::with_quirks(&[])
     }
 
+    /// The quirks are listed in `tests/faulty-server/src/main.rs`.
     pub fn with_quirks(quirks: &[&str]) -> Self {
         let project = Self { folder: TempDir::new().unwrap(), env: Vec::new() };
         project.write(
             ".mcp.json",
-            json!({ "mcpServers": { "faulty": { "command": *FAULTY, "args": quirks } } }).to_string(),
+            json!({ "mcpServers": { "faulty": { "command": *FAULTY_SERVER, "args": quirks } } }).to_string(),
         );
         project
     }
@@ -77,15 +85,16 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Writes `rondo.yaml`. Steps alone go to the faulty server, and start on line 3.
+    /// Writes `rondo.yaml`. A bare list of steps gets `server: faulty` in front, and so starts on line 3.
     pub fn rondo(&self, yaml: &str) -> &Self {
-        let yaml = dedent(yaml);
-        self.write(
-            "rondo.yaml",
-            if yaml.starts_with('-') { format!("server: faulty\nrondo:\n{yaml}") } else { yaml },
-        )
+        let mut yaml = dedent(yaml);
+        if yaml.starts_with('-') {
+            yaml.insert_str(0, "server: faulty\nrondo:\n");
+        }
+        self.write("rondo.yaml", yaml)
     }
 
+    /// Prepares a command, and clears the faulty server's logs of the one before.
     pub fn command(&self, args: &[&str]) -> Command {
         fs::remove_file(self.path("received.jsonl")).ok();
         fs::remove_file(self.path("pids")).ok();
@@ -98,10 +107,11 @@ impl Project {
         command
     }
 
-    /// The same, started by a shell script in which `"$@"` stands for it.
+    /// Like `command`, but started by a shell script, in which `"$@"` is the command.
     #[cfg(unix)]
     pub fn command_in(&self, script: &str, args: &[&str]) -> Command {
-        let (inner, mut shell) = (self.command(args), Command::new("sh"));
+        let inner = self.command(args);
+        let mut shell = Command::new("sh");
         shell.args(["-c", script, "sh"]).arg(inner.get_program()).args(args);
         shell.current_dir(self.folder.path()).stdin(Stdio::null());
         for (name, value) in inner.get_envs() {
@@ -113,9 +123,10 @@ impl Project {
         shell
     }
 
-    /// The names in a folder, in order.
+    /// The sorted names in a folder, which must exist.
+    #[track_caller]
     pub fn files_in(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
+        let entries = fs::read_dir(self.path(folder)).unwrap();
         let mut names: Vec<_> =
             entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
@@ -138,20 +149,34 @@ impl Project {
     #[track_caller]
     pub fn passes(&self, yaml: &str) {
         let report = self.play_with(yaml, &["--output=json"]).exits(0).json();
-        assert_eq!(report["passed"], report["total"], "{report:#}");
+        let total = report["total"].as_u64().unwrap();
+        assert!(total > 0, "{report:#}");
+        assert_eq!(report["passed"], total, "{report:#}");
     }
 
+    /// Plays a rondo that must exit with 2 before any server starts.
     #[track_caller]
-    pub fn refuses(&self, yaml: &str, words: &[&str]) {
-        self.play(yaml).exits(2).says(words);
+    pub fn refuses(&self, yaml: &str, phrases: &[&str]) {
+        self.play(yaml).exits(2).says(phrases);
         assert!(!self.path("pids").exists(), "a server was started");
     }
 
+    /// The messages that the faulty server has received since the last command began.
+    ///
+    /// Tests poll this while the server runs, so the log may be missing or end in half a line.
     pub fn received(&self) -> Vec<Json> {
         let lines = fs::read_to_string(self.path("received.jsonl")).unwrap_or_default();
         lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
+    /// The distinct values of one header in the requests to the faulty server, with "" for its absence.
+    pub fn header_values(&self, name: &str) -> Vec<String> {
+        let value = |message: &Json| message["headers"][name].as_str().unwrap_or_default().to_owned();
+        let values: BTreeSet<String> = self.received().iter().map(value).collect();
+        values.into_iter().collect()
+    }
+
+    /// The method of each of message that the faulty server has received.
     pub fn methods(&self) -> Vec<String> {
         self.received().iter().filter_map(|message| message["method"].as_str().map(str::to_owned)).collect()
     }
@@ -170,12 +195,12 @@ impl Project {
             .collect()
     }
 
-    /// Starts the faulty server over HTTP, and gives its address.
+    /// Starts the faulty server over HTTP, and returns it with its origin.
     pub fn http_server(&self, quirks: &[&str]) -> (Background, String) {
-        let mut command = Command::new(&*FAULTY);
+        let mut command = Command::new(&*FAULTY_SERVER);
         command.arg("http").args(quirks).envs(self.env.clone()).current_dir(self.folder.path());
         let mut server = Background::start(command.stdout(Stdio::piped()));
-        let port = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let port = BufReader::new(server.child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         (server, format!("http://127.0.0.1:{port}"))
     }
 }
@@ -186,32 +211,35 @@ pub fn passes(yaml: &str) {
 }
 
 #[track_caller]
-pub fn fails(yaml: &str, words: &[&str]) {
-    Project::new().play(yaml).exits(1).says(words);
+pub fn fails(yaml: &str, phrases: &[&str]) {
+    Project::new().play(yaml).exits(1).says(phrases);
 }
 
 #[track_caller]
-pub fn refuses(yaml: &str, words: &[&str]) {
-    Project::new().refuses(yaml, words);
+pub fn refuses(yaml: &str, phrases: &[&str]) {
+    Project::new().refuses(yaml, phrases);
 }
 
-pub struct Background(pub Child);
+/// A process that is killed when this is dropped.
+pub struct Background {
+    pub child: Child,
+}
 
 impl Background {
     pub fn start(command: &mut Command) -> Self {
-        Self(command.spawn().unwrap())
+        Self { child: command.spawn().unwrap() }
     }
 
     #[cfg(unix)]
     pub fn signal(&self, signal: rustix::process::Signal) {
-        rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal).unwrap();
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal).unwrap();
     }
 }
 
 impl Drop for Background {
     fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
+        self.child.kill().ok();
+        self.child.wait().ok();
     }
 }
 
@@ -229,6 +257,7 @@ impl From<Output> for Run {
 }
 
 impl Run {
+    /// Stdout followed by stderr.
     pub fn said(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)
     }
@@ -239,21 +268,28 @@ impl Run {
         self
     }
 
+    /// Asserts that stdout or stderr has each phrase.
+    ///
+    /// The lines of source that a diagnostic quotes do not count. If they did, a phrase that is in the
+    /// rondo would be found whatever the message was.
     #[track_caller]
-    pub fn says(self, words: &[&str]) -> Self {
-        for words in words {
-            assert!(self.said().contains(words), "{words:?} is not in:\n{}", self.said());
+    pub fn says(self, phrases: &[&str]) -> Self {
+        static QUOTED_SOURCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ *\d+ \| .*$").unwrap());
+        let output = self.said();
+        let messages = QUOTED_SOURCE.replace_all(&output, "");
+        for phrase in phrases {
+            assert!(messages.contains(phrase), "{phrase:?} is in no message of:\n{output}");
         }
         self
     }
 
     #[track_caller]
-    pub fn never_says(self, words: &str) -> Self {
-        assert!(!self.said().contains(words), "{words:?} is in:\n{}", self.said());
+    pub fn never_says(self, phrase: &str) -> Self {
+        assert!(!self.said().contains(phrase), "{phrase:?} is in:\n{}", self.said());
         self
     }
 
-    /// The whole of stdout and stderr, with each time written as `T`.
+    /// Asserts the whole of stdout and stderr. Write each duration as `T`.
     #[track_caller]
     pub fn prints(self, stdout: &str, stderr: &str) -> Self {
         assert_eq!(without_times(&self.stdout), dedent(stdout), "stdout was:\n{}", self.stdout);
@@ -265,7 +301,7 @@ impl Run {
         serde_json::from_str(&self.stdout).unwrap()
     }
 
-    /// Each step's status in a JSON report, or how it was handled.
+    /// Each step's status in a JSON report. A handled failure is `ignored` or `rescued`.
     pub fn statuses(&self) -> Vec<String> {
         let status =
             |step: &Json| step.get("handled").unwrap_or(&step["status"]).as_str().unwrap().to_owned();
@@ -273,10 +309,12 @@ impl Run {
     }
 }
 
+/// Replaces each duration by `T`.
 pub fn without_times(text: &str) -> String {
     Regex::new(r"<?[\d.]+ m?s\b").unwrap().replace_all(text, "T").into_owned()
 }
 
+/// Removes the indentation that a string literal has from the Rust code around it.
 fn dedent(text: &str) -> String {
     let text = text.strip_prefix('\n').unwrap_or(text).trim_end_matches(' ');
     let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();
@@ -284,12 +322,12 @@ fn dedent(text: &str) -> String {
     text.lines().map(|line| format!("{}\n", line.get(common..).unwrap_or_default())).collect()
 }
 
-/// The limit only keeps a broken build from hanging the tests.
+/// Polls the condition. The timeout only keeps a broken build from hanging the tests.
 #[track_caller]
 pub fn wait_until(mut condition: impl FnMut() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(50), "it never happened");
+        assert!(started.elapsed() < Duration::from_secs(50), "timed out waiting for the condition");
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -1,11 +1,10 @@
-//! The examples, and more, on servers that others wrote. `tests/real/run` installs those and
-//! runs these tests; without the servers they fail.
+//! Tests against third-party servers. `tests/real/run` installs the servers and runs these tests.
 
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::contract::write_ups::write_up;
+use crate::contract::docs_and_init::check_docs_and_init;
 use crate::project::{Background, CHECKOUT, Project, Run, ocarina, wait_until};
 
 const REVISIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
@@ -15,11 +14,11 @@ fn play(rondo: &str, flags: &[&str]) -> Run {
         ocarina().current_dir(CHECKOUT).args(["play", rondo, "--output=json"]).args(flags).output().unwrap(),
     )
     .exits(0);
-    assert!(run.json()["passed"].as_u64() > Some(0));
+    assert!(run.json()["passed"].as_u64().unwrap() > 0);
     run.never_says("warning")
 }
 
-/// A program that `tests/real/run` has installed.
+/// The path of a file that `tests/real/run` has installed.
 pub fn installed(name: &str) -> String {
     let folder = std::env::var("OCARINA_REAL_SERVERS").expect("tests/real/run sets this");
     Path::new(&folder).join(name).display().to_string()
@@ -40,6 +39,7 @@ fn serve_at(address: SocketAddr, command: &mut Command) -> (Background, SocketAd
     (server, address)
 }
 
+/// Starts `server-everything`, the reference server of the MCP project.
 fn everything_at(address: SocketAddr, transport: &str) -> (Background, SocketAddr) {
     let script = installed("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
     serve_at(address, Command::new("node").args(["-r", "./tests/real/loopback.cjs", &script, transport]))
@@ -60,7 +60,7 @@ fn a_read_only_example_plays_under_safe() {
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn a_server_that_dies_of_the_probe() {
+fn a_server_that_crashes_on_the_probe_is_still_usable() {
     play("tests/real/old-time.yaml", &[]);
 }
 
@@ -90,7 +90,7 @@ fn opentelemetrys_own_types_read_the_protobuf() {
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn everything_over_both_http_transports() {
+fn server_everything_works_over_both_http_transports() {
     for (transport, path) in [("streamableHttp", "mcp"), ("sse", "sse")] {
         let (_server, address) = everything_at(free_address(), transport);
         play("examples/everything/http.yaml", &["-e", &format!("url=http://{address}/{path}")]);
@@ -102,7 +102,7 @@ fn everything_over_both_http_transports() {
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn everything_forgets_its_session_when_it_restarts() {
+fn a_session_is_renewed_when_server_everything_restarts() {
     let (server, address) = everything_at(free_address(), "streamableHttp");
     let project = Project::new();
     project.rondo(&format!(
@@ -131,25 +131,25 @@ fn everything_forgets_its_session_when_it_restarts() {
 fn fastmcp_gives_the_same_on_every_transport_and_in_every_revision() {
     let (_http, http) = fastmcp(&["http"]);
     let (_sse, sse) = fastmcp(&["sse"]);
-    let (http, sse) =
-        (format!("--server=default=http://{http}/mcp"), format!("--server=default=http://{sse}/mcp"));
-    let speaks = |protocol: &str, revision: &str, flags: &[&str]| {
+    let http = format!("--server=default=http://{http}/mcp");
+    let sse = format!("--server=default=http://{sse}/mcp");
+    let assert_revision = |protocol: &str, revision: &str, flags: &[&str]| {
         let settings = [format!("-eprotocol={protocol}"), format!("-erevision={revision}")];
         play("tests/real/fastmcp.yaml", &[&[settings[0].as_str(), &settings[1]], flags].concat());
     };
     for revision in REVISIONS {
-        speaks(revision, revision, &[]);
-        speaks(revision, revision, &[&http]);
+        assert_revision(revision, revision, &[]);
+        assert_revision(revision, revision, &[&http]);
     }
-    speaks("auto", "2026-07-28", &[]);
-    speaks("auto", "2026-07-28", &[&http]);
-    speaks("auto", "2025-11-25", &[&sse]);
-    speaks("2024-11-05", "2024-11-05", &[&sse]);
+    assert_revision("auto", "2026-07-28", &[]);
+    assert_revision("auto", "2026-07-28", &[&http]);
+    assert_revision("auto", "2025-11-25", &[&sse]);
+    assert_revision("2024-11-05", "2024-11-05", &[&sse]);
 }
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn a_private_authority_is_trusted_once_it_is_named() {
+fn a_private_certificate_authority_is_trusted_once_it_is_named() {
     let project = Project::new();
     let (_server, address) = fastmcp(&["tls", project.path("").to_str().unwrap()]);
     let rondo = format!(
@@ -191,7 +191,7 @@ fn a_login_is_used_and_renewed_until_it_is_withdrawn() {
 
 #[test]
 #[ignore = "tests/real/run runs it"]
-fn every_server_is_written_up_and_locked() {
+fn docs_init_and_lock_work_on_every_server() {
     let npm = |name: &str| format!("npx --yes @modelcontextprotocol/server-{name}@2026.8.31");
     for server in [
         npm("everything"),
@@ -208,7 +208,7 @@ fn every_server_is_written_up_and_locked() {
     ] {
         // The packages are in the caches of the real home.
         let project = Project::new().env("HOME", &std::env::var("HOME").unwrap());
-        let page = write_up(&project, &server.split(' ').collect::<Vec<_>>());
+        let page = check_docs_and_init(&project, &server.split(' ').collect::<Vec<_>>());
         assert!(page.headings.contains(&"Tools".to_owned()) && page.rows.len() > 1, "{server}");
         project.run(&["lock", "first.yaml"]).exits(0);
         project.run(&["lock", "--check", "first.yaml"]).exits(0);

@@ -1,4 +1,4 @@
-//! From what a server sends to a step's output or failure.
+//! How a server's reply becomes a step's output or failure.
 
 use crate::project::{Project, fails, passes};
 
@@ -21,7 +21,7 @@ fn content_blocks_are_joined_and_none_is_lost() {
 }
 
 #[test]
-fn structured_content_its_wrappers_and_from() {
+fn structured_content_is_preferred_and_unwrapped_unless_from_says_otherwise() {
     passes(
         r#"
         x-both: &both {content: [{type: text, text: words}], structuredContent: {n: 1}, extra: kept}
@@ -66,6 +66,7 @@ fn an_unlisted_tool_or_a_missing_argument_fails_without_a_call() {
     let project =
         Project::new().env("MIRROR_SCHEMA", r#"{"properties": {"title": {}}, "required": ["title"]}"#);
     project.play("- {tool: cuont}").exits(1).says(&["no tool `cuont`", "did you mean `count`?"]);
+    assert!(project.sent().is_empty());
     project.play("- {tool: cuont, expect: {is_error: true}}").exits(1).says(&["no tool `cuont`"]);
     assert!(project.sent().is_empty());
     project
@@ -149,7 +150,7 @@ fn resources_and_prompts() {
 }
 
 #[test]
-fn a_reply_past_the_limit_of_rmcp() {
+fn a_reply_larger_than_rmcp_allows_is_read() {
     passes("- {tool: rows, args: {count: 18000}, grab: '.#', expect: {equals: 18000}}");
 }
 

@@ -1,10 +1,12 @@
+//! `grab`, and the selectors that it uses.
+
 use crate::project::{Project, fails, passes};
 
 const SUBJECT: &str = r#"{"a": {"a": {"b": 1}}, "@type": "t", "x.y": 1, "price": 1.10, "none": null, "empty": [], "text": "{\"in\": 2}",
     "items": [{"id": 9007199254740992, "state": "open", "tags": ["x"]}, {"id": 9007199254740993, "state": "", "tags": []}]}"#;
 
-/// The text that each grab gives, or "none" for no match.
-fn grabbed(cases: &[(&str, &str)]) {
+/// Each case is a grab, and the text that it selects from `SUBJECT`, or "none" for no match.
+fn assert_grabs(cases: &[(&str, &str)]) {
     let project = Project::new();
     let step = |(grab, _): &(&str, &str)| {
         format!(
@@ -14,13 +16,13 @@ fn grabbed(cases: &[(&str, &str)]) {
     project
         .play_with(&cases.iter().map(step).collect::<String>(), &["-e", &format!("subject={SUBJECT}")])
         .exits(0);
-    let found: Vec<(&str, String)> = cases.iter().map(|(grab, _)| *grab).zip(project.texts()).collect();
-    assert_eq!(found, cases.iter().map(|(grab, text)| (*grab, (*text).to_owned())).collect::<Vec<_>>());
+    let actual: Vec<(&str, String)> = cases.iter().map(|(grab, _)| *grab).zip(project.texts()).collect();
+    assert_eq!(actual, cases.iter().map(|(grab, text)| (*grab, (*text).to_owned())).collect::<Vec<_>>());
 }
 
 #[test]
 fn dot_paths() {
-    grabbed(&[
+    assert_grabs(&[
         (".a.a", r#"{"b":1}"#),
         ("a.a.b", "1"),
         (".a.b", "none"),
@@ -42,7 +44,7 @@ fn dot_paths() {
 
 #[test]
 fn dot_path_queries() {
-    grabbed(&[
+    assert_grabs(&[
         (r#"'.items.#(state=="open").tags.0'"#, "x"),
         (r#"'.items.#[state=="open"].tags.0'"#, "x"),
         (r#"'.items.#(state=="").id'"#, "9007199254740993"),
@@ -59,7 +61,7 @@ fn dot_path_queries() {
 
 #[test]
 fn json_paths() {
-    grabbed(&[
+    assert_grabs(&[
         ("$.price", "1.10"),
         ("$.none", "null"),
         ("'$.items[-1].id'", "9007199254740993"),
@@ -73,7 +75,7 @@ fn json_paths() {
 
 #[test]
 fn patterns_pipelines_and_defaults() {
-    grabbed(&[
+    assert_grabs(&[
         (r"{regex: 'price.: (\d)'}", "1"),
         (r"{regex: '\d\.\d+'}", "1.10"),
         (r"{regex: '(?<whole>\d)\.(?<part>\d+)(?<unit>kg)?'}", r#"{"whole":"1","part":"10","unit":null}"#),

@@ -2,25 +2,26 @@
 
 use serde_json::json;
 
-use crate::project::{FAULTY, Project, fails, passes};
+use crate::project::{FAULTY_SERVER, Project, fails, passes};
 
 const COUNT: &str = "- {tool: count}";
 
-fn speaks(revision: &str, server: &str) -> String {
+/// A rondo that passes if the session with `server` has this protocol revision.
+fn expects_revision(revision: &str, server: &str) -> String {
     format!(
         "server: {server}\nrondo: [{{list_tools: true, expect: {{rule: response.server.protocol == '{revision}'}}}}]"
     )
 }
 
 #[test]
-fn the_newest_revision_that_both_sides_speak() {
-    passes(&speaks("2026-07-28", "demo"));
-    passes(&speaks("2025-11-25", "faulty"));
-    Project::with_quirks(&["oldest"]).passes(&speaks("2024-11-05", "faulty"));
+fn the_newest_revision_that_both_sides_speak_is_used() {
+    passes(&expects_revision("2026-07-28", "demo"));
+    passes(&expects_revision("2025-11-25", "faulty"));
+    Project::with_quirks(&["oldest"]).passes(&expects_revision("2024-11-05", "faulty"));
 }
 
 #[test]
-fn an_old_server_that_dies_of_the_probe_or_ignores_it() {
+fn an_old_server_may_crash_on_the_probe_or_ignore_it() {
     for (quirk, starts) in [("dies-after-probe", 2), ("ignores-probe", 1)] {
         let project = Project::with_quirks(&[quirk]);
         // The start is not counted in the step's timeout.
@@ -30,21 +31,24 @@ fn an_old_server_that_dies_of_the_probe_or_ignores_it() {
 }
 
 #[test]
-fn a_pinned_revision() {
+fn a_pinned_revision_is_used_or_the_run_stops() {
     for revision in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] {
-        passes(&speaks(revision, &format!("{{use: demo, protocol: {revision}}}")));
+        passes(&expects_revision(revision, &format!("{{use: demo, protocol: {revision}}}")));
     }
     let project = Project::with_quirks(&["oldest"]);
     project
-        .play(&speaks("", "{use: faulty, protocol: 2025-06-18}"))
+        .play(&expects_revision("", "{use: faulty, protocol: 2025-06-18}"))
         .exits(3)
         .says(&["the server speaks 2024-11-05"]);
-    project.play(&speaks("", "{use: faulty, protocol: 2026-07-28}")).exits(3).says(&["pins 2026-07-28"]);
-    project.refuses(&speaks("", "{use: faulty, protocol: 2025}"), &["unknown protocol revision"]);
+    project
+        .play(&expects_revision("", "{use: faulty, protocol: 2026-07-28}"))
+        .exits(3)
+        .says(&["pins 2026-07-28"]);
+    project.refuses(&expects_revision("", "{use: faulty, protocol: 2025}"), &["unknown protocol revision"]);
 }
 
 #[test]
-fn a_server_that_cannot_be_started() {
+fn a_server_that_cannot_be_started_is_reported_with_the_cause() {
     let play = |server: &str| {
         Project::with_quirks(&["silent"])
             .play(&format!("server: {server}\nrondo: [{{tool: count}}]"))
@@ -54,7 +58,11 @@ fn a_server_that_cannot_be_started() {
         .says(&["rondo.yaml:1", "`ocarina-no-such-program` was not found"]);
     play("{command: no-such-program --flag}").says(&["under `args`"]);
     play("{use: faulty, cwd: absent}").says(&["absent, is not a folder"]);
-    play("{use: faulty, args: [fails-to-start]}").says(&["exit", "7", "cannot open the database"]);
+    play("{use: faulty, args: [fails-to-start]}").says(&[
+        "the server exited",
+        ": 7)",
+        "cannot open the database",
+    ]);
     play("{use: faulty, startup_timeout: 100ms}").says(&["`startup_timeout` of 100ms"]);
 }
 
@@ -97,7 +105,7 @@ fn names_come_from_the_nearest_config_file() {
             json!({ "command": "${env:PROGRAM}", "env": { "WORD": format!("${{OCARINA_UNSET:-{word}}}") } });
         format!("\u{feff}{{ // ours\r\n\"servers\": {{\"named\": {entry},}},}}")
     };
-    let project = Project::new().env("PROGRAM", &FAULTY);
+    let project = Project::new().env("PROGRAM", &FAULTY_SERVER);
     project
         .write("repo/.git/HEAD", "")
         .write("repo/tests/r.yaml", "server: named\nrondo: [{tool: env, args: {name: WORD}}]");
@@ -115,7 +123,7 @@ fn names_come_from_the_nearest_config_file() {
 #[test]
 fn a_bad_config_file_is_reported() {
     let project = Project::new();
-    for (config, words) in [
+    for (config, message) in [
         ("{\"mcpServers\":\n {\"faulty\": ", ".mcp.json:2"),
         ("[]", "no map under `mcpServers`"),
         (r#"{"mcpServers": {"faulty": {}}}"#, "neither `command` nor `url`"),
@@ -125,7 +133,7 @@ fn a_bad_config_file_is_reported() {
             "`OCARINA_UNSET`, which is not set",
         ),
     ] {
-        project.write(".mcp.json", config).refuses(COUNT, &[words]);
+        project.write(".mcp.json", config).refuses(COUNT, &[message]);
     }
     project
         .refuses("server: {url: 'http://127.0.0.1/', args: [a]}\nrondo: [{tool: a}]", &["go with `command`"]);
@@ -133,7 +141,7 @@ fn a_bad_config_file_is_reported() {
 }
 
 #[test]
-fn lists_have_any_number_of_pages_but_no_circles() {
+fn lists_may_have_any_number_of_pages_but_no_repeated_cursor() {
     Project::with_quirks(&["many-pages"]).passes(COUNT);
     Project::with_quirks(&["circular-pages"]).play(COUNT).exits(1).says(&["repeats the cursor"]);
 }
@@ -183,7 +191,7 @@ fn noise_and_stray_replies_are_dropped() {
 
 #[test]
 fn a_malformed_reply_fails_the_step_and_does_not_hang() {
-    for (frame, words) in [
+    for (frame, message) in [
         (r#"{"jsonrpc": "2.0", "id": $ID}"#, "neither a result nor an error"),
         (r#"{"jsonrpc": "2.0", "result": {}}"#, "has no id"),
         (
@@ -194,7 +202,7 @@ fn a_malformed_reply_fails_the_step_and_does_not_hang() {
         (r#"{"jsonrpc": "2.0", "id": $ID, "result": {"error": "boom"}}"#, "not a tool result"),
         (r#"{"jsonrpc": "2.0", "id": $ID, "result": {"content": "words"}}"#, "not a tool result"),
     ] {
-        fails(&format!("- {{tool: frames, args: {{text: '{frame}'}}}}"), &[words]);
+        fails(&format!("- {{tool: frames, args: {{text: '{frame}'}}}}"), &[message]);
     }
     Project::new()
         .play(r#"- {tool: text, args: {text: "a\uFFFFb"}, expect: {equals: "a\uFFFDb"}}"#)
@@ -224,7 +232,7 @@ fn a_timeout_cancels_the_call_and_leaves_the_server_usable() {
     let received = project.received();
     let stalled = received.iter().find(|message| message["params"]["name"] == "stall").unwrap();
     let cancelled = received.iter().find(|message| message["method"] == "notifications/cancelled").unwrap();
-    assert_eq!(cancelled["params"]["requestId"], stalled["id"]);
+    assert_eq!(cancelled["params"]["requestId"], stalled["id"].as_u64().unwrap());
     assert!(stalled["params"]["_meta"]["progressToken"].is_number());
 }
 
@@ -243,7 +251,7 @@ fn input_required_and_tasks_are_followed_to_the_result() {
 }
 
 #[test]
-fn a_question_without_an_answer_fails_the_step_in_either_generation() {
+fn a_question_without_an_answer_fails_the_step_in_old_and_new_revisions() {
     let question =
         r#""method": "elicitation/create", "params": {"message": "Which key?", "requestedSchema": {}}"#;
     let frames = format!(
@@ -261,7 +269,7 @@ fn a_question_without_an_answer_fails_the_step_in_either_generation() {
 #[cfg(unix)]
 fn a_slow_start_does_not_change_the_revision() {
     let slow_once = "test -e warm || { touch warm; sleep 6; }; exec $0 demo";
-    passes(&speaks(
+    passes(&expects_revision(
         "2026-07-28",
         &format!("{{command: sh, args: [-c, '{slow_once}', '{}']}}", env!("CARGO_BIN_EXE_ocarina")),
     ));

@@ -4,12 +4,12 @@ use serde_json::{Value as Json, json};
 
 use crate::project::{Project, fails, passes};
 
-/// What the server gets for `args` where its schema gives the property `a` as `schema`.
+/// The JSON that the server receives for an argument with this schema, written as this YAML.
 fn fitted(schema: Json, written: &str) -> String {
     let definitions = json!({
         "zip": { "type": "string" },
         "tree": { "type": "object", "properties": { "n": { "type": "integer" }, "next": { "$ref": "#/$defs/tree" } } },
-        "knot": { "anyOf": [{ "$ref": "#/$defs/knot" }, { "$ref": "#/$defs/knot" }] },
+        "cycle": { "anyOf": [{ "$ref": "#/$defs/cycle" }, { "$ref": "#/$defs/cycle" }] },
     });
     let schema = json!({ "type": "object", "properties": { "a": schema }, "$defs": definitions });
     let project = Project::new().env("MIRROR_SCHEMA", &schema.to_string());
@@ -27,7 +27,7 @@ fn scalars_read_as_in_yaml_1_2() {
 }
 
 #[test]
-fn a_string_gets_the_spelling() {
+fn a_number_fitted_to_a_string_keeps_its_spelling() {
     let strings = json!({ "type": "array", "items": { "type": "string" } });
     assert_eq!(
         fitted(strings, "[1.10, 1e3, 0x1F, +49, True, {b: 1.0}]"),
@@ -58,7 +58,7 @@ fn fitting_goes_through_references_and_unions() {
     for (schema, written, sent) in [
         (json!({ "$ref": "#/$defs/zip" }), "1234", r#""1234""#),
         (json!({ "$ref": "#/$defs/tree" }), "{n: '1', next: {n: '2'}}", r#"{"n":1,"next":{"n":2}}"#),
-        (json!({ "$ref": "#/$defs/knot" }), "1", "1"),
+        (json!({ "$ref": "#/$defs/cycle" }), "1", "1"),
         (json!({ "anyOf": [{ "type": "string" }, { "type": "integer" }] }), "5", "5"),
         (json!({ "anyOf": [{ "type": "integer" }, { "type": "string" }] }), "'5'", r#""5""#),
         (json!({ "anyOf": [{ "type": "integer" }, { "type": "null" }] }), "'5'", "5"),
@@ -99,7 +99,7 @@ fn a_lone_template_keeps_its_type_and_any_other_joins_texts() {
 }
 
 #[test]
-fn braces_that_are_not_templates() {
+fn braces_that_are_not_templates_are_kept() {
     let project = Project::new();
     project.passes(r#"- {tool: text, args: {text: '{{!x}} {{{index}}} {"a":{"b":{{index}}}}'}, loop: [a]}"#);
     assert_eq!(project.texts(), [r#"{{x}} {0} {"a":{"b":0}}"#]);
@@ -115,7 +115,7 @@ fn what_a_server_or_a_flag_supplies_is_never_expanded() {
 }
 
 #[test]
-fn the_environment_and_its_fallbacks() {
+fn env_reads_the_environment_then_the_env_file_then_the_fallback() {
     let project = Project::new().env("SET", "outer").env("EMPTY", "");
     project.write("a.env", "\u{feff}# settings\r\nexport SET=file\r\nEXTRA=\"two words\"\r\n");
     let yaml = "
@@ -156,14 +156,15 @@ fn extra_vars_take_the_type_of_the_key_that_they_override() {
 }
 
 #[test]
-fn the_built_in_names() {
+fn built_in_names_give_the_folder_and_fresh_values_for_each_run() {
     let project = Project::new();
     project.write("sub/r.yaml", "server: faulty\nrondo: [{tool: text, loop: ['{{rondo_dir}}', '{{temp_dir}}', '{{run_id}}'], args: {text: '{{item}}'}}]");
     let play = || {
         project.run(&["play", "sub/r.yaml"]).exits(0);
         project.texts()
     };
-    let (first, second) = (play(), play());
+    let first = play();
+    let second = play();
     assert_eq!(std::fs::canonicalize(&first[0]).unwrap(), project.path("sub").canonicalize().unwrap());
     assert!(!std::path::Path::new(&first[1]).exists());
     assert!(first[1] != second[1] && first[2] != second[2]);

@@ -1,17 +1,27 @@
-//! `validate`, `diff`, `lock`, `docs`, `init` and `schema`.
+//! The commands that read what a server offers, and `schema`. This file has the sample catalog that they share.
 
-mod drift;
-pub mod editor;
+pub mod docs_and_init;
+pub mod editor_schema;
+mod lock_and_diff;
 mod validate;
-pub mod write_ups;
 
 use serde_json::{Value as Json, json};
 
 use crate::project::Project;
 
 fn catalog() -> Json {
-    let address = json!({ "type": "object", "properties": { "zip": { "type": "string" }, "floor": { "type": "integer" } }, "required": ["zip"] });
-    let parcel = json!({ "properties": { "id": { "type": "integer" }, "stops": { "type": "array", "items": { "$ref": "#/$defs/address" } } }, "$defs": { "address": address } });
+    let address = json!({
+        "type": "object",
+        "properties": { "zip": { "type": "string" }, "floor": { "type": "integer" } },
+        "required": ["zip"],
+    });
+    let parcel = json!({
+        "properties": {
+            "id": { "type": "integer" },
+            "stops": { "type": "array", "items": { "$ref": "#/$defs/address" } },
+        },
+        "$defs": { "address": address },
+    });
     json!({
         "instructions": "Be gentle.",
         "tools": [
@@ -42,8 +52,8 @@ fn catalog() -> Json {
     })
 }
 
-/// The faulty server lists this, one entry a page.
-fn offering(catalog: &Json) -> Project {
+/// A project whose faulty server lists this catalog, one entry to a page.
+fn project_with_catalog(catalog: &Json) -> Project {
     let project = Project::new();
     project.write("catalog.json", catalog.to_string());
     project

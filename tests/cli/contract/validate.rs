@@ -1,15 +1,17 @@
-use super::{catalog, offering};
+//! `validate`, which checks a rondo's calls without making them.
+
+use super::{catalog, project_with_catalog};
 use crate::project::{Project, Run};
 
 fn validate(yaml: &str, flags: &[&str]) -> Run {
-    let project = offering(&catalog());
+    let project = project_with_catalog(&catalog());
     let run = project.rondo(yaml).run(&[&["validate", "rondo.yaml"], flags].concat());
     assert_eq!(project.sent(), [""; 0]);
     run
 }
 
 #[test]
-fn a_rondo_that_fits_with_templates_for_any_value() {
+fn a_valid_rondo_passes_and_a_template_stands_for_any_value() {
     let steps = "
         - {tool: send_parcel, args: {to: {zip: 1234, floor: '3'}, weight: '2'}, echo: {id: .id, zip: '$.stops[0].zip'}}
         - set: {heavy: id * 2}
@@ -26,7 +28,7 @@ fn a_rondo_that_fits_with_templates_for_any_value() {
 
 #[test]
 fn everything_is_found_in_blocks_motifs_and_steps_that_would_be_skipped() {
-    let project = offering(&catalog());
+    let project = project_with_catalog(&catalog());
     project
         .write("motifs/m.yaml", "rondo: [{tool: '{{which}}'}, {tool: track, args: {code: AB1, cod: 1}}]")
         .rondo(
@@ -42,7 +44,7 @@ fn everything_is_found_in_blocks_motifs_and_steps_that_would_be_skipped() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|found| found["message"].as_str().unwrap())
+        .map(|diagnostic| diagnostic["message"].as_str().unwrap())
         .collect();
     let mut first_lines: Vec<&str> = messages.iter().filter_map(|message| message.lines().next()).collect();
     first_lines.sort_unstable();
@@ -60,16 +62,15 @@ fn everything_is_found_in_blocks_motifs_and_steps_that_would_be_skipped() {
             "the server has no tool `trak`",
         ]
     );
-    assert_eq!(
-        (&report["ok"], &report["errors"], &report["files"][0]["against"]),
-        (&false.into(), &9.into(), &"server".into())
-    );
+    assert_eq!(report["ok"], false);
+    assert_eq!(report["errors"], 9);
+    assert_eq!(report["files"][0]["against"], "server");
     run.says(&["did you mean `track`?", "did you mean `code`?", "motifs/m.yaml:1"]);
 }
 
 #[test]
 fn warnings_fail_only_under_strict() {
-    for (step, words) in [
+    for (step, message) in [
         ("{tool: send_parcel, args: {to: {zip: a, flor: 1}, weight: 1}}", "has no argument `to.flor`"),
         ("{tool: send_parcel, args: {to: null, weight: 1}, grab: .stops.0.zap}", "has no `zap` there"),
         (
@@ -115,23 +116,26 @@ fn a_server_gets_real_values_and_a_param_needs_none() {
 
 #[test]
 fn offline_starts_nothing_needs_no_environment_and_uses_the_lock() {
-    let project = offering(&catalog());
+    let project = project_with_catalog(&catalog());
     let rondo = |server: &str| {
         format!(
             "keys: {{t: '{{{{env.TOKEN}}}}'}}\ntimeout: '{{{{t}}}}'\nserver: {server}\nrondo: [{{tool: trak, args: {{code: '{{{{t}}}}'}}}}]"
         )
     };
-    let offline = |project: &Project| project.run(&["validate", "--offline", "rondo.yaml"]);
+    let offline = |project: &Project| {
+        let run = project.run(&["validate", "--offline", "rondo.yaml"]);
+        assert!(!project.path("pids").exists(), "a server was started");
+        run
+    };
     offline(project.rondo(&rondo("{url: '{{env.URL}}'}"))).exits(0).says(&["against no server"]);
     offline(project.rondo(&rondo("falty"))).exits(2).says(&["did you mean `faulty`?"]);
     project.rondo("- {tool: track}").run(&["lock", "rondo.yaml"]).exits(0);
     offline(project.rondo(&rondo("faulty"))).exits(1).says(&["no tool `trak`", "against its lock file"]);
-    assert!(!project.path("pids").exists());
 }
 
 #[test]
 fn a_folder_is_checked_on_one_start_of_a_shared_server() {
-    let project = offering(&catalog());
+    let project = project_with_catalog(&catalog());
     project.write("suite/a.yaml", "server: faulty\nrondo: [{motif: part.yml, with: {code: AB1}}]");
     project.write("suite/part.yml", "rondo: [{tool: track, args: {code: '{{code}}'}}]");
     project.write("suite/deep/b.yml", "server: faulty\nrondo: [tool: track]");

@@ -1,4 +1,6 @@
-//! What goes wrong round a run. Malformed replies are in `servers`, and dropped streams in `http`.
+//! Faults outside Ocarina: failing disks, dying servers and SIGTERM.
+//!
+//! Malformed replies are tested in `servers`, and dropped HTTP streams in `http`.
 
 mod disk;
 mod replies;

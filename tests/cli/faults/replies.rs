@@ -1,10 +1,12 @@
+//! Replies that never come, stop halfway, or come late.
+
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::project::{Project, Run, fails, passes, wait_until};
-use crate::reuse::peers::{Host, text};
+use crate::reuse::clients::{Host, reply_text};
 
 fn reply(id: impl std::fmt::Display, text: &str) -> String {
     format!(
@@ -13,7 +15,7 @@ fn reply(id: impl std::fmt::Display, text: &str) -> String {
 }
 
 #[test]
-fn a_server_that_is_killed_during_a_call() {
+fn a_server_that_is_killed_during_a_call_fails_the_step() {
     let project = Project::new();
     let mut command = project.rondo("- {tool: stall}\n- {tool: count}").command(&["play", "rondo.yaml"]);
     let ocarina = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -28,7 +30,7 @@ fn a_server_that_is_killed_during_a_call() {
 }
 
 #[test]
-fn a_server_that_is_cut_off_in_a_line() {
+fn a_last_line_without_a_newline_counts_only_if_it_is_whole() {
     let whole = reply("$ID", "done");
     let step =
         |text: &str| format!("- {{tool: exit_mid_line, args: {{text: '{text}'}}, expect: {{equals: done}}}}");
@@ -39,13 +41,13 @@ fn a_server_that_is_cut_off_in_a_line() {
 #[test]
 fn a_late_reply_is_not_taken_for_that_of_the_next_call() {
     let project = Project::new();
-    let given_up = "- {tool: count}\n- {tool: stall, timeout: 100ms, ignore_errors: true}\n";
-    project.play(given_up).exits(0);
+    let timed_out = "- {tool: count}\n- {tool: stall, timeout: 100ms, ignore_errors: true}\n";
+    project.play(timed_out).exits(0);
     let stalled =
         project.received().into_iter().find(|message| message["params"]["name"] == "stall").unwrap();
     let frames = json!([reply(&stalled["id"], "late"), reply("$ID", "own")].join("\n"));
     project
-        .play(&format!("{given_up}- {{tool: frames, args: {{text: {frames}}}, expect: {{equals: own}}}}"))
+        .play(&format!("{timed_out}- {{tool: frames, args: {{text: {frames}}}, expect: {{equals: own}}}}"))
         .exits(0)
         .never_says("warning");
 }
@@ -53,14 +55,14 @@ fn a_late_reply_is_not_taken_for_that_of_the_next_call() {
 #[test]
 fn replies_out_of_order_are_recorded_with_their_own_calls() {
     let project = Project::new();
-    let mut host = Host::of(&project, &["record", "out.yaml", "faulty"]);
-    let stalled = host.begin_call("stall", json!({}));
-    host.begin_call(
+    let mut host = Host::connect(&project, &["record", "out.yaml", "faulty"]);
+    let stalled = host.send_call("stall", json!({}));
+    host.send_call(
         "frames",
         json!({ "text": ([reply("$ID", "second"), reply(stalled, "first")].join("\n")) }),
     );
-    assert_eq!([text(&host.hear()), text(&host.hear())], ["second", "first"]);
-    host.leave().exits(0);
+    assert_eq!([reply_text(&host.receive()), reply_text(&host.receive())], ["second", "first"]);
+    host.disconnect().exits(0);
     let rondo = project.read("out.yaml");
     assert!(rondo.contains("- tool: stall\n    result: [{type: text, text: first}]"), "{rondo}");
 }

@@ -1,104 +1,158 @@
-//! The signal comes at points spread over a whole run. What is asserted holds wherever it lands.
+//! SIGTERM leaves no partial file and no process behind.
+//!
+//! The signal is sent after delays that are spread over a whole run. What is asserted holds wherever it
+//! lands, so the tests do not depend on timing. Each test also interrupts a run that cannot end by
+//! itself, so at least one signal is certain to land in the middle.
 
+use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::processes::wait_for_servers_to_go;
+use crate::processes::wait_for_servers_to_exit;
 use crate::project::{Background, Project, Run, wait_until};
-use crate::reuse::peers::Host;
+use crate::reuse::clients::Host;
 
-const POINTS: u32 = 12;
+/// The number of delays that a run is divided into.
+const DELAYS: u32 = 12;
 const RONDO: &str =
     "server: faulty\nkeys: {scratch: '{{temp_dir}}'}\nrondo:\n  - {tool: rows, args: {count: 200}}\n";
 
-fn project() -> Project {
-    let project = Project::with_quirks(&["has-child"]).env("TMPDIR", "scratch");
+/// A project with the user's files in `kept`, and with `scratch` as its temporary folder.
+fn project_with(quirks: &[&str]) -> Project {
+    let project = Project::with_quirks(&[&["has-child"], quirks].concat()).env("TMPDIR", "scratch");
     project.write("kept/rondo.yaml", RONDO).write("scratch/.keep", "");
     project
 }
 
-/// Each file of `kept`, with its content.
-fn kept(project: &Project) -> Vec<(String, String)> {
-    let with_content = |name: String| (project.read(&format!("kept/{name}")), name);
-    project.files_in("kept").into_iter().map(with_content).collect()
+/// The content of each file in `kept`, by name.
+fn kept_files(project: &Project) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for name in project.files_in("kept") {
+        let content = project.read(&format!("kept/{name}"));
+        files.insert(name, content);
+    }
+    files
 }
 
-fn cut_short(project: &Project, args: &[&str], delay: Duration) {
+/// Starts Ocarina, sends SIGTERM when `wait` returns, and asserts that it cleans up.
+fn terminate(project: &Project, args: &[&str], wait: impl FnOnce()) -> Output {
     let ocarina = project.command(args).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    std::thread::sleep(delay);
+    wait();
     kill_process(Pid::from_child(&ocarina), Signal::TERM).unwrap();
     let output = ocarina.wait_with_output().unwrap();
-    // Before it listens for signals, it has started and written nothing.
-    let was_too_early =
-        output.status.signal() == Some(Signal::TERM.as_raw()) && !project.path("pids").exists();
-    let run = Run::from(output).never_says("panicked");
-    assert!(was_too_early || matches!(run.code, Some(0 | 130)), "{args:?}: {:?} {}", run.code, run.said());
-    wait_for_servers_to_go(project);
+    if project.path("pids").exists() {
+        wait_for_servers_to_exit(project);
+    }
     assert_eq!(project.files_in("scratch"), [".keep"], "{args:?}");
+    output
+}
+
+/// The signal may come before Ocarina handles signals, during the run, or after it.
+fn terminate_after(project: &Project, args: &[&str], delay: Duration) {
+    let before = (project.files_in("."), kept_files(project));
+    let output = terminate(project, args, || std::thread::sleep(delay));
+    if output.status.signal() == Some(Signal::TERM.as_raw()) {
+        // Dying of the signal is right only before anything is started or written.
+        assert_eq!((project.files_in("."), kept_files(project)), before, "{args:?}");
+    } else {
+        assert!(matches!(output.status.code(), Some(0 | 130)), "{args:?}: {output:?}");
+    }
+    Run::from(output).never_says("panicked");
+}
+
+/// For a run that cannot end by itself.
+fn terminate_when(project: &Project, args: &[&str], condition: impl FnMut() -> bool) {
+    Run::from(terminate(project, args, || wait_until(condition))).exits(130).never_says("panicked");
 }
 
 #[test]
 fn files_are_as_before_or_as_after_and_nothing_stays_behind() {
-    for args in [
-        &["play", "kept/rondo.yaml", "--update"][..],
-        &["lock", "kept/rondo.yaml"],
-        &["validate", "kept/rondo.yaml"],
-        &["init", "--out=kept/first.yaml", "faulty"],
-        &["load", "kept/rondo.yaml", "--iterations=3", "--vus=1"],
+    for (args, writes_a_file) in [
+        (&["play", "kept/rondo.yaml", "--update"][..], true),
+        (&["lock", "kept/rondo.yaml"], true),
+        (&["validate", "kept/rondo.yaml"], false),
+        (&["init", "--out=kept/first.yaml", "faulty"], true),
+        (&["load", "kept/rondo.yaml", "--iterations=3", "--vus=1"], false),
     ] {
-        let undisturbed = project();
-        let (before, started) = (kept(&undisturbed), Instant::now());
+        let undisturbed = project_with(&[]);
+        let before = kept_files(&undisturbed);
+        let started = Instant::now();
         undisturbed.run(args).exits(0);
-        let (whole_run, after) = (started.elapsed(), kept(&undisturbed));
-        for point in 0..POINTS {
-            let project = project();
-            cut_short(&project, args, whole_run * point / POINTS);
-            assert!([&before, &after].contains(&&kept(&project)), "{args:?}: {:?}", project.files_in("kept"));
+        let run_time = started.elapsed();
+        let after = kept_files(&undisturbed);
+        assert_eq!(before != after, writes_a_file, "{args:?}");
+
+        let stuck = project_with(&["silent"]);
+        terminate_when(&stuck, args, || !stuck.received().is_empty());
+        assert_eq!(kept_files(&stuck), before, "{args:?}");
+
+        for step in 0..DELAYS {
+            let project = project_with(&[]);
+            terminate_after(&project, args, run_time * step / DELAYS);
+            let files = kept_files(&project);
+            assert!(files == before || files == after, "{args:?}: {:?}", files.keys());
         }
     }
 }
 
 #[test]
-fn a_plugin_that_is_being_compiled_leaves_no_part_in_the_cache() {
-    let cold = || {
-        let project = project().env("OCARINA_CACHE_DIR", "cache");
-        project.rondo("- {value: a, expect: {contains: a}}");
+fn a_plugin_that_is_being_compiled_leaves_no_partial_file_in_the_cache() {
+    const PLAY: &[&str] = &["play", "rondo.yaml"];
+    const USES_TWO_PLUGINS: &str = "- {value: {a: b}, grab: .a, expect: {contains: b}}";
+    let with_empty_cache = |steps: &str| {
+        let project = project_with(&[]).env("OCARINA_CACHE_DIR", "cache");
+        project.rondo(steps);
         project
     };
+    let undisturbed = with_empty_cache(USES_TWO_PLUGINS);
     let started = Instant::now();
-    cold().run(&["play", "rondo.yaml"]).exits(0);
-    let whole_run = started.elapsed();
-    for point in POINTS / 2..POINTS {
-        let project = cold();
-        cut_short(&project, &["play", "rondo.yaml"], whole_run * point / POINTS);
-        assert!(project.files_in("cache/native").iter().all(|name| name.ends_with(".cwasm")));
+    undisturbed.run(PLAY).exits(0);
+    let run_time = started.elapsed();
+    let whole_cache = undisturbed.files_in("cache/native");
+    assert_eq!(whole_cache.len(), 2);
+
+    // The next run adds the entries that are missing. A partial file would be one too many.
+    let assert_cache_recovers = |project: &Project| {
+        project.passes(USES_TWO_PLUGINS);
+        assert_eq!(project.files_in("cache/native"), whole_cache);
+    };
+    let stuck = with_empty_cache(&format!("{USES_TWO_PLUGINS}\n- tool: stall"));
+    terminate_when(&stuck, PLAY, || stuck.path("cache/native").exists());
+    assert_cache_recovers(&stuck);
+
+    for step in DELAYS / 2..DELAYS {
+        let project = with_empty_cache(USES_TWO_PLUGINS);
+        terminate_after(&project, PLAY, run_time * step / DELAYS);
+        assert_cache_recovers(&project);
     }
 }
 
 #[test]
 fn a_recording_has_each_call_that_the_host_saw_answered() {
-    for answered in 1..6 {
-        let project = project();
-        let mut host = Host::of(&project, &["record", "--no-result", "kept/out.yaml", "faulty"]);
+    for answered in [3, 6, 9, 12, 15] {
+        let project = project_with(&[]);
+        let mut host = Host::connect(&project, &["record", "--no-result", "kept/out.yaml", "faulty"]);
         for _ in 0..20 {
-            host.begin_call("count", json!({}));
+            host.send_call("count", json!({}));
         }
-        (0..answered * 3).for_each(|_| drop(host.hear()));
+        for _ in 0..answered {
+            host.receive();
+        }
         host.process.signal(Signal::TERM);
-        host.leave().exits(0);
-        wait_for_servers_to_go(&project);
+        host.disconnect().exits(0);
+        wait_for_servers_to_exit(&project);
         assert_eq!(project.files_in("kept"), ["out.yaml", "rondo.yaml"]);
         let report = project.run(&["play", "kept/out.yaml", "--output=json"]).exits(0).json();
-        assert!(report["passed"].as_u64().unwrap() >= answered * 3);
+        assert!(report["passed"].as_u64().unwrap() >= answered);
     }
 }
 
 #[test]
-fn a_wait_for_a_mute_server_ends() {
+fn a_wait_for_a_silent_server_ends() {
     let rondo = "rondo.yaml";
     for args in [["play", rondo], ["validate", rondo], ["diff", rondo], ["lock", rondo], ["docs", "faulty"]] {
         let project = Project::with_quirks(&["silent", "has-child"]);
@@ -106,7 +160,7 @@ fn a_wait_for_a_mute_server_ends() {
             Background::start(project.rondo("- {tool: count}").command(&args).stdout(Stdio::null()));
         wait_until(|| !project.received().is_empty());
         ocarina.signal(Signal::TERM);
-        assert_eq!(ocarina.0.wait().unwrap().code(), Some(130), "{args:?}");
-        wait_for_servers_to_go(&project);
+        assert_eq!(ocarina.child.wait().unwrap().code(), Some(130), "{args:?}");
+        wait_for_servers_to_exit(&project);
     }
 }

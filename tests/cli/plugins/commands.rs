@@ -1,10 +1,10 @@
-//! The `plugin` commands, as far as they need no toolchain.
+//! The `plugin` commands that need no toolchain.
 
 use serde_json::json;
 
-use super::made_to_order::Made;
-use super::places::serve_once;
-use super::with_frozen;
+use super::project_with_frozen;
+use super::sources::serve_once;
+use super::wat_plugin::WatPlugin;
 use crate::project::Project;
 
 const PICK: &str = "- {value: 1, grab: {pick: }, expect: {equals: mine}}";
@@ -13,13 +13,14 @@ const PICK: &str = "- {value: 1, grab: {pick: }, expect: {equals: mine}}";
 fn the_examples_of_every_bundled_plugin_pass() {
     for name in ["basics", "path", "jsonpath", "regex", "cel", "schema"] {
         let report = Project::new().run(&["plugin", "test", name, "--output=json"]).exits(0).json();
-        assert!(report["passed"].as_u64() > Some(0));
+        assert!(report["passed"].as_u64().unwrap() > 0);
     }
 }
 
 #[test]
-fn a_wrong_example_fails_and_no_examples_is_no_pass() {
-    let (project, mut plugin) = (Project::new(), Made::new("mine", "pick"));
+fn test_fails_on_a_wrong_example_and_on_having_none() {
+    let project = Project::new();
+    let mut plugin = WatPlugin::new("mine", "pick");
     project
         .write("a.wasm", plugin.component())
         .run(&["plugin", "test", "a.wasm"])
@@ -39,7 +40,7 @@ fn a_wrong_example_fails_and_no_examples_is_no_pass() {
 #[test]
 fn add_installs_at_the_root_of_the_project_and_compiles_ahead() {
     let project = Project::new().env("OCARINA_CACHE_DIR", "cache");
-    project.write(".git/HEAD", "").write("sub/any.wasm", Made::new("mine", "pick").component());
+    project.write(".git/HEAD", "").write("sub/any.wasm", WatPlugin::new("mine", "pick").component());
     let added =
         project.command(&["plugin", "add", "any.wasm"]).current_dir(project.path("sub")).output().unwrap();
     assert!(added.status.success() && project.path(".ocarina/plugins/mine.wasm").exists());
@@ -48,7 +49,7 @@ fn add_installs_at_the_root_of_the_project_and_compiles_ahead() {
 
     project.run(&["plugin", "add", "sub/any.wasm"]).exits(0).says(&["in place of 1.0.0"]);
     project
-        .write("rival.wasm", Made::new("rival", "pick").component())
+        .write("rival.wasm", WatPlugin::new("rival", "pick").component())
         .run(&["plugin", "add", "rival.wasm"])
         .exits(2)
         .says(&["both claim"]);
@@ -58,7 +59,8 @@ fn add_installs_at_the_root_of_the_project_and_compiles_ahead() {
 
 #[test]
 fn add_from_a_url_and_for_the_user() {
-    let (project, wasm) = (Project::new(), Made::new("mine", "pick").component());
+    let project = Project::new();
+    let wasm = WatPlugin::new("mine", "pick").component();
     project
         .run(&["plugin", "add", &serve_once("200 OK", wasm.clone()), "--sha256", &"0".repeat(64)])
         .exits(2)
@@ -75,7 +77,7 @@ fn add_from_a_url_and_for_the_user() {
 }
 
 #[test]
-fn a_broken_plugin_is_not_added_and_can_be_listed_past_and_removed() {
+fn a_broken_plugin_is_not_added_and_does_not_block_list_or_remove() {
     let project = Project::new();
     project
         .write("junk.wasm", "junk")
@@ -94,7 +96,7 @@ fn a_broken_plugin_is_not_added_and_can_be_listed_past_and_removed() {
 
 #[test]
 fn info_shows_configs_examples_and_needs() {
-    let project = with_frozen();
+    let project = project_with_frozen();
     let page = [
         "frozen 1.0.0",
         "read: what the rondo names",
@@ -113,8 +115,9 @@ fn info_shows_configs_examples_and_needs() {
 }
 
 #[test]
-fn a_plugins_own_text_cannot_drive_the_terminal() {
-    let (project, mut plugin) = (Project::new().env("CLICOLOR_FORCE", "1"), Made::new("sly", "pick"));
+fn control_characters_in_a_manifest_are_escaped() {
+    let project = Project::new().env("CLICOLOR_FORCE", "1");
+    let mut plugin = WatPlugin::new("sly", "pick");
     for key in ["version", "description"] {
         plugin.manifest[key] = "\u{1b}]0;title\u{7}".into();
     }
@@ -138,14 +141,14 @@ fn compile_leaves_optimised_code_that_a_run_prefers() {
 fn new_refuses_bad_names_and_overwrites_nothing() {
     let project = Project::new();
     project.write("taken/notes.txt", "mine");
-    for (name, words) in [
+    for (name, message) in [
         ("taken", "exists already"),
         ("../up", "cannot be a name"),
         ("contains", "a bundled plugin has"),
         ("cel", "a bundled plugin has"),
         ("not", "the rondo format uses"),
     ] {
-        project.run(&["plugin", "new", name, "--lang=c", "--kind=assertion"]).exits(2).says(&[words]);
+        project.run(&["plugin", "new", name, "--lang=c", "--kind=assertion"]).exits(2).says(&[message]);
     }
     assert_eq!(std::fs::read_dir(project.path("taken")).unwrap().count(), 1);
 }
@@ -174,7 +177,8 @@ fn build_prints_the_command_that_installs_a_missing_tool() {
 
 #[test]
 fn a_crash_is_not_the_error_that_an_example_expects() {
-    let (project, mut plugin) = (Project::new(), Made { body: "unreachable", ..Made::new("mine", "pick") });
+    let project = Project::new();
+    let mut plugin = WatPlugin { body: "unreachable", ..WatPlugin::new("mine", "pick") };
     plugin.manifest["provides"][0]["examples"] = json!([{ "error": "failed" }]);
     project
         .write("a.wasm", plugin.component())
@@ -186,5 +190,9 @@ fn a_crash_is_not_the_error_that_an_example_expects() {
 #[test]
 fn the_credentials_in_a_url_are_not_shown() {
     let url = serve_once("404 Not Found", Vec::new()).replace("://", "://me:hush@") + "?key=hush";
-    Project::new().run(&["plugin", "info", &url]).exits(2).says(&["/plugin.wasm", "404"]).never_says("hush");
+    Project::new()
+        .run(&["plugin", "info", &url])
+        .exits(2)
+        .says(&["/plugin.wasm", "HTTP 404"])
+        .never_says("hush");
 }

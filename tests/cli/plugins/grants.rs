@@ -1,33 +1,30 @@
+//! A plugin can reach only what `allow` grants it.
+
 use serde_json::json;
 
-use super::made_to_order::Made;
-use super::{FROZEN, frozen, with_frozen};
+use super::wat_plugin::WatPlugin;
+use super::{FROZEN_WASM, frozen_rondo, project_with_frozen};
 use crate::project::Project;
 
-const NOTHING: &str = "the plugin `frozen`, which is granted no files, environment variables or hosts";
+const NO_GRANTS: &str = "the plugin `frozen`, which is granted no files, environment variables or hosts";
 
 #[test]
 fn a_plugin_calls_tools_only_as_a_step_would() {
-    let project = with_frozen();
-    project
-        .play_with(&frozen("", "", "{try: [call, count]}"), &["--safe"])
-        .exits(1)
-        .says(&["`--safe` refuses `count`"]);
-    project
-        .play(&frozen("", "", "{try: [request, tools/call]}"))
-        .exits(1)
-        .says(&["cannot be sent as a plain request"]);
-    project
-        .play(&frozen("", "", "{value: 1, grab: {fact: by calling}}"))
-        .exits(1)
-        .says(&["only while a step runs"]);
-    assert!(project.sent().is_empty());
-    project.passes(&frozen("", "", "{try: [request, made/up], expect: {error_code: -32601}}"));
+    let project = project_with_frozen();
+    for (step, flags, message) in [
+        ("{try: [call, count]}", &["--safe"][..], "`--safe` refuses `count`"),
+        ("{try: [request, tools/call]}", &[], "cannot be sent as a plain request"),
+        ("{value: 1, grab: {fact: by calling}}", &[], "only while a step runs"),
+    ] {
+        project.play_with(&frozen_rondo("", "", step), flags).exits(1).says(&[message]);
+        assert!(project.sent().is_empty(), "{step}");
+    }
+    project.passes(&frozen_rondo("", "", "{try: [request, made/up], expect: {error_code: -32601}}"));
 }
 
 #[test]
 fn a_need_that_is_not_granted_stops_the_run_and_prints_the_lines_to_add() {
-    let mut plugin = Made::new("needy", "pick");
+    let mut plugin = WatPlugin::new("needy", "pick");
     plugin.manifest["needs"] =
         json!({ "env": ["CI"], "read": ["./data/"], "write": [], "http": ["Api.example.com"] });
     let project = Project::new();
@@ -48,16 +45,16 @@ fn a_need_that_is_not_granted_stops_the_run_and_prints_the_lines_to_add() {
 #[test]
 fn a_grant_that_the_manifest_does_not_ask_for_gives_nothing() {
     let project = Project::new();
-    project.write("a.wasm", Made::new("modest", "pick").component());
+    project.write("a.wasm", WatPlugin::new("modest", "pick").component());
     let yaml = "plugins: [{source: a.wasm, allow: {write: [made]}}]\nrondo: [{value: 1, grab: {pick: }}]";
     project.play(yaml).exits(0).says(&["`modest` does not ask for this, and does not get it"]);
     assert!(!project.path("made").exists());
 }
 
 #[test]
-fn mistakes_in_a_grant() {
-    let project = with_frozen();
-    for (allow, words) in [
+fn an_invalid_grant_is_refused() {
+    let project = project_with_frozen();
+    for (allow, message) in [
         ("read: [absent]", "which is not a folder"),
         ("write: [frozen.wasm]", "which is not a folder"),
         ("http: ['https://a.example/']", "not a host"),
@@ -65,48 +62,52 @@ fn mistakes_in_a_grant() {
         ("raed: [a]", "did you mean `read`?"),
         ("env: ['{{a}}']", "takes no template"),
     ] {
-        project.refuses(&frozen(allow, "", "{try: [count]}"), &["rondo.yaml:1", words]);
+        project.refuses(&frozen_rondo(allow, "", "{try: [count]}"), &["rondo.yaml:1", message]);
     }
-    project.refuses(&frozen("", "memory: 64", "{try: [count]}"), &["not a size"]);
+    project.refuses(&frozen_rondo("", "memory: 64", "{try: [count]}"), &["not a size"]);
 }
 
 #[test]
-fn only_granted_variables_are_there() {
-    let project = with_frozen().env("SHARED", "yes").env("PRIVATE", "hush");
+fn only_granted_environment_variables_are_visible() {
+    let project = project_with_frozen().env("SHARED", "yes").env("PRIVATE", "hush");
     project.write("a.env", "FILED=too");
     let steps = "{try: [env, SHARED], expect: {equals: 'yes'}}, {try: [env, FILED], expect: {equals: too}}, {try: [env, PRIVATE]}";
-    let run = project.play_with(&frozen("env: [SHARED, FILED]", "", steps), &["--env-file=a.env"]);
+    let run = project.play_with(&frozen_rondo("env: [SHARED, FILED]", "", steps), &["--env-file=a.env"]);
     run.exits(1)
         .says(&["2 passed", "PRIVATE: environment variable not found", "granted only {env: [SHARED, FILED]}"])
         .never_says("hush");
-    project.play(&frozen("", "", "{try: [env, SHARED]}")).exits(1).says(&[NOTHING]);
+    project.play(&frozen_rondo("", "", "{try: [env, SHARED]}")).exits(1).says(&[NO_GRANTS]);
 }
 
 #[test]
 fn a_folder_is_relative_to_the_rondo_and_opened_by_the_same_path() {
-    let project = with_frozen();
+    let project = project_with_frozen();
     project
-        .write("suite/frozen.wasm", FROZEN)
+        .write("suite/frozen.wasm", FROZEN_WASM)
         .write("suite/data/deep/a.txt", "inside")
         .write("above/b.txt", "above");
     let steps = "{try: [read, data/deep/a.txt], expect: {equals: inside}}, {try: [read, ./data/deep/../deep/a.txt]}, {try: [write, ./out/sub.txt]}, \
         {try: [read, ../above/b.txt], expect: {equals: above}}, {try: [write, out/new.txt]}, {try: [read, out/new.txt]}";
-    project.write("suite/r.yaml", frozen("read: [data, ../above], write: [out]", "", steps));
+    project.write("suite/r.yaml", frozen_rondo("read: [data, ../above], write: [out]", "", steps));
     project.run(&["play", "suite/r.yaml", "--dry-run"]).exits(0);
     assert!(!project.path("suite/out").exists());
     project.run(&["play", "suite/r.yaml"]).exits(0);
     assert_eq!(project.read("suite/out/new.txt"), "written");
     assert!(!project.path("suite/out/new.txt.inspected").exists(), "an inspector is granted nothing");
-    project.passes(&frozen("read: [.]", "", "{try: [read, above/b.txt]}"));
-    project.passes(&frozen("read: [suite/data], write: [suite]", "", "{try: [write, suite/data/c.txt]}"));
+    project.passes(&frozen_rondo("read: [.]", "", "{try: [read, above/b.txt]}"));
+    project.passes(&frozen_rondo(
+        "read: [suite/data], write: [suite]",
+        "",
+        "{try: [write, suite/data/c.txt]}",
+    ));
     let denial = "the plugin `frozen` may not read above/b.txt; `allow: {read: [above]}` would let it";
-    project.play(&frozen("", "", "{try: [read, ./above/b.txt]}")).exits(1).says(&[denial]);
+    project.play(&frozen_rondo("", "", "{try: [read, ./above/b.txt]}")).exits(1).says(&[denial]);
 }
 
 #[test]
 #[cfg(unix)]
-fn a_folder_cannot_be_left() {
-    let project = with_frozen();
+fn no_path_escapes_a_granted_folder() {
+    let project = project_with_frozen();
     project
         .write("secret.txt", "hush")
         .write("data/a.txt", "kept")
@@ -138,30 +139,29 @@ fn a_folder_cannot_be_left() {
         "out/root/secret.txt",
         "new.txt",
     ];
-    for attempt in reads
-        .map(|path| format!("read, {path}"))
-        .into_iter()
-        .chain(writes.map(|path| format!("write, {path}")))
-    {
-        let run = project.play(&frozen("read: [data], write: [out]", "", &format!("{{try: [{attempt}]}}")));
+    let mut attempts = Vec::new();
+    attempts.extend(reads.map(|path| format!("read, {path}")));
+    attempts.extend(writes.map(|path| format!("write, {path}")));
+    for attempt in attempts {
+        let run =
+            project.play(&frozen_rondo("read: [data], write: [out]", "", &format!("{{try: [{attempt}]}}")));
         run.exits(1)
             .says(&["the plugin `frozen`, which is granted only {read: [data], write: [out]}"])
             .never_says("hush");
     }
-    let text = |name: &str| std::fs::read_to_string(project.path(name)).ok();
-    assert_eq!(
-        [text("secret.txt"), text("data/a.txt"), text("data/new.txt"), text("new.txt")],
-        [Some("hush".into()), Some("kept".into()), None, None]
-    );
+    assert_eq!(project.read("secret.txt"), "hush");
+    assert_eq!(project.read("data/a.txt"), "kept");
+    assert!(!project.path("data/new.txt").exists());
+    assert!(!project.path("new.txt").exists());
 }
 
 #[test]
 fn only_granted_hosts_are_reached_also_through_a_redirect() {
-    let project = with_frozen();
+    let project = project_with_frozen();
     let (_server, address) = project.http_server(&[]);
     let host = address.trim_start_matches("http://");
     let get = |allow: &str, path: &str| {
-        project.play(&frozen(
+        project.play(&frozen_rondo(
             allow,
             "",
             &format!("{{try: [get, '{address}{path}'], expect: {{equals: 405}}}}"),
@@ -181,7 +181,7 @@ fn only_granted_hosts_are_reached_also_through_a_redirect() {
     assert_eq!(project.received().len(), 1);
 
     project
-        .play(&frozen("http: [127.0.0.1]", "", &format!("{{try: [connect, '{host}']}}")))
+        .play(&frozen_rondo("http: [127.0.0.1]", "", &format!("{{try: [connect, '{host}']}}")))
         .exits(1)
         .says(&["Permission denied"]);
 }

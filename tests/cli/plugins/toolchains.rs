@@ -3,11 +3,11 @@
 
 use std::path::Path;
 
-use crate::contract::editor::schema_accepts;
+use crate::contract::editor_schema::schema_accepts;
 use crate::project::{CHECKOUT, Project, Run};
 
-/// The toolchains keep their own things under the real home folder.
-fn workshop() -> Project {
+/// A project with the real home folder, where the toolchains keep their caches.
+fn toolchain_project() -> Project {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-target");
     let project = Project::new()
         .env("HOME", &std::env::var("HOME").unwrap())
@@ -25,7 +25,7 @@ fn copy(project: &Project, from: &str, to: &str) {
     project.write(to, std::fs::read(from).unwrap());
 }
 
-fn from_new_to_play(project: &Project, language: &str, kind: &str) {
+fn scaffold_build_and_play(project: &Project, language: &str, kind: &str) {
     let name = format!("{language}-{kind}");
     let wasm = format!("{name}.wasm");
     project.run(&["plugin", "new", &name, "--lang", language, "--kind", kind]).exits(0);
@@ -35,9 +35,10 @@ fn from_new_to_play(project: &Project, language: &str, kind: &str) {
     run_in(project, &name, &["play", "example.yaml"]).exits(0).says(&["1 passed"]);
 }
 
-fn all_of_the_glue(language: &str, source: &str) {
-    let project = workshop();
-    // JavaScript has none, and the frozen plugin covers Rust's.
+/// Builds and plays `tests/plugins/exercise`, which uses all of a language's bindings.
+fn exercise_bindings(language: &str, source: &str) {
+    let project = toolchain_project();
+    // A JavaScript plugin cannot read files, and the frozen plugin tests that for Rust.
     let has_files = matches!(language, "python" | "go" | "c");
     project.run(&["plugin", "new", "exercise", "--lang", language]).exits(0);
     for file in [source, "manifest.json", "example.yaml"] {
@@ -57,17 +58,23 @@ fn all_of_the_glue(language: &str, source: &str) {
     };
     project.write("data/.keep", "").write("more/.keep", "");
     play("{unwritten: 1}").exits(2).says(&["rondo.yaml:2"]).never_says("failed:");
-    if matches!(language, "python" | "js") {
-        play("{value: a, expect: {sloppy: 1}}").exits(1).says(&["passed"]).never_says("failed:");
+    // In these languages nothing stops an assertion from returning a verdict of the wrong type.
+    let wrong_verdict = match language {
+        "python" => Some("whose `passed` is True or False"),
+        "js" => Some("must return {passed: true or false"),
+        _ => None,
+    };
+    if let Some(message) = wrong_verdict {
+        play("{value: a, expect: {sloppy: 1}}").exits(1).says(&[message]).never_says("failed:");
     }
     if has_files {
         play("{read_file: private/a.txt}").exits(1).says(&["may not read private/a.txt"]);
     }
 }
 
-/// Builds an example from the files that are committed, and gives the project.
-fn example(name: &str, files: &[&str]) -> Project {
-    let project = workshop();
+/// Builds and tests a plugin from `examples/plugins`, and returns its project.
+fn build_example(name: &str, files: &[&str]) -> Project {
+    let project = toolchain_project();
     for file in files.iter().chain(&["manifest.json", "example.yaml"]) {
         copy(&project, &format!("examples/plugins/{name}/{file}"), file);
     }
@@ -85,14 +92,14 @@ macro_rules! languages {
             #[ignore = "tests/plugins/run runs it"]
             fn new_build_test_add_and_play() {
                 for kind in ["assertion", "selector", "step"] {
-                    super::from_new_to_play(&super::workshop(), stringify!($language), kind);
+                    super::scaffold_build_and_play(&super::toolchain_project(), stringify!($language), kind);
                 }
             }
 
             #[test]
             #[ignore = "tests/plugins/run runs it"]
-            fn all_of_the_glue() {
-                super::all_of_the_glue(stringify!($language), $source);
+            fn every_host_function_works() {
+                super::exercise_bindings(stringify!($language), $source);
             }
         }
     )*};
@@ -111,7 +118,7 @@ languages! {
 #[cfg(unix)]
 fn rust_without_the_wasi_target() {
     use std::os::unix::fs::PermissionsExt;
-    let project = workshop();
+    let project = toolchain_project();
     let path = std::env::var("PATH").unwrap();
     project.write(
         "bin/rustc",
@@ -122,7 +129,7 @@ fn rust_without_the_wasi_target() {
     std::fs::set_permissions(project.path("bin/rustc"), PermissionsExt::from_mode(0o755)).unwrap();
     let path = format!("{}:{path}", project.path("bin").display());
     let project = project.env("PATH", &path);
-    from_new_to_play(&project, "rust", "selector");
+    scaffold_build_and_play(&project, "rust", "selector");
     let built = std::fs::read(project.path("rust-selector/rust-selector.wasm")).unwrap();
     assert!(!built.windows(5).any(|window| window == b"wasi:"));
 }
@@ -133,14 +140,14 @@ fn the_semver_markdown_and_paginate_examples() {
     for (name, files) in
         [("semver", &["plugin.c"][..]), ("markdown", &["plugin.js"]), ("paginate", &["plugin.go", "go.mod"])]
     {
-        example(name, files).run(&["play", "example.yaml"]).exits(0);
+        build_example(name, files).run(&["play", "example.yaml"]).exits(0);
     }
 }
 
 #[test]
 #[ignore = "tests/plugins/run runs it"]
 fn the_golden_example() {
-    let project = example("golden", &["plugin.py", "expected/tasks.md"]);
+    let project = build_example("golden", &["plugin.py", "expected/tasks.md"]);
     project.run(&["play", "example.yaml"]).exits(0);
     project
         .write("expected/tasks.md", "- [x] Tune\n")
@@ -153,14 +160,12 @@ fn the_golden_example() {
 #[test]
 #[ignore = "tests/plugins/run runs it"]
 fn the_webhook_example() {
-    let project = example("webhook", &["src/lib.rs", "Cargo.toml"]).env("WEBHOOK_TOKEN", "t0");
+    let project = build_example("webhook", &["src/lib.rs", "Cargo.toml"]).env("WEBHOOK_TOKEN", "t0");
     let (_server, address) = project.http_server(&[]);
     project.run(&["play", "example.yaml", "-e", &format!("url={address}/hook")]).exits(0);
     let [posted] = project.received().try_into().unwrap();
-    assert_eq!(
-        (&posted["text"], &posted["headers"]["authorization"]),
-        (&"Task 1 is added".into(), &"Bearer t0".into())
-    );
+    assert_eq!(posted["text"], "Task 1 is added");
+    assert_eq!(posted["headers"]["authorization"], "Bearer t0");
     let elsewhere = format!("url={}/hook", address.replace("127.0.0.1", "localhost"));
     project.run(&["play", "example.yaml", "-e", &elsewhere]).exits(1).says(&["may not reach localhost"]);
 }

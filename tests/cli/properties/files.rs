@@ -1,28 +1,36 @@
+//! What `record` and `--update` write reads back as the same values.
+
 use fastrand::Rng;
 use serde_json::json;
 
-use super::made_up::{self, CASES, one_of, seeded};
+use super::random::{self, CASES, one_of, seeded_rng};
 use crate::project::Project;
-use crate::reuse::peers::Host;
+use crate::reuse::clients::Host;
 
 #[test]
 fn recorded_arguments_and_results_read_back_unchanged() {
-    let (mut rng, project) = (seeded(), Project::new());
-    let mut host = Host::of(&project, &["record", "out.yaml", "faulty"]);
+    let mut rng = seeded_rng();
+    let project = Project::new();
+    let mut host = Host::connect(&project, &["record", "out.yaml", "faulty"]);
     for _ in 0..CASES / 2 {
-        host.call("mirror", made_up::map(&mut rng, 3));
-        host.call("text", json!({ "text": made_up::text(&mut rng) }));
+        host.call("mirror", random::map(&mut rng, 3));
+        host.call("text", json!({ "text": random::text(&mut rng) }));
     }
-    host.leave().exits(0);
+    host.disconnect().exits(0);
     let recorded = project.sent();
     project.run(&["play", "out.yaml", "--snapshot", "-q"]).exits(0);
-    project.sent().iter().zip(&recorded).for_each(|(played, recorded)| assert_eq!(played, recorded));
-    assert_eq!(project.sent().len(), CASES);
+    let played = project.sent();
+    for (played, recorded) in played.iter().zip(&recorded) {
+        assert_eq!(played, recorded);
+    }
+    assert_eq!(recorded.len(), CASES);
+    assert_eq!(played.len(), CASES);
 }
 
-/// A step in one of the ways that people write them, cut where its `result` goes. `N` is its number.
-fn step(rng: &mut Rng) -> (String, String, String) {
-    let (before, stale, after) = one_of(
+/// A step in a random YAML layout, as three parts: the text before its `result`, the old result if it
+/// has one, and the text after. `N` stands for the step's number.
+fn random_step(rng: &mut Rng) -> (&'static str, &'static str, &'static str) {
+    one_of(
         rng,
         &[
             ("- tool: text\n  args: {text: '{{texts.N}}'}", "", "\n"),
@@ -48,46 +56,50 @@ fn step(rng: &mut Rng) -> (String, String, String) {
                 "\n  always: [{print: done}]\n",
             ),
         ],
-    );
-    (before.to_owned(), stale.to_owned(), after.to_owned())
+    )
+}
+
+/// Asserts that `text` is the `parts` in order, with one `result` between each two.
+fn assert_results_between(text: &str, parts: &[String]) {
+    let mut rest = text.strip_prefix(&parts[0]).expect("the start of the file is unchanged");
+    for (index, part) in parts.iter().enumerate().skip(1) {
+        let is_last = index == parts.len() - 1;
+        let split = if is_last { rest.rsplit_once(part) } else { rest.split_once(part) };
+        let Some((result, after)) = split else { panic!("{part:?} is gone") };
+        // What is new is the key `result`, or a list in place of an old result.
+        let entry = result.trim_start_matches([',', ' ', '\r', '\n', '"']);
+        assert!(entry.starts_with(['r', '[', '-']), "{result:?}");
+        rest = after;
+    }
+    assert_eq!(rest, "");
 }
 
 #[test]
-fn update_writes_results_that_hold_and_leaves_every_other_byte() {
-    let mut rng = seeded();
-    for (mark, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
-        let texts: Vec<String> = (0..CASES).map(|_| made_up::text(&mut rng)).collect();
-        let given = format!("texts={}", made_up::ascii_json(&json!(texts)));
-        // What stands between the results.
-        let mut others = vec![format!(
-            "{mark}# top\nx-call: &call {{tool: text}}\nkeys: {{texts: []}}\nserver: faulty\nrondo:\n"
-        )];
-        let mut rondo = others[0].clone();
+fn update_writes_results_that_match_and_changes_no_other_byte() {
+    let mut rng = seeded_rng();
+    for (byte_order_mark, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        let texts: Vec<String> = (0..CASES).map(|_| random::text(&mut rng)).collect();
+        let variable = format!("texts={}", random::ascii_json(&json!(texts)));
+        let mut rondo = format!(
+            "{byte_order_mark}# top\nx-call: &call {{tool: text}}\nkeys: {{texts: []}}\nserver: faulty\nrondo:\n"
+        );
+        // The parts of the file between the results, which must not change.
+        let mut fixed_parts = vec![rondo.clone()];
         for number in 0..CASES {
-            let (before, stale, after) = step(&mut rng);
-            let [before, after] = [before, after].map(|part| part.replace(".N", &format!(".{number}")));
-            rondo.extend([&*before, &stale, &after]);
-            *others.last_mut().unwrap() += &before;
-            others.push(after);
+            let (before, stale, after) = random_step(&mut rng);
+            let before = before.replace(".N", &format!(".{number}"));
+            let after = after.replace(".N", &format!(".{number}"));
+            rondo += &format!("{before}{stale}{after}");
+            fixed_parts.last_mut().unwrap().push_str(&before);
+            fixed_parts.push(after);
         }
+        let fixed_parts: Vec<String> = fixed_parts.iter().map(|part| part.replace('\n', line_end)).collect();
+
         let project = Project::new();
         project.write("rondo.yaml", rondo.replace('\n', line_end));
-        let play = |flag| project.run(&["play", "rondo.yaml", "-q", "-e", &given, flag]).exits(0);
+        let play = |flag| project.run(&["play", "rondo.yaml", "-q", "-e", &variable, flag]).exits(0);
         play("--update");
-        let updated = project.read("rondo.yaml");
-        let mut rest = updated.as_str();
-        for (index, other) in others.iter().map(|other| other.replace('\n', line_end)).enumerate() {
-            let is_last = index == CASES;
-            let (result, after) = if is_last { rest.rsplit_once(&other) } else { rest.split_once(&other) }
-                .unwrap_or_else(|| panic!("{other:?} is gone"));
-            let entry = result.trim_start_matches([',', ' ', '\r', '\n', '"']);
-            assert!(
-                if index == 0 { result.is_empty() } else { entry.starts_with(['r', '[', '-']) },
-                "{result:?}"
-            );
-            rest = after;
-        }
-        assert_eq!(rest, "");
+        assert_results_between(&project.read("rondo.yaml"), &fixed_parts);
         play("--snapshot");
         play("--update").says(&["No `result` was changed"]);
     }

@@ -1,9 +1,11 @@
+//! No encoding of a secret reaches any output.
+
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use fastrand::Rng;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
-use super::made_up::{self, seeded};
+use super::random::{self, seeded_rng};
 use crate::project::Project;
 
 const SECRETS: usize = 12;
@@ -12,34 +14,45 @@ fn letters(rng: &mut Rng, count: usize) -> String {
     (0..count).map(|_| rng.alphabetic()).collect()
 }
 
-/// Texts with the secret in them, each with a part that must not be seen.
-fn spellings(rng: &mut Rng, secret: &str, tell_tale: &str) -> Vec<(String, String)> {
+/// The secret in several encodings. Each comes with a fragment whose presence would show a leak.
+fn encodings(rng: &mut Rng, secret: &str, prefix: &str) -> Vec<(String, String)> {
     let escaped = |text: &str| json!({ "key": text }).to_string();
     let in_url = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
-    let respelt = [
+    let with_plain_prefix = [
         secret.to_owned(),
         escaped(secret),
         escaped(&escaped(&escaped(secret))),
-        made_up::ascii_json(&json!(secret)),
+        random::ascii_json(&json!(secret)),
         in_url(secret),
         in_url(&escaped(secret)),
-        // The terminal's cut falls inside it.
+        // The report shortens long text, and may do so in the middle of the secret.
         "-".repeat(rng.usize(80..220)) + secret,
     ];
-    let padded = letters(rng, 2)[..rng.usize(..3)].to_owned() + secret;
-    let encoded = [BASE64_STANDARD.encode(&padded), BASE64_URL_SAFE_NO_PAD.encode(&padded)];
-    let encoded = encoded.map(|text| (text.clone(), text[4..14].to_owned()));
-    respelt.map(|text| (text, tell_tale.to_owned())).into_iter().chain(encoded).collect()
+    let mut cases = Vec::new();
+    for text in with_plain_prefix {
+        cases.push((text, prefix.to_owned()));
+    }
+    // Base64 depends on where the secret starts within a group of three bytes.
+    let shifted = letters(rng, 2)[..rng.usize(..3)].to_owned() + secret;
+    for text in [BASE64_STANDARD.encode(&shifted), BASE64_URL_SAFE_NO_PAD.encode(&shifted)] {
+        let fragment = text[4..14].to_owned();
+        cases.push((text, fragment));
+    }
+    cases
 }
 
 #[test]
-fn no_spelling_of_a_secret_is_in_any_output_and_other_text_is() {
-    let (mut rng, project) = (seeded(), Project::new());
-    let (mut secrets, mut cases) = (Vec::new(), Vec::new());
+fn no_encoding_of_a_secret_is_in_any_output_and_other_text_is() {
+    let mut rng = seeded_rng();
+    let project = Project::new();
+    let mut secrets = Vec::new();
+    let mut cases = Vec::new();
     for _ in 0..SECRETS {
-        let (start, middle, end) = (letters(&mut rng, 7), made_up::text(&mut rng), letters(&mut rng, 7));
+        let start = letters(&mut rng, 7);
+        let middle = random::text(&mut rng);
+        let end = letters(&mut rng, 7);
         let secret = format!("{start}{}{end}", middle.chars().take(12).collect::<String>());
-        cases.extend(spellings(&mut rng, &secret, &start));
+        cases.extend(encodings(&mut rng, &secret, &start));
         secrets.push(secret);
     }
     let texts: Vec<String> = cases.iter().map(|(text, _)| format!("seen {text}")).collect();
@@ -63,12 +76,12 @@ fn no_spelling_of_a_secret_is_in_any_output_and_other_text_is() {
         .play_with(yaml, &[&flags[..], &["--data=rows.json", "--keep-going", "--trace"]].concat())
         .exits(1);
     assert_eq!(project.texts(), [&texts[..], &texts].concat());
-    for (place, output) in
-        files.map(|file| (file, project.read(file))).into_iter().chain([("the terminal", run.said())])
-    {
+    let mut outputs = vec![("the terminal", run.said())];
+    outputs.extend(files.map(|file| (file, project.read(file))));
+    for (place, output) in outputs {
         assert!(output.contains("seen "), "{place}");
-        for (text, tell_tale) in &cases {
-            assert!(!output.contains(tell_tale), "{place} shows {tell_tale} of {text:?}");
+        for (text, fragment) in &cases {
+            assert!(!output.contains(fragment), "{place} shows {fragment} of {text:?}");
         }
     }
 }

@@ -1,7 +1,8 @@
-//! Rules that hold for any input, each tried on many made-up cases in one run of the binary.
-//! The cases are the same every time, unless `OCARINA_SEED` gives another number.
+//! Properties that hold for any input. Each is tested on many random cases in one run of the binary.
+//!
+//! The seed is fixed. Set `OCARINA_SEED` to try another.
 
 mod files;
-mod made_up;
 mod masking;
+mod random;
 mod values;

@@ -1,11 +1,14 @@
+//! `--record`, `--replay` and `mock`.
+
 use serde_json::json;
 
-use super::peers::{Host, listening, text};
+use super::clients::{Host, reply_text, start_http};
 use crate::project::Project;
 
 const COUNTS: &str = "- {tool: count, loop: [1, 2], grab: .n, expect: {equals: '{{item}}'}}";
 
-fn recorded(project: Project, yaml: &str) -> Project {
+/// Records `c.jsonl`, and then removes the servers' config, so that only a replay can work.
+fn record_cassette(project: Project, yaml: &str) -> Project {
     project.play_with(yaml, &["--record=c.jsonl"]).exits(0);
     std::fs::remove_file(project.path(".mcp.json")).unwrap();
     project
@@ -14,7 +17,7 @@ fn recorded(project: Project, yaml: &str) -> Project {
 #[test]
 fn repeats_come_in_order_and_a_miss_shows_the_nearest() {
     let project =
-        recorded(Project::new(), &format!("{COUNTS}\n- {{tool: mirror, args: {{a: 1, city: Oslo}}}}"));
+        record_cassette(Project::new(), &format!("{COUNTS}\n- {{tool: mirror, args: {{a: 1, city: Oslo}}}}"));
     assert!(project.read("c.jsonl").starts_with("{\"cassette\":\"ocarina\",\"version\":1}\n"));
     let replay = |yaml: &str| project.play_with(yaml, &["--replay=c.jsonl"]);
     replay(COUNTS).exits(0);
@@ -25,7 +28,17 @@ fn repeats_come_in_order_and_a_miss_shows_the_nearest() {
         "nearest",
         "Oslo",
     ]);
-    assert!(!project.path("pids").exists());
+}
+
+#[test]
+fn a_replay_starts_no_server_even_where_one_is_configured() {
+    let project = Project::new();
+    project.play_with(COUNTS, &["--record=c.jsonl"]).exits(0);
+    assert!(project.path("pids").exists());
+    for (steps, code) in [(COUNTS, 0), ("- {tool: mirror, args: {never: recorded}}", 1)] {
+        project.play_with(steps, &["--replay=c.jsonl"]).exits(code);
+        assert!(!project.path("pids").exists(), "{steps}");
+    }
 }
 
 #[test]
@@ -35,8 +48,8 @@ fn a_replay_needs_no_credentials_and_has_its_own_folders() {
         rondo:
           - {tool: text, args: {text: 'as {{env.SHOP_TOKEN}}'}, expect: {starts_with: as}}
           - {tool: text, args: {text: '{{temp_dir}} {{run_id}}'}, expect: {equals: '{{temp_dir}} {{run_id}}'}}";
-    let cassette =
-        recorded(Project::new().env("SHOP_TOKEN", "hush-hush").env("REGION", "eu"), yaml).read("c.jsonl");
+    let cassette = record_cassette(Project::new().env("SHOP_TOKEN", "hush-hush").env("REGION", "eu"), yaml)
+        .read("c.jsonl");
     assert!(!cassette.contains("hush"), "{cassette}");
     for project in [Project::new(), Project::new().env("SHOP_TOKEN", "another")] {
         project.write("c.jsonl", &cassette).play_with(yaml, &["--replay=c.jsonl"]).exits(0);
@@ -44,12 +57,13 @@ fn a_replay_needs_no_credentials_and_has_its_own_folders() {
 }
 
 #[test]
-fn questions_recorded_in_either_generation_are_asked_in_both() {
+fn questions_recorded_in_any_revision_are_asked_in_old_and_new_ones() {
     let steps = "[{tool: ask, args: {questions: [{method: elicitation/create, params: {message: Who}}]}, answers: {decline: true}, expect: {contains: decline}}]";
     for quirks in [&[][..], &["modern"]] {
-        let project = recorded(Project::with_quirks(quirks), &format!("server: faulty\nrondo: {steps}"));
+        let project =
+            record_cassette(Project::with_quirks(quirks), &format!("server: faulty\nrondo: {steps}"));
         project.run(&["play", "rondo.yaml", "--replay=c.jsonl"]).exits(0);
-        let (_mock, url) = listening(&project, &["mock", "c.jsonl"]);
+        let (_mock, url) = start_http(&project, &["mock", "c.jsonl"]);
         for protocol in ["2025-06-18", "2026-07-28"] {
             for server in [
                 format!("url: '{url}'"),
@@ -62,21 +76,21 @@ fn questions_recorded_in_either_generation_are_asked_in_both() {
 }
 
 #[test]
-fn the_mock_greets_afresh_and_names_what_it_lacks() {
-    let project = recorded(
+fn the_mock_makes_its_own_handshake_and_reports_a_miss() {
+    let project = record_cassette(
         Project::new(),
         "servers: {a: faulty, b: faulty}\nrondo: [tool: count, {tool: text, args: {text: of b}, server: b}]",
     );
-    let mut host = Host::of(&project, &["mock", "c.jsonl", "--server=b"]);
+    let mut host = Host::connect(&project, &["mock", "c.jsonl", "--server=b"]);
     assert_eq!(
-        text(&host.ask(
+        reply_text(&host.request(
             "tools/call",
             json!({ "_meta": { "x": 1 }, "arguments": { "text": "of b" }, "name": "text" })
         )),
         "of b"
     );
     assert!(host.call("count", json!({}))["error"]["message"].as_str().unwrap().contains("nearest"));
-    host.leave().exits(0);
+    host.disconnect().exits(0);
     project.run(&["mock", "c.jsonl", "--server=c"]).exits(2).says(&["no server `c`"]);
 }
 
@@ -93,8 +107,8 @@ fn a_suite_shares_one_cassette() {
 }
 
 #[test]
-fn a_cassette_as_people_save_it_plays_and_a_damaged_one_is_named() {
-    let project = recorded(Project::new(), COUNTS);
+fn a_cassette_may_have_windows_line_endings_but_no_damage() {
+    let project = record_cassette(Project::new(), COUNTS);
     let whole = project.read("c.jsonl");
     let replay = |text: &str| project.write("c.jsonl", text).run(&["play", "rondo.yaml", "--replay=c.jsonl"]);
     replay(&format!("\u{feff}{}\r\n", whole.replace('\n', "\r\n"))).exits(0);
@@ -108,8 +122,8 @@ fn a_cassette_as_people_save_it_plays_and_a_damaged_one_is_named() {
 }
 
 #[test]
-fn recording_destroys_no_other_file_and_no_cassette_for_nothing() {
-    let project = recorded(Project::new(), COUNTS);
+fn recording_overwrites_no_other_file_and_a_failed_start_keeps_the_old_cassette() {
+    let project = record_cassette(Project::new(), COUNTS);
     let whole = project.read("c.jsonl");
     project.play_with("server: {command: ./absent}\nrondo: [tool: count]", &["--record=c.jsonl"]).exits(3);
     assert_eq!(project.read("c.jsonl"), whole);
@@ -123,8 +137,8 @@ fn recording_destroys_no_other_file_and_no_cassette_for_nothing() {
 #[test]
 fn a_host_that_read_one_page_of_tools_can_be_replayed() {
     let project = Project::with_quirks(&["many-pages"]);
-    let mut host = Host::of(&project, &["record", "--cassette=c.jsonl", "out.yaml", "faulty"]);
-    host.ask("tools/list", json!({}));
+    let mut host = Host::connect(&project, &["record", "--cassette=c.jsonl", "out.yaml", "faulty"]);
+    host.request("tools/list", json!({}));
     host.call("count", json!({}));
     project.run(&["play", "out.yaml", "--replay=c.jsonl", "--snapshot"]).exits(0);
 }

@@ -1,3 +1,5 @@
+//! `load`, which plays a rondo many times and measures it.
+
 use crate::project::{Project, Run};
 
 fn load(project: &Project, yaml: &str, flags: &[&str]) -> Run {
@@ -11,7 +13,8 @@ fn users_share_the_iterations_and_each_has_its_own_server() {
     let flags =
         ["--vus=3", "--iterations=20", "--output=json", "--report=html=r.html", "--report=json=r.json"];
     let run = load(&project, yaml, &flags).exits(0);
-    assert_eq!((project.sent().len(), project.read("pids").lines().count()), (60, 3));
+    assert_eq!(project.sent().len(), 60);
+    assert_eq!(project.read("pids").lines().count(), 3);
     let report = run.json();
     assert_eq!(
         [&report["iterations"]["count"], &report["steps"][0]["count"], &report["steps"][1]["count"]],
@@ -45,10 +48,10 @@ fn failures_count_unless_a_threshold_allows_them_or_they_are_handled() {
 
 #[test]
 fn at_a_fixed_rate_the_wait_for_a_free_user_counts() {
-    // The tenth is due after 9 ms, and cannot start before nine others have slept.
+    // The tenth iteration is due after 9 ms, but must wait while nine others sleep for 20 ms each.
     let flags = ["--rate=1000", "--iterations=10", "--output=json"];
     let report = load(&Project::new(), "- tool: count\n- sleep: 20ms", &flags).exits(0).json();
-    assert!(report["steps"][0]["max_ms"].as_f64() > Some(170.0), "{report:#}");
+    assert!(report["steps"][0]["max_ms"].as_f64().unwrap() > 170.0, "{report:#}");
 }
 
 #[test]
@@ -65,7 +68,8 @@ fn a_server_that_dies_is_replaced_and_one_that_cannot_start_ends_the_run() {
 fn a_duration_ends_the_run() {
     let report =
         load(&Project::new(), "- tool: count", &["--duration=200ms", "--output=json"]).exits(0).json();
-    assert!(report["duration_ms"].as_u64() >= Some(200) && report["timeline"][0].is_object(), "{report:#}");
+    assert!(report["duration_ms"].as_u64().unwrap() >= 200, "{report:#}");
+    assert!(report["timeline"][0].is_object(), "{report:#}");
 }
 
 #[test]
@@ -73,5 +77,6 @@ fn the_throughput_is_never_above_the_rate() {
     let report = load(&Project::new(), "- tool: count", &["--rate=10", "--iterations=2", "--output=json"])
         .exits(0)
         .json();
-    assert!(report["iterations"]["throughput"].as_f64() <= Some(10.0), "{report:#}");
+    let throughput = report["iterations"]["throughput"].as_f64().unwrap();
+    assert!(0.0 < throughput && throughput <= 10.0, "{report:#}");
 }

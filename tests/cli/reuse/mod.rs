@@ -1,9 +1,9 @@
 //! `record`, cassettes, `mock`, `serve` and `load`.
 
 mod cassettes;
+pub mod clients;
 mod load;
 mod official_clients;
-pub mod peers;
 mod record;
 mod serve;
 mod serve_http;

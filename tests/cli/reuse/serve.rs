@@ -1,9 +1,11 @@
+//! `serve` on stdio, which offers rondos as MCP tools.
+
 use serde_json::{Value as Json, json};
 
-use super::peers::{Host, text};
+use super::clients::{Host, reply_text};
 use crate::project::{Project, wait_until};
 
-/// It calls the tool that the caller names, and then cleans up.
+/// A rondo that calls whichever tool its caller names. After `stall` it has a clean-up step.
 const ANY_TOOL: &str = "
     name: any
     params: [{name: tool}, {name: file, default: none}]
@@ -13,8 +15,8 @@ const ANY_TOOL: &str = "
       - block: [{tool: '{{tool}}', args: {name: '{{file}}'}, echo: out}]
         always: [{tool: mirror, args: {text: cleaned}, when: tool == 'stall'}]";
 
-fn serving(project: &Project, yaml: &str, flags: &[&str]) -> Host {
-    Host::of(project.rondo(yaml), &[&["serve", "rondo.yaml"], flags].concat())
+fn start_serving(project: &Project, yaml: &str, flags: &[&str]) -> Host {
+    Host::connect(project.rondo(yaml), &[&["serve", "rondo.yaml"], flags].concat())
 }
 
 fn count(host: &mut Host) -> Json {
@@ -32,7 +34,7 @@ fn params_are_the_schema_and_nothing_else_can_be_set() {
         return: out
         server: faulty
         rondo: [{tool: mirror, args: {id: '{{id}}', tone: '{{tone}}', rest: '{{hidden}} {{region}}'}, echo: out}]";
-    let mut host = serving(&project, yaml, &["-eregion=eu"]);
+    let mut host = start_serving(&project, yaml, &["-eregion=eu"]);
     let schema = json!({
         "type": "object",
         "properties": { "id": { "type": "integer", "description": "Which" }, "tone": { "type": "string", "default": "low" } },
@@ -40,17 +42,17 @@ fn params_are_the_schema_and_nothing_else_can_be_set() {
         "additionalProperties": false,
     });
     assert_eq!(
-        host.ask("tools/list", json!({}))["result"]["tools"],
+        host.request("tools/list", json!({}))["result"]["tools"],
         json!([{ "name": "Look_up", "description": "Finds it.", "inputSchema": schema }])
     );
-    for (arguments, words) in [
+    for (arguments, message) in [
         (json!({}), "\"id\""),
         (json!({ "id": "x" }), "`id`"),
         (json!({ "id": 1, "hidden": "x" }), "hidden"),
         (json!({ "id": 1, "region": "x" }), "region"),
     ] {
         let reply = host.call("Look_up", arguments);
-        assert!(reply["result"]["isError"] == true && text(&reply).contains(words), "{reply}");
+        assert!(reply["result"]["isError"] == true && reply_text(&reply).contains(message), "{reply}");
     }
     assert!(!project.path("pids").exists());
     let reply = host.call("Look_up", json!({ "id": 7, "tone": "{{hidden}}" }));
@@ -59,7 +61,7 @@ fn params_are_the_schema_and_nothing_else_can_be_set() {
         json!({ "id": 7, "tone": "{{hidden}}", "rest": "ours eu" })
     );
     assert_eq!(host.call("other", json!({}))["error"]["code"], -32602);
-    host.leave().exits(0);
+    host.disconnect().exits(0);
 }
 
 #[test]
@@ -70,7 +72,10 @@ fn a_callers_argument_never_reaches_a_server_and_a_secret_never_a_caller() {
         return: out
         server: {use: faulty, env: {WORD: '{{word}} {{env.SHOP_TOKEN}}'}}
         rondo: [{tool: env, args: {name: WORD}, echo: out}]";
-    assert_eq!(text(&serving(&project, yaml, &[]).call("rondo", json!({ "word": "theirs" }))), "usual ***");
+    assert_eq!(
+        reply_text(&start_serving(&project, yaml, &[]).call("rondo", json!({ "word": "theirs" }))),
+        "usual ***"
+    );
     project
         .rondo(&yaml.replace(", default: usual", ""))
         .run(&["serve", "rondo.yaml"])
@@ -79,44 +84,46 @@ fn a_callers_argument_never_reaches_a_server_and_a_secret_never_a_caller() {
 }
 
 #[test]
-fn servers_stay_warm_unless_they_die_or_are_to_be_fresh() {
+fn servers_are_reused_unless_they_die_or_fresh_is_given() {
     let project = Project::new();
-    let mut host = serving(&project, ANY_TOOL, &[]);
+    let mut host = start_serving(&project, ANY_TOOL, &[]);
     assert_eq!([count(&mut host), count(&mut host)], [1, 2]);
-    assert!(text(&host.call("any", json!({ "tool": "exit" }))).contains("the server exited"));
+    assert!(reply_text(&host.call("any", json!({ "tool": "exit" }))).contains("the server exited"));
     assert_eq!(count(&mut host), 1);
-    let mut host = serving(&project, ANY_TOOL, &["--fresh"]);
+    let mut host = start_serving(&project, ANY_TOOL, &["--fresh"]);
     assert_eq!([count(&mut host), count(&mut host)], [1, 1]);
 }
 
 #[test]
 fn calls_at_once_have_a_server_each_and_the_rest_wait() {
     let project = Project::new();
-    let mut host = serving(&project, ANY_TOOL, &["--max-concurrent=2"]);
+    let mut host = start_serving(&project, ANY_TOOL, &["--max-concurrent=2"]);
     for _ in 0..5 {
-        host.begin_call("any", json!({ "tool": "await_file", "file": "go" }));
+        host.send_call("any", json!({ "tool": "await_file", "file": "go" }));
     }
     wait_until(|| project.sent().len() == 2);
     project.write("go", "");
-    (0..5).for_each(|_| assert_eq!(text(&host.hear()), "it is there"));
+    for _ in 0..5 {
+        assert_eq!(reply_text(&host.receive()), "it is there");
+    }
     assert_eq!(project.read("pids").lines().count(), 2);
 }
 
 #[test]
-fn a_call_that_is_cancelled_or_overdue_is_cleaned_up_after() {
+fn a_call_that_is_cancelled_or_times_out_is_cleaned_up() {
     let project = Project::new();
-    let mut host = serving(&project, ANY_TOOL, &[]);
-    let id = host.begin_call("any", json!({ "tool": "stall" }));
+    let mut host = start_serving(&project, ANY_TOOL, &[]);
+    let id = host.send_call("any", json!({ "tool": "stall" }));
     wait_until(|| project.sent().len() == 1);
-    host.say(json!({ "method": "notifications/cancelled", "params": { "requestId": id } }));
+    host.send(json!({ "method": "notifications/cancelled", "params": { "requestId": id } }));
     wait_until(|| project.texts() == ["cleaned"]);
     assert!(project.methods().contains(&"notifications/cancelled".to_owned()));
     drop(host);
 
-    let mut host = serving(&project, ANY_TOOL, &["--timeout=1s"]);
-    assert!(text(&host.call("any", json!({ "tool": "stall" }))).contains("timed out after 1s"));
+    let mut host = start_serving(&project, ANY_TOOL, &["--timeout=1s"]);
+    assert!(reply_text(&host.call("any", json!({ "tool": "stall" }))).contains("timed out after 1s"));
     assert!(
-        text(&serving(&project, ANY_TOOL, &["--safe"]).call("any", json!({ "tool": "count" })))
+        reply_text(&start_serving(&project, ANY_TOOL, &["--safe"]).call("any", json!({ "tool": "count" })))
             .contains("`--safe` refuses")
     );
 }
@@ -125,18 +132,18 @@ fn a_call_that_is_cancelled_or_overdue_is_cleaned_up_after() {
 #[cfg(unix)]
 fn a_signal_lets_the_calls_under_way_finish() {
     let project = Project::new();
-    let mut host = serving(&project, ANY_TOOL, &[]);
-    host.begin_call("any", json!({ "tool": "await_file", "file": "go" }));
+    let mut host = start_serving(&project, ANY_TOOL, &[]);
+    host.send_call("any", json!({ "tool": "await_file", "file": "go" }));
     wait_until(|| project.sent().len() == 1);
     host.process.signal(rustix::process::Signal::TERM);
-    wait_until(|| text(&host.call("any", json!({ "tool": "count" }))).contains("stopping"));
+    wait_until(|| reply_text(&host.call("any", json!({ "tool": "count" }))).contains("stopping"));
     project.write("go", "");
-    assert_eq!(text(&host.hear()), "it is there");
-    assert_eq!(host.process.0.wait().unwrap().code(), Some(0));
+    assert_eq!(reply_text(&host.receive()), "it is there");
+    assert_eq!(host.process.child.wait().unwrap().code(), Some(0));
 }
 
 #[test]
-fn a_folder_with_a_mistake_or_a_clash_is_not_served() {
+fn a_folder_with_an_error_or_a_duplicate_name_is_not_served() {
     let project = Project::new();
     project.write("s/a.yaml", "rondo: [print: a]").write("s/b.yaml", "name: a\nrondo: [print: b]");
     project.run(&["serve", "s"]).exits(2).says(&["would both be the tool `a`"]);
@@ -151,7 +158,10 @@ fn a_folder_with_a_mistake_or_a_clash_is_not_served() {
 fn one_callers_secret_does_not_touch_anothers_result() {
     let yaml = "params: [{name: pin}, {name: say}]\nsecrets: [pin]\nreturn: say\nrondo: [value: '{{pin}}']";
     let project = Project::new().env("OCARINA_TOKEN", "open-sesame");
-    let mut host = serving(&project, yaml, &[]);
-    assert_eq!(text(&host.call("rondo", json!({ "pin": "hello", "say": "hello open-sesame" }))), "*** ***");
-    assert_eq!(text(&host.call("rondo", json!({ "pin": "other", "say": "hello" }))), "hello");
+    let mut host = start_serving(&project, yaml, &[]);
+    assert_eq!(
+        reply_text(&host.call("rondo", json!({ "pin": "hello", "say": "hello open-sesame" }))),
+        "*** ***"
+    );
+    assert_eq!(reply_text(&host.call("rondo", json!({ "pin": "other", "say": "hello" }))), "hello");
 }

@@ -5,15 +5,15 @@ use std::process::Command;
 
 use crate::project::{CHECKOUT, Project, Run};
 
-fn act(project: &Project, rondo: &str, args: &str) -> Run {
-    let programs = Path::new(env!("CARGO_BIN_EXE_ocarina")).parent().unwrap().display();
-    let usual = project.command(&[]);
+fn run_action(project: &Project, rondo: &str, args: &str) -> Run {
+    let binary_folder = Path::new(env!("CARGO_BIN_EXE_ocarina")).parent().unwrap().display();
+    let ocarina = project.command(&[]);
     let mut script = Command::new(format!("{CHECKOUT}/action/play"));
     script
-        .envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .envs(ocarina.get_envs().filter_map(|(name, value)| Some((name, value?))))
         .current_dir(project.path(""));
     script
-        .env("PATH", format!("{programs}:{}", std::env::var("PATH").unwrap()))
+        .env("PATH", format!("{binary_folder}:{}", std::env::var("PATH").unwrap()))
         .env_remove("GITHUB_STEP_SUMMARY");
     script.env("RONDO", rondo).env("ARGS", args).output().unwrap().into()
 }
@@ -25,12 +25,12 @@ fn inputs_are_words_and_never_shell() {
         "-a $(touch x).yaml",
         "keys: {word: none}\nrondo: [{value: '{{word}}', expect: {not: {equals: bad}}}]",
     );
-    act(&project, "-a $(touch x).yaml", "").exits(0).says(&["│ none"]);
-    act(&project, "-a $(touch x).yaml\n", "-v\n-e 'word=`touch x` $HOME; *'")
+    run_action(&project, "-a $(touch x).yaml", "").exits(0).says(&["│ none"]);
+    run_action(&project, "-a $(touch x).yaml\n", "-v\n-e 'word=`touch x` $HOME; *'")
         .exits(0)
         .says(&["│ `touch x` $HOME; *"]);
-    act(&project, "-a $(touch x).yaml", "-e word=bad").exits(1).says(&["::error file="]);
-    act(&project, "-a $(touch x).yaml", "-e 'word=open").exits(2);
+    run_action(&project, "-a $(touch x).yaml", "-e word=bad").exits(1).says(&["::error file="]);
+    run_action(&project, "-a $(touch x).yaml", "-e 'word=open").exits(2);
     assert!(!project.path("x").exists());
 }
 

@@ -1,3 +1,5 @@
+//! `--data`, which plays a rondo once for each row of a file.
+
 use crate::project::{Project, Run};
 
 const MIRROR: &str =
@@ -8,7 +10,7 @@ fn play(project: &Project, name: &str, content: impl AsRef<[u8]>) -> Run {
 }
 
 #[test]
-fn a_file_as_people_save_it_gives_the_same_rows() {
+fn every_format_and_encoding_gives_the_same_rows() {
     let utf16: Vec<u8> = "\u{feff}First Name\tn\r\nZoë\t1\r\na;b, c\t2\r\n"
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -50,7 +52,7 @@ fn a_file_as_people_save_it_gives_the_same_rows() {
 #[test]
 fn an_ambiguous_file_gets_its_cause_and_its_line() {
     let project = Project::new();
-    for (name, content, words) in [
+    for (name, content, message) in [
         (
             "r.csv",
             "Report\nFirst Name,n\na,1",
@@ -71,11 +73,11 @@ fn an_ambiguous_file_gets_its_cause_and_its_line() {
         ("r.json", "{}\n{}", "ends in .jsonl"),
         ("r.jsonl", "{}\n{", "r.jsonl:2: this is not valid JSON"),
         ("r.xlsx", "PK", "save a sheet as CSV"),
-        ("r.csv", "First name\na", "names no variable"),
     ] {
-        let run = play(&project, name, content).says(&[words]);
-        assert_eq!(run.code == Some(2), !words.contains("no variable"), "{}", run.said());
+        play(&project, name, content).exits(2).says(&[message]);
     }
+    // `{{First Name}}` is a template only where that name is defined, so this is a warning.
+    play(&project, "r.csv", "First name\na").exits(0).says(&["names no variable"]);
 }
 
 #[test]
@@ -95,8 +97,8 @@ fn each_row_is_a_run_of_its_own_between_keys_and_extra_vars() {
         "1 of 3 runs failed: 4 passed, 1 failed, 1 skipped",
     ]);
     assert_eq!(project.texts(), ["a e", "b e", "c e"]);
-    project.run(&[&flags[..], &["-q"]].concat()).says(&["row 2"]).never_says("row 1");
-    let report = project.run(&[&flags[..], &["--output=json"]].concat()).json();
+    project.run(&[&flags[..], &["-q"]].concat()).exits(1).says(&["row 2"]).never_says("row 1");
+    let report = project.run(&[&flags[..], &["--output=json"]].concat()).exits(1).json();
     assert!(report["failures"][0].as_str().unwrap().starts_with("text [row 2: word=b, over=row]: "));
 }
 
@@ -129,9 +131,9 @@ fn a_row_that_does_not_fit_fails_alone() {
 }
 
 #[test]
-fn a_misread_file_does_not_pass_on_the_keys() {
+fn a_misread_file_is_refused_even_where_keys_give_defaults() {
     let project = Project::new();
-    for (name, content, words) in [
+    for (name, content, message) in [
         ("r.csv", "Customers\nname\nal", "r.csv:2: this looks like the header"),
         ("r.csv", "Customers,2026\nname,city\nal,x", "if that is a title"),
         ("r.tsv", "name;city\nal;x", "r.tsv:1: `name;city` is read as one column"),
@@ -142,6 +144,6 @@ fn a_misread_file_does_not_pass_on_the_keys() {
             .write(name, content)
             .play_with("keys: {name: usual}\nrondo: [print: '{{name}}']", &["--data", name])
             .exits(2)
-            .says(&[words]);
+            .says(&[message]);
     }
 }

@@ -1,8 +1,10 @@
+//! Playing a folder: order, jobs, shards, `--watch` and coverage.
+
 use std::fs::File;
 
 use crate::project::{Background, Project, wait_until};
 
-fn saying(text: &str) -> String {
+fn text_rondo(text: &str) -> String {
     format!("server: faulty\nrondo: [{{tool: text, args: {{text: {text}}}}}]")
 }
 
@@ -11,11 +13,11 @@ fn a_folder_is_played_in_order_without_its_motifs() {
     let project = Project::new();
     project
         .write("suite/b.yaml", "server: faulty\nrondo: [motif: part.yml, tool: absent]")
-        .write("suite/part.yml", saying("part"));
+        .write("suite/part.yml", text_rondo("part"));
     project
-        .write("suite/a.yaml", saying("a"))
-        .write("suite/deep/c.YML", saying("c"))
-        .write("suite/motifs/m.yaml", saying("m"));
+        .write("suite/a.yaml", text_rondo("a"))
+        .write("suite/deep/c.YML", text_rondo("c"))
+        .write("suite/motifs/m.yaml", text_rondo("m"));
     project
         .run(&["play", "suite", "suite/a.yaml", "-q"])
         .exits(1)
@@ -27,8 +29,8 @@ fn a_folder_is_played_in_order_without_its_motifs() {
 fn one_bad_rondo_stops_all_before_any_starts() {
     let project = Project::new();
     project
-        .write("suite/a.yaml", saying("a"))
-        .write("suite/b.yaml", saying("'{{b}}'"))
+        .write("suite/a.yaml", text_rondo("a"))
+        .write("suite/b.yaml", text_rondo("'{{b}}'"))
         .write("suite/c.yaml", "rondo: [");
     project.run(&["play", "suite"]).exits(2).says(&["suite/b.yaml:2", "suite/c.yaml"]);
     assert!(!project.path("pids").exists());
@@ -42,14 +44,18 @@ fn tags_and_variables_need_fit_only_one_rondo() {
         .write("suite/b.yaml", "rondo: [print: b]");
     project.run(&["play", "suite", "-e", "word=a"]).exits(0).never_says("warning");
     project.run(&["play", "suite", "-e", "word=a", "-e", "spare=b"]).exits(0).says(&["uses `spare`"]);
-    project.run(&["play", "suite", "-e", "word=a", "--tags", "smoke"]).exits(0).never_says("b.yaml");
+    project
+        .run(&["play", "suite", "-e", "word=a", "--tags", "smoke"])
+        .exits(0)
+        .says(&["suite/a.yaml"])
+        .never_says("b.yaml");
     project.run(&["play", "suite", "-e", "word=a", "--tags", "smok"]).exits(2).says(&["selects no step"]);
 }
 
 #[test]
 fn jobs_run_side_by_side_and_report_in_order() {
     let project = Project::new();
-    // The first cannot end until the last has: `pids` of its server appears in its own folder.
+    // The first rondo waits for the log of the last one's server, so the two must run side by side.
     project.write("last/.keep", "");
     project.write("suite/1.yaml", "server: faulty\nrondo: [print: one, {tool: await_file, args: {name: last/received.jsonl}, timeout: 40s}]");
     project
@@ -85,8 +91,13 @@ fn jobs_run_side_by_side_and_report_in_order() {
 #[test]
 fn shards_take_each_rondo_once() {
     let project = Project::new();
-    ["a", "b", "c"].iter().for_each(|name| _ = project.write(&format!("suite/{name}.yaml"), saying(name)));
-    let shard = |part: &str| (project.run(&["play", "suite", "--shard", part]).exits(0), project.texts()).1;
+    for name in ["a", "b", "c"] {
+        project.write(&format!("suite/{name}.yaml"), text_rondo(name));
+    }
+    let shard = |part: &str| {
+        project.run(&["play", "suite", "--shard", part]).exits(0);
+        project.texts()
+    };
     assert_eq!([shard("1/2"), shard("2/2"), shard("4/4")], [&["a", "c"][..], &["b"], &[]]);
     project.run(&["play", "suite", "--shard", "0/2"]).exits(2).says(&["count from 1"]);
     project.run(&["play", "suite", "--shard", "3/2"]).exits(2);
@@ -101,23 +112,23 @@ fn watch_plays_again_after_each_sort_of_change() {
     let log = File::create(project.path("log")).unwrap();
     let mut command = project.command(&["play", "suite", "--data", "rows.csv", "--watch"]);
     let _watching = Background::start(command.stdout(log.try_clone().unwrap()).stderr(log));
-    let shows = |words: &str| {
+    let wait_for_run_with = |text: &str| {
         wait_until(|| {
             std::fs::read_to_string(project.path("log"))
                 .unwrap()
-                .split_once(words)
+                .split_once(text)
                 .is_some_and(|(_, rest)| rest.contains("Waiting"))
         });
     };
-    shows("cannot read");
+    wait_for_run_with("cannot read");
     project.write("m.yaml", "rondo: [print: 'got {{word}}']");
-    shows("got one");
+    wait_for_run_with("got one");
     project.write("rows.csv", "word\nthree");
-    shows("got three");
+    wait_for_run_with("got three");
     project.write("suite/b.yaml", "rondo: [print: 'new {{word}}']");
-    shows("new three");
+    wait_for_run_with("new three");
     project.write(".ocarina/plugins/bad.wasm", "no");
-    shows("bad.wasm");
+    wait_for_run_with("bad.wasm");
 }
 
 #[test]
@@ -133,17 +144,15 @@ fn coverage_adds_up_over_the_suite() {
     ]);
     project.run(&["play", "suite", "--min-coverage", "40%"]).exits(0);
     let report = project.run(&["play", "suite", "--min-coverage", "41", "--output=json"]).exits(1).json();
-    assert_eq!(
-        (&report["ok"], &report["coverage"][0]["tools"]["add_task"]),
-        (&false.into(), &"called".into())
-    );
+    assert_eq!(report["ok"], false);
+    assert_eq!(report["coverage"][0]["tools"]["add_task"], "called");
     assert_eq!(report["failures"][0], "the coverage of demo is 40%, and `--min-coverage` is 41%");
     project.run(&["play", "suite", "--min-coverage", "0.8"]).exits(2).says(&["in percent"]);
     project.play_with("- print: a", &["--min-coverage", "1"]).exits(1).says(&["no server was started"]);
 }
 
 #[test]
-fn a_list_of_data_is_left_out_and_a_list_of_steps_is_a_mistake() {
+fn a_list_of_data_is_left_out_and_a_list_of_steps_is_an_error() {
     let project = Project::new();
     project.write("s/a.yaml", "rondo: [print: a]").write("s/people.yaml", "- {name: Al}");
     project.run(&["play", "s"]).exits(0).says(&["people.yaml is not a rondo"]);

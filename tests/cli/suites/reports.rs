@@ -1,6 +1,8 @@
+//! The JUnit, HTML and GitHub reports, and OpenTelemetry traces.
+
 use std::net::TcpListener;
 
-use crate::contract::write_ups::rendered;
+use crate::contract::docs_and_init::parse_markdown;
 use crate::project::Project;
 
 const MIXED: &str = r#"
@@ -18,12 +20,13 @@ fn junit_has_a_case_for_each_step_and_no_failure_that_was_handled() {
         .map(|name| document.root_element().attribute(name).unwrap());
     assert_eq!(counts, ["5", "1", "0", "1"]);
     let cases: Vec<_> = document.descendants().filter(|node| node.has_tag_name("testcase")).collect();
-    let insides: Vec<_> = cases
+    let first_children: Vec<_> = cases
         .iter()
-        .map(|case| case.first_element_child().map_or("", |inside| inside.tag_name().name()))
+        .map(|case| case.first_element_child().map_or("", |child| child.tag_name().name()))
         .collect();
-    assert_eq!(insides, ["", "", "system-out", "failure", "skipped"]);
-    assert_eq!((cases[0].attribute("name"), cases[3].attribute("line")), (Some("<b> & \"c\""), Some("6")));
+    assert_eq!(first_children, ["", "", "system-out", "failure", "skipped"]);
+    assert_eq!(cases[0].attribute("name"), Some("<b> & \"c\""));
+    assert_eq!(cases[3].attribute("line"), Some("6"));
     assert!(cases[3].first_element_child().unwrap().text().unwrap().contains("<script>"));
 }
 
@@ -68,30 +71,29 @@ fn github_gets_annotations_on_the_line_and_a_summary() {
         "{command}"
     );
     let summary = project.read("summary.md");
-    let page = rendered(&summary);
+    let page = parse_markdown(&summary);
     assert!(
         summary.starts_with("earlier")
             && page.headings.len() == 2
             && page.headings[1] == "rondo.yaml › a, b: | <i>"
     );
     assert_eq!(page.rows[1][1..6], ["rondo.yaml", "2", "1", "1", "1"]);
-    assert_eq!(
-        project.play_with(MIXED, &["--report=github", "--output=json"]).says(&["::error file"]).json()["failed"],
-        1
-    );
+    let run =
+        project.play_with(MIXED, &["--report=github", "--output=json"]).exits(1).says(&["::error file"]);
+    assert_eq!(run.json()["failed"], 1);
 }
 
 #[test]
 fn a_report_that_cannot_be_written_is_refused_before_the_run() {
     let project = Project::new();
-    for (flags, words) in [
+    for (flags, message) in [
         (&["--report=json=rondo.yaml"][..], "uses it for something else"),
         (&["--report=json=r", "--report=html=./r"], "uses it for something else"),
         (&["--report=json=rondo.yaml/r"], "cannot write"),
         (&["--report=html", "--output=json"], "only one report can go to stdout"),
         (&["--report=pdf=r"], "json, junit, html and github"),
     ] {
-        project.play_with("- tool: count", flags).exits(2).says(&[words]);
+        project.play_with("- tool: count", flags).exits(2).says(&[message]);
         assert!(!project.path("pids").exists());
     }
 }
@@ -100,7 +102,8 @@ fn a_report_that_cannot_be_written_is_refused_before_the_run() {
 fn a_collector_gets_a_span_for_each_step() {
     let project = Project::new();
     let (_collector, address) = project.http_server(&[]);
-    let (trace, parent) = ("0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331");
+    let trace = "0af7651916cd43dd8448eb211c80319c";
+    let parent = "b7ad6b7169203331";
     let project = project
         .env("OTEL_EXPORTER_OTLP_ENDPOINT", &address)
         .env("OTEL_EXPORTER_OTLP_HEADERS", "x-team=clay%20pots")
@@ -123,14 +126,17 @@ fn a_collector_gets_a_span_for_each_step() {
         .collect();
     assert_eq!(outline, [("rondo.yaml", 2), ("a ***", 1), ("value", 2)]);
     assert!(spans.iter().all(|span| span["traceId"] == trace));
-    assert_eq!((&spans[0]["parentSpanId"], &spans[2]["parentSpanId"]), (&parent.into(), &spans[0]["spanId"]));
+    assert_eq!(spans[0]["parentSpanId"], parent);
+    assert_eq!(spans[2]["parentSpanId"], spans[0]["spanId"].as_str().unwrap());
 }
 
 #[test]
-fn a_collector_that_never_answers_costs_a_warning() {
-    let deaf = TcpListener::bind("127.0.0.1:0").unwrap();
-    let project = Project::new()
-        .env("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", &format!("http://{}/t", deaf.local_addr().unwrap()));
+fn a_collector_that_never_answers_causes_only_a_warning() {
+    let silent_collector = TcpListener::bind("127.0.0.1:0").unwrap();
+    let project = Project::new().env(
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+        &format!("http://{}/t", silent_collector.local_addr().unwrap()),
+    );
     project.play("- print: a").exits(0).says(&["no traces were sent", "timed out"]);
     project
         .env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")

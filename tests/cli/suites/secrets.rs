@@ -1,3 +1,5 @@
+//! Secrets are masked in everything that Ocarina prints or writes.
+
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::json;
 
@@ -14,32 +16,35 @@ const EVERY_REPORT: [&str; 7] = [
     "--report=github=r.md",
 ];
 
-/// All that a run prints and writes.
-fn everything(project: &Project, yaml: &str, flags: &[&str]) -> String {
-    let run = project.play_with(yaml, &[&EVERY_REPORT[..], flags].concat());
-    assert!(run.code < Some(3), "{}", run.said());
-    let files = ["r.json", "r.xml", "r.html", "r.md"].map(|name| project.read(name));
-    assert!(serde_json::from_str::<serde_json::Value>(&files[0]).is_ok());
-    run.said() + &files.concat()
+/// Plays a rondo that must exit with `code`, and returns all that it prints and writes.
+#[track_caller]
+fn all_output(project: &Project, yaml: &str, flags: &[&str], code: i32) -> String {
+    let reports = ["r.json", "r.xml", "r.html", "r.md"];
+    let run = project.play_with(yaml, &[&EVERY_REPORT[..], flags].concat()).exits(code);
+    assert!(serde_json::from_str::<serde_json::Value>(&project.read("r.json")).is_ok());
+    let mut output = run.said();
+    for report in reports {
+        output += &project.read(report);
+        // The next run must write its own.
+        std::fs::remove_file(project.path(report)).unwrap();
+    }
+    output
 }
 
 #[track_caller]
-fn hides(said: &str, parts: &[&str]) {
-    assert!(said.contains("***"), "{said}");
-    for part in parts {
-        assert!(
-            !said.contains(part),
-            "{part:?} is in:\n{}",
-            said.lines().filter(|line| line.contains(part)).collect::<Vec<_>>().join("\n")
-        );
+fn assert_masked(output: &str, secrets: &[&str]) {
+    assert!(output.contains("***"), "{output}");
+    for secret in secrets {
+        let leaks: Vec<&str> = output.lines().filter(|line| line.contains(secret)).collect();
+        assert!(leaks.is_empty(), "{secret:?} is in:\n{}", leaks.join("\n"));
     }
 }
 
 #[test]
-fn in_every_spelling_and_every_output() {
+fn a_secret_is_masked_in_every_encoding_and_every_output() {
     let project = Project::new();
     let once = json!(SECRET).to_string();
-    let mut spellings = vec![
+    let mut encodings = vec![
         json!(json!(once).to_string()).to_string(),
         r#"zq9\u0022x7w\u0026k\/\u00E9 ~~~?\\tail42"#.to_owned(),
         "zq9%22x7w%26k%2f%C3%A9+~~~%3F%5Ctail42".to_owned(),
@@ -48,24 +53,26 @@ fn in_every_spelling_and_every_output() {
     let mut parts = vec!["zq9".to_owned(), "x7w".to_owned(), "tail42".to_owned()];
     for before in ["", "a", "me:a!"] {
         for engine in [BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD] {
-            spellings.push(engine.encode(format!("{before}{SECRET}")));
-            parts.push(spellings.last().unwrap()[12..20].to_owned());
+            let encoded = engine.encode(format!("{before}{SECRET}"));
+            parts.push(encoded[12..20].to_owned());
+            encodings.push(encoded);
         }
     }
     project.write(
         "r.jsonl",
-        spellings.iter().map(|text| format!("{}\n", json!({ "text": text }))).collect::<String>(),
+        encodings.iter().map(|text| format!("{}\n", json!({ "text": text }))).collect::<String>(),
     );
     let steps = "
         - {name: 'for {{token}}', tool: mirror, loop: ['{{token}}'], args: {t: '{{token}}', '{{token}}': '{{text}}'}, expect: {equals: '{{token}}'}}
         - {print: '{{token | base64}} {{token | url}} {{token | json}}'}";
-    let said = everything(&project, steps, &["--secret", &format!("token={SECRET}"), "--data", "r.jsonl"]);
-    hides(&said, &parts.iter().map(String::as_str).collect::<Vec<_>>());
+    let output =
+        all_output(&project, steps, &["--secret", &format!("token={SECRET}"), "--data", "r.jsonl"], 1);
+    assert_masked(&output, &parts.iter().map(String::as_str).collect::<Vec<_>>());
     assert!(project.sent()[0].contains(&once));
 }
 
 #[test]
-fn wherever_text_is_cut_short() {
+fn a_secret_is_masked_wherever_text_is_cut_short() {
     let project = Project::new();
     let steps = "
         - tool: text
@@ -74,13 +81,17 @@ fn wherever_text_is_cut_short() {
           expect: [{equals: '{{item}}{{token}}{{item}}!'}, {ends_with: '!'}, {starts_with: '!'}, {grab: .a, equals: 1}]
         - {tool: exit, args: {stderr: '{{token}}', times: 999}}";
     let pads = json!((0..220).step_by(7).map(|length| "-".repeat(length)).collect::<Vec<_>>());
-    let said =
-        everything(&project, steps, &["--secret=token=QQQQWWWWEEEERRRRTTTT", "-e", &format!("pads={pads}")]);
-    hides(&said, &["QQQQ", "WWWW", "EEEE", "RRRR", "TTTT"]);
+    let output = all_output(
+        &project,
+        steps,
+        &["--secret=token=QQQQWWWWEEEERRRRTTTT", "-e", &format!("pads={pads}")],
+        1,
+    );
+    assert_masked(&output, &["QQQQ", "WWWW", "EEEE", "RRRR", "TTTT"]);
 }
 
 #[test]
-fn from_every_source() {
+fn secrets_from_every_source_are_masked() {
     let project = Project::new()
         .env("API_TOKEN", "hush-env")
         .env("PLAIN", "hush-listed")
@@ -96,15 +107,15 @@ fn from_every_source() {
         rondo:
           - {print: '{{key}} {{pin}} {{env.API_TOKEN}} {{env.PLAIN}} {{env.DB}} is {{env.COLOUR}}'}
           - {tool: env, args: {name: SERVICE_PASSWORD}}
-          - {tool: env, args: {name: MADE}, echo: session}
+          - {tool: env, args: {name: FRESH}, echo: session}
           - {motif: m.yaml}";
-    let said = everything(&project.env("MADE", "hush-fresh"), rondo, &["--data=r.csv"]);
-    hides(&said, &["hush"]);
-    assert!(said.contains("pg://me:***@db is teal"), "{said}");
+    let output = all_output(&project.env("FRESH", "hush-fresh"), rondo, &["--data=r.csv"], 0);
+    assert_masked(&output, &["hush"]);
+    assert!(output.contains("pg://me:***@db is teal"), "{output}");
 }
 
 #[test]
-fn headers_and_oauth_tokens() {
+fn headers_and_oauth_tokens_are_masked() {
     let project = Project::new();
     let (_server, address) = project.http_server(&[]);
     let rondo = |server: &str, text: &str| {
@@ -112,24 +123,27 @@ fn headers_and_oauth_tokens() {
     };
     let with_header =
         rondo(&format!("{{url: '{address}/json', headers: {{Authorization: Bearer hush-h}}}}"), "hush-h");
-    hides(&everything(&project, &with_header, &[]), &["hush"]);
+    assert_masked(&all_output(&project, &with_header, &[], 0), &["hush"]);
     let with_auth = rondo(
         &format!("{{url: '{address}/protected', auth: {{client_id: a, client_secret: hush-c}}}}"),
         "hush-c <t1>",
     );
-    hides(&everything(&project, &with_auth, &[]), &["hush", "<t1>"]);
+    assert_masked(&all_output(&project, &with_auth, &[], 0), &["hush", "<t1>"]);
 }
 
 #[test]
-fn in_the_lines_that_a_mistake_shows() {
+fn a_secret_is_masked_in_the_source_that_an_error_quotes() {
     let project = Project::new();
-    hides(&everything(&project, "{secrets: [key], keys: {key: hush-key}, rondo: [prnt: a]}", &[]), &["hush"]);
+    assert_masked(
+        &all_output(&project, "{secrets: [key], keys: {key: hush-key}, rondo: [prnt: a]}", &[], 2),
+        &["hush"],
+    );
     project.refuses("secrets: [tokn]\nkeys: {token: a}\nrondo: [print: a]", &["did you mean `token`?"]);
     project.play_with("- print: a", &["--secret", "hush"]).exits(2).never_says("hush");
 }
 
 #[test]
-fn an_outside_plugin_reads_one_only_with_a_grant() {
+fn an_outside_plugin_reads_a_secret_only_with_a_grant() {
     let project = Project::new();
     let play = |allow: &str| {
         let plugins = format!(
@@ -138,13 +152,13 @@ fn an_outside_plugin_reads_one_only_with_a_grant() {
         project.play_with(&format!("{plugins}\nkeys: {{copy: 'a {{{{token}}}}'}}\nrondo: [{{value: '{{{{copy}}}}', expect: {{is_variable: copy, rule: output == copy}}}}]"), &["--secret=token=hush"])
     };
     play("").exits(1).says(&["`allow: {secrets: [copy]}` would let it"]);
-    play(", secrets: [other]").exits(1);
+    play(", secrets: [other]").exits(1).says(&["`allow: {secrets: [copy]}` would let it"]);
     play(", secrets: [copy]").exits(0).never_says("hush");
     play(", secrets: true").exits(0);
 }
 
 #[test]
-fn a_secret_stays_one_in_parts_through_filters_and_in_hindsight() {
+fn parts_of_a_secret_filtered_copies_and_earlier_outputs_are_masked() {
     let project = Project::new()
         .env("API_CREDENTIALS", "{\n  \"user\": \"svc\",\n  \"private\": \"Hunter2Hunter2\"\n}")
         .env("SECRETKEY", "it's-hush")
@@ -163,5 +177,6 @@ fn a_secret_stays_one_in_parts_through_filters_and_in_hindsight() {
     for secret in ["Hunter2", "s-hush", "plain-token"] {
         assert!(!(run.said() + &files).contains(secret), "{secret} is in {}{files}", run.said());
     }
+    assert!(project.read("rondo.yaml").contains("***"));
     assert!(!files.contains("in-hindsight"));
 }

@@ -1,11 +1,15 @@
+//! `--snapshot` and `--update`.
+
 use crate::project::{Project, Run};
 
-fn again(project: &Project, flag: &str) -> Run {
+fn play_again(project: &Project, flag: &str) -> Run {
     project.run(&["play", "rondo.yaml", flag])
 }
 
+/// Plays a step whose snapshot is `recorded` and whose output is `received`, with these `snapshot` rules.
 fn compare(recorded: &str, received: &str, rules: &str) -> Run {
-    let (recorded, received) = (serde_json::json!(recorded), serde_json::json!(received));
+    let recorded = serde_json::json!(recorded);
+    let received = serde_json::json!(received);
     let step = format!(
         "- {{tool: text, args: {{text: {received}}}, result: [{{type: text, text: {recorded}}}], snapshot: {rules}}}"
     );
@@ -36,10 +40,8 @@ fn json_is_compared_by_structure_and_what_varies_can_be_hidden() {
         compare(&rows(1, "a"), &rows(2, "a"), rules).exits(0);
         compare(&rows(1, "a"), &rows(2, "b"), rules).exits(1).says(&[r#""name": "b""#]);
     }
-    let (first, second) = (
-        "2026-12-25T11:00:00.5+01:00 6f1c0a52-9b1e-4c3e-8a55-0d2f7c9e1b10",
-        "2027-01-01 00:00:00Z 00000000-0000-4000-8000-000000000000",
-    );
+    let first = "2026-12-25T11:00:00.5+01:00 6f1c0a52-9b1e-4c3e-8a55-0d2f7c9e1b10";
+    let second = "2027-01-01 00:00:00Z 00000000-0000-4000-8000-000000000000";
     compare(first, second, "{mask: [timestamp, uuid]}").exits(0);
     compare(first, second, "{mask: [timestamp]}").exits(1);
     compare("a", "a", "{ignore: '$.a[?(@.b)]'}").exits(2).says(&["is no plain path"]);
@@ -117,30 +119,29 @@ rondo:
     args: {text: last}
     result: [{type: text, text: last}]"#;
     let project = Project::new();
-    for saved in
-        [|text: &str| text.to_owned(), |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"))]
-    {
-        project.write("rondo.yaml", saved(before));
-        again(&project, "--snapshot").exits(1).says(&["no `result` to compare with"]);
-        again(&project, "--update").exits(0).says(&["Recorded 7 results in rondo.yaml"]);
-        assert_eq!(project.read("rondo.yaml"), saved(after));
-        again(&project, "--snapshot").exits(0);
-        again(&project, "--update").exits(0).says(&["No `result` was changed"]);
+    for (byte_order_mark, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        let encode = |text: &str| format!("{byte_order_mark}{}", text.replace('\n', line_end));
+        project.write("rondo.yaml", encode(before));
+        play_again(&project, "--snapshot").exits(1).says(&["no `result` to compare with"]);
+        play_again(&project, "--update").exits(0).says(&["Recorded 7 results in rondo.yaml"]);
+        assert_eq!(project.read("rondo.yaml"), encode(after));
+        play_again(&project, "--snapshot").exits(0);
+        play_again(&project, "--update").exits(0).says(&["No `result` was changed"]);
     }
 }
 
 #[test]
-fn a_baseline_covers_every_iteration() {
+fn a_snapshot_covers_every_iteration() {
     let project = Project::new();
     project.rondo("keys: {items: [a, b]}\nserver: faulty\nrondo:\n- loop: '{{items}}'\n  block:\n  - {tool: text, args: {text: '{{item}}'}}");
-    again(&project, "--update").exits(0);
-    let with =
+    play_again(&project, "--update").exits(0);
+    let play_items =
         |items: &str| project.run(&["play", "rondo.yaml", "--snapshot", "-e", &format!("items={items}")]);
-    with(r#"["a", "b"]"#).exits(0);
-    with(r#"["a", "c"]"#).exits(1).says(&["-b", "+c"]);
-    with(r#"["a", "b", "b"]"#).exits(1).says(&["this is output 3, and the snapshot has 2"]);
-    with(r#"["a"]"#).exits(1).says(&["the snapshot has 2 outputs, and this run gave 1"]);
-    with("[]").exits(1).says(&["this run gave 0"]);
+    play_items(r#"["a", "b"]"#).exits(0);
+    play_items(r#"["a", "c"]"#).exits(1).says(&["-b", "+c"]);
+    play_items(r#"["a", "b", "b"]"#).exits(1).says(&["this is output 3, and the snapshot has 2"]);
+    play_items(r#"["a"]"#).exits(1).says(&["the snapshot has 2 outputs, and this run gave 1"]);
+    play_items("[]").exits(1).says(&["this run gave 0"]);
 }
 
 #[test]
@@ -163,6 +164,7 @@ fn a_failed_step_is_not_recorded_and_a_secret_never_is() {
     assert_eq!(
         project
             .run(&["play", "rondo.yaml", "--snapshot", "--secret=token=other", "--output=json"])
+            .exits(1)
             .statuses(),
         ["ok", "ok", "failed", "skipped"]
     );
@@ -205,13 +207,13 @@ fn update_keeps_links_and_permissions() {
     project.write("real.yaml", "server: faulty\nrondo: [tool: count]\n");
     std::fs::set_permissions(project.path("real.yaml"), PermissionsExt::from_mode(0o750)).unwrap();
     symlink("real.yaml", project.path("rondo.yaml")).unwrap();
-    again(&project, "--update").exits(0);
+    play_again(&project, "--update").exits(0);
     assert!(project.path("rondo.yaml").is_symlink() && project.read("real.yaml").contains("result"));
     assert_eq!(project.path("real.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o750);
 }
 
 #[test]
-fn update_keeps_comments_round_a_result_and_fills_an_empty_one() {
+fn update_keeps_comments_around_a_result_and_fills_an_empty_one() {
     let project = Project::new();
     project.rondo(
         "
@@ -226,15 +228,15 @@ fn update_keeps_comments_round_a_result_and_fills_an_empty_one() {
             - type: text
               text: old  # ticket",
     );
-    again(&project, "--update").exits(0);
+    play_again(&project, "--update").exits(0);
     let text = project.read("rondo.yaml");
     assert!(text.contains("args: {text: a}, result: [{type: text, text: a}]  # inside\n"), "{text}");
     assert!(text.ends_with("  result:  # reviewed  # ticket\n    - type: text\n      text: new\n"), "{text}");
-    again(&project, "--snapshot").exits(0);
+    play_again(&project, "--snapshot").exits(0);
 }
 
 #[test]
-fn a_missing_baseline_cannot_be_handled() {
+fn a_missing_snapshot_cannot_be_ignored_or_rescued() {
     let project = Project::new();
     for steps in [
         "- {tool: count, ignore_errors: true}",
@@ -242,8 +244,8 @@ fn a_missing_baseline_cannot_be_handled() {
         "- {tool: text, loop: [a, b], args: {text: '{{item}}'}, expect: {equals: a}, ignore_errors: true}",
     ] {
         project.play_with(steps, &["--snapshot"]).exits(1).says(&["no `result` to compare with"]);
-        again(&project, "--update").exits(0).says(&["Recorded 1 result"]);
-        again(&project, "--snapshot").exits(0);
+        play_again(&project, "--update").exits(0).says(&["Recorded 1 result"]);
+        play_again(&project, "--snapshot").exits(0);
     }
 }
 
@@ -253,16 +255,17 @@ fn tags_may_leave_out_some_uses_of_a_motif() {
     project.write("m.yaml", "rondo: [{tool: text, args: {text: '{{word}}'}}]").rondo(
         "keys: {last: b}\nserver: faulty\nrondo: [{motif: m.yaml, with: {word: a}}, {motif: m.yaml, with: {word: '{{last}}'}, tags: b}]",
     );
-    again(&project, "--update").exits(0);
+    play_again(&project, "--update").exits(0);
     project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot"]).exits(0);
     project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot", "-elast=c"]).exits(1);
     project
         .run(&["play", "rondo.yaml", "--tags=b", "--update", "-elast=c"])
+        .exits(1)
         .says(&["leaves out some of its uses"]);
 }
 
 #[test]
-fn a_baseline_holds_in_another_run_and_without_its_neighbours() {
+fn a_snapshot_from_a_suite_matches_in_a_later_run_of_its_rondo_alone() {
     let project = Project::new().env("DB_PASSWORD", "admin1");
     project.write("s/b.yaml", "rondo: [value: '{{env.DB_PASSWORD}}']").write(
         "s/a.yaml",

@@ -1,10 +1,12 @@
+//! Generators of random text and JSON.
+
 use fastrand::Rng;
 use serde_json::{Map, Value as Json, json};
 
 pub const CASES: usize = 200;
 
-/// Each means something to YAML, JSON, Python, a template or a terminal.
-const AWKWARD: [&str; 58] = [
+/// Random text is made of these. Most have a meaning in YAML, JSON, Python, a template or a terminal.
+const SPECIAL_STRINGS: [&str; 58] = [
     "{{",
     "}}",
     "{",
@@ -65,7 +67,7 @@ const AWKWARD: [&str; 58] = [
     "word",
 ];
 
-pub fn seeded() -> Rng {
+pub fn seeded_rng() -> Rng {
     Rng::with_seed(std::env::var("OCARINA_SEED").map_or(1, |seed| seed.parse().unwrap()))
 }
 
@@ -75,7 +77,7 @@ pub fn one_of<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
 
 pub fn text(rng: &mut Rng) -> String {
     let length = one_of(rng, &[0, 1, 1, 2, 3, 5, 8, 40]);
-    (0..length).map(|_| one_of(rng, &AWKWARD)).collect()
+    (0..length).map(|_| one_of(rng, &SPECIAL_STRINGS)).collect()
 }
 
 pub fn number(rng: &mut Rng) -> Json {
@@ -87,6 +89,7 @@ pub fn number(rng: &mut Rng) -> Json {
     }
 }
 
+/// Any JSON value, nested at most `depth` levels.
 pub fn data(rng: &mut Rng, depth: u8) -> Json {
     match rng.u8(..if depth == 0 { 6 } else { 10 }) {
         0 => one_of(rng, &[json!(null), json!(true), json!(false)]),
@@ -101,7 +104,7 @@ pub fn map(rng: &mut Rng, depth: u8) -> Json {
     (0..rng.u8(..5)).map(|_| (text(rng), data(rng, depth))).collect::<Map<_, _>>().into()
 }
 
-/// JSON in ASCII, as Python's servers write it. It is YAML too, but for its surrogate pairs.
+/// JSON with everything but printable ASCII escaped, as Python's servers write it.
 pub fn ascii_json(value: &Json) -> String {
     let escape = |character: char| match character {
         ' '..='~' => character.to_string(),
@@ -110,6 +113,7 @@ pub fn ascii_json(value: &Json) -> String {
     value.to_string().chars().map(escape).collect()
 }
 
+/// The same as YAML, which has no surrogate pairs. Only the emoji needs one.
 pub fn yaml(value: &Json) -> String {
     ascii_json(value).replace("\\ud83c\\udfb5", "🎵")
 }

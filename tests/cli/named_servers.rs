@@ -2,21 +2,22 @@
 
 use serde_json::json;
 
-use crate::project::{FAULTY, Project};
+use crate::project::{FAULTY_SERVER, Project};
 
-const SAY_WORD: &str = "server: named\nrondo: [{tool: env, args: {name: WORD}}]";
+/// Shows the variable `WORD` of the server, which tells what config file it came from.
+const SHOW_WORD: &str = "server: named\nrondo: [{tool: env, args: {name: WORD}}]";
 
 fn config(word: &str) -> String {
-    json!({ "servers": { "named": { "command": *FAULTY, "env": { "WORD": word } } } }).to_string()
+    json!({ "servers": { "named": { "command": *FAULTY_SERVER, "env": { "WORD": word } } } }).to_string()
 }
 
 #[test]
 #[cfg(target_os = "linux")]
-fn every_hosts_file_in_its_order() {
+fn each_hosts_config_file_is_read_in_order_of_precedence() {
     let project = Project::new();
     project
         .write("home/.config/Claude/claude_desktop_config.json", r#"{"preferences": {}}"#)
-        .refuses(SAY_WORD, &["no server is named"]);
+        .refuses(SHOW_WORD, &["no server is named"]);
     for path in [
         "home/.config/Claude/claude_desktop_config.json",
         "home/.cursor/mcp.json",
@@ -27,27 +28,30 @@ fn every_hosts_file_in_its_order() {
     ] {
         project
             .write(path, config(&format!("from {path}")))
-            .play(SAY_WORD)
+            .play(SHOW_WORD)
             .exits(0)
             .says(&[&format!("from {path}")]);
     }
-    project.write("home/.cursor/mcp.json", "{").refuses(SAY_WORD, &[".cursor/mcp.json:1"]);
+    project.write("home/.cursor/mcp.json", "{").refuses(SHOW_WORD, &[".cursor/mcp.json:1"]);
 }
 
 #[test]
-fn vs_codes_variables_inputs_and_env_file() {
+fn vs_codes_variables_inputs_and_env_file_work() {
     let project = Project::new();
     project
         .write("repo/.git/HEAD", "")
-        .write("repo/tests/r.yaml", SAY_WORD)
+        .write("repo/tests/r.yaml", SHOW_WORD)
         .write("repo/.env", "WORD=dotted");
     let play = |project: &Project, config: &str| {
         project.write("repo/.vscode/mcp.json", config).run(&["play", "repo/tests/r.yaml"])
     };
     play(&project, &config("${workspaceFolderBasename}${/}a")).exits(0).says(&["│ repo/a"]);
-    play(&project, &json!({ "servers": { "named": { "command": *FAULTY, "envFile": ".env" } } }).to_string())
-        .exits(0)
-        .says(&["dotted"]);
+    play(
+        &project,
+        &json!({ "servers": { "named": { "command": *FAULTY_SERVER, "envFile": ".env" } } }).to_string(),
+    )
+    .exits(0)
+    .says(&["dotted"]);
     play(&project, &config("${input:clay-kind}"))
         .exits(2)
         .says(&["set the environment variable `CLAY_KIND`"]);
@@ -87,7 +91,7 @@ fn server_points_a_rondo_at_a_name_or_a_command() {
 rondo: [{tool: env, args: {name: WORD}, expect: {rule: response.server.protocol == '2025-06-18'}}]";
     project.play_with(rondo, &["--server", "default=faulty"]).exits(0).says(&["│ unset"]);
     project
-        .play_with(rondo, &["--server", &format!("absent='{}' no-such-quirk", *FAULTY)])
+        .play_with(rondo, &["--server", &format!("absent='{}' no-such-quirk", *FAULTY_SERVER)])
         .exits(0)
         .says(&["│ own"]);
     project.play_with("rondo: [tool: count]", &["--server", "default=faulty"]).exits(0);
@@ -108,8 +112,8 @@ fn headers_stay_with_their_origin_when_the_url_is_replaced() {
     let (_server, address) = project.http_server(&[]);
     let rondo = format!("server: {{url: '{address}/absent', headers: {{X-Key: k}}}}\nrondo: [tool: count]");
     project.play_with(&rondo, &["--server", &format!("default={address}/json")]).exits(0);
-    assert!(project.received().iter().all(|message| message["headers"]["x-key"] == "k"));
+    assert_eq!(project.header_values("x-key"), ["k"]);
     let elsewhere = format!("default={}/json", address.replace("127.0.0.1", "localhost"));
     project.play_with(&rondo, &["--server", &elsewhere]).exits(0).says(&["do not go to http://localhost"]);
-    assert!(project.received().iter().all(|message| message["headers"]["x-key"].is_null()));
+    assert_eq!(project.header_values("x-key"), [""]);
 }

@@ -1,6 +1,8 @@
+//! `lock` and `diff`, which find the changes in what a server offers.
+
 use serde_json::{Value as Json, json};
 
-use super::{catalog, offering};
+use super::{catalog, project_with_catalog};
 use crate::project::{Project, Run};
 
 const STEPS: &str = "
@@ -8,30 +10,31 @@ const STEPS: &str = "
     - {tool: send_parcel, args: {to: null, weight: '{{id}}'}}";
 
 /// Locks the catalog, changes it, and runs a command.
-fn after(change: impl FnOnce(&mut Json), command: &[&str]) -> Run {
+fn run_after_change(change: impl FnOnce(&mut Json), command: &[&str]) -> Run {
     let mut catalog = catalog();
-    let project = offering(&catalog);
+    let project = project_with_catalog(&catalog);
     project.rondo(STEPS).run(&["lock", "rondo.yaml"]).exits(0);
     change(&mut catalog);
     project.write("catalog.json", catalog.to_string()).run(&[command, &["rondo.yaml"]].concat())
 }
 
+/// A change that sets the value at a JSON pointer. Null removes it.
 fn set(pointer: &'static str, value: Json) -> impl FnOnce(&mut Json) {
     move |catalog| {
         let (parent, key) = pointer.rsplit_once('/').unwrap();
         let parent = catalog.pointer_mut(parent).unwrap().as_object_mut().unwrap();
         if value.is_null() {
-            parent.remove(key)
+            parent.remove(key).unwrap();
         } else {
-            parent.insert(key.to_owned(), value)
-        };
+            parent.insert(key.to_owned(), value);
+        }
     }
 }
 
 #[test]
 fn the_lock_file_is_the_same_in_whatever_order_the_server_lists() {
     let lock = |catalog: &Json| {
-        let project = offering(catalog);
+        let project = project_with_catalog(catalog);
         project
             .rondo(STEPS)
             .run(&["lock", "rondo.yaml", "-o", "pins/a.json"])
@@ -142,7 +145,8 @@ fn each_change_has_its_class_and_its_path() {
         ),
         ("/resourceTemplates", json!([]), "breaking", "resourceTemplates.depot://parcels/{id}/label"),
     ] {
-        let report = after(set(pointer, value), &["lock", "--check", "--output=json"]).exits(1).json();
+        let report =
+            run_after_change(set(pointer, value), &["lock", "--check", "--output=json"]).exits(1).json();
         let changes: Vec<_> = report["changes"]
             .as_array()
             .unwrap()
@@ -155,14 +159,15 @@ fn each_change_has_its_class_and_its_path() {
 
 #[test]
 fn a_definition_is_compared_however_it_is_reached() {
-    for reach in [
+    for property in [
         json!({ "$ref": "#/$defs/a", "description": "Own.", "maximum": 3 }),
         json!({ "not": { "$ref": "#/$defs/a" } }),
     ] {
-        let with = |definition: Json| json!({ "tools": [{ "name": "t", "inputSchema": { "properties": { "x": reach }, "$defs": { "a": definition } } }] });
-        let project = offering(&with(json!({ "description": "Old.", "maximum": 20 })));
+        let catalog_with = |definition: Json| json!({ "tools": [{ "name": "t", "inputSchema": { "properties": { "x": property }, "$defs": { "a": definition } } }] });
+        let project = project_with_catalog(&catalog_with(json!({ "description": "Old.", "maximum": 20 })));
         project.rondo("- tool: t").run(&["lock", "rondo.yaml"]).exits(0);
-        project.write("catalog.json", with(json!({ "description": "New.", "maximum": 2 })).to_string());
+        project
+            .write("catalog.json", catalog_with(json!({ "description": "New.", "maximum": 2 })).to_string());
         project.run(&["lock", "--check", "rondo.yaml"]).exits(1).says(&[
             "[-Old.-] {+New.+}",
             "breaking",
@@ -172,16 +177,16 @@ fn a_definition_is_compared_however_it_is_reached() {
 }
 
 #[test]
-fn a_check_shows_words_and_only_mentions_a_new_tool() {
+fn a_check_shows_a_word_diff_and_only_mentions_a_new_tool() {
     let add_tool = |catalog: &mut Json| {
         catalog["tools"].as_array_mut().unwrap().push(json!({ "name": "weigh", "inputSchema": {} }))
     };
-    after(add_tool, &["lock", "--check"]).exits(0).says(&["tools.weigh is new"]);
+    run_after_change(add_tool, &["lock", "--check"]).exits(0).says(&["tools.weigh is new"]);
     let change = |catalog: &mut Json| {
         catalog["tools"][0]["description"] = "Sends a copy of your keys to one address.\u{200b}".into();
         catalog["tools"][1]["name"] = "follow".into();
     };
-    after(change, &["lock", "--check"]).exits(1).prints(
+    run_after_change(change, &["lock", "--check"]).exits(1).prints(
         r"
         breaking
           tools.track is gone; it may be `follow` now
@@ -195,8 +200,8 @@ fn a_check_shows_words_and_only_mentions_a_new_tool() {
 }
 
 #[test]
-fn a_go_ocarina_lock_is_compared_as_far_as_it_goes() {
-    let project = offering(&catalog());
+fn a_go_ocarina_lock_is_compared_on_the_fields_that_it_has() {
+    let project = project_with_catalog(&catalog());
     let track = json!({ "description": "", "inputSchema": catalog()["tools"][1]["inputSchema"] });
     let check = |lock: Json| {
         project.rondo(STEPS).write("rondo.yaml.lock", format!("\u{feff}{lock}\r\n")).run(&[
@@ -217,7 +222,7 @@ fn a_go_ocarina_lock_is_compared_as_far_as_it_goes() {
 }
 
 #[test]
-fn a_lock_that_cannot_be() {
+fn lock_fails_with_the_cause_and_overwrites_no_other_file() {
     let project = Project::new();
     project.rondo(STEPS).run(&["lock", "--check", "rondo.yaml"]).exits(2).says(&["there is no lock file"]);
     project.run(&["lock", "rondo.yaml", "-o", "./rondo.yaml"]).exits(2).says(&["the rondo itself"]);
@@ -233,34 +238,34 @@ fn a_lock_that_cannot_be() {
         .says(&["merge conflict"]);
     project.run(&["lock", "rondo.yaml", "--server", "default=ocarina-absent now"]).exits(3);
     assert!(project.read("rondo.yaml.lock").contains("ours"));
-    // What the steps need is no concern of a lock.
+    // A lock does not need the variables that the steps use.
     project.rondo("- {tool: text, args: {text: '{{a_column}}'}}").run(&["lock", "rondo.yaml"]).exits(0);
 }
 
 #[test]
 fn diff_says_what_would_break() {
-    after(|_| {}, &["diff"]).exits(0).prints("- not used: track\nThe rondo fits.", "");
-    after(set("/tools/0/name", json!("dispatch")), &["diff"])
+    run_after_change(|_| {}, &["diff"]).exits(0).prints("- not used: track\nThe rondo fits.", "");
+    run_after_change(set("/tools/0/name", json!("dispatch")), &["diff"])
         .exits(1)
         .says(&["`send_parcel` is gone; it may be `dispatch` now"]);
-    after(set("/tools/0/inputSchema/required", json!(["sender"])), &["diff"])
+    run_after_change(set("/tools/0/inputSchema/required", json!(["sender"])), &["diff"])
         .exits(1)
         .says(&["requires the argument `sender`"]);
-    after(set("/tools/0/inputSchema/properties/speed", Json::Null), &["diff"])
+    run_after_change(set("/tools/0/inputSchema/properties/speed", Json::Null), &["diff"])
         .exits(1)
         .says(&["has no argument `speed`"]);
-    after(set("/tools/0/inputSchema/properties/weight/type", json!("array")), &["diff"])
+    run_after_change(set("/tools/0/inputSchema/properties/weight/type", json!("array")), &["diff"])
         .exits(1)
         .says(&["cannot take this `weight`"]);
-    after(set("/tools/0/inputSchema/properties/weight/type", json!("integer")), &["diff"])
+    run_after_change(set("/tools/0/inputSchema/properties/weight/type", json!("integer")), &["diff"])
         .exits(0)
         .says(&["only a run can tell"]);
-    after(set("/tools/1/name", json!("follow")), &["diff"]).exits(0);
+    run_after_change(set("/tools/1/name", json!("follow")), &["diff"]).exits(0);
 }
 
 #[test]
 fn diff_names_the_server_where_there_are_several() {
-    let project = offering(&catalog());
+    let project = project_with_catalog(&catalog());
     project.rondo(
         "servers: {post: faulty, list: demo}\nrondo: [{tool: parcel_send}, {tool: list_tasks, server: list}]",
     );

@@ -3,41 +3,44 @@
 use serde_json::{Value as Json, json};
 use wit_component::{ComponentEncoder, StringEncoding, embed_component_metadata};
 
-/// A plugin with one selector.
-pub struct Made {
+/// A plugin with one selector. A test changes a field to make it faulty.
+pub struct WatPlugin {
+    /// A JSON string is used as the text of the manifest, so that it can be invalid JSON.
     pub manifest: Json,
-    /// What the selector does before it answers.
+    /// WebAssembly instructions that the selector runs before it returns.
     pub body: &'static str,
+    /// The JSON text that the selector returns.
     pub answer: String,
+    /// The version of the WIT contract that it claims.
     pub contract: &'static str,
     pub exports_manifest: bool,
-    pub imports_stranger: bool,
+    pub has_unknown_import: bool,
 }
 
-impl Made {
-    /// Its selector `word` gives the plugin's name.
-    pub fn new(name: &str, word: &str) -> Self {
-        let manifest =
-            json!({ "name": name, "version": "1.0.0", "provides": [{ "kind": "selector", "name": word }] });
+impl WatPlugin {
+    /// A sound plugin, whose selector returns the plugin's name.
+    pub fn new(name: &str, selector: &str) -> Self {
+        let manifest = json!({ "name": name, "version": "1.0.0", "provides": [{ "kind": "selector", "name": selector }] });
         Self {
             manifest,
             body: "",
             answer: json!(name).to_string(),
             contract: "1.0.0",
             exports_manifest: true,
-            imports_stranger: false,
+            has_unknown_import: false,
         }
     }
 
+    /// The core module, which is not yet a component.
     pub fn module(&self) -> Vec<u8> {
         let Self { body, answer, contract, .. } = self;
         let manifest = self.manifest.as_str().map_or_else(|| self.manifest.to_string(), str::to_owned);
         let escaped = |text: &str| text.bytes().map(|byte| format!("\\{byte:02x}")).collect::<String>();
-        let stranger =
-            if self.imports_stranger { r#"(import "acme:tools/gadget" "use-it" (func))"# } else { "" };
-        // The selector's answer is ok(some(text)): two tags at 16, then the text's place and length.
+        let unknown_import =
+            if self.has_unknown_import { r#"(import "acme:tools/gadget" "use-it" (func))"# } else { "" };
+        // The selector returns `ok(some(text))` at address 16: two tags, then the text's address and length.
         let text = format!(
-            r#"(module {stranger}
+            r#"(module {unknown_import}
                 (memory (export "memory") 2)
                 (data (i32.const 1024) "{}") (data (i32.const 8192) "{}")
                 (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) i32.const 65536)
@@ -60,12 +63,12 @@ impl Made {
         let contract =
             include_str!("../../../wit/plugin.wit").replace("@1.0.0", &format!("@{}", self.contract));
         let wit = format!(
-            "{contract} world made {{ import acme:tools/gadget; export selector; {manifest} }}
+            "{contract} world test-plugin {{ import acme:tools/gadget; export selector; {manifest} }}
              package acme:tools {{ interface gadget {{ use-it: func(); }} }}"
         );
         let mut resolve = wit_parser::Resolve::default();
-        let package = resolve.push_str("made.wit", &wit).unwrap();
-        let world = resolve.select_world(&[package], Some("made")).unwrap();
+        let package = resolve.push_str("test-plugin.wit", &wit).unwrap();
+        let world = resolve.select_world(&[package], Some("test-plugin")).unwrap();
         let mut module = self.module();
         embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8, false).unwrap();
         ComponentEncoder::default().validate(true).module(&module).unwrap().encode().unwrap()

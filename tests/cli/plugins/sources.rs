@@ -1,22 +1,25 @@
-//! Where plugins come from, and which of them gets a name.
+//! Where plugins are loaded from, and which one wins when two provide the same name.
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
 
 use sha2::{Digest, Sha256};
 
-use super::made_to_order::Made;
+use super::wat_plugin::WatPlugin;
 use crate::project::Project;
 
-fn picks(plugins: &str, word: &str, name: &str) -> String {
-    format!("plugins: [{plugins}]\nrondo: [{{value: 1, grab: {{{word}: }}, expect: {{equals: {name}}}}}]")
+/// A rondo that passes if `selector` returns `expected`. A test plugin returns its own name.
+fn rondo_expecting(plugins: &str, selector: &str, expected: &str) -> String {
+    format!(
+        "plugins: [{plugins}]\nrondo: [{{value: 1, grab: {{{selector}: }}, expect: {{equals: {expected}}}}}]"
+    )
 }
 
 fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-/// Answers one request on loopback, and is then gone.
+/// Serves one HTTP request on loopback, and returns the URL.
 pub fn serve_once(status: &'static str, body: Vec<u8>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/plugin.wasm", listener.local_addr().unwrap());
@@ -31,7 +34,7 @@ pub fn serve_once(status: &'static str, body: Vec<u8>) -> String {
 }
 
 #[test]
-fn an_earlier_place_takes_a_name_from_a_later_one() {
+fn a_nearer_plugin_overrides_a_farther_one() {
     let project = Project::new();
     project
         .write("repo/.git/HEAD", "")
@@ -43,12 +46,12 @@ fn an_earlier_place_takes_a_name_from_a_later_one() {
         ("repo/.ocarina/plugins", "root"),
         ("repo/suite/.ocarina/plugins", "near"),
     ] {
-        project.write(&format!("{folder}/a.wasm"), Made::new(name, "pick").component());
-        play(picks("", "pick", name));
+        project.write(&format!("{folder}/a.wasm"), WatPlugin::new(name, "pick").component());
+        play(rondo_expecting("", "pick", name));
     }
-    project.write("repo/suite/lib/a.wasm", Made::new("listed", "pick").component());
-    play(picks("./lib/a.wasm", "pick", "listed"));
-    play(picks("./lib/a.wasm", "user.pick", "user"));
+    project.write("repo/suite/lib/a.wasm", WatPlugin::new("listed", "pick").component());
+    play(rondo_expecting("./lib/a.wasm", "pick", "listed"));
+    play(rondo_expecting("./lib/a.wasm", "user.pick", "user"));
 
     let table = [
         "listed    1.0.0    rondo    selector   pick",
@@ -63,36 +66,36 @@ fn an_earlier_place_takes_a_name_from_a_later_one() {
 #[test]
 fn only_the_rondo_itself_can_override_a_bundled_plugin() {
     let project = Project::new();
-    project.write(".ocarina/plugins/mine.wasm", Made::new("mine", "json").component());
-    project.passes(&picks("", "json", "1"));
-    project.passes(&picks("{name: mine}", "json", "1"));
-    project.passes(&picks(".ocarina/plugins/mine.wasm", "json", "mine"));
-    project.passes(&picks(".ocarina/plugins/mine.wasm", "basics.json", "1"));
+    project.write(".ocarina/plugins/mine.wasm", WatPlugin::new("mine", "json").component());
+    project.passes(&rondo_expecting("", "json", "1"));
+    project.passes(&rondo_expecting("{name: mine}", "json", "1"));
+    project.passes(&rondo_expecting(".ocarina/plugins/mine.wasm", "json", "mine"));
+    project.passes(&rondo_expecting(".ocarina/plugins/mine.wasm", "basics.json", "1"));
 }
 
 #[test]
-fn two_in_one_place_that_claim_one_name() {
+fn two_plugins_of_one_source_cannot_claim_one_name() {
     let project = Project::new();
     project
-        .write("a.wasm", Made::new("a", "pick").component())
-        .write("b.wasm", Made::new("b", "pick").component());
+        .write("a.wasm", WatPlugin::new("a", "pick").component())
+        .write("b.wasm", WatPlugin::new("b", "pick").component());
     project.refuses(
-        &picks("a.wasm, b.wasm", "pick", "a"),
+        &rondo_expecting("a.wasm, b.wasm", "pick", "a"),
         &["a.wasm and b.wasm both claim the selector `pick`"],
     );
     project
-        .write(".ocarina/plugins/a.wasm", Made::new("a", "one").component())
-        .write(".ocarina/plugins/b.wasm", Made::new("a", "two").component());
+        .write(".ocarina/plugins/a.wasm", WatPlugin::new("a", "one").component())
+        .write(".ocarina/plugins/b.wasm", WatPlugin::new("a", "two").component());
     project.refuses("- print: a", &["both claim the plugin name `a`"]);
 }
 
 #[test]
-fn mistakes_in_the_list() {
+fn an_invalid_plugins_entry_is_refused() {
     let project = Project::new();
     project
-        .write("a.wasm", Made::new("a", "pick").component())
+        .write("a.wasm", WatPlugin::new("a", "pick").component())
         .write("m.yaml", "plugins: [a.wasm]\nrondo: [{print: a}]");
-    for (plugins, words) in [
+    for (plugins, message) in [
         ("absent.wasm", "cannot load the plugin absent.wasm"),
         ("{name: basic}", "did you mean `basics`?"),
         ("a.wasm, {name: a}", "listed twice"),
@@ -100,17 +103,22 @@ fn mistakes_in_the_list() {
         ("{source: a.wasm, sha256: abc}", "64 hexadecimal digits"),
         ("'http://127.0.0.1/a.wasm'", "needs its `sha256`"),
     ] {
-        project.refuses(&picks(plugins, "pick", "a"), &["rondo.yaml:1", words]);
+        project.refuses(&rondo_expecting(plugins, "pick", "a"), &["rondo.yaml:1", message]);
     }
     project.refuses("- motif: m.yaml", &["a motif cannot have `plugins`"]);
 }
 
 #[test]
 fn a_pin_is_checked_on_every_load() {
-    let (project, wasm) = (Project::new(), Made::new("a", "pick").component());
-    let yaml = picks(&format!("{{source: a.wasm, sha256: {}}}", sha256(&wasm).to_uppercase()), "pick", "a");
+    let project = Project::new();
+    let wasm = WatPlugin::new("a", "pick").component();
+    let yaml = rondo_expecting(
+        &format!("{{source: a.wasm, sha256: {}}}", sha256(&wasm).to_uppercase()),
+        "pick",
+        "a",
+    );
     project.write("a.wasm", &wasm).passes(&yaml);
-    let swapped = Made::new("b", "pick").component();
+    let swapped = WatPlugin::new("b", "pick").component();
     project.write("a.wasm", &swapped).refuses(
         &yaml,
         &["a.wasm: its sha256 is not the one that is pinned", &sha256(&wasm), &sha256(&swapped)],
@@ -119,9 +127,11 @@ fn a_pin_is_checked_on_every_load() {
 
 #[test]
 fn a_download_is_kept_and_then_works_offline() {
-    let (project, wasm) =
-        (Project::new().env("OCARINA_CACHE_DIR", "cache"), Made::new("far", "pick").component());
-    let from = |url: String| picks(&format!("{{source: '{url}', sha256: {}}}", sha256(&wasm)), "pick", "far");
+    let project = Project::new().env("OCARINA_CACHE_DIR", "cache");
+    let wasm = WatPlugin::new("far", "pick").component();
+    let from = |url: String| {
+        rondo_expecting(&format!("{{source: '{url}', sha256: {}}}", sha256(&wasm)), "pick", "far")
+    };
     project.refuses(&from(serve_once("404 Not Found", Vec::new())), &["the download failed: HTTP 404"]);
     project.refuses(&from(serve_once("200 OK", b"something else".to_vec())), &["not the one that is pinned"]);
 
@@ -129,7 +139,9 @@ fn a_download_is_kept_and_then_works_offline() {
     project.passes(&yaml);
     project.passes(&yaml);
 
-    project
-        .write(&format!("cache/downloads/{}.wasm", sha256(&wasm)), Made::new("planted", "pick").component());
+    project.write(
+        &format!("cache/downloads/{}.wasm", sha256(&wasm)),
+        WatPlugin::new("planted", "pick").component(),
+    );
     project.passes(&from(serve_once("200 OK", wasm.clone())));
 }

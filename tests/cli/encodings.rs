@@ -1,4 +1,4 @@
-//! A rondo as people really save it.
+//! Rondo files in different encodings and with different line endings.
 
 use crate::project::Project;
 
@@ -14,14 +14,15 @@ fn byte_order_marks_and_line_endings_change_nothing() {
         CLEAN.replace('\n', "\r"),
         CLEAN.trim_end().to_owned(),
     ];
-    for saved in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         let project = Project::new();
         let underline = "9 |     expect: {message: ü, equals: c}\n  |                          ^^^^^^^^^\n";
-        project
-            .write("rondo.yaml", saved)
+        let run = project
+            .write("rondo.yaml", bytes)
             .run(&["play", "rondo.yaml"])
             .exits(1)
-            .says(&["rondo.yaml:9:26", underline]);
+            .says(&["rondo.yaml:9:26"]);
+        assert!(run.stdout.contains(underline), "{}", run.stdout);
         assert_eq!(project.texts(), ["é\nb\n"]);
     }
 }
@@ -29,7 +30,7 @@ fn byte_order_marks_and_line_endings_change_nothing() {
 #[test]
 fn a_file_that_cannot_be_read_names_the_cause() {
     let project = Project::new();
-    let play = |saved: &[u8]| project.write("rondo.yaml", saved).run(&["play", "rondo.yaml"]).exits(2);
+    let play = |bytes: &[u8]| project.write("rondo.yaml", bytes).run(&["play", "rondo.yaml"]).exits(2);
     play(b"rondo:\n  - print: caf\xe9\n").says(&["not UTF-8", "rondo.yaml:2:15"]);
     play(b"r\0o\0n\0").says(&["not UTF-8"]);
     play(b"rondo:\n\t- print: a\n").says(&["rondo.yaml:2", "a tab"]);

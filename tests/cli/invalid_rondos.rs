@@ -1,9 +1,9 @@
-//! What is refused before any server starts.
+//! Errors in a rondo that are reported before any server starts.
 
 use crate::project::{Project, refuses};
 
 #[test]
-fn every_mistake_is_shown_at_once_in_the_order_of_the_file() {
+fn every_error_is_shown_at_once_in_the_order_of_the_file() {
     let run = Project::new().play(
         r#"
         keys: {owner: a}
@@ -66,7 +66,7 @@ fn an_unknown_key_at_any_level_gets_the_nearest_valid_one() {
 }
 
 #[test]
-fn a_check_of_nothing() {
+fn a_check_that_checks_nothing_is_refused() {
     for expect in [
         "{}",
         "[]",
@@ -96,8 +96,8 @@ fn a_check_of_nothing() {
 }
 
 #[test]
-fn a_broken_pattern_path_expression_or_duration() {
-    for (field, words) in [
+fn a_broken_pattern_path_expression_or_duration_is_refused() {
+    for (field, message) in [
         ("expect: {matches: '(a'}", "unclosed group"),
         ("grab: {regex: '[a'}", "broken pattern"),
         ("grab: '$.a['", "broken JSONPath"),
@@ -117,7 +117,7 @@ fn a_broken_pattern_path_expression_or_duration() {
         ("loop: words", "needs a list"),
         ("ignore_errors: yes", "`true` or `false`"),
     ] {
-        refuses(&format!("- tool: count\n  {field}"), &["rondo.yaml:4", words]);
+        refuses(&format!("- tool: count\n  {field}"), &["rondo.yaml:4", message]);
     }
 }
 
@@ -137,14 +137,14 @@ fn a_step_has_one_action_and_only_the_fields_that_go_with_it() {
 }
 
 #[test]
-fn no_steps() {
+fn a_rondo_or_block_without_steps_is_refused() {
     for yaml in ["", "# only this", "server: demo", "rondo: []", "rondo:", "- {block: []}"] {
         refuses(yaml, &["rondo.yaml:", "steps"]);
     }
 }
 
 #[test]
-fn what_yaml_reads_otherwise_than_it_looks() {
+fn yaml_pitfalls_are_explained() {
     refuses("- tool: text\n  args:\n    text: {{run_id}}", &["rondo.yaml:5:11", "quotes"]);
     refuses("- print: {{run_id}} and more", &["rondo.yaml:3", "quotes"]);
     refuses("- tool: count\n  grab: #.name", &["rondo.yaml:4", "as a comment", "'#.name'"]);
@@ -156,7 +156,7 @@ fn what_yaml_reads_otherwise_than_it_looks() {
 }
 
 #[test]
-fn a_variable_that_nothing_can_define() {
+fn a_variable_that_nothing_can_define_is_refused() {
     refuses("- print: '{{n}}'\n- {tool: count, echo: n}", &["`n` is used before the step that sets it"]);
     refuses("- {print: a, when: missing > 1}", &["nothing defines the variable `missing`"]);
     refuses("- {print: a, when: output == 1}", &["only `expect` and `until` see it"]);
@@ -182,7 +182,7 @@ fn motifs_are_checked_with_the_rondo() {
 }
 
 #[test]
-fn an_alias_inside_its_own_anchor() {
+fn an_alias_inside_its_own_anchor_is_refused() {
     refuses("x-a: &a [*a]\nrondo: [{print: a}]", &["inside the value that it names"]);
 }
 

@@ -1,4 +1,4 @@
-//! The schema for editors and the parser give the same verdicts.
+//! `ocarina schema`. The JSON Schema for editors accepts the same rondos as the parser.
 
 use std::path::Path;
 
@@ -12,21 +12,19 @@ pub fn schema_accepts(schema: &Json, yaml: &str) -> bool {
     jsonschema::validator_for(schema).unwrap().is_valid(&serde_json::to_value(document).unwrap())
 }
 
-fn both_say(is_valid: bool, rondos: &[&str]) {
+/// Asserts that the parser and the schema both accept each rondo, or both refuse it.
+fn assert_both_decide(is_valid: bool, rondos: &[&str]) {
     let project = Project::new();
     let schema = project.run(&["schema"]).exits(0).json();
+    let code = if is_valid { 0 } else { 2 };
     for rondo in rondos {
-        project.rondo(rondo).run(&["validate", "--offline", "rondo.yaml"]).exits(if is_valid {
-            0
-        } else {
-            2
-        });
+        project.rondo(rondo).run(&["validate", "--offline", "rondo.yaml"]).exits(code);
         assert_eq!(schema_accepts(&schema, &project.read("rondo.yaml")), is_valid, "{rondo}");
     }
 }
 
 #[test]
-fn on_every_example() {
+fn both_accept_every_example() {
     let project = Project::new();
     let schema = project.run(&["schema"]).exits(0).json();
     // The plugins' examples need their plugins built, so `tests/plugins/run` checks those.
@@ -35,7 +33,7 @@ fn on_every_example() {
         .filter_entry(|entry| entry.file_name() != "plugins");
     let rondos: Vec<_> = files
         .map(|entry| entry.unwrap().into_path())
-        .filter(|path| path.extension().is_some_and(|end| end == "yaml"))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "yaml"))
         .collect();
     assert!(rondos.len() > 12);
     for path in rondos {
@@ -47,8 +45,8 @@ fn on_every_example() {
 }
 
 #[test]
-fn on_rondos_that_are_unusual_but_right() {
-    both_say(
+fn both_accept_unusual_valid_rondos() {
+    assert_both_decide(
         true,
         &[
             "- {tool: 2024, name: 7, grab: .0, tags: 1, expect: {contains: 5, basics.equals: {a: 1}}}",
@@ -61,8 +59,8 @@ fn on_rondos_that_are_unusual_but_right() {
 }
 
 #[test]
-fn on_known_mistakes() {
-    both_say(
+fn both_refuse_invalid_rondos() {
+    assert_both_decide(
         false,
         &[
             "- {tol: a}",
@@ -117,7 +115,7 @@ fn on_known_mistakes() {
 }
 
 #[test]
-fn on_which_keys_there_are() {
+fn both_know_the_same_keys() {
     let project = Project::new();
     let schema = project.run(&["schema"]).exits(0).json();
     for (rondo, pointer) in [
@@ -130,9 +128,9 @@ fn on_which_keys_there_are() {
             "/definitions/plugin/properties/allow",
         ),
     ] {
-        let said = project.rondo(rondo).run(&["validate", "--offline", "-v", "rondo.yaml"]).exits(2).stderr;
+        let stderr = project.rondo(rondo).run(&["validate", "--offline", "-v", "rondo.yaml"]).exits(2).stderr;
         let mut known: Vec<&str> =
-            said.split_once("known: ").unwrap().1.lines().next().unwrap().split(", ").collect();
+            stderr.split_once("known: ").unwrap().1.lines().next().unwrap().split(", ").collect();
         let mut listed: Vec<&str> = schema.pointer(pointer).unwrap()["properties"]
             .as_object()
             .unwrap()
