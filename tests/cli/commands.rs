@@ -1,6 +1,4 @@
-//! `hum`, `plugin list` and `demo`.
-
-use serde_json::json;
+//! `hum`, `plugin list`, `completions` and `demo`.
 
 use crate::project::{FAULTY_SERVER, Project, passes};
 
@@ -71,6 +69,13 @@ fn plugin_list_compiles_nothing() {
     assert_eq!(regex["provides"][0]["kind"], "assertion");
     assert_eq!(regex["provides"][0]["name"], "matches");
     assert!(!project.path("cache").exists());
+}
+
+#[test]
+fn completions_name_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        Project::new().run(&["completions", shell]).exits(0).says(&["validate", "offline"]);
+    }
 }
 
 #[test]

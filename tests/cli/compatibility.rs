@@ -32,7 +32,8 @@ fn released_project() -> Project {
     for name in [RONDO, MOTIF, LOCK, CASSETTE] {
         project.write(name, fixture(name));
     }
-    let mock = |server: &str| json!({ "command": env!("CARGO_BIN_EXE_ocarina"), "args": ["mock", CASSETTE, "--server", server] });
+    let ocarina = env!("CARGO_BIN_EXE_ocarina");
+    let mock = |server: &str| json!({ "command": ocarina, "args": ["mock", CASSETTE, "--server", server] });
     let servers = json!({ "tasks": mock("tasks"), "desk": mock("desk") });
     project.write(".mcp.json", json!({ "mcpServers": servers }).to_string());
     project

@@ -2,7 +2,17 @@
 
 use crate::project::Project;
 
-const CLEAN: &str = "# Zoë's rondo\nserver: faulty\nrondo:\n  - tool: text\n    args:\n      text: |\n        é\n        b\n    expect: {message: ü, equals: c}\n";
+const CLEAN: &str = "\
+# Zoë's rondo
+server: faulty
+rondo:
+  - tool: text
+    args:
+      text: |
+        é
+        b
+    expect: {message: ü, equals: c}
+";
 
 #[test]
 fn byte_order_marks_and_line_endings_change_nothing() {

@@ -10,7 +10,7 @@ fn text_step(text: &str) -> String {
 }
 
 #[test]
-fn the_first_failure_ends_the_rondo_unless_it_is_to_keep_going() {
+fn the_first_failure_ends_the_rondo_unless_keep_going_is_set() {
     let project = Project::new();
     let steps = format!(
         "[{{value: '{{{{item}}}}', loop: [1, 2, 3], expect: {{not: {{equals: 2}}}}}}, {{block: [{}]}}]",
@@ -82,7 +82,9 @@ fn a_step_without_output_leaves_its_variable_unset() {
 
 #[test]
 fn ignore_errors_makes_the_error_the_output() {
-    let yaml = "- {tool: flaky, args: {failures: 9}, ignore_errors: true, echo: why}\n- {value: '{{why}}', expect: {equals: not yet}}";
+    let yaml = "
+        - {tool: flaky, args: {failures: 9}, ignore_errors: true, echo: why}
+        - {value: '{{why}}', expect: {equals: not yet}}";
     let run = Project::new().play_with(yaml, &[JSON]).exits(0);
     assert_eq!(run.statuses(), ["ignored", "ok"]);
     assert_eq!(run.json()["failed"], 0);
@@ -124,7 +126,11 @@ fn a_timeout_covers_retries_plugins_and_blocks() {
     fails("keys: {limit: 50ms}\nrondo: [{sleep: 1h, timeout: '{{limit}}'}]", &["timed out after 50ms"]);
     fails("- {tool: stall, timeout: 200ms, expect: {is_error: true}}", &["timed out"]);
 
-    let yaml = "- {timeout: 50ms, block: [{sleep: 1h, ignore_errors: true}, {print: a}], rescue: [{print: b}], always: [{print: c}]}";
+    let yaml = "
+        - timeout: 50ms
+          block: [{sleep: 1h, ignore_errors: true}, {print: a}]
+          rescue: [{print: b}]
+          always: [{print: c}]";
     assert_eq!(
         Project::new().play_with(yaml, &[JSON]).exits(0).statuses(),
         ["rescued", "skipped", "ok", "ok"]
@@ -220,7 +226,10 @@ fn a_step_that_tags_leave_out_needs_nothing_and_gives_nothing() {
 #[test]
 fn safe_refuses_what_is_not_read_only() {
     let project = Project::new();
-    let yaml = "- {tool: mirror}\n- {block: [{tool: count}], allow_destructive: true}\n- {tool: count, expect: {is_error: true}}";
+    let yaml = "
+        - {tool: mirror}
+        - {block: [{tool: count}], allow_destructive: true}
+        - {tool: count, expect: {is_error: true}}";
     project.play_with(yaml, &["--safe"]).exits(1).says(&["`--safe` refuses `count`", "allow_destructive"]);
     assert_eq!(project.sent().len(), 2);
     project
@@ -228,7 +237,8 @@ fn safe_refuses_what_is_not_read_only() {
             "keys: {m: tools/call}\nserver: faulty\nrondo: [{request: {method: '{{m}}'}}]",
             &["--safe"],
         )
-        .exits(1);
+        .exits(1)
+        .says(&["tools/call"]);
     assert!(project.sent().is_empty());
 }
 

@@ -39,7 +39,7 @@ fn nesting_is_limited() {
     let in_block_style = format!("- value:\n    {}1", "- ".repeat(1_000_000));
     for yaml in [nested(150), nested(1_000_000), in_block_style] {
         let run = play(&Project::new(), &yaml).exits(2).says(&["nested more than 100 levels deep"]);
-        assert!(run.said().len() < 2000);
+        assert!(run.all_output().len() < 2000);
     }
 }
 

@@ -67,11 +67,18 @@ fn the_json_report_has_its_documented_fields() {
     let failures = [format!("read the clock: {message}")];
     assert_eq!(
         report,
-        json!({ "ok": false, "total": 6, "passed": 2, "failed": 1, "handled": 1, "skipped": 2, "duration_ms": null, "failures": failures, "steps": null, "runs": null })
+        json!({
+            "ok": false, "total": 6, "passed": 2, "failed": 1, "handled": 1, "skipped": 2,
+            "duration_ms": null, "failures": failures, "steps": null, "runs": null,
+        })
     );
     assert_eq!(
         failed,
-        json!({ "name": "read the clock", "server": "default", "tool": "mirror", "resource": "", "status": "failed", "message": message, "duration_ms": null, "file": "rondo.yaml", "line": 8, "run": 0 })
+        json!({
+            "name": "read the clock", "server": "default", "tool": "mirror", "resource": "",
+            "status": "failed", "message": message, "duration_ms": null,
+            "file": "rondo.yaml", "line": 8, "run": 0,
+        })
     );
 }
 
@@ -166,14 +173,14 @@ fn control_characters_never_come_out_raw() {
             .play_with(yaml, flags)
             .exits(1)
             .says(&["\\u001b]0;title"]);
-        let output = styles.replace_all(&run.said(), "").into_owned();
+        let output = styles.replace_all(&run.all_output(), "").into_owned();
         assert!(!output.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{output}");
         assert!(!output.lines().any(|line| line.trim_start().starts_with("::")), "{output}");
     }
 }
 
 #[test]
-fn colour_is_for_terminals_and_gives_way_to_no_color() {
+fn a_pipe_gets_colour_only_if_it_is_forced_and_no_color_is_unset() {
     let is_coloured =
         |project: Project| project.play(MIXED).exits(1).says(&["read the clock"]).stdout.contains('\x1b');
     assert!(!is_coloured(Project::new()));

@@ -176,7 +176,7 @@ impl Project {
         values.into_iter().collect()
     }
 
-    /// The method of each of message that the faulty server has received.
+    /// The method of each message that the faulty server has received.
     pub fn methods(&self) -> Vec<String> {
         self.received().iter().filter_map(|message| message["method"].as_str().map(str::to_owned)).collect()
     }
@@ -258,13 +258,13 @@ impl From<Output> for Run {
 
 impl Run {
     /// Stdout followed by stderr.
-    pub fn said(&self) -> String {
+    pub fn all_output(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)
     }
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "{}", self.said());
+        assert_eq!(self.code, Some(code), "{}", self.all_output());
         self
     }
 
@@ -275,7 +275,7 @@ impl Run {
     #[track_caller]
     pub fn says(self, phrases: &[&str]) -> Self {
         static QUOTED_SOURCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ *\d+ \| .*$").unwrap());
-        let output = self.said();
+        let output = self.all_output();
         let messages = QUOTED_SOURCE.replace_all(&output, "");
         for phrase in phrases {
             assert!(messages.contains(phrase), "{phrase:?} is in no message of:\n{output}");
@@ -285,7 +285,7 @@ impl Run {
 
     #[track_caller]
     pub fn never_says(self, phrase: &str) -> Self {
-        assert!(!self.said().contains(phrase), "{phrase:?} is in:\n{}", self.said());
+        assert!(!self.all_output().contains(phrase), "{phrase:?} is in:\n{}", self.all_output());
         self
     }
 

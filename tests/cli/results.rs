@@ -118,7 +118,7 @@ fn a_failure_to_list_the_tools_is_not_the_error_that_a_test_expects() {
 }
 
 #[test]
-fn error_if_marks_a_result_when_any_of_its_maps_holds() {
+fn error_if_marks_a_result_when_any_of_its_maps_passes() {
     let yaml = |text: &str, rest: &str| {
         format!(
             "server: {{use: faulty, error_if: [{{starts_with: Oops, contains: db}}, {{grab: .ok, equals: false}}]}}\nrondo: [{{tool: text, args: {{text: '{text}'}}, {rest}}}]"
@@ -130,7 +130,7 @@ fn error_if_marks_a_result_when_any_of_its_maps_holds() {
 }
 
 #[test]
-fn resources_and_prompts() {
+fn resources_and_prompts_are_listed_and_read() {
     let run = Project::new().play(
         r#"
         server: demo

@@ -7,21 +7,30 @@ const SUBJECT: &str = r#"{"a": {"a": {"b": 1}}, "@type": "t", "x.y": 1, "price":
 
 /// Each case is a grab, and the text that it selects from `SUBJECT`, or "none" for no match.
 fn assert_grabs(cases: &[(&str, &str)]) {
+    let mut steps = String::new();
+    for (grab, _) in cases {
+        steps += &format!("- {{value: '{{{{subject}}}}', grab: {grab}, echo: got, ignore_errors: true}}\n");
+        steps += "- set: {got: 'defined(got) ? string(got) : \"none\"'}\n";
+        steps += "- {tool: text, args: {text: '{{got}}'}}\n";
+    }
     let project = Project::new();
-    let step = |(grab, _): &(&str, &str)| {
-        format!(
-            "- {{value: '{{{{subject}}}}', grab: {grab}, echo: got, ignore_errors: true}}\n- set: {{got: 'defined(got) ? string(got) : \"none\"'}}\n- {{tool: text, args: {{text: '{{{{got}}}}'}}}}\n"
-        )
-    };
-    project
-        .play_with(&cases.iter().map(step).collect::<String>(), &["-e", &format!("subject={SUBJECT}")])
-        .exits(0);
-    let actual: Vec<(&str, String)> = cases.iter().map(|(grab, _)| *grab).zip(project.texts()).collect();
-    assert_eq!(actual, cases.iter().map(|(grab, text)| (*grab, (*text).to_owned())).collect::<Vec<_>>());
+    let subject = format!("subject={SUBJECT}");
+    let report = project.play_with(&steps, &["-e", &subject, "--output=json"]).exits(0).json();
+    let texts = project.texts();
+    assert_eq!(texts.len(), cases.len());
+    for ((grab, expected), actual) in cases.iter().zip(&texts) {
+        assert_eq!(actual, expected, "{grab}");
+    }
+    // Any other failure, such as a crash of the selector, would also give "none".
+    for step in report["steps"].as_array().unwrap() {
+        if step["status"] != "ok" {
+            assert!(step["message"].as_str().unwrap().contains("matches nothing"), "{step:#}");
+        }
+    }
 }
 
 #[test]
-fn dot_paths() {
+fn a_dot_path_selects_fields_elements_and_counts() {
     assert_grabs(&[
         (".a.a", r#"{"b":1}"#),
         ("a.a.b", "1"),
@@ -43,7 +52,7 @@ fn dot_paths() {
 }
 
 #[test]
-fn dot_path_queries() {
+fn a_query_in_a_dot_path_selects_the_elements_that_match() {
     assert_grabs(&[
         (r#"'.items.#(state=="open").tags.0'"#, "x"),
         (r#"'.items.#[state=="open"].tags.0'"#, "x"),
@@ -60,7 +69,7 @@ fn dot_path_queries() {
 }
 
 #[test]
-fn json_paths() {
+fn a_json_path_selects_one_value_or_a_list() {
     assert_grabs(&[
         ("$.price", "1.10"),
         ("$.none", "null"),
@@ -74,7 +83,7 @@ fn json_paths() {
 }
 
 #[test]
-fn patterns_pipelines_and_defaults() {
+fn a_grab_may_be_a_pattern_or_a_pipeline_and_have_a_default() {
     assert_grabs(&[
         (r"{regex: 'price.: (\d)'}", "1"),
         (r"{regex: '\d\.\d+'}", "1.10"),
@@ -95,7 +104,7 @@ fn a_template_may_supply_the_path() {
 }
 
 #[test]
-fn escapes_in_templates() {
+fn a_filter_escapes_a_value_in_a_template() {
     let project = Project::new();
     let yaml = "- {tool: text, args: {text: '{{v | sql}} {{v | json}} {{v | url}} {{v | regex_escape}} {{v | base64 | basics.base64_decode}}'}}";
     project.play_with(yaml, &["-e", "v=é'\"."]).exits(0);

@@ -213,7 +213,12 @@ fn a_malformed_reply_fails_the_step_and_does_not_hang() {
 #[test]
 fn a_server_that_dies_is_not_asked_again_and_shows_the_end_of_its_stderr() {
     let project = Project::with_quirks(&["has-child"]);
-    let yaml = "- {tool: exit, args: {stderr: out of clay, times: 100000}, retry: {delay: 1ms}, expect: {is_error: true}}\n- {tool: count}";
+    let yaml = "
+        - tool: exit
+          args: {stderr: out of clay, times: 100000}
+          retry: {delay: 1ms}
+          expect: {is_error: true}
+        - tool: count";
     let run = project.play_with(yaml, &["--keep-going"]).exits(1).says(&[
         "the server exited",
         "out of clay",
@@ -246,7 +251,8 @@ fn input_required_and_tasks_are_followed_to_the_result() {
     );
     project
         .play("- {tool: count}\n- {tool: result, args: {resultType: task, taskId: endless}, timeout: 1s}")
-        .exits(1);
+        .exits(1)
+        .says(&["timed out after 1s"]);
     assert!(project.methods().contains(&"tasks/cancel".to_owned()));
 }
 

@@ -54,7 +54,10 @@ fn text_that_is_json_of_the_wanted_type_is_converted() {
 
 #[test]
 fn fitting_goes_through_references_and_unions() {
-    let tagged = |tag: &str, kind: &str| json!({ "type": "object", "properties": { "tag": { "const": tag }, "v": { "type": kind } } });
+    let tagged = |tag: &str, kind: &str| {
+        let properties = json!({ "tag": { "const": tag }, "v": { "type": kind } });
+        json!({ "type": "object", "properties": properties })
+    };
     for (schema, written, sent) in [
         (json!({ "$ref": "#/$defs/zip" }), "1234", r#""1234""#),
         (json!({ "$ref": "#/$defs/tree" }), "{n: '1', next: {n: '2'}}", r#"{"n":1,"next":{"n":2}}"#),
@@ -171,7 +174,7 @@ fn built_in_names_give_the_folder_and_fresh_values_for_each_run() {
 }
 
 #[test]
-fn anchors_aliases_and_merges() {
+fn anchors_aliases_and_merges_are_resolved() {
     let project = Project::new();
     project.passes(
         "

@@ -79,8 +79,22 @@ fn docs_have_everything_with_nested_arguments() {
 
 #[test]
 fn a_servers_text_is_escaped() {
-    let node = json!({ "properties": { HOSTILE: { "description": HOSTILE, "default": HOSTILE }, "next": { "$ref": "#" }, "a|b": {} } });
-    let tool = |name: &str, is_read_only: bool| json!({ "name": name, "title": HOSTILE, "description": HOSTILE, "inputSchema": node, "annotations": { "readOnlyHint": is_read_only, HOSTILE: HOSTILE } });
+    let schema = json!({
+        "properties": {
+            HOSTILE: { "description": HOSTILE, "default": HOSTILE },
+            "next": { "$ref": "#" },
+            "a|b": {},
+        },
+    });
+    let tool = |name: &str, is_read_only: bool| {
+        json!({
+            "name": name,
+            "title": HOSTILE,
+            "description": HOSTILE,
+            "inputSchema": schema,
+            "annotations": { "readOnlyHint": is_read_only, HOSTILE: HOSTILE },
+        })
+    };
     let project = project_with_catalog(
         &json!({ "instructions": HOSTILE, "tools": [tool("mirror", true), tool(HOSTILE, false)] }),
     );
@@ -117,13 +131,10 @@ fn init_comments_out_what_may_write_and_overwrites_nothing() {
 }
 
 #[test]
-fn docs_as_json_and_completions() {
+fn docs_as_json_are_the_lists_that_the_server_sent() {
     let project = project_with_catalog(&catalog());
     assert_eq!(
         project.run(&["docs", "--output=json", "faulty"]).exits(0).json()["tools"],
         catalog()["tools"]
     );
-    for shell in ["bash", "zsh", "fish"] {
-        project.run(&["completions", shell]).exits(0).says(&["validate", "offline"]);
-    }
 }

@@ -163,7 +163,10 @@ fn a_definition_is_compared_however_it_is_reached() {
         json!({ "$ref": "#/$defs/a", "description": "Own.", "maximum": 3 }),
         json!({ "not": { "$ref": "#/$defs/a" } }),
     ] {
-        let catalog_with = |definition: Json| json!({ "tools": [{ "name": "t", "inputSchema": { "properties": { "x": property }, "$defs": { "a": definition } } }] });
+        let catalog_with = |definition: Json| {
+            let schema = json!({ "properties": { "x": property }, "$defs": { "a": definition } });
+            json!({ "tools": [{ "name": "t", "inputSchema": schema }] })
+        };
         let project = project_with_catalog(&catalog_with(json!({ "description": "Old.", "maximum": 20 })));
         project.rondo("- tool: t").run(&["lock", "rondo.yaml"]).exits(0);
         project

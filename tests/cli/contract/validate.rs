@@ -1,5 +1,7 @@
 //! `validate`, which checks a rondo's calls without making them.
 
+use serde_json::json;
+
 use super::{catalog, project_with_catalog};
 use crate::project::{Project, Run};
 
@@ -69,6 +71,20 @@ fn everything_is_found_in_blocks_motifs_and_steps_that_would_be_skipped() {
 }
 
 #[test]
+fn a_diagnostic_in_json_has_its_documented_fields() {
+    let report = validate("kees: {}\nrondo: [print: a]", &["--output=json"]).exits(2).json();
+    let diagnostic = json!({
+        "severity": "error",
+        "code": "unknown_key",
+        "message": "unknown key `kees`\nhelp: did you mean `keys`?",
+        "file": "rondo.yaml",
+        "line": 1,
+        "column": 1,
+    });
+    assert_eq!(report["diagnostics"], json!([diagnostic]));
+}
+
+#[test]
 fn warnings_fail_only_under_strict() {
     for (step, message) in [
         ("{tool: send_parcel, args: {to: {zip: a, flor: 1}, weight: 1}}", "has no argument `to.flor`"),
@@ -83,13 +99,13 @@ fn warnings_fail_only_under_strict() {
         ),
         ("{tool: absent, ignore_errors: true}", "no tool `absent`"),
     ] {
-        validate(&format!("- {step}"), &[]).exits(0).says(&[words, "1 warning"]);
+        validate(&format!("- {step}"), &[]).exits(0).says(&[message, "1 warning"]);
         validate(&format!("- {step}"), &["--strict"]).exits(1);
     }
 }
 
 #[test]
-fn exit_codes_say_whose_fault_it_is() {
+fn the_exit_code_tells_a_bad_rondo_from_a_bad_server() {
     validate("- {tool: track, args: {code: '{{nobody}}'}}", &[]).exits(2).says(&["nothing defines"]);
     validate("keys: {a: {b: 1}}\nserver: faulty\nrondo: [{tool: track, args: {code: '{{a.c}}'}}]", &[])
         .exits(2)

@@ -58,7 +58,7 @@ fn add_installs_at_the_root_of_the_project_and_compiles_ahead() {
 }
 
 #[test]
-fn add_from_a_url_and_for_the_user() {
+fn add_can_download_a_plugin_and_install_it_for_the_user() {
     let project = Project::new();
     let wasm = WatPlugin::new("mine", "pick").component();
     project

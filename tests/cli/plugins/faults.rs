@@ -37,8 +37,8 @@ fn cannot_be_loaded(wasm: impl AsRef<[u8]>, cause: &str) {
 
 #[test]
 fn an_endless_loop_times_out() {
-    fails_its_step(WatPlugin { body: "(loop br 0)", ..bad() }, "timeout: 200ms", "more than its 200ms");
-    fails_its_step(WatPlugin { body: "(loop br 0)", ..bad() }, "", "more than its 10s");
+    fails_its_step(WatPlugin { body: "(loop br 0)", ..bad_plugin() }, "timeout: 200ms", "more than its 200ms");
+    fails_its_step(WatPlugin { body: "(loop br 0)", ..bad_plugin() }, "", "more than its 10s");
 }
 
 /// Bundled plugins are compiled with Winch, and timeouts need epoch interruption. wasmtime's
@@ -62,14 +62,14 @@ fn waiting_inside_wasi_counts_as_running_and_waiting_on_ocarina_does_not() {
 
 #[test]
 fn memory_is_limited() {
-    let hog = || WatPlugin { body: "(loop (drop (memory.grow (i32.const 100))) br 0)", ..bad() };
+    let hog = || WatPlugin { body: "(loop (drop (memory.grow (i32.const 100))) br 0)", ..bad_plugin() };
     fails_its_step(hog(), "memory: 32MiB", "more than its 32 MiB of memory");
     fails_its_step(hog(), "", "more than its 1024 MiB of memory");
 }
 
 #[test]
 fn a_stack_overflow_fails_the_step() {
-    fails_its_step(WatPlugin { body: "call $recurse", ..bad() }, "", "overflowed its stack");
+    fails_its_step(WatPlugin { body: "call $recurse", ..bad_plugin() }, "", "overflowed its stack");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_panic_shows_its_message_and_the_instance_is_replaced() {
 #[test]
 fn output_that_is_not_json_fails_the_step() {
     fails_its_step(
-        WatPlugin { answer: "{oops".into(), ..bad() },
+        WatPlugin { answer: "{oops".into(), ..bad_plugin() },
         "",
         r#"it returned "{oops", which is not JSON"#,
     );
@@ -92,7 +92,7 @@ fn output_that_is_not_json_fails_the_step() {
 #[test]
 fn the_size_of_a_result_is_limited() {
     let body = "(drop (memory.grow (i32.const 4000))) (i32.store (i32.const 28) (i32.const 200000000))";
-    fails_its_step(WatPlugin { body, ..bad() }, "", "too large; the limit is 128 MiB");
+    fails_its_step(WatPlugin { body, ..bad_plugin() }, "", "too large; the limit is 128 MiB");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_flood_on_stdout_or_in_the_log_is_cut_short() {
     let project = project_with_frozen();
     for (flood, text) in [("print", "printed"), ("log", "logged")] {
         let run = project.play(&frozen_rondo("", "timeout: 1s", &format!("{{try: [{flood}]}}")));
-        assert!(run.exits(1).says(&["`frozen` failed: it ran for more", text]).said().len() < 20_000);
+        assert!(run.exits(1).says(&["`frozen` failed: it ran for more", text]).all_output().len() < 20_000);
     }
     let chatty = frozen_rondo("", "", "{try: [print, 10000]}");
     project.play_with(&chatty, &["--output=json"]).exits(0).never_says("printed");
@@ -119,7 +119,7 @@ fn a_file_that_is_not_a_component_is_refused() {
 #[test]
 fn a_missing_export_is_refused() {
     cannot_be_loaded(
-        WatPlugin { exports_manifest: false, ..bad() }.component(),
+        WatPlugin { exports_manifest: false, ..bad_plugin() }.component(),
         "does not export `ocarina:plugin/manifest`",
     );
     let mut plugin = bad_plugin();
@@ -129,7 +129,7 @@ fn a_missing_export_is_refused() {
 
 #[test]
 fn an_unknown_import_is_refused() {
-    cannot_be_loaded(WatPlugin { has_unknown_import: true, ..bad() }.component(), "acme:tools/gadget");
+    cannot_be_loaded(WatPlugin { has_unknown_import: true, ..bad_plugin() }.component(), "acme:tools/gadget");
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn another_version_of_the_contract_says_which_side_to_upgrade() {
         [("1.1.0", "upgrade Ocarina"), ("2.0.0", "upgrade Ocarina"), ("0.9.0", "rebuild the plugin")]
     {
         cannot_be_loaded(
-            WatPlugin { contract, ..bad() }.component(),
+            WatPlugin { contract, ..bad_plugin() }.component(),
             &format!("version {contract} of the plugin contract, and this Ocarina has 1.0; {remedy}"),
         );
     }
@@ -163,7 +163,7 @@ fn a_bad_manifest_is_refused() {
         plugin.manifest[key] = value;
         cannot_be_loaded(plugin.component(), cause);
     }
-    cannot_be_loaded(WatPlugin { manifest: json!("not JSON"), ..bad() }.component(), "its manifest is wrong");
+    cannot_be_loaded(WatPlugin { manifest: json!("not JSON"), ..bad_plugin() }.component(), "its manifest is wrong");
 }
 
 #[test]

@@ -71,7 +71,8 @@ fn an_invalid_grant_is_refused() {
 fn only_granted_environment_variables_are_visible() {
     let project = project_with_frozen().env("SHARED", "yes").env("PRIVATE", "hush");
     project.write("a.env", "FILED=too");
-    let steps = "{try: [env, SHARED], expect: {equals: 'yes'}}, {try: [env, FILED], expect: {equals: too}}, {try: [env, PRIVATE]}";
+    let steps = "{try: [env, SHARED], expect: {equals: 'yes'}}, \
+        {try: [env, FILED], expect: {equals: too}}, {try: [env, PRIVATE]}";
     let run = project.play_with(&frozen_rondo("env: [SHARED, FILED]", "", steps), &["--env-file=a.env"]);
     run.exits(1)
         .says(&["2 passed", "PRIVATE: environment variable not found", "granted only {env: [SHARED, FILED]}"])
@@ -86,8 +87,10 @@ fn a_folder_is_relative_to_the_rondo_and_opened_by_the_same_path() {
         .write("suite/frozen.wasm", FROZEN_WASM)
         .write("suite/data/deep/a.txt", "inside")
         .write("above/b.txt", "above");
-    let steps = "{try: [read, data/deep/a.txt], expect: {equals: inside}}, {try: [read, ./data/deep/../deep/a.txt]}, {try: [write, ./out/sub.txt]}, \
-        {try: [read, ../above/b.txt], expect: {equals: above}}, {try: [write, out/new.txt]}, {try: [read, out/new.txt]}";
+    let steps = "{try: [read, data/deep/a.txt], expect: {equals: inside}}, \
+        {try: [read, ./data/deep/../deep/a.txt]}, {try: [write, ./out/sub.txt]}, \
+        {try: [read, ../above/b.txt], expect: {equals: above}}, \
+        {try: [write, out/new.txt]}, {try: [read, out/new.txt]}";
     project.write("suite/r.yaml", frozen_rondo("read: [data, ../above], write: [out]", "", steps));
     project.run(&["play", "suite/r.yaml", "--dry-run"]).exits(0);
     assert!(!project.path("suite/out").exists());

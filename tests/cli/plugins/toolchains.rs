@@ -116,7 +116,7 @@ languages! {
 #[test]
 #[ignore = "tests/plugins/run runs it"]
 #[cfg(unix)]
-fn rust_without_the_wasi_target() {
+fn rust_builds_without_the_wasi_target() {
     use std::os::unix::fs::PermissionsExt;
     let project = toolchain_project();
     let path = std::env::var("PATH").unwrap();
@@ -136,7 +136,7 @@ fn rust_without_the_wasi_target() {
 
 #[test]
 #[ignore = "tests/plugins/run runs it"]
-fn the_semver_markdown_and_paginate_examples() {
+fn the_semver_markdown_and_paginate_examples_pass() {
     for (name, files) in
         [("semver", &["plugin.c"][..]), ("markdown", &["plugin.js"]), ("paginate", &["plugin.go", "go.mod"])]
     {
@@ -146,7 +146,7 @@ fn the_semver_markdown_and_paginate_examples() {
 
 #[test]
 #[ignore = "tests/plugins/run runs it"]
-fn the_golden_example() {
+fn the_golden_example_compares_with_a_file_and_writes_what_it_got() {
     let project = build_example("golden", &["plugin.py", "expected/tasks.md"]);
     project.run(&["play", "example.yaml"]).exits(0);
     project
@@ -159,7 +159,7 @@ fn the_golden_example() {
 
 #[test]
 #[ignore = "tests/plugins/run runs it"]
-fn the_webhook_example() {
+fn the_webhook_example_posts_only_to_its_granted_host() {
     let project = build_example("webhook", &["src/lib.rs", "Cargo.toml"]).env("WEBHOOK_TOKEN", "t0");
     let (_server, address) = project.http_server(&[]);
     project.run(&["play", "example.yaml", "-e", &format!("url={address}/hook")]).exits(0);

@@ -76,7 +76,7 @@ fn no_encoding_of_a_secret_is_in_any_output_and_other_text_is() {
         .play_with(yaml, &[&flags[..], &["--data=rows.json", "--keep-going", "--trace"]].concat())
         .exits(1);
     assert_eq!(project.texts(), [&texts[..], &texts].concat());
-    let mut outputs = vec![("the terminal", run.said())];
+    let mut outputs = vec![("the terminal", run.all_output())];
     outputs.extend(files.map(|file| (file, project.read(file))));
     for (place, output) in outputs {
         assert!(output.contains("seen "), "{place}");

@@ -34,7 +34,10 @@ fn a_lone_template_keeps_its_value_and_no_value_is_expanded_again() {
     let mut rng = seeded_rng();
     let rows: Vec<Json> = (0..CASES).map(|_| json!({ "a": random::data(&mut rng, 3) })).collect();
     let steps = "- {tool: mirror, args: {lone: '{{a}}', inside: ['{{ a }}'], joined: '<{{a}}>'}}";
-    let expected = |row: &Json| json!({ "lone": row["a"], "inside": [row["a"]], "joined": format!("<{}>", text_form(&row["a"])) });
+    let expected = |row: &Json| {
+        let joined = format!("<{}>", text_form(&row["a"]));
+        json!({ "lone": row["a"], "inside": [row["a"]], "joined": joined })
+    };
     assert_each(sent_for(&Project::new(), steps, &rows), rows.iter().map(expected));
 }
 

@@ -58,7 +58,8 @@ fn a_replay_needs_no_credentials_and_has_its_own_folders() {
 
 #[test]
 fn questions_recorded_in_any_revision_are_asked_in_old_and_new_ones() {
-    let steps = "[{tool: ask, args: {questions: [{method: elicitation/create, params: {message: Who}}]}, answers: {decline: true}, expect: {contains: decline}}]";
+    let steps = "[{tool: ask, args: {questions: [{method: elicitation/create, params: {message: Who}}]}, \
+        answers: {decline: true}, expect: {contains: decline}}]";
     for quirks in [&[][..], &["modern"]] {
         let project =
             record_cassette(Project::with_quirks(quirks), &format!("server: faulty\nrondo: {steps}"));

@@ -9,7 +9,9 @@ fn load(project: &Project, yaml: &str, flags: &[&str]) -> Run {
 #[test]
 fn users_share_the_iterations_and_each_has_its_own_server() {
     let project = Project::new();
-    let yaml = "- {name: <b>first, tool: count}\n- {tool: text, loop: [a, b], args: {text: '{{item}}'}, expect: {equals: '{{item}}'}}";
+    let yaml = "
+        - {name: <b>first, tool: count}
+        - {tool: text, loop: [a, b], args: {text: '{{item}}'}, expect: {equals: '{{item}}'}}";
     let flags =
         ["--vus=3", "--iterations=20", "--output=json", "--report=html=r.html", "--report=json=r.json"];
     let run = load(&project, yaml, &flags).exits(0);
@@ -38,7 +40,7 @@ fn failures_count_unless_a_threshold_allows_them_or_they_are_handled() {
     let step = "- {tool: flaky, args: {failures: 2}}";
     flaky(step, &["p95<1h"]).exits(1).says(&["2 of 10 iterations failed", "2 × flaky", "not yet"]);
     flaky(step, &["errors<21%", "max<1h"]).exits(0);
-    flaky(step, &["errors<20%"]).exits(1);
+    flaky(step, &["errors<20%"]).exits(1).says(&["✗ errors<20%"]);
     flaky(step, &["errors<=2", "p50<1ns"]).exits(1).says(&["✗ p50<1ns"]);
     flaky("- {tool: count, expect: {contains: '1'}}", &[]).exits(1).says(&["8 of 10"]);
     flaky("- {block: [{tool: flaky, args: {failures: 2}}], rescue: [tool: count]}", &[]).exits(0);

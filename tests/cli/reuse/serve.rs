@@ -110,7 +110,7 @@ fn calls_at_once_have_a_server_each_and_the_rest_wait() {
 }
 
 #[test]
-fn a_call_that_is_cancelled_or_times_out_is_cleaned_up() {
+fn a_call_that_is_cancelled_is_cleaned_up() {
     let project = Project::new();
     let mut host = start_serving(&project, ANY_TOOL, &[]);
     let id = host.send_call("any", json!({ "tool": "stall" }));
@@ -118,19 +118,32 @@ fn a_call_that_is_cancelled_or_times_out_is_cleaned_up() {
     host.send(json!({ "method": "notifications/cancelled", "params": { "requestId": id } }));
     wait_until(|| project.texts() == ["cleaned"]);
     assert!(project.methods().contains(&"notifications/cancelled".to_owned()));
-    drop(host);
+}
 
+#[test]
+fn a_call_that_times_out_is_cleaned_up() {
+    let project = Project::new();
     let mut host = start_serving(&project, ANY_TOOL, &["--timeout=1s"]);
-    assert!(reply_text(&host.call("any", json!({ "tool": "stall" }))).contains("timed out after 1s"));
-    assert!(
-        reply_text(&start_serving(&project, ANY_TOOL, &["--safe"]).call("any", json!({ "tool": "count" })))
-            .contains("`--safe` refuses")
-    );
+    // On a slow machine, the time may run out before the first call reaches its server.
+    wait_until(|| {
+        let reply = host.call("any", json!({ "tool": "stall" }));
+        assert!(reply_text(&reply).contains("timed out after 1s"), "{reply}");
+        !project.sent().is_empty()
+    });
+    wait_until(|| project.texts().contains(&"cleaned".to_owned()));
+}
+
+#[test]
+fn safe_refuses_a_tool_that_is_not_read_only() {
+    let project = Project::new();
+    let reply = start_serving(&project, ANY_TOOL, &["--safe"]).call("any", json!({ "tool": "count" }));
+    assert!(reply_text(&reply).contains("`--safe` refuses"), "{reply}");
+    assert!(project.sent().is_empty());
 }
 
 #[test]
 #[cfg(unix)]
-fn a_signal_lets_the_calls_under_way_finish() {
+fn a_signal_lets_running_calls_finish() {
     let project = Project::new();
     let mut host = start_serving(&project, ANY_TOOL, &[]);
     host.send_call("any", json!({ "tool": "await_file", "file": "go" }));

@@ -105,7 +105,8 @@ fn each_row_is_a_run_of_its_own_between_keys_and_extra_vars() {
 #[test]
 fn a_server_never_sees_a_row() {
     let project = Project::new();
-    let rondo = "server: {use: faulty, env: {WORD: '{{word}}'}}\nrondo: [{tool: env, args: {name: WORD}, expect: {equals: key}}]";
+    let rondo = "server: {use: faulty, env: {WORD: '{{word}}'}}\n\
+        rondo: [{tool: env, args: {name: WORD}, expect: {equals: key}}]";
     project
         .write("r.csv", "word\nrow")
         .play_with(rondo, &["--data", "r.csv"])

@@ -100,7 +100,7 @@ fn shards_take_each_rondo_once() {
     };
     assert_eq!([shard("1/2"), shard("2/2"), shard("4/4")], [&["a", "c"][..], &["b"], &[]]);
     project.run(&["play", "suite", "--shard", "0/2"]).exits(2).says(&["count from 1"]);
-    project.run(&["play", "suite", "--shard", "3/2"]).exits(2);
+    project.run(&["play", "suite", "--shard", "3/2"]).exits(2).says(&["with I from 1 to N"]);
 }
 
 #[test]

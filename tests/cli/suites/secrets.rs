@@ -3,7 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::json;
 
-use crate::project::{CHECKOUT, Project};
+use crate::plugins::{frozen_rondo, project_with_frozen};
+use crate::project::Project;
 
 const SECRET: &str = "zq9\"x7w&k/é ~~~?\\tail42";
 const EVERY_REPORT: [&str; 7] = [
@@ -18,11 +19,11 @@ const EVERY_REPORT: [&str; 7] = [
 
 /// Plays a rondo that must exit with `code`, and returns all that it prints and writes.
 #[track_caller]
-fn all_output(project: &Project, yaml: &str, flags: &[&str], code: i32) -> String {
+fn output_and_reports(project: &Project, yaml: &str, flags: &[&str], code: i32) -> String {
     let reports = ["r.json", "r.xml", "r.html", "r.md"];
     let run = project.play_with(yaml, &[&EVERY_REPORT[..], flags].concat()).exits(code);
     assert!(serde_json::from_str::<serde_json::Value>(&project.read("r.json")).is_ok());
-    let mut output = run.said();
+    let mut output = run.all_output();
     for report in reports {
         output += &project.read(report);
         // The next run must write its own.
@@ -66,7 +67,7 @@ fn a_secret_is_masked_in_every_encoding_and_every_output() {
         - {name: 'for {{token}}', tool: mirror, loop: ['{{token}}'], args: {t: '{{token}}', '{{token}}': '{{text}}'}, expect: {equals: '{{token}}'}}
         - {print: '{{token | base64}} {{token | url}} {{token | json}}'}";
     let output =
-        all_output(&project, steps, &["--secret", &format!("token={SECRET}"), "--data", "r.jsonl"], 1);
+        output_and_reports(&project, steps, &["--secret", &format!("token={SECRET}"), "--data", "r.jsonl"], 1);
     assert_masked(&output, &parts.iter().map(String::as_str).collect::<Vec<_>>());
     assert!(project.sent()[0].contains(&once));
 }
@@ -81,7 +82,7 @@ fn a_secret_is_masked_wherever_text_is_cut_short() {
           expect: [{equals: '{{item}}{{token}}{{item}}!'}, {ends_with: '!'}, {starts_with: '!'}, {grab: .a, equals: 1}]
         - {tool: exit, args: {stderr: '{{token}}', times: 999}}";
     let pads = json!((0..220).step_by(7).map(|length| "-".repeat(length)).collect::<Vec<_>>());
-    let output = all_output(
+    let output = output_and_reports(
         &project,
         steps,
         &["--secret=token=QQQQWWWWEEEERRRRTTTT", "-e", &format!("pads={pads}")],
@@ -109,7 +110,7 @@ fn secrets_from_every_source_are_masked() {
           - {tool: env, args: {name: SERVICE_PASSWORD}}
           - {tool: env, args: {name: FRESH}, echo: session}
           - {motif: m.yaml}";
-    let output = all_output(&project.env("FRESH", "hush-fresh"), rondo, &["--data=r.csv"], 0);
+    let output = output_and_reports(&project.env("FRESH", "hush-fresh"), rondo, &["--data=r.csv"], 0);
     assert_masked(&output, &["hush"]);
     assert!(output.contains("pg://me:***@db is teal"), "{output}");
 }
@@ -123,19 +124,19 @@ fn headers_and_oauth_tokens_are_masked() {
     };
     let with_header =
         rondo(&format!("{{url: '{address}/json', headers: {{Authorization: Bearer hush-h}}}}"), "hush-h");
-    assert_masked(&all_output(&project, &with_header, &[], 0), &["hush"]);
+    assert_masked(&output_and_reports(&project, &with_header, &[], 0), &["hush"]);
     let with_auth = rondo(
         &format!("{{url: '{address}/protected', auth: {{client_id: a, client_secret: hush-c}}}}"),
         "hush-c <t1>",
     );
-    assert_masked(&all_output(&project, &with_auth, &[], 0), &["hush", "<t1>"]);
+    assert_masked(&output_and_reports(&project, &with_auth, &[], 0), &["hush", "<t1>"]);
 }
 
 #[test]
 fn a_secret_is_masked_in_the_source_that_an_error_quotes() {
     let project = Project::new();
     assert_masked(
-        &all_output(&project, "{secrets: [key], keys: {key: hush-key}, rondo: [prnt: a]}", &[], 2),
+        &output_and_reports(&project, "{secrets: [key], keys: {key: hush-key}, rondo: [prnt: a]}", &[], 2),
         &["hush"],
     );
     project.refuses("secrets: [tokn]\nkeys: {token: a}\nrondo: [print: a]", &["did you mean `token`?"]);
@@ -144,17 +145,16 @@ fn a_secret_is_masked_in_the_source_that_an_error_quotes() {
 
 #[test]
 fn an_outside_plugin_reads_a_secret_only_with_a_grant() {
-    let project = Project::new();
+    let project = project_with_frozen();
     let play = |allow: &str| {
-        let plugins = format!(
-            "plugins: [{{source: '{CHECKOUT}/tests/fixtures/frozen.wasm', allow: {{env: [], read: [], write: [], http: []{allow}}}}}]"
-        );
-        project.play_with(&format!("{plugins}\nkeys: {{copy: 'a {{{{token}}}}'}}\nrondo: [{{value: '{{{{copy}}}}', expect: {{is_variable: copy, rule: output == copy}}}}]"), &["--secret=token=hush"])
+        let step = "{value: '{{copy}}', expect: {is_variable: copy, rule: output == copy}}";
+        let rondo = frozen_rondo(allow, "", step) + "\nkeys: {copy: 'a {{token}}'}";
+        project.play_with(&rondo, &["--secret=token=hush"])
     };
     play("").exits(1).says(&["`allow: {secrets: [copy]}` would let it"]);
-    play(", secrets: [other]").exits(1).says(&["`allow: {secrets: [copy]}` would let it"]);
-    play(", secrets: [copy]").exits(0).never_says("hush");
-    play(", secrets: true").exits(0);
+    play("secrets: [other]").exits(1).says(&["`allow: {secrets: [copy]}` would let it"]);
+    play("secrets: [copy]").exits(0).never_says("hush");
+    play("secrets: true").exits(0);
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn parts_of_a_secret_filtered_copies_and_earlier_outputs_are_masked() {
     let run = project.play_with(rondo, &["--update", "--report=html=r.html"]).exits(0);
     let files = ["r.html", "rondo.yaml"].map(|name| project.read(name)).concat();
     for secret in ["Hunter2", "s-hush", "plain-token"] {
-        assert!(!(run.said() + &files).contains(secret), "{secret} is in {}{files}", run.said());
+        assert!(!(run.all_output() + &files).contains(secret), "{secret} is in {}{files}", run.all_output());
     }
     assert!(project.read("rondo.yaml").contains("***"));
     assert!(!files.contains("in-hindsight"));

@@ -28,7 +28,7 @@ fn json_is_compared_by_structure_and_what_varies_can_be_hidden() {
         "+Two",
         "--update",
     ]);
-    compare("one", "one ", "{}").exits(1);
+    compare("one", "one ", "{}").exits(1).says(&["differs from its snapshot"]);
     compare("one", "two", "false").exits(0);
     let rows = |id: u8, name: &str| format!(r#"{{"at": {id}, "rows": [{{"id": {id}, "name": "{name}"}}]}}"#);
     for rules in [
@@ -43,7 +43,7 @@ fn json_is_compared_by_structure_and_what_varies_can_be_hidden() {
     let first = "2026-12-25T11:00:00.5+01:00 6f1c0a52-9b1e-4c3e-8a55-0d2f7c9e1b10";
     let second = "2027-01-01 00:00:00Z 00000000-0000-4000-8000-000000000000";
     compare(first, second, "{mask: [timestamp, uuid]}").exits(0);
-    compare(first, second, "{mask: [timestamp]}").exits(1);
+    compare(first, second, "{mask: [timestamp]}").exits(1).says(&["differs from its snapshot"]);
     compare("a", "a", "{ignore: '$.a[?(@.b)]'}").exits(2).says(&["is no plain path"]);
     compare("a", "a", "{mask: [{regex: '('}, uid]}")
         .exits(2)
@@ -133,7 +133,13 @@ rondo:
 #[test]
 fn a_snapshot_covers_every_iteration() {
     let project = Project::new();
-    project.rondo("keys: {items: [a, b]}\nserver: faulty\nrondo:\n- loop: '{{items}}'\n  block:\n  - {tool: text, args: {text: '{{item}}'}}");
+    project.rondo("
+        keys: {items: [a, b]}
+        server: faulty
+        rondo:
+        - loop: '{{items}}'
+          block:
+          - {tool: text, args: {text: '{{item}}'}}");
     play_again(&project, "--update").exits(0);
     let play_items =
         |items: &str| project.run(&["play", "rondo.yaml", "--snapshot", "-e", &format!("items={items}")]);
@@ -194,7 +200,7 @@ fn a_files_setting_is_the_default_and_true_always_compares() {
     let step = "rondo: [{tool: count, result: [{type: text, text: '{\"n\": 5}'}]}]";
     let project = Project::new();
     project.passes(&format!("server: faulty\n{step}"));
-    project.play(&format!("snapshot: true\nserver: faulty\n{step}")).exits(1);
+    project.play(&format!("snapshot: true\nserver: faulty\n{step}")).exits(1).says(&["differs from its snapshot"]);
     project.play_with(&format!("snapshot: {{ignore: .n}}\nserver: faulty\n{step}"), &["--snapshot"]).exits(0);
     project.refuses("- {print: a, result: []}", &["`result` goes on a step that calls"]);
 }
@@ -257,7 +263,7 @@ fn tags_may_leave_out_some_uses_of_a_motif() {
     );
     play_again(&project, "--update").exits(0);
     project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot"]).exits(0);
-    project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot", "-elast=c"]).exits(1);
+    project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot", "-elast=c"]).exits(1).says(&["snapshot"]);
     project
         .run(&["play", "rondo.yaml", "--tags=b", "--update", "-elast=c"])
         .exits(1)
