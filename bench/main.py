@@ -6,58 +6,60 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from measure import Figure, Job, side_by_side
-from work import Work, checked_steps, floor, grabbing_steps
+from measure import Job, Measurement, side_by_side
+from work import Workload, checked_steps, floor, grabbing_steps
 
 
-def row(work: str, ours: object, other: str, ratio: float, target: str) -> None:
-    print(f"| {work} | {ours} | {other} | {ratio:.2f} | {target} |", flush=True)
+def row(name: str, ours: object, other: str, ratio: float, target: str) -> None:
+    print(f"| {name} | {ours} | {other} | {ratio:.2f} | {target} |", flush=True)
 
 
-def with_memory(figure: Figure) -> str:
-    return f"{figure}, {figure.peak_mib:.0f} MiB"
+def with_memory(measurement: Measurement) -> str:
+    return f"{measurement}, {measurement.peak_mib:.0f} MiB"
 
 
-def calls(work: Work, _: list[str]) -> None:
+def calls(work: Workload, _: list[str]) -> None:
     rules = [work.play(grabbing_steps(5000, rule)) for rule in ("output.startsWith('hello')", "output.endsWith(' {}')")]
     jobs = [work.play(checked_steps(5000)), *rules, work.peer(5000), floor(5000)]
-    plain, grabbing, varied, peer, bare = side_by_side(jobs, 11, work.folder)
-    name, others = "5,000 steps, each with a template and `contains`", f"mcp-assert {peer}; floor {bare}"
+    plain, grabbing, varied, peer, floor_time = side_by_side(jobs, 11, work.folder)
+    name = "5,000 steps, each with a template and `contains`"
+    others = f"mcp-assert {peer}; floor {floor_time}"
     row(name, plain, others, plain.seconds / peer.seconds, "0.9")
     row("The same with a `grab` and a CEL `rule`", grabbing, "the row above", grabbing.seconds / plain.seconds, "1.5")
     row("The same, where no two rules are alike", varied, "the first row", varied.seconds / plain.seconds, "")
 
 
-def one_call(work: Work, _: list[str]) -> None:
-    ours, peer, bare = side_by_side([work.play(checked_steps(1)), work.peer(1), floor(1)], 101, work.folder)
-    row("One call", ours, f"mcp-assert {peer}; floor {bare}", ours.seconds / peer.seconds, "1.1")
+def one_call(work: Workload, _: list[str]) -> None:
+    ours, peer, floor_time = side_by_side([work.play(checked_steps(1)), work.peer(1), floor(1)], 101, work.folder)
+    row("One call", ours, f"mcp-assert {peer}; floor {floor_time}", ours.seconds / peer.seconds, "1.1")
 
 
-def everything(work: Work, server: list[str]) -> None:
+def everything(work: Workload, server: list[str]) -> None:
     step = "{tool: get-structured-content, args: {location: Chicago}, grab: .conditions, expect: {contains: rain}}"
     warm = work.play([step] * 6, server=server)
     jobs = [replace(warm, has_empty_cache=True), warm, work.peer(6, "message", server), floor(6, "message", server)]
-    cold, ours, peer, bare = side_by_side(jobs, 21, work.folder)
-    others = f"warm {ours}; mcp-assert {peer}; floor {bare}"
+    cold, ours, peer, floor_time = side_by_side(jobs, 21, work.folder)
+    others = f"warm {ours}; mcp-assert {peer}; floor {floor_time}"
     row("Six calls to server-everything, empty cache", cold, others, cold.seconds / ours.seconds, "1.3")
 
 
-def tenfold(name: str, job: Callable[[int], Job], size: int, memory: str, work: Work) -> None:
+def compare_with_tenth(name: str, job: Callable[[int], Job], size: int, memory: str, work: Workload) -> None:
+    """Compares a job with one a tenth of its size, to show whether time grows in proportion."""
     whole, tenth = side_by_side([job(size), job(size // 10)], 5, work.folder)
     row(name, with_memory(whole), f"a tenth {tenth}", whole.seconds / tenth.seconds, f"12; {memory}")
 
 
-def scale(work: Work, _: list[str]) -> None:
-    tenfold("50,000 steps", lambda steps: work.play(checked_steps(steps)), 50_000, "200 MiB", work)
-    tenfold("100,000 loop items", work.loop, 100_000, "200 MiB", work)
-    tenfold("100,000 data rows", work.rows, 100_000, "200 MiB", work)
+def scale(work: Workload, _: list[str]) -> None:
+    compare_with_tenth("50,000 steps", lambda steps: work.play(checked_steps(steps)), 50_000, "200 MiB", work)
+    compare_with_tenth("100,000 loop items", work.loop, 100_000, "200 MiB", work)
+    compare_with_tenth("100,000 data rows", work.rows, 100_000, "200 MiB", work)
 
 
-def reply(work: Work, _: list[str]) -> None:
-    tenfold("A 100 MB reply with a `grab`", work.reply, 100, "763 MiB", work)
+def reply(work: Workload, _: list[str]) -> None:
+    compare_with_tenth("A 100 MB reply with a `grab`", work.reply, 100, "763 MiB", work)
 
 
-def load(work: Work, _: list[str]) -> None:
+def load(work: Workload, _: list[str]) -> None:
     rondo = work.rondo(checked_steps(1))
     jobs = [Job([work.ocarina, "load", rondo, f"--iterations={count}"]) for count in (200_000, 20_000)]
     whole, tenth = side_by_side(jobs, 1, work.folder)
@@ -65,12 +67,13 @@ def load(work: Work, _: list[str]) -> None:
     row("Memory of `load` over 200,000 iterations", with_memory(whole), others, whole.peak_mib / tenth.peak_mib, "flat")
 
 
-def main(ocarina: str, script: str, *wanted: str) -> None:
+def main(ocarina: str, everything_script: str, *wanted: str) -> None:
+    server = ["node", everything_script, "stdio"]
     print("| Work | Ocarina | Compared with | Ratio | At most |\n|---|---|---|---|---|")
     for measure in (calls, one_call, everything, scale, reply, load):
         if not wanted or measure.__name__ in wanted:
             with tempfile.TemporaryDirectory() as folder:
-                measure(Work(Path(folder), str(Path(ocarina).resolve())), ["node", script, "stdio"])
+                measure(Workload(Path(folder), str(Path(ocarina).resolve())), server)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ def reply(request: dict[str, Any], **outcome: object) -> None:
 
 
 def send_rows(request: dict[str, Any]) -> None:
-    """JSON in a text block, in pieces, so that this process adds nothing to the peak memory."""
+    """Sends JSON in a text block. It is written in pieces, so that this process adds nothing to the peak memory."""
     row = json.dumps(json.dumps({"id": 1, "name": "x" * 72}) + ", ")[1:-1]
     sys.stdout.write(f'{{"jsonrpc":"2.0","id":{json.dumps(request["id"])},"result":{{"content":[{{"type":"text",')
     sys.stdout.write(r'"text":"{\"rows\": [')
@@ -28,7 +28,8 @@ def main() -> None:
     calls = 0
     for line in sys.stdin:
         request = json.loads(line)
-        method, params = request["method"], request.get("params", {})
+        method = request["method"]
+        params = request.get("params", {})
         if method == "tools/call" and params["name"] == "echo":
             calls += 1
             text = json.dumps({"text": params["arguments"]["text"], "call": calls})
@@ -36,8 +37,8 @@ def main() -> None:
         elif method == "tools/call":
             send_rows(request)
         elif method == "initialize":
-            greeting = {"protocolVersion": params["protocolVersion"], "serverInfo": {"name": "minimal", "version": "1"}}
-            reply(request, result={**greeting, "capabilities": {"tools": {}}})
+            server = {"protocolVersion": params["protocolVersion"], "serverInfo": {"name": "minimal", "version": "1"}}
+            reply(request, result={**server, "capabilities": {"tools": {}}})
         elif method == "tools/list":
             reply(request, result={"tools": TOOLS})
         elif "id" in request:

@@ -1,4 +1,4 @@
-"""The same work, written for each runner."""
+"""Writes the same work for Ocarina, for mcp-assert (the peer) and for floor.py, and makes a job of each."""
 
 import json
 import sys
@@ -11,8 +11,8 @@ from pathlib import Path
 from measure import Job
 
 HERE = Path(__file__).resolve().parent
-MINIMAL = [sys.executable, "-S", str(HERE / "server.py")]
-NUMBERS = count()
+MINIMAL_SERVER = [sys.executable, "-S", str(HERE / "server.py")]
+FILE_NUMBERS = count()
 
 
 def server_entry(server: list[str]) -> str:
@@ -30,22 +30,24 @@ def grabbing_steps(calls: int, rule: str) -> Iterable[str]:
 
 
 @dataclass(frozen=True)
-class Work:
+class Workload:
+    """Makes jobs, and writes their input files into `folder`."""
+
     folder: Path
     ocarina: str
 
-    def file(self, suffix: str, *parts: Iterable[str]) -> str:
-        """A line at a time: a child's peak memory starts out as that of this process."""
-        path = self.folder / f"{next(NUMBERS)}.{suffix}"
+    def write_file(self, suffix: str, *parts: Iterable[str]) -> str:
+        """Writes a line at a time, because a child process starts with the peak memory of this one."""
+        path = self.folder / f"{next(FILE_NUMBERS)}.{suffix}"
         with path.open("w") as file:
             file.writelines(f"{line}\n" for lines in parts for line in lines)
         return str(path)
 
-    def rondo(self, steps: Iterable[str], server: list[str] = MINIMAL) -> str:
+    def rondo(self, steps: Iterable[str], server: list[str] = MINIMAL_SERVER) -> str:
         head = [server_entry(server), "keys: {word: hello}", "rondo:"]
-        return self.file("yaml", head, (f"  - {step}" for step in steps))
+        return self.write_file("yaml", head, (f"  - {step}" for step in steps))
 
-    def play(self, steps: Iterable[str], *flags: str, server: list[str] = MINIMAL) -> Job:
+    def play(self, steps: Iterable[str], *flags: str, server: list[str] = MINIMAL_SERVER) -> Job:
         return Job([self.ocarina, "play", self.rondo(steps, server), *flags])
 
     def loop(self, items: int) -> Job:
@@ -53,21 +55,22 @@ class Work:
         return self.play([step % f"[{','.join(map(str, range(items)))}]"])
 
     def rows(self, rows: int) -> Job:
-        data = self.file("csv", ["n"], map(str, range(rows)))
+        data = self.write_file("csv", ["n"], map(str, range(rows)))
         step = '{tool: echo, args: {text: "{{word}} {{n}}"}, expect: {contains: "hello {{n}}"}}'
         return self.play([step], "--data", data)
 
     def reply(self, megabytes: int) -> Job:
         return self.play([f"{{tool: rows, args: {{megabytes: {megabytes}}}, grab: .last, expect: {{equals: end}}}}"])
 
-    def peer(self, calls: int, argument: str = "text", server: list[str] = MINIMAL) -> Job:
-        """All calls but the last are its `setup`. The minimal server's count shows that it made them."""
-        expected = f'"call": {calls}}}' if server == MINIMAL else "hello"
+    def peer(self, calls: int, argument: str = "text", server: list[str] = MINIMAL_SERVER) -> Job:
+        """mcp-assert checks one call, so the others are its `setup`. The minimal server's count shows that they ran."""
+        expected = f'"call": {calls}}}' if server == MINIMAL_SERVER else "hello"
         last = {"tool": "echo", "args": {argument: "hello"}, "expect": {"contains": [expected]}}
         head = ["name: bench", server_entry(server), f"assert: {json.dumps(last)}", "setup:"]
         setup = (f"  - {{tool: echo, args: {{{argument}: hello {number}}}}}" for number in range(calls - 1))
-        return Job([str(files("mcp_assert") / "bin/mcp-assert"), "run", "--suite", self.file("yaml", head, setup)])
+        suite = self.write_file("yaml", head, setup)
+        return Job([str(files("mcp_assert") / "bin/mcp-assert"), "run", "--suite", suite])
 
 
-def floor(calls: int, argument: str = "text", server: list[str] = MINIMAL) -> Job:
+def floor(calls: int, argument: str = "text", server: list[str] = MINIMAL_SERVER) -> Job:
     return Job([sys.executable, "-S", str(HERE / "floor.py"), str(calls), argument, *server])

@@ -4,13 +4,17 @@
 #include "ocarina.h"
 
 static ocarina_verdict at_most_words(ocarina_value config, ocarina_value subject) {
-    long most = atol(config.text), words = 0;
-    for (const char *at = subject.text; *at; at++) {
-        words += !isspace((unsigned char)at[0]) && (!at[1] || isspace((unsigned char)at[1]));
+    long limit = atol(config.text);
+    long words = 0;
+    bool in_word = false;
+    for (const char *cursor = subject.text; *cursor; cursor++) {
+        bool is_space = isspace((unsigned char)*cursor);
+        if (!is_space && !in_word) words++;
+        in_word = !is_space;
     }
     return (ocarina_verdict){
-        .passed = words <= most,
-        .expected = ocarina_format("at most %ld words", most),
+        .passed = words <= limit,
+        .expected = ocarina_format("at most %ld words", limit),
         .actual = ocarina_format("%ld", words),
     };
 }

@@ -1,14 +1,14 @@
 /* Connects the plugin's functions to Ocarina.
  *
- * Strings are UTF-8 and end in NUL; a NUL inside one arrives as U+FFFD. Every string from here
- * lives until your function returns, and none is to be freed. */
+ * Strings are UTF-8 and end in NUL; a NUL inside one arrives as U+FFFD. A string that these
+ * functions return stays valid until your function returns. Do not free it. */
 
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `text` is a string without its quotes and escapes, or the spelling of anything else. */
+/* `text` is a string without its quotes and escapes, or any other value as it was written. */
 typedef struct {
     const char *text, *json;
 } ocarina_value;
@@ -25,7 +25,7 @@ typedef struct {
 } ocarina_result;
 
 /* The functions behind one name in manifest.json. The inspector is optional: it sees a config
- * before the run, and refuses it or gives {"reads": […], "writes": […]}. */
+ * before the run, and returns an error or {"reads": […], "writes": […]}. */
 typedef struct {
     const char *name;
     ocarina_verdict (*assertion)(ocarina_value config, ocarina_value subject);
@@ -37,6 +37,7 @@ typedef struct {
 /* The plugin defines this, and ends it with {0}. */
 extern const ocarina_entry ocarina_entries[];
 
+/* Like sprintf, but it allocates the string. */
 __attribute__((format(printf, 1, 2))) char *ocarina_format(const char *format, ...);
 
 /* `text` as a JSON string. */
@@ -46,7 +47,7 @@ const char *ocarina_quote(const char *text);
 ocarina_value ocarina_field(ocarina_value object, const char *name);
 ocarina_value ocarina_element(ocarina_value array, int index);
 
-/* Both forms are NULL where there is no such variable or fact. */
+/* Both forms are NULL where there is no such variable or response field. */
 ocarina_value ocarina_variable(const char *name);
 ocarina_value ocarina_response(const char *field);
 

@@ -6,6 +6,7 @@
 /* No JSON means that nothing matched. */
 static ocarina_result word_at(ocarina_value config, ocarina_value subject) {
     const char *spaces = " \t\r\n";
+    /* strtok changes its text, so it gets a copy. */
     char *word = strtok(ocarina_format("%s", subject.text), spaces);
     for (long position = atol(config.text); word && position > 0; position--) {
         word = strtok(NULL, spaces);

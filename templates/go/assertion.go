@@ -11,11 +11,11 @@ func init() {
 	ocarina.Assertion("__WORD__", atMostWords)
 }
 
-func atMostWords(most int, subject ocarina.Value) (ocarina.Verdict, error) {
+func atMostWords(limit int, subject ocarina.Value) (ocarina.Verdict, error) {
 	words := len(strings.Fields(subject.Text))
 	return ocarina.Verdict{
-		Passed:   words <= most,
-		Expected: fmt.Sprintf("at most %d words", most),
+		Passed:   words <= limit,
+		Expected: fmt.Sprintf("at most %d words", limit),
 		Actual:   fmt.Sprint(words),
 	}, nil
 }

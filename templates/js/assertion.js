@@ -1,11 +1,11 @@
 export const assertions = {
   /**
-   * @param {number} most
+   * @param {number} limit
    * @param {import("./ocarina.js").Value} subject
    * @returns {import("./ocarina.js").Verdict}
    */
-  __WORD__(most, subject) {
+  __WORD__(limit, subject) {
     const words = (subject.text.match(/\S+/g) ?? []).length;
-    return { passed: words <= most, expected: `at most ${most} words`, actual: `${words}` };
+    return { passed: words <= limit, expected: `at most ${limit} words`, actual: `${words}` };
   },
 };

@@ -8,7 +8,7 @@ import * as context from "ocarina:plugin/context@1.0.0";
 // @ts-expect-error Ocarina provides it.
 import * as runner from "ocarina:plugin/runner@1.0.0";
 
-import description from "./manifest.generated.js";
+import manifestJson from "./manifest.generated.js";
 import * as plugin from "./plugin.js";
 
 /**
@@ -24,7 +24,7 @@ import * as plugin from "./plugin.js";
 /** @typedef {typeof host} Host */
 
 /** @type {(forms: {text: string, json: string}) => Value} */
-const value = ({ text, json }) => ({
+const toValue = ({ text, json }) => ({
   text,
   json,
   get data() {
@@ -40,27 +40,29 @@ function encode(data) {
 }
 
 /**
- * The runtime traps on anything but a well-formed string where the contract has one.
+ * Converts to a string without lone surrogates. Where the contract has a string, the runtime traps on anything else.
  * @type {(thing: unknown) => string}
  */
-const asText = (thing) =>
-  (typeof thing === "object" && !(thing instanceof Error) ? encode(thing) : String(thing)).replace(/\p{Cs}/gu, "\uFFFD");
+function asText(thing) {
+  const text = typeof thing === "object" && !(thing instanceof Error) ? encode(thing) : String(thing);
+  return text.replace(/\p{Cs}/gu, "\uFFFD");
+}
 
 const host = {
   /** @type {(name: string) => Value | undefined} */
   variable(name) {
     const found = context.variable(asText(name));
-    return found ? value(found) : undefined;
+    return found ? toValue(found) : undefined;
   },
   /** @type {(field: string) => any} */
   response(field) {
-    const fact = context.response(asText(field));
-    return fact ? JSON.parse(fact) : undefined;
+    const json = context.response(asText(field));
+    return json ? JSON.parse(json) : undefined;
   },
   /** @type {(level: "debug" | "info" | "warn", text: unknown) => void} */
   log: (level, text) => context.log(asText(level), asText(text)),
   /** @type {(tool: string, args?: object) => Value} */
-  callTool: (tool, args = {}) => value(runner.callTool(asText(tool), encode(args))),
+  callTool: (tool, args = {}) => toValue(runner.callTool(asText(tool), encode(args))),
   /** @type {(method: string, params?: object) => any} */
   request: (method, params = {}) => JSON.parse(runner.request(asText(method), encode(params))),
   /** @type {(name: string, data: unknown) => void} */
@@ -73,47 +75,61 @@ const host = {
 const logAt = (level) => (...things) => host.log(level, things.map(asText).join(" "));
 
 Object.assign(globalThis, {
-  console: { debug: logAt("debug"), log: logAt("info"), info: logAt("info"), warn: logAt("warn"), error: logAt("warn") },
+  console: {
+    debug: logAt("debug"),
+    log: logAt("info"),
+    info: logAt("info"),
+    warn: logAt("warn"),
+    error: logAt("warn"),
+  },
 });
 
 // The runtime's own seed is fixed when the plugin is built, so every run would get the same numbers.
+// This is a linear congruential generator, seeded from the clock and the run's id.
 let seed = 0n;
 Math.random = () => {
-  seed ||= BigInt(Date.now()) ^ BigInt(`0x0${host.variable("run_id")?.text.replace(/[^\da-f]/g, "") ?? ""}`);
+  if (seed === 0n) {
+    const runIdDigits = host.variable("run_id")?.text.replace(/[^\da-f]/g, "") ?? "";
+    seed = BigInt(Date.now()) ^ BigInt(`0x0${runIdDigits}`);
+  }
   seed = BigInt.asUintN(64, seed * 6364136223846793005n + 1442695040888963407n);
   return Number(seed >> 11n) / 2 ** 53;
 };
 
 /** @type {Record<string, Record<string, Function> | undefined>} */
-const tables = { ...plugin };
+const functionsByKind = { ...plugin };
 
 /** @type {(kind: string, name: string) => Function} */
-function find(kind, name) {
-  const found = tables[`${kind}s`]?.[name];
+function findFunction(kind, name) {
+  const found = functionsByKind[`${kind}s`]?.[name];
   if (!found) throw new Error(`plugin.js has no \`${name}\` under \`${kind}s\``);
   return found;
 }
 
-/** @type {<T>(kind: string, name: string, config: string, subject: Value[], convert: (result: any) => T) => T} */
+/**
+ * Calls one of the plugin's functions. `subject` is empty for a step or an inspector.
+ * Whatever is thrown is thrown again as a string, which is how the contract reports an error.
+ * @type {<T>(kind: string, name: string, config: string, subject: Value[], convert: (result: any) => T) => T}
+ */
 function call(kind, name, config, subject, convert) {
   try {
-    const result = find(kind, name)(JSON.parse(config), ...subject, host);
+    const result = findFunction(kind, name)(JSON.parse(config), ...subject, host);
     if (result instanceof Promise) throw new Error(`\`${name}\` cannot be async`);
     return convert(result);
   } catch (thrown) {
     if (!(thrown instanceof Error)) throw asText(thrown);
-    // A plain Error is meant for the rondo's author. Any other is a bug, and its place helps.
-    const place = thrown.stack?.match(/[^/]+\.js:\d+/)?.[0];
-    throw asText(thrown.name === "Error" ? thrown.message : `${thrown} (${place})`);
+    // A plain Error is meant for the rondo's author. Any other is a bug, so its location is added.
+    const location = thrown.stack?.match(/[^/]+\.js:\d+/)?.[0];
+    throw asText(thrown.name === "Error" ? thrown.message : `${thrown} (${location})`);
   }
 }
 
-export const manifest = { describe: () => description };
+export const manifest = { describe: () => manifestJson };
 
 export const assertion = {
   /** @type {(name: string, config: string, subject: Value) => object} */
   check: (name, config, subject) =>
-    call("assertion", name, config, [value(subject)], (verdict) => {
+    call("assertion", name, config, [toValue(subject)], (verdict) => {
       const { passed, expected, actual, notes = [] } = verdict ?? {};
       if (typeof passed !== "boolean" || expected === undefined) {
         throw new Error(`\`${name}\` must return {passed: true or false, expected: text}`);
@@ -126,7 +142,7 @@ export const assertion = {
 export const selector = {
   /** @type {(name: string, config: string, subject: Value) => string | undefined} */
   select: (name, config, subject) =>
-    call("selector", name, config, [value(subject)], (picked) => (picked === undefined ? picked : encode(picked))),
+    call("selector", name, config, [toValue(subject)], (data) => (data === undefined ? undefined : encode(data))),
 };
 
 export const step = {
@@ -137,7 +153,9 @@ export const step = {
 export const inspector = {
   /** @type {(kind: string, name: string, config: string) => string} */
   inspect(kind, name, config) {
-    find(kind, name);
-    return tables.inspectors?.[name] ? call("inspector", name, config, [], (uses) => encode(uses ?? {})) : "{}";
+    // This throws if the function is missing, so that the error comes before the run.
+    findFunction(kind, name);
+    if (!functionsByKind.inspectors?.[name]) return "{}";
+    return call("inspector", name, config, [], (uses) => encode(uses ?? {}));
   },
 };

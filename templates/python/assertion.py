@@ -2,6 +2,6 @@ from ocarina import Value, Verdict, assertion
 
 
 @assertion("__WORD__")
-def at_most_words(most: int, subject: Value) -> Verdict:
+def at_most_words(limit: int, subject: Value) -> Verdict:
     words = len(subject.text.split())
-    return Verdict(words <= most, expected=f"at most {most} words", actual=str(words))
+    return Verdict(words <= limit, expected=f"at most {limit} words", actual=str(words))

@@ -1,6 +1,6 @@
 """Connects the plugin's functions to Ocarina: JSON is decoded and errors are mapped here.
 
-Import everything at the top of a module. The build takes in only what is imported by then.
+Import everything at the top of a module. The build includes only the modules that are imported at start-up.
 """
 
 import json
@@ -29,6 +29,8 @@ class Error(Exception):
 
 @dataclass
 class Value:
+    """A step's output, a part grabbed from it, or a variable."""
+
     text: str
     json: str
 
@@ -50,22 +52,22 @@ class Verdict:
 
 def assertion(name: str) -> Callable[[Function], Function]:
     """For `def check(config, subject: Value) -> Verdict`."""
-    return _provide("assertion", name)
+    return _make_decorator("assertion", name)
 
 
 def selector(name: str) -> Callable[[Function], Function]:
     """For `def select(config, subject: Value)`, which returns data or None."""
-    return _provide("selector", name)
+    return _make_decorator("selector", name)
 
 
 def step(name: str) -> Callable[[Function], Function]:
     """For `def run(config)`, which returns the step's output."""
-    return _provide("step", name)
+    return _make_decorator("step", name)
 
 
 def inspector(name: str) -> Callable[[Function], Function]:
     """Optional, for `def inspect(config)`: it raises, or returns {"reads": […], "writes": […]}."""
-    return _provide("inspector", name)
+    return _make_decorator("inspector", name)
 
 
 def variable(name: str) -> Value | None:
@@ -106,7 +108,7 @@ _MANIFEST = Path(__file__).with_name("manifest.json").read_text(encoding="utf-8"
 _FUNCTIONS: dict[tuple[str, str], Callable[..., Any]] = {}
 
 
-def _provide(kind: str, name: str) -> Callable[[Function], Function]:
+def _make_decorator(kind: str, name: str) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         _FUNCTIONS[kind, name] = function
         return function
@@ -114,7 +116,7 @@ def _provide(kind: str, name: str) -> Callable[[Function], Function]:
     return register
 
 
-def _function(kind: str, name: str) -> Callable[..., Any]:
+def _find_function(kind: str, name: str) -> Callable[..., Any]:
     if (kind, name) not in _FUNCTIONS:
         raise Err(f'plugin.py has no function under @{kind}("{name}")')
     return _FUNCTIONS[kind, name]
@@ -126,18 +128,19 @@ def _encode(data: Any) -> str:
 
 @contextmanager
 def _host_errors() -> Iterator[None]:
+    """Turns the error of a host function into an `Error`."""
     try:
         yield
-    except Err as refusal:
-        raise Error(refusal.value) from None
+    except Err as error:
+        raise Error(error.value) from None
 
 
-def _call(kind: str, name: str, config: str, *subject: types.Value, to: Callable[[Any], Any]) -> Any:
-    """Any exception but `Err` would trap, and take its message with it."""
-    function = _function(kind, name)
+def _call(kind: str, name: str, config: str, *subject: types.Value, convert: Callable[[Any], Any]) -> Any:
+    """Calls one of the plugin's functions. Exceptions become `Err`, as any other would trap and lose its message."""
+    function = _find_function(kind, name)
     try:
         values = [Value(value.text, value.json) for value in subject]
-        return to(function(json.loads(config), *values))
+        return convert(function(json.loads(config), *values))
     except Error as error:
         raise Err(str(error)) from None
     except Exception as error:
@@ -150,13 +153,17 @@ def _call(kind: str, name: str, config: str, *subject: types.Value, to: Callable
         sys.stderr.flush()
 
 
-def _verdict(verdict: Verdict) -> WitVerdict:
+def _to_wit_verdict(verdict: Verdict) -> WitVerdict:
     # Anything truthy would pass, such as a method that lacks its `()`.
     if not isinstance(verdict, Verdict) or not isinstance(verdict.passed, bool):
         raise Error(f"an assertion returns a Verdict whose `passed` is True or False, not {verdict!r}")
     actual = None if verdict.actual is None else str(verdict.actual)
     details = _encode({"notes": [verdict.notes] if isinstance(verdict.notes, str) else list(verdict.notes)})
     return WitVerdict(verdict.passed, str(verdict.expected), actual, details)
+
+
+def _encode_selection(selected: Any) -> str | None:
+    return None if selected is None else _encode(selected)
 
 
 class Manifest(exports.Manifest):
@@ -166,25 +173,26 @@ class Manifest(exports.Manifest):
 
 class Assertion(exports.Assertion):
     def check(self, name: str, config: str, subject: types.Value) -> WitVerdict:
-        return _call("assertion", name, config, subject, to=_verdict)
+        return _call("assertion", name, config, subject, convert=_to_wit_verdict)
 
 
 class Selector(exports.Selector):
     def select(self, name: str, config: str, subject: types.Value) -> str | None:
-        return _call("selector", name, config, subject, to=lambda found: None if found is None else _encode(found))
+        return _call("selector", name, config, subject, convert=_encode_selection)
 
 
 class Step(exports.Step):
     def run(self, name: str, config: str) -> str:
-        return _call("step", name, config, to=_encode)
+        return _call("step", name, config, convert=_encode)
 
 
 class Inspector(exports.Inspector):
     def inspect(self, kind: str, name: str, config: str) -> str:
-        _function(kind, name)
+        # This raises if the function is missing, so that the error comes before the run.
+        _find_function(kind, name)
         if ("inspector", name) not in _FUNCTIONS:
             return "{}"
-        return _call("inspector", name, config, to=lambda uses: _encode(uses or {}))
+        return _call("inspector", name, config, convert=lambda uses: _encode(uses or {}))
 
 
 # `datetime.strptime` imports this only when it is first called, which is too late.

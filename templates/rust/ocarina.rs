@@ -58,7 +58,7 @@ pub fn variable(name: &str) -> Option<Value> {
 }
 
 pub fn response<T: DeserializeOwned>(field: &str) -> Result<Option<T>> {
-    Ok(context::response(field).map(|fact| serde_json::from_str(&fact)).transpose()?)
+    Ok(context::response(field).map(|json| serde_json::from_str(&json)).transpose()?)
 }
 
 /// `level` is `debug`, `info` or `warn`.
@@ -82,16 +82,17 @@ pub fn sleep(duration: Duration) {
     runner::sleep(duration.as_millis() as u64);
 }
 
+/// One of the plugin's functions, wrapped to take its config as JSON text.
 type Function<T> = Box<dyn Fn(&str, &Value) -> Result<T>>;
-type Table<T> = HashMap<&'static str, Function<T>>;
+type FunctionTable<T> = HashMap<&'static str, Function<T>>;
 
 /// The functions behind the names in manifest.json.
 #[derive(Default)]
 pub struct Plugin {
-    assertions: Table<Verdict>,
-    selectors: Table<Option<String>>,
-    steps: Table<String>,
-    inspectors: Table<String>,
+    assertions: FunctionTable<Verdict>,
+    selectors: FunctionTable<Option<String>>,
+    steps: FunctionTable<String>,
+    inspectors: FunctionTable<String>,
 }
 
 impl Plugin {
@@ -121,7 +122,7 @@ impl Plugin {
         self.steps.insert(name, Box::new(move |config, _| encode(run(decode(config)?)?)));
     }
 
-    /// Optional. It sees a config before the run, to refuse it or to say which variables it uses.
+    /// Optional. It sees a config before the run, to reject it or to say which variables it uses.
     pub fn inspector<C: DeserializeOwned + 'static>(
         &mut self,
         name: &'static str,
@@ -149,16 +150,18 @@ thread_local! {
     };
 }
 
+/// Steps and inspectors have no subject, and ignore this one.
 const NO_SUBJECT: Value = Value { text: String::new(), json: String::new() };
 
-type Answer<T> = std::result::Result<T, String>;
+/// In the contract, an error is a string.
+type WitResult<T> = std::result::Result<T, String>;
 
-fn function<'a, T>(table: &'a Table<T>, name: &str) -> Answer<&'a Function<T>> {
+fn find_function<'a, T>(table: &'a FunctionTable<T>, name: &str) -> WitResult<&'a Function<T>> {
     table.get(name).ok_or_else(|| format!("`provide` gives no function for `{name}`"))
 }
 
-fn call<T>(table: &Table<T>, name: &str, config: &str, subject: &Value) -> Answer<T> {
-    function(table, name)?(config, subject).map_err(|error| error.to_string())
+fn call<T>(table: &FunctionTable<T>, name: &str, config: &str, subject: &Value) -> WitResult<T> {
+    find_function(table, name)?(config, subject).map_err(|error| error.to_string())
 }
 
 impl manifest::Guest for Plugin {
@@ -168,31 +171,32 @@ impl manifest::Guest for Plugin {
 }
 
 impl assertion::Guest for Plugin {
-    fn check(name: String, config: String, subject: Value) -> Answer<Verdict> {
+    fn check(name: String, config: String, subject: Value) -> WitResult<Verdict> {
         PLUGIN.with(|plugin| call(&plugin.assertions, &name, &config, &subject))
     }
 }
 
 impl selector::Guest for Plugin {
-    fn select(name: String, config: String, subject: Value) -> Answer<Option<String>> {
+    fn select(name: String, config: String, subject: Value) -> WitResult<Option<String>> {
         PLUGIN.with(|plugin| call(&plugin.selectors, &name, &config, &subject))
     }
 }
 
 impl step::Guest for Plugin {
-    fn run(name: String, config: String) -> Answer<String> {
+    fn run(name: String, config: String) -> WitResult<String> {
         PLUGIN.with(|plugin| call(&plugin.steps, &name, &config, &NO_SUBJECT))
     }
 }
 
 impl inspector::Guest for Plugin {
-    fn inspect(kind: String, name: String, config: String) -> Answer<String> {
+    fn inspect(kind: String, name: String, config: String) -> WitResult<String> {
         PLUGIN.with(|plugin| {
+            // Looking the function up reports a missing one before the run.
             match kind.as_str() {
-                "assertion" => function(&plugin.assertions, &name).map(drop),
-                "selector" => function(&plugin.selectors, &name).map(drop),
-                _ => function(&plugin.steps, &name).map(drop),
-            }?;
+                "assertion" => _ = find_function(&plugin.assertions, &name)?,
+                "selector" => _ = find_function(&plugin.selectors, &name)?,
+                _ => _ = find_function(&plugin.steps, &name)?,
+            }
             if !plugin.inspectors.contains_key(name.as_str()) {
                 return Ok("{}".to_owned());
             }

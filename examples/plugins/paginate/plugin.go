@@ -1,3 +1,4 @@
+// The step `all_pages`: calls a tool until it has no next page, and joins the items of all pages.
 package main
 
 import (
@@ -15,16 +16,17 @@ func init() {
 // Raw JSON keeps the order of keys and the digits of numbers.
 type fields = map[string]json.RawMessage
 
-type paging struct {
+type pagingConfig struct {
 	Tool, Items, Next, Cursor string
 	Args                      fields
 }
 
-func allPages(config paging) ([]json.RawMessage, error) {
+func allPages(config pagingConfig) ([]json.RawMessage, error) {
 	args := fields{}
 	maps.Copy(args, config.Args)
 	all := []json.RawMessage{}
-	for seen := map[string]bool{}; ; {
+	seen := map[string]bool{}
+	for {
 		output, err := ocarina.CallTool(config.Tool, args)
 		if err != nil {
 			return nil, err
@@ -43,6 +45,7 @@ func allPages(config paging) ([]json.RawMessage, error) {
 		if seen[cursor] {
 			return nil, fmt.Errorf("`%s` repeats the cursor %s", config.Tool, cursor)
 		}
-		seen[cursor], args[config.Cursor] = true, page[config.Next]
+		seen[cursor] = true
+		args[config.Cursor] = page[config.Next]
 	}
 }

@@ -1,3 +1,5 @@
+/* The assertion `version_at_least`, which compares semantic versions such as 1.4.0-rc.1. */
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +14,8 @@ typedef struct {
 
 static bool parse(const char *text, version *parsed) {
     *parsed = (version){0};
-    char *end = (char *)text + (*text == 'v');
+    char *end = (char *)text;
+    if (*end == 'v') end++;
     for (int part = 0; part < 3; part++) {
         if (!isdigit((unsigned char)*end)) return false;
         parsed->numbers[part] = strtoull(end, &end, 10);
@@ -23,20 +26,31 @@ static bool parse(const char *text, version *parsed) {
     return !*end || *end == '-' || *end == '+';
 }
 
-/* Numbers compare by value and come before words, and a shorter list comes first. */
+/* Numbers compare by value, and come before words. */
+static int compare_identifiers(const char *left, size_t left_length, const char *right, size_t right_length) {
+    bool left_is_number = strspn(left, "0123456789") == left_length;
+    bool right_is_number = strspn(right, "0123456789") == right_length;
+    if (left_is_number != right_is_number) return left_is_number ? -1 : 1;
+
+    int length_order = (left_length > right_length) - (left_length < right_length);
+    if (left_is_number && length_order != 0) return length_order;
+    int text_order = strncmp(left, right, left_length < right_length ? left_length : right_length);
+    return text_order != 0 ? text_order : length_order;
+}
+
+/* A prerelease is a list of identifiers with dots between them. A shorter list comes first. */
 static int compare_prereleases(const char *left, const char *right) {
     for (;;) {
-        size_t left_length = strcspn(left, ".+"), right_length = strcspn(right, ".+");
-        bool left_is_number = strspn(left, "0123456789") == left_length;
-        bool right_is_number = strspn(right, "0123456789") == right_length;
-        int longer = (left_length > right_length) - (left_length < right_length);
-        int order = strncmp(left, right, left_length < right_length ? left_length : right_length);
-        if (left_is_number != right_is_number) return right_is_number - left_is_number;
-        if (longer && (left_is_number || !order)) return longer;
-        if (order) return order;
-        left += left_length, right += right_length;
-        if (*left != '.' || *right != '.') return (*left == '.') - (*right == '.');
-        left++, right++;
+        size_t left_length = strcspn(left, ".+");
+        size_t right_length = strcspn(right, ".+");
+        int order = compare_identifiers(left, left_length, right, right_length);
+        if (order != 0) return order;
+
+        bool left_has_more = left[left_length] == '.';
+        bool right_has_more = right[right_length] == '.';
+        if (!left_has_more || !right_has_more) return left_has_more - right_has_more;
+        left += left_length + 1;
+        right += right_length + 1;
     }
 }
 
@@ -44,8 +58,10 @@ static int compare(version left, version right) {
     for (int part = 0; part < 3; part++) {
         if (left.numbers[part] != right.numbers[part]) return left.numbers[part] < right.numbers[part] ? -1 : 1;
     }
-    if (!left.prerelease || !right.prerelease) return !left.prerelease - !right.prerelease;
-    return compare_prereleases(left.prerelease, right.prerelease);
+    if (left.prerelease && right.prerelease) return compare_prereleases(left.prerelease, right.prerelease);
+    /* A prerelease comes before its release. */
+    if (left.prerelease) return -1;
+    return right.prerelease ? 1 : 0;
 }
 
 static const char *not_a_version(ocarina_value value) {

@@ -1,4 +1,6 @@
-// wit/plugin.wit in the component model's canonical ABI. Its layouts are noted as 32-bit words.
+// This file implements wit/plugin.wit in the component model's canonical ABI. In the ABI's terms, to
+// lift a value is to read it from its form in memory, and to lower it is to write it so. A string is
+// two 32-bit words, its address and its length. An option or a result is a tag and then a payload.
 
 package ocarina
 
@@ -8,67 +10,71 @@ import (
 	"unsafe"
 )
 
-// area carries every result, in both directions.
-var area [10]uint32
+// returnArea holds the result of every call, in either direction. A `word` parameter is an index into it.
+var returnArea [10]uint32
 
-// lent keeps the strings in a result from the collector until Ocarina has read them.
-var lent [len(area)]string
+// keepAlive keeps the garbage collector from freeing the strings of a result before Ocarina has read them.
+var keepAlive [len(returnArea)]string
 
+// tag is 1 if a host function returned an option that is present, or an error.
 func tag() uint8 {
-	return uint8(area[0])
+	return uint8(returnArea[0])
 }
 
 func lower(word int, text string) {
-	lent[word] = strings.ToValidUTF8(text, "\uFFFD")
-	area[word] = uint32(uintptr(unsafe.Pointer(unsafe.StringData(lent[word]))))
-	area[word+1] = uint32(len(lent[word]))
+	keepAlive[word] = strings.ToValidUTF8(text, "\uFFFD")
+	returnArea[word] = uint32(uintptr(unsafe.Pointer(unsafe.StringData(keepAlive[word]))))
+	returnArea[word+1] = uint32(len(keepAlive[word]))
+}
+
+func lowerBool(word int, value bool) {
+	if value {
+		returnArea[word] = 1
+	} else {
+		returnArea[word] = 0
+	}
 }
 
 func lowerOption(word int, text string, isSome bool) {
-	if area[word] = 0; isSome {
-		area[word] = 1
+	lowerBool(word, isSome)
+	if isSome {
 		lower(word+1, text)
 	}
 }
 
 func lift(word int) string {
 	defer releaseArena()
-	return strings.Clone(unsafe.String((*byte)(unsafe.Add(nil, area[word])), area[word+1]))
+	return strings.Clone(unsafe.String((*byte)(unsafe.Add(nil, returnArea[word])), returnArea[word+1]))
 }
 
-func liftValue(isThere bool) Value {
-	if !isThere {
-		return Value{}
-	}
+func liftValue() Value {
 	return Value{lift(1), lift(3)}
 }
 
-// result is [tag, payload…], where an error's payload is its message.
-func result(err error, payload func()) unsafe.Pointer {
-	if area[0] = 0; err == nil {
-		payload()
+// lowerResult writes the error's message if there is an error, and otherwise calls lowerPayload.
+func lowerResult(err error, lowerPayload func()) unsafe.Pointer {
+	lowerBool(0, err != nil)
+	if err == nil {
+		lowerPayload()
 	} else {
-		area[0] = 1
 		lower(1, err.Error())
 	}
-	return unsafe.Pointer(&area)
+	return unsafe.Pointer(&returnArea)
 }
 
 //go:wasmexport ocarina:plugin/manifest@1.0.0#describe
 func exportDescribe() unsafe.Pointer {
 	lower(0, Manifest)
-	return unsafe.Pointer(&area)
+	return unsafe.Pointer(&returnArea)
 }
 
 //go:wasmexport ocarina:plugin/assertion@1.0.0#check
 func exportCheck(name, config, text, data string) unsafe.Pointer {
-	answer, err := call("assertion", name, config, text, data)
-	verdict, _ := answer.(Verdict)
+	returned, err := call("assertion", name, config, text, data)
+	verdict, _ := returned.(Verdict)
 	details, err := encode(map[string][]string{"notes": verdict.Notes}, err)
-	return result(err, func() {
-		if area[1] = 0; verdict.Passed {
-			area[1] = 1
-		}
+	return lowerResult(err, func() {
+		lowerBool(1, verdict.Passed)
 		lower(2, verdict.Expected)
 		lowerOption(4, verdict.Actual, verdict.Actual != "")
 		lowerOption(7, details, true)
@@ -77,30 +83,30 @@ func exportCheck(name, config, text, data string) unsafe.Pointer {
 
 //go:wasmexport ocarina:plugin/selector@1.0.0#select
 func exportSelect(name, config, text, data string) unsafe.Pointer {
-	picked, err := encode(call("selector", name, config, text, data))
+	selected, err := encode(call("selector", name, config, text, data))
 	if errors.Is(err, ErrNoMatch) {
-		return result(nil, func() { lowerOption(1, "", false) })
+		return lowerResult(nil, func() { lowerOption(1, "", false) })
 	}
-	return result(err, func() { lowerOption(1, picked, true) })
+	return lowerResult(err, func() { lowerOption(1, selected, true) })
 }
 
 //go:wasmexport ocarina:plugin/step@1.0.0#run
 func exportRun(name, config string) unsafe.Pointer {
 	output, err := encode(call("step", name, config, "", ""))
-	return result(err, func() { lower(1, output) })
+	return lowerResult(err, func() { lower(1, output) })
 }
 
 //go:wasmexport ocarina:plugin/inspector@1.0.0#inspect
 func exportInspect(kind, name, config string) unsafe.Pointer {
-	if functions[[2]string{kind, name}] == nil {
-		return result(missing(kind, name), nil)
+	if functions[functionKey{kind, name}] == nil {
+		return lowerResult(missingFunctionError(kind, name), nil)
 	}
-	if functions[[2]string{"inspector", name}] == nil {
+	if functions[functionKey{"inspector", name}] == nil {
 		releaseArena()
-		return result(nil, func() { lower(1, "{}") })
+		return lowerResult(nil, func() { lower(1, "{}") })
 	}
 	uses, err := encode(call("inspector", name, config, "", ""))
-	return result(err, func() { lower(1, uses) })
+	return lowerResult(err, func() { lower(1, uses) })
 }
 
 //go:wasmimport ocarina:plugin/context@1.0.0 variable
@@ -124,7 +130,7 @@ func hostSetVariable(name, data string, result unsafe.Pointer)
 //go:wasmimport ocarina:plugin/runner@1.0.0 sleep
 func hostSleep(milliseconds uint64)
 
-// Strings from Ocarina land in an arena outside Go's heap. The heap would not do: an allocation
+// Strings from Ocarina are put in an arena outside Go's heap. The heap would not do: an allocation
 // may start the collector, which reads the clock, and no import may be called from cabi_realloc.
 var arena struct {
 	start      unsafe.Pointer
@@ -146,13 +152,15 @@ func sbrk(bytes uintptr) unsafe.Pointer
 
 //go:wasmexport cabi_realloc
 func exportRealloc(_ unsafe.Pointer, _, _, bytes uintptr) unsafe.Pointer {
+	// Rounding up keeps every block aligned to 8 bytes.
 	bytes = (bytes + 7) &^ 7
 	if !arena.isOpen {
 		return sbrk(bytes)
 	}
 	if arena.used+bytes >= arena.size {
 		arena.size = max(2*arena.size, arena.used+bytes+1<<16)
-		arena.start, arena.used = sbrk(arena.size), 0
+		arena.start = sbrk(arena.size)
+		arena.used = 0
 	}
 	arena.used += bytes
 	return unsafe.Add(arena.start, arena.used-bytes)

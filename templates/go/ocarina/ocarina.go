@@ -26,7 +26,7 @@ func (value Value) Decode(into any) error {
 	return decoder.Decode(into)
 }
 
-// Verdict is an assertion's answer. Expected completes "expected …", and Actual "got …".
+// Verdict is an assertion's result. Expected completes "expected …", and Actual "got …".
 type Verdict struct {
 	Passed   bool
 	Expected string
@@ -43,35 +43,38 @@ type Uses struct {
 // ErrNoMatch is what a selector returns when nothing matched.
 var ErrNoMatch = errors.New("nothing matched")
 
-// Assertion gives the function for an assertion in manifest.json.
+// Assertion registers the function for an assertion in manifest.json.
 func Assertion[C any](name string, check func(C, Value) (Verdict, error)) {
-	provide("assertion", name, check)
+	register("assertion", name, check)
 }
 
-// Selector gives the function for a selector in manifest.json.
+// Selector registers the function for a selector in manifest.json.
 func Selector[C, T any](name string, pick func(C, Value) (T, error)) {
-	provide("selector", name, pick)
+	register("selector", name, pick)
 }
 
-// Step gives the function for a step kind in manifest.json.
+// Step registers the function for a step kind in manifest.json.
 func Step[C, T any](name string, run func(C) (T, error)) {
-	provide("step", name, func(config C, _ Value) (T, error) { return run(config) })
+	register("step", name, func(config C, _ Value) (T, error) { return run(config) })
 }
 
-// Inspector is optional. It sees a config before the run, to refuse it or to say what it uses.
+// Inspector is optional. It sees a config before the run, to reject it or to say what it uses.
 func Inspector[C any](name string, inspect func(C) (Uses, error)) {
-	provide("inspector", name, func(config C, _ Value) (Uses, error) { return inspect(config) })
+	register("inspector", name, func(config C, _ Value) (Uses, error) { return inspect(config) })
 }
 
 // Variable reads one of the rondo's variables.
 func Variable(name string) (value Value, isSet bool) {
-	hostVariable(name, unsafe.Pointer(&area))
-	return liftValue(tag() == 1), tag() == 1
+	hostVariable(name, unsafe.Pointer(&returnArea))
+	if tag() == 0 {
+		return Value{}, false
+	}
+	return liftValue(), true
 }
 
-// Response reads one fact about the step's call.
+// Response reads one field of the step's response, such as "is_error".
 func Response(field string, into any) (isKnown bool, err error) {
-	hostResponse(field, unsafe.Pointer(&area))
+	hostResponse(field, unsafe.Pointer(&returnArea))
 	if tag() == 0 {
 		return false, nil
 	}
@@ -85,13 +88,17 @@ func Log(level, text string) {
 
 // CallTool calls a tool as a `tool:` step would.
 func CallTool(tool string, args any) (Value, error) {
-	err := send(args, func(encoded string) { hostCallTool(tool, encoded, unsafe.Pointer(&area)) })
-	return liftValue(err == nil), err
+	err := send(args, func(encoded string) { hostCallTool(tool, encoded, unsafe.Pointer(&returnArea)) })
+	if err != nil {
+		return Value{}, err
+	}
+	return liftValue(), nil
 }
 
 // Request sends any other MCP request.
 func Request(method string, params any, result any) error {
-	if err := send(params, func(encoded string) { hostRequest(method, encoded, unsafe.Pointer(&area)) }); err != nil {
+	err := send(params, func(encoded string) { hostRequest(method, encoded, unsafe.Pointer(&returnArea)) })
+	if err != nil {
 		return err
 	}
 	return Value{JSON: lift(1)}.Decode(result)
@@ -99,7 +106,7 @@ func Request(method string, params any, result any) error {
 
 // SetVariable sets one of the rondo's variables.
 func SetVariable(name string, data any) error {
-	return send(data, func(encoded string) { hostSetVariable(name, encoded, unsafe.Pointer(&area)) })
+	return send(data, func(encoded string) { hostSetVariable(name, encoded, unsafe.Pointer(&returnArea)) })
 }
 
 // Sleep waits without using up the call's running time.
@@ -107,10 +114,13 @@ func Sleep(duration time.Duration) {
 	hostSleep(uint64(duration.Milliseconds()))
 }
 
-var functions = map[[2]string]func(config string, subject Value) (any, error){}
+type functionKey struct{ kind, name string }
 
-func provide[C, T any](kind, name string, function func(C, Value) (T, error)) {
-	functions[[2]string{kind, name}] = func(encoded string, subject Value) (any, error) {
+// functions holds what the plugin has registered. Each takes its config as JSON text.
+var functions = map[functionKey]func(config string, subject Value) (any, error){}
+
+func register[C, T any](kind, name string, function func(C, Value) (T, error)) {
+	functions[functionKey{kind, name}] = func(encoded string, subject Value) (any, error) {
 		var config C
 		if err := (Value{JSON: encoded}).Decode(&config); err != nil {
 			return nil, fmt.Errorf("cannot read the config %s: %w", encoded, err)
@@ -119,25 +129,30 @@ func provide[C, T any](kind, name string, function func(C, Value) (T, error)) {
 	}
 }
 
+// call runs a registered function, and turns a panic into an error.
 func call(kind, name, config, text, data string) (result any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	name, config, subject := strings.Clone(name), strings.Clone(config), Value{strings.Clone(text), strings.Clone(data)}
+	// The arguments are in the arena, which the next call to the host overwrites.
+	name = strings.Clone(name)
+	config = strings.Clone(config)
+	subject := Value{strings.Clone(text), strings.Clone(data)}
 	releaseArena()
-	function, isKnown := functions[[2]string{kind, name}]
+	function, isKnown := functions[functionKey{kind, name}]
 	if !isKnown {
-		return nil, missing(kind, name)
+		return nil, missingFunctionError(kind, name)
 	}
 	return function(config, subject)
 }
 
-func missing(kind, name string) error {
+func missingFunctionError(kind, name string) error {
 	return fmt.Errorf("no init function provides the %s `%s`", kind, name)
 }
 
+// encode turns data into JSON text. It passes on an earlier error, so that it can wrap a call.
 func encode(data any, err error) (string, error) {
 	if err != nil {
 		return "", err
@@ -146,12 +161,14 @@ func encode(data any, err error) (string, error) {
 	return string(encoded), err
 }
 
-func send(data any, ask func(encoded string)) error {
+// send passes data as JSON text to a host function, and returns that function's error.
+func send(data any, callHost func(encoded string)) error {
 	encoded, err := encode(data, nil)
 	if err != nil {
 		return err
 	}
-	if ask(encoded); tag() == 1 {
+	callHost(encoded)
+	if tag() == 1 {
 		return errors.New(lift(1))
 	}
 	return nil

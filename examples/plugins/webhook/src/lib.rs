@@ -1,3 +1,5 @@
+//! The step `webhook`, which posts JSON to a URL and outputs the HTTP status.
+
 pub mod ocarina;
 
 use std::io::Write;
@@ -13,17 +15,17 @@ fn provide(plugin: &mut Plugin) {
 }
 
 #[derive(Deserialize)]
-struct Hook {
+struct WebhookConfig {
     url: String,
     body: serde_json::Value,
 }
 
-fn post(Hook { url, body }: Hook) -> Result<u16> {
+fn post(WebhookConfig { url, body }: WebhookConfig) -> Result<u16> {
     let body = body.to_string();
-    let request = request(&url, body.len())?;
+    let request = build_request(&url, body.len())?;
     let outgoing = request.body().map_err(|()| "the request has no body")?;
     let pending = outgoing_handler::handle(request, None)?;
-    // Where the request fails, so does this, and the response says why.
+    // A write error is ignored. It means that the request failed, and the response says why.
     let written = outgoing
         .write()
         .map(|mut stream| stream.write_all(body.as_bytes()).and_then(|()| Write::flush(&mut stream)));
@@ -39,7 +41,7 @@ fn post(Hook { url, body }: Hook) -> Result<u16> {
     }
 }
 
-fn request(url: &str, length: usize) -> Result<OutgoingRequest> {
+fn build_request(url: &str, length: usize) -> Result<OutgoingRequest> {
     let malformed = || format!("{url} is not an http or https URL");
     let (scheme, rest) = match url.split_once("://") {
         Some(("http", rest)) => (Scheme::Http, rest),
