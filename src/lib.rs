@@ -24,4 +24,7 @@ mod tools;
 mod cli;
 
 #[doc(hidden)]
+pub mod fuzzing;
+
+#[doc(hidden)]
 pub use cli::main;

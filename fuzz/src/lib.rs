@@ -1,58 +1,65 @@
-//! Ocarina is a program and no library, so the modules with its parsers are compiled here again.
+//! What the fuzz targets share. Each file in `targets/` checks one law, and passes its check to
+//! [`fuzz_bytes!`] or [`fuzz_text!`].
+//!
+//! `fuzz/run` builds the targets with libFuzzer. In an ordinary build, a target instead runs its check on each
+//! file that is named on its command line, which reproduces a finding without a nightly compiler.
 
-#![allow(dead_code, unused_imports, reason = "the rest of Ocarina uses them")]
+use std::fs;
 
-#[path = "../../src/suite/data/mod.rs"]
-pub mod data;
-#[path = "../../src/diagnostic/mod.rs"]
-pub mod diagnostic;
-#[path = "../../src/rondo/mod.rs"]
-pub mod rondo;
-#[path = "../../src/secrets/mod.rs"]
-pub mod secrets;
-#[path = "../../src/snapshot/mod.rs"]
-pub mod snapshot;
-#[path = "../../src/value/mod.rs"]
-pub mod value;
-
-use std::sync::{Mutex, MutexGuard};
-
+use ocarina::fuzzing::{Diagnostic, Document, Rondo};
 use tempfile::NamedTempFile;
 
-use crate::diagnostic::Diagnostic;
-use crate::rondo::{Document, Rondo};
+/// The steps that the bundled plugins provide.
+const PLUGIN_STEPS: [&str; 5] = ["print", "request", "set", "sleep", "value"];
 
-pub fn file(suffix: &str, content: &[u8]) -> NamedTempFile {
+/// Makes a `fn(&[u8])` the target's entry point.
+#[macro_export]
+macro_rules! fuzz_bytes {
+    ($check:expr) => {
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+            $check(input);
+        });
+
+        #[cfg(not(fuzzing))]
+        fn main() {
+            $crate::check_files_from_arguments($check);
+        }
+    };
+}
+
+/// Makes a `fn(&str)` the target's entry point. It gets the input up to the first byte that is not UTF-8.
+#[macro_export]
+macro_rules! fuzz_text {
+    ($check:path) => {
+        fn check_as_text(input: &[u8]) {
+            $check(input.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
+        }
+
+        $crate::fuzz_bytes!(check_as_text);
+    };
+}
+
+pub fn check_files_from_arguments(check: fn(&[u8])) {
+    for path in std::env::args_os().skip(1) {
+        check(&fs::read(path).expect("each argument is a file"));
+    }
+}
+
+/// The parsers take a path, and some choose the format by its suffix.
+pub fn temporary_file(suffix: &str, content: &[u8]) -> NamedTempFile {
     let file = NamedTempFile::with_suffix(suffix).unwrap();
-    std::fs::write(&file, content).unwrap();
+    fs::write(&file, content).unwrap();
     file
 }
 
+/// Parses a rondo. One with errors may still give a tree.
 pub fn read_rondo(content: &[u8]) -> (Option<Rondo>, Vec<Diagnostic>) {
-    let mut mistakes = Vec::new();
-    let document = Document::load(file(".yaml", content).path(), &mut mistakes);
-    let rondo = document.and_then(|document| {
-        document.plugins(&mut mistakes);
-        document.into_rondo(&["print", "request", "set", "sleep", "value"], &mut mistakes).0
-    });
-    (rondo, mistakes)
-}
-
-// What those modules take from the ones that are left out.
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap()
-}
-
-mod engine {
-    pub struct Given<'a> {
-        pub values: &'a crate::value::Fields,
-        pub are_cells: bool,
-    }
-}
-
-mod web {
-    pub fn is_url(text: &str) -> bool {
-        text.starts_with("http")
-    }
+    let mut diagnostics = Vec::new();
+    let Some(document) = Document::load(temporary_file(".yaml", content).path(), &mut diagnostics) else {
+        return (None, diagnostics);
+    };
+    document.plugins(&mut diagnostics);
+    let (rondo, _motif_paths) = document.into_rondo(&PLUGIN_STEPS, &mut diagnostics);
+    (rondo, diagnostics)
 }

@@ -1,19 +1,22 @@
 //! A data file gives rows or an error, and a byte order mark changes neither.
 
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
-use ocarina_fuzz::data::Data;
-use ocarina_fuzz::file;
+use ocarina::fuzzing::DataRows;
+use ocarina_fuzz::{fuzz_text, temporary_file};
 
-fn labels(suffix: &str, content: &str) -> Option<Vec<String>> {
-    let data = Data::read(file(suffix, content.as_bytes()).path()).ok()?;
+fuzz_text!(check);
+
+fn check(text: &str) {
+    let text = text.trim_start_matches('\u{feff}');
+    for suffix in [".csv", ".tsv", ".json", ".jsonl"] {
+        assert_eq!(row_labels(suffix, text), row_labels(suffix, &format!("\u{feff}{text}")));
+    }
+}
+
+/// Returns `None` if the file is invalid.
+fn row_labels(suffix: &str, content: &str) -> Option<Vec<String>> {
+    let data = DataRows::read(temporary_file(suffix, content.as_bytes()).path()).ok()?;
     assert!(!data.rows.is_empty());
     Some((0..data.rows.len()).map(|index| data.label(index)).collect())
 }
-
-libfuzzer_sys::fuzz_target!(|text: &str| {
-    let text = text.trim_start_matches('\u{feff}');
-    for suffix in [".csv", ".tsv", ".json", ".jsonl"] {
-        assert_eq!(labels(suffix, text), labels(suffix, &format!("\u{feff}{text}")));
-    }
-});

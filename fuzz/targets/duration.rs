@@ -1,11 +1,16 @@
-//! A duration that is written twice over is twice as long.
+//! A duration that is written twice in a row is twice as long.
 
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
-use ocarina_fuzz::value::parse_duration;
+use ocarina::fuzzing::parse_duration;
+use ocarina_fuzz::fuzz_text;
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
+fuzz_text!(check);
+
+fn check(text: &str) {
     if let (Ok(once), Ok(twice)) = (parse_duration(text), parse_duration(&text.repeat(2))) {
-        assert!((twice.as_secs_f64() - 2.0 * once.as_secs_f64()).abs() <= 2e-9 + twice.as_secs_f64() * 1e-12);
+        // Durations are added up as doubles, and then rounded to nanoseconds.
+        let tolerance = 2e-9 + twice.as_secs_f64() * 1e-12;
+        assert!((twice.as_secs_f64() - 2.0 * once.as_secs_f64()).abs() <= tolerance);
     }
-});
+}

@@ -1,10 +1,13 @@
-//! Any text, be it JSON, a Python literal or prose, keeps its text form and has a sound JSON form.
+//! Any output, whether JSON, a Python literal or prose, keeps its text form and has a valid JSON form.
 
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
-use ocarina_fuzz::value::Value;
+use ocarina::fuzzing::Value;
+use ocarina_fuzz::fuzz_text;
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
+fuzz_text!(check);
+
+fn check(text: &str) {
     let output = Value::output(text);
     assert_eq!(output.text(), text);
     let compact = Value::parse(output.compact_json().into_owned()).unwrap();
@@ -13,5 +16,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert_eq!(compact.to_tree().unwrap(), tree);
         assert_eq!(output.fields().map(|fields| fields.len()), tree.as_object().map(|fields| fields.len()));
     }
-    assert!(!output.shown().is_empty());
-});
+    assert!(!output.brief_text().is_empty());
+}

@@ -1,11 +1,17 @@
-//! Any file gives a rondo or says why not, and each mistake can be underlined.
+//! Any file gives a rondo or a diagnostic, and each diagnostic can be underlined.
 
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
-libfuzzer_sys::fuzz_target!(|content: &[u8]| {
-    let (rondo, mistakes) = ocarina_fuzz::read_rondo(content);
-    assert!(rondo.is_some() || !mistakes.is_empty());
-    for (line, underlined) in mistakes.iter().filter_map(|mistake| mistake.span.first_line()) {
-        assert!(line.get(underlined).is_some());
+use ocarina_fuzz::{fuzz_bytes, read_rondo};
+
+fuzz_bytes!(check);
+
+fn check(content: &[u8]) {
+    let (rondo, diagnostics) = read_rondo(content);
+    assert!(rondo.is_some() || !diagnostics.is_empty());
+    for diagnostic in &diagnostics {
+        if let Some((line, underlined)) = diagnostic.span.first_line() {
+            assert!(line.get(underlined).is_some());
+        }
     }
-});
+}

@@ -1,18 +1,24 @@
-//! Any text is a template, and escaped it is one that stands for that text.
+//! Any text parses as a template. Once escaped, it parses as that same text, with no placeholders.
 
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
-use ocarina_fuzz::rondo::write::literal;
-use ocarina_fuzz::value::{Part, Template};
+use ocarina::fuzzing::{Template, TemplatePart, escape_templates};
+use ocarina_fuzz::fuzz_text;
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
-    for hole in Template::parse(text).holes() {
-        assert!(text.contains(&hole.source));
-        hole.reference(|name| name.len() % 2 == 0);
+fuzz_text!(check);
+
+fn check(text: &str) {
+    for placeholder in Template::parse(text).placeholders() {
+        assert!(text.contains(&placeholder.source));
+        // This must not panic, whichever names are defined.
+        placeholder.reference(|name| name.len() % 2 == 0);
     }
-    let as_text = |part| match part {
-        Part::Text(text) => text,
-        other => panic!("{other:?} is no text"),
-    };
-    assert_eq!(Template::parse(&literal(text)).parts.into_iter().map(as_text).collect::<String>(), text);
-});
+    let mut unescaped = String::new();
+    for part in Template::parse(&escape_templates(text)).parts {
+        match part {
+            TemplatePart::Text(text) => unescaped.push_str(&text),
+            other => panic!("{other:?} is not text"),
+        }
+    }
+    assert_eq!(unescaped, text);
+}

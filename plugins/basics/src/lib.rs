@@ -1,5 +1,10 @@
-//! The commonest checks, escapes and steps, in the smallest component.
+//! The most common assertions, escaping selectors and steps. They need no large dependency, which keeps
+//! this component small and quick to compile.
+//!
+//! This file only maps each name in `manifest.json` to the function that implements it.
 
+mod config;
+// The host compiles this file too, so that both accept the same durations.
 #[path = "../../../src/base/value/duration.rs"]
 mod duration;
 mod equality;
@@ -10,13 +15,15 @@ mod shape;
 mod steps;
 mod text;
 
+use std::cmp::Ordering;
+
 use kit::{Plugin, Result, Uses, Value, Verdict, decode};
 
-pub struct Basics;
+pub struct BasicsPlugin;
 
-kit::export!(Basics);
+kit::export!(BasicsPlugin);
 
-impl Plugin for Basics {
+impl Plugin for BasicsPlugin {
     const MANIFEST: &str = include_str!("../manifest.json");
 
     fn select(name: &str, _config: &str, subject: Value) -> Result<Option<String>> {
@@ -34,19 +41,19 @@ impl Plugin for Basics {
 
     fn check(name: &str, config: &str, subject: Value) -> Result<Verdict> {
         match name {
-            "contains" => text::contains(config, &subject.text),
-            "starts_with" => text::starts_with(config, &subject.text),
-            "ends_with" => text::ends_with(config, &subject.text),
+            "contains" => Ok(text::contains(&config::strings(config)?, &subject.text)),
+            "starts_with" => Ok(text::starts_with(&decode::<String>(config)?, &subject.text)),
+            "ends_with" => Ok(text::ends_with(&decode::<String>(config)?, &subject.text)),
             "equals" => equality::equals(&decode(config)?, &subject),
             "one_of" => equality::one_of(&decode::<Vec<_>>(config)?, &subject),
             "has" => equality::has(&decode(config)?, &decode(&subject.json)?),
             "subset" => Ok(equality::subset(&decode(config)?, &decode(&subject.json)?)),
             "length" => shape::length(decode(config)?, &decode(&subject.json)?),
-            "type" => shape::is_type(config, &decode(&subject.json)?),
-            "gt" => number::compare(config, &subject.text, "greater than", |order| order.is_gt()),
-            "gte" => number::compare(config, &subject.text, "of at least", |order| order.is_ge()),
-            "lt" => number::compare(config, &subject.text, "less than", |order| order.is_lt()),
-            "lte" => number::compare(config, &subject.text, "of at most", |order| order.is_le()),
+            "type" => Ok(shape::has_type(&config::strings(config)?, &decode(&subject.json)?)),
+            "gt" => number::compare(config, &subject.text, "greater than", Ordering::is_gt),
+            "gte" => number::compare(config, &subject.text, "of at least", Ordering::is_ge),
+            "lt" => number::compare(config, &subject.text, "less than", Ordering::is_lt),
+            "lte" => number::compare(config, &subject.text, "of at most", Ordering::is_le),
             "close_to" => number::close_to(&decode(config)?, &subject.text),
             "is_error" => response::is_error(decode(config)?),
             "error_code" => response::error_code(decode(config)?),
@@ -67,21 +74,12 @@ impl Plugin for Basics {
 
     fn inspect(name: &str, config: &str) -> Result<Uses> {
         match name {
-            "sleep" | "max_duration" => drop(parse_duration(&decode::<String>(config)?)?),
-            "request" => steps::refuse_tool_call(config)?,
+            "sleep" | "max_duration" => {
+                config::duration(&decode::<String>(config)?)?;
+            }
+            "request" => steps::validate_request(config)?,
             _ => {}
         }
         Ok(Uses::default())
     }
-}
-
-fn parse_duration(text: &str) -> Result<std::time::Duration> {
-    duration::parse_duration(text).map_err(|error| error.to_string())
-}
-
-/// A config that is one word or a list of them.
-fn words(config: &str) -> Result<Vec<String>> {
-    let word = |word: Option<String>| word.unwrap_or_else(|| "null".to_owned());
-    let words: Vec<_> = if config.starts_with('[') { decode(config)? } else { vec![decode(config)?] };
-    Ok(words.into_iter().map(word).collect())
 }

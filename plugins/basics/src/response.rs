@@ -1,30 +1,40 @@
-use kit::{Result, Verdict, response};
+//! The assertions on how a call went, whatever its output: `is_error`, `error_code` and `max_duration`.
+
+use kit::{Result, Verdict, response_field};
 use serde_json::Value as Json;
 
-use crate::parse_duration;
+use crate::config;
 
-fn fact(field: &str) -> Result<Json> {
-    response(field)?.ok_or_else(|| "there is no response to check here".into())
+pub fn is_error(expected: bool) -> Result<Verdict> {
+    let describe = |is_error| if is_error { "an error" } else { "a success" };
+    let actual = call_failed()?;
+    Ok(Verdict::new(actual == expected, describe(expected)).with_actual(describe(actual)))
 }
 
-pub fn is_error(wanted: bool) -> Result<Verdict> {
-    let name = |is_error| if is_error { "an error" } else { "a success" };
-    let actual = fact("is_error")? == true;
-    Ok(Verdict::new(actual == wanted, name(wanted)).got(name(actual)))
-}
-
-pub fn error_code(wanted: f64) -> Result<Verdict> {
-    let code = response("error")?.and_then(|error| error["code"].as_f64());
-    let actual = match code {
-        Some(code) => code.to_string(),
-        None if fact("is_error")? == true => "an error result, which has no code".into(),
-        None => "a success".into(),
+pub fn error_code(expected: f64) -> Result<Verdict> {
+    let code = response_field("error")?.and_then(|error| error["code"].as_f64());
+    let actual = if let Some(code) = code {
+        code.to_string()
+    } else if call_failed()? {
+        "an error result, which has no code".into()
+    } else {
+        "a success".into()
     };
-    Ok(Verdict::new(code == Some(wanted), format!("the error code {wanted}")).got(actual))
+    Ok(Verdict::new(code == Some(expected), format!("the error code {expected}")).with_actual(actual))
 }
 
 pub fn max_duration(limit: &str) -> Result<Verdict> {
-    let took = fact("duration_ms")?.as_f64().ok_or("the duration is not a number")?;
-    let passed = took <= parse_duration(limit)?.as_secs_f64() * 1000.0;
-    Ok(Verdict::new(passed, format!("an answer within {limit}")).got(format!("one after {took} ms")))
+    let duration_ms = required_field("duration_ms")?.as_f64().ok_or("the duration is not a number")?;
+    let limit_ms = config::duration(limit)?.as_secs_f64() * 1000.0;
+    Ok(Verdict::new(duration_ms <= limit_ms, format!("an answer within {limit}"))
+        .with_actual(format!("one after {duration_ms} ms")))
+}
+
+fn call_failed() -> Result<bool> {
+    Ok(required_field("is_error")? == Json::Bool(true))
+}
+
+/// Gets a field that every response has.
+fn required_field(name: &str) -> Result<Json> {
+    response_field(name)?.ok_or_else(|| "there is no response to check here".into())
 }

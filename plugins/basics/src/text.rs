@@ -1,26 +1,51 @@
-use kit::{Result, Verdict, decode, quote};
+//! The assertions `contains`, `starts_with` and `ends_with`.
 
-pub fn contains(config: &str, text: &str) -> Result<Verdict> {
-    let wanted = crate::words(config)?;
-    let missing: Vec<&String> = wanted.iter().filter(|part| !text.contains(*part)).collect();
+use kit::{Verdict, quote};
+
+/// About how much of a long text's end `ends_with` shows.
+const SHOWN_END_CHARACTERS: usize = 100;
+
+/// Passes if `text` has all of `parts`. A failure names only those that are missing.
+pub fn contains(parts: &[String], text: &str) -> Verdict {
+    let missing: Vec<&String> = parts.iter().filter(|part| !text.contains(*part)).collect();
     let passed = missing.is_empty();
-    let named = if passed { wanted.iter().collect() } else { missing };
-    let named: Vec<String> = named.into_iter().map(|part| quote(part)).collect();
-    Ok(Verdict::new(passed, format!("text containing {}", named.join(" and "))))
+    let listed = if passed { parts.iter().collect() } else { missing };
+    let quoted: Vec<String> = listed.into_iter().map(|part| quote(part)).collect();
+    Verdict::new(passed, format!("text containing {}", quoted.join(" and ")))
 }
 
-pub fn starts_with(config: &str, text: &str) -> Result<Verdict> {
-    let start: String = decode(config)?;
-    Ok(Verdict::new(text.starts_with(&start), format!("text starting with {}", quote(&start))))
+pub fn starts_with(prefix: &str, text: &str) -> Verdict {
+    Verdict::new(text.starts_with(prefix), format!("text starting with {}", quote(prefix)))
 }
 
-pub fn ends_with(config: &str, text: &str) -> Result<Verdict> {
-    const SHOWN: usize = 100;
-    let end: String = decode(config)?;
-    let verdict = Verdict::new(text.ends_with(&end), format!("text ending with {}", quote(&end)));
-    // The report would show the start of a long text, which is beside the point here.
-    Ok(match text.char_indices().nth_back(SHOWN) {
-        Some((at, _)) => verdict.got(quote(&format!("…{}", &text[at..]))),
+pub fn ends_with(suffix: &str, text: &str) -> Verdict {
+    let verdict = Verdict::new(text.ends_with(suffix), format!("text ending with {}", quote(suffix)));
+    // By default the report shows the start of a long text, but here its end matters.
+    match text.char_indices().nth_back(SHOWN_END_CHARACTERS) {
+        Some((offset, _)) => verdict.with_actual(quote(&format!("…{}", &text[offset..]))),
         None => verdict,
-    })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_contains_names_only_the_missing_parts() {
+        let parts = ["a".to_owned(), "b".to_owned()];
+        let passed = contains(&parts, "ba");
+        assert!(passed.passed);
+        assert_eq!(passed.expected, r#"text containing "a" and "b""#);
+        let failed = contains(&parts, "aB");
+        assert!(!failed.passed);
+        assert_eq!(failed.expected, r#"text containing "b""#);
+    }
+
+    #[test]
+    fn ends_with_shows_the_end_of_a_long_text() {
+        assert_eq!(ends_with("x", &"é".repeat(100)).actual, None);
+        let long = "a".repeat(50) + &"é".repeat(101);
+        assert_eq!(ends_with("x", &long).actual.unwrap(), format!("\"…{}\"", "é".repeat(101)));
+    }
 }

@@ -1,50 +1,68 @@
-//! The assertion `rule` and the step `set`, in the Common Expression Language.
+//! The assertion `rule` and the step `set`, in the Common Expression Language (CEL).
+//!
+//! The cel crate parses and evaluates. It is strict about types, while servers often send numbers as text,
+//! so this plugin adds looser operators. An expression passes through these modules, in this order:
+//!
+//! 1. `expression` parses it. `calls` validates its function calls, and `references` lists its variables.
+//! 2. `rewrite` replaces strict operators with calls of internal functions. `environment` declares those,
+//!    and `operators` implements them.
+//! 3. `scope` gets the variables through `fetch`, and evaluates. `messages` phrases the errors.
+//!
+//! `convert` translates between JSON and CEL values, and `originals` holds what that would lose.
 
-mod bindings;
+mod calls;
 mod convert;
+mod environment;
 mod expression;
-mod functions;
+mod fetch;
+mod messages;
+mod operators;
+mod originals;
+mod references;
 mod rewrite;
+mod scope;
 mod set;
+#[cfg(test)]
+mod tests;
 mod tree;
 
-use kit::{Plugin, Result, Uses, Value, Verdict, brief, decode};
+use kit::{Plugin, Result, Uses, Value, Verdict, decode, json_excerpt};
 
-use crate::bindings::Bindings;
 use crate::expression::Expression;
-use crate::set::Assignments;
+use crate::scope::Scope;
+use crate::set::SetStep;
 
-pub struct Cel;
+pub struct CelPlugin;
 
-kit::export!(Cel);
+kit::export!(CelPlugin);
 
-impl Plugin for Cel {
+impl Plugin for CelPlugin {
     const MANIFEST: &str = include_str!("../manifest.json");
 
     fn check(_name: &str, config: &str, subject: Value) -> Result<Verdict> {
         let source: String = decode(config)?;
         let rule = Expression::compile(&source)?;
-        let bindings = Bindings::gather(&rule, Some(subject))?;
+        let scope = Scope::new(&rule, Some(subject))?;
         let expected = format!("a result where `{}`", source.trim());
-        match bindings.evaluate(&rule)? {
+        match scope.evaluate(&rule)? {
             cel::Value::Bool(true) => Ok(Verdict::new(true, expected)),
-            cel::Value::Bool(false) => Ok(Verdict::new(false, expected).got(bindings.explain(&rule))),
+            cel::Value::Bool(false) => Ok(Verdict::new(false, expected).with_actual(scope.explain(&rule))),
             other => {
-                let other = brief(&convert::to_json(&other)?.to_string());
+                let other = json_excerpt(&convert::to_json(&other)?);
                 Err(format!("the expression gives {other}, not true or false; compare it with something"))
             }
         }
     }
 
     fn run(_name: &str, config: &str) -> Result<String> {
-        Assignments::parse(config)?.run()
+        SetStep::parse(config)?.run()
     }
 
     fn inspect(name: &str, config: &str) -> Result<Uses> {
         if name == "set" {
-            return Ok(Assignments::parse(config)?.uses());
+            return Ok(SetStep::parse(config)?.uses());
         }
         let rule = Expression::compile(&decode::<String>(config)?)?;
-        Ok(Uses { reads: rule.reads().cloned().collect(), writes: Vec::new() })
+        Ok(Uses { reads: rule.required_variables().cloned().collect(), writes: Vec::new() })
     }
 }

@@ -1,84 +1,117 @@
-//! The cel crate's operators are hard-wired, so the looser ones replace them in the tree.
+//! Rewrites a syntax tree to use this plugin's loose operators.
+//!
+//! The cel crate's operators cannot be overloaded, so they are replaced with calls of the internal functions
+//! in `environment`. For example, `a < 1` becomes `@compare(a, 1, "_<_", "a", "")`.
 
-use std::mem::take;
+use std::mem;
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, MapExpr, operators as op};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, MapExpr, operators as op};
 
-use crate::functions::{ARITHMETIC, COMPARE, DEFINED, IN_ORDER, KEYS, TEXT, TEXTS};
-use crate::tree::{call, children, node, text};
+use crate::environment::{ARITHMETIC, COMPARE, DEFINED, ELEMENTS_TO_TEXT, ITERABLE, ORDERED_MAP, TO_TEXT};
+use crate::originals::NO_VARIABLE;
+use crate::tree::{self, function_call, string_literal};
 
-const TAKE_TEXT: [&str; 7] =
+const COMPARISON_OPERATORS: [&str; 7] =
+    [op::EQUALS, op::NOT_EQUALS, op::IN, op::LESS, op::LESS_EQUALS, op::GREATER, op::GREATER_EQUALS];
+const ARITHMETIC_OPERATORS: [&str; 5] = [op::ADD, op::SUBSTRACT, op::MULTIPLY, op::DIVIDE, op::MODULO];
+
+/// String methods whose target and first argument are both converted to text.
+const SEARCH_METHODS: [&str; 7] =
     ["contains", "endsWith", "indexOf", "lastIndexOf", "matches", "split", "startsWith"];
-const WORK_ON_TEXT: [&str; 6] = ["charAt", "lowerAscii", "replace", "substring", "trim", "upperAscii"];
+/// String methods of which only the target is converted to text.
+const TRANSFORM_METHODS: [&str; 6] = ["charAt", "lowerAscii", "replace", "substring", "trim", "upperAscii"];
 
-pub fn loosen(expression: &mut IdedExpr) {
-    children(expression).into_iter().for_each(loosen);
+pub fn use_loose_operators(expression: &mut IdedExpr) {
+    for child in tree::children(expression) {
+        use_loose_operators(child);
+    }
     match &mut expression.expr {
-        Expr::Call(call) if call.target.is_some() => loosen_method(call),
-        Expr::Call(call) => loosen_function(call),
-        Expr::Comprehension(each) if each.iter_var2.is_none() => wrap(KEYS, &mut each.iter_range),
+        Expr::Call(call) if call.target.is_some() => rewrite_method(call),
+        Expr::Call(call) => rewrite_function(call),
+        Expr::Comprehension(comprehension) if comprehension.iter_var2.is_none() => {
+            wrap_in_call(ITERABLE, &mut comprehension.iter_range);
+        }
         Expr::Map(map) => {
-            let keys = written_keys(map);
-            *expression = call(IN_ORDER, vec![take(expression), keys]);
+            let keys = list_of_keys(map);
+            *expression = function_call(ORDERED_MAP, vec![mem::take(expression), keys]);
         }
         _ => {}
     }
 }
 
-fn loosen_function(call: &mut CallExpr) {
+/// Rewrites a call without a target, which is how the tree holds operators too.
+fn rewrite_function(call: &mut CallExpr) {
     let name = call.func_name.as_str();
-    let replacement = match (name, call.args.as_mut_slice()) {
-        (op::EQUALS | op::NOT_EQUALS | op::IN, _) => COMPARE,
-        (op::LESS | op::LESS_EQUALS | op::GREATER | op::GREATER_EQUALS, _) => COMPARE,
-        // `map` and `filter` add to an accumulator, in a shape that the crate runs in linear time.
-        (op::ADD, [IdedExpr { expr: Expr::Ident(name), .. }, _]) if name.starts_with('@') => return,
-        (op::ADD | op::SUBSTRACT | op::MULTIPLY | op::DIVIDE | op::MODULO, _) => ARITHMETIC,
-        ("string", [value]) => return wrap_in_text(value),
-        ("defined", [IdedExpr { expr: Expr::Ident(variable), .. }]) => {
-            call.args = vec![text(variable)];
-            call.func_name = DEFINED.to_owned();
-            return;
-        }
-        _ => return,
-    };
-    let names: Vec<_> = call.args.iter().map(identifier).filter(|_| replacement == COMPARE).collect();
-    call.args.push(text(name));
-    call.args.extend(names);
-    call.func_name = replacement.to_owned();
-}
-
-fn loosen_method(call: &mut CallExpr) {
-    let name = call.func_name.as_str();
-    let Some(target) = call.target.as_deref_mut() else { return };
-    if TAKE_TEXT.contains(&name) {
-        wrap_in_text(target);
-        call.args.iter_mut().take(1).for_each(wrap_in_text);
-    } else if WORK_ON_TEXT.contains(&name) {
-        wrap_in_text(target);
-    } else if name == "join" {
-        wrap(TEXTS, target);
+    if COMPARISON_OPERATORS.contains(&name) {
+        let variable_names: Vec<IdedExpr> = call.args.iter().map(variable_name_literal).collect();
+        replace_operator(call, COMPARE);
+        call.args.extend(variable_names);
+    } else if ARITHMETIC_OPERATORS.contains(&name) && !adds_to_accumulator(call) {
+        replace_operator(call, ARITHMETIC);
+    } else if name == "string"
+        && let [value] = call.args.as_mut_slice()
+    {
+        convert_to_text(value);
+    } else if name == "defined"
+        && let [IdedExpr { expr: Expr::Ident(variable), .. }] = call.args.as_slice()
+    {
+        call.args = vec![string_literal(variable)];
+        call.func_name = DEFINED.to_owned();
     }
 }
 
-fn wrap(function: &str, expression: &mut IdedExpr) {
-    *expression = call(function, vec![take(expression)]);
+/// Calls `function` in place of the operator, whose name becomes one more argument.
+fn replace_operator(call: &mut CallExpr, function: &str) {
+    call.args.push(string_literal(&call.func_name));
+    call.func_name = function.to_owned();
 }
 
-fn wrap_in_text(expression: &mut IdedExpr) {
-    let name = identifier(expression);
-    *expression = call(TEXT, vec![take(expression), name]);
+/// The macros `map` and `filter` expand to `@result + [element]`. The cel crate runs exactly that shape in
+/// linear time, so it must not be rewritten.
+fn adds_to_accumulator(call: &CallExpr) -> bool {
+    call.func_name == op::ADD
+        && matches!(&call.args[..], [IdedExpr { expr: Expr::Ident(name), .. }, _] if name.starts_with('@'))
 }
 
-/// A variable has a text of its own, which its name leads to.
-fn identifier(expression: &IdedExpr) -> IdedExpr {
-    text(if let Expr::Ident(name) = &expression.expr { name } else { "" })
+fn rewrite_method(call: &mut CallExpr) {
+    let name = call.func_name.as_str();
+    let Some(target) = call.target.as_deref_mut() else { return };
+    if SEARCH_METHODS.contains(&name) {
+        convert_to_text(target);
+        if let Some(argument) = call.args.first_mut() {
+            convert_to_text(argument);
+        }
+    } else if TRANSFORM_METHODS.contains(&name) {
+        convert_to_text(target);
+    } else if name == "join" {
+        wrap_in_call(ELEMENTS_TO_TEXT, target);
+    }
 }
 
-fn written_keys(map: &MapExpr) -> IdedExpr {
+fn wrap_in_call(function: &str, expression: &mut IdedExpr) {
+    *expression = function_call(function, vec![mem::take(expression)]);
+}
+
+fn convert_to_text(expression: &mut IdedExpr) {
+    let variable_name = variable_name_literal(expression);
+    *expression = function_call(TO_TEXT, vec![mem::take(expression), variable_name]);
+}
+
+/// The argument that tells an internal function which variable a value came from, if it came from one.
+/// The function needs the name to look up the variable's original text.
+fn variable_name_literal(expression: &IdedExpr) -> IdedExpr {
+    match &expression.expr {
+        Expr::Ident(name) => string_literal(name),
+        _ => string_literal(NO_VARIABLE),
+    }
+}
+
+/// A list literal of a map literal's keys, in the order of the source.
+fn list_of_keys(map: &MapExpr) -> IdedExpr {
     let keys = map.entries.iter().filter_map(|entry| match &entry.expr {
         EntryExpr::MapEntry(entry) => Some(entry.key.clone()),
         EntryExpr::StructField(_) => None,
     });
-    node(Expr::List(cel::common::ast::ListExpr::new(keys.collect())))
+    tree::node(Expr::List(ListExpr::new(keys.collect())))
 }

@@ -1,56 +1,63 @@
-//! Ways to build and walk the cel crate's syntax tree.
+//! Helpers to build and walk the cel crate's syntax tree.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedEntryExpr, LiteralValue};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedEntryExpr, LiteralValue, SelectExpr};
 
+/// A new node. Its id would only link it to a place in the source, so any id will do.
 pub fn node(expr: Expr) -> IdedExpr {
     IdedExpr { id: 0, expr }
 }
 
-pub fn call(name: &str, args: Vec<IdedExpr>) -> IdedExpr {
+pub fn function_call(name: &str, args: Vec<IdedExpr>) -> IdedExpr {
     node(Expr::Call(CallExpr { func_name: name.to_owned(), target: None, args }))
 }
 
-pub fn text(text: &str) -> IdedExpr {
+pub fn string_literal(text: &str) -> IdedExpr {
     node(Expr::Literal(LiteralValue::String(text.to_owned().into())))
 }
 
+/// The expression `variable.field.field…`.
+pub fn field_access(variable: &str, fields: &[String]) -> IdedExpr {
+    let mut expression = node(Expr::Ident(variable.to_owned()));
+    for field in fields {
+        let select = SelectExpr { operand: Box::new(expression), field: field.clone(), test: false };
+        expression = node(Expr::Select(select));
+    }
+    expression
+}
+
+/// The nodes directly below `parent`, in the order of the source.
+///
+/// The references are mutable because `rewrite` needs that. Walks that only read use this function too, so
+/// that the kinds of node are listed once.
 pub fn children(parent: &mut IdedExpr) -> Vec<&mut IdedExpr> {
     match &mut parent.expr {
-        Expr::Call(call) => call.target.as_deref_mut().into_iter().chain(&mut call.args).collect(),
-        Expr::Comprehension(each) => {
-            vec![
-                &mut each.iter_range,
-                &mut each.accu_init,
-                &mut each.loop_cond,
-                &mut each.loop_step,
-                &mut each.result,
-            ]
+        Expr::Call(call) => {
+            let mut children = Vec::with_capacity(call.args.len() + 1);
+            if let Some(target) = call.target.as_deref_mut() {
+                children.push(target);
+            }
+            children.extend(&mut call.args);
+            children
         }
+        Expr::Comprehension(comprehension) => vec![
+            &mut comprehension.iter_range,
+            &mut comprehension.accu_init,
+            &mut comprehension.loop_cond,
+            &mut comprehension.loop_step,
+            &mut comprehension.result,
+        ],
         Expr::List(list) => list.elements.iter_mut().collect(),
-        Expr::Map(map) => map.entries.iter_mut().flat_map(entry_parts).collect(),
-        Expr::Struct(fields) => fields.entries.iter_mut().flat_map(entry_parts).collect(),
+        Expr::Map(map) => map.entries.iter_mut().flat_map(entry_children).collect(),
+        Expr::Struct(fields) => fields.entries.iter_mut().flat_map(entry_children).collect(),
         Expr::Select(select) => vec![&mut select.operand],
         Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Vec::new(),
     }
 }
 
-fn entry_parts(entry: &mut IdedEntryExpr) -> Vec<&mut IdedExpr> {
+fn entry_children(entry: &mut IdedEntryExpr) -> Vec<&mut IdedExpr> {
     match &mut entry.expr {
         EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
         EntryExpr::StructField(field) => vec![&mut field.value],
-    }
-}
-
-/// The names in `a.b.c`, where the expression is no more than that.
-pub fn dotted_name(expression: &IdedExpr) -> Option<Vec<String>> {
-    match &expression.expr {
-        Expr::Ident(name) => Some(vec![name.clone()]),
-        Expr::Select(select) if !select.test => {
-            let mut names = dotted_name(&select.operand)?;
-            names.push(select.field.clone());
-            Some(names)
-        }
-        _ => None,
     }
 }

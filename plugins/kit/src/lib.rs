@@ -1,9 +1,17 @@
-//! What the bundled plugins share: the bindings, and one trait in place of five interfaces.
+//! What the bundled plugins share.
+//!
+//! A plugin implements the trait [`Plugin`], which stands for the five interfaces of `wit/plugin.wit`,
+//! and passes its type to [`export!`]. Start reading at that trait.
+//!
+//! The host's functions, in [`context`] and [`runner`], exist only in WebAssembly. They panic in a native
+//! build, so unit tests cover only the code that does not call them.
 
-mod memo;
+mod cache;
+mod excerpt;
 mod plugin;
-mod wording;
+mod verdict;
 
+/// The code that wit-bindgen generates from the plugin contract.
 pub mod bindings {
     wit_bindgen::generate!({
         path: "../../wit",
@@ -16,43 +24,24 @@ pub mod bindings {
 pub use bindings::exports::ocarina::plugin::assertion::Verdict;
 pub use bindings::ocarina::plugin::types::Value;
 pub use bindings::ocarina::plugin::{context, runner};
-pub use memo::Memo;
+pub use cache::CompileCache;
+pub use excerpt::{excerpt, json_excerpt, quote};
 pub use plugin::{Exports, Plugin, Uses};
-pub use wording::{brief, quote};
 
-/// An error is a sentence for the rondo's author.
+/// An error is a sentence for the rondo's author, as the contract demands.
 pub type Result<T> = std::result::Result<T, String>;
 
+/// Parses JSON text, such as a config or a subject.
 pub fn decode<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| format!("cannot read {}: {error}", brief(json)))
+    serde_json::from_str(json).map_err(|error| format!("cannot read {}: {error}", excerpt(json)))
 }
 
-/// One fact about the step's call, or `None` where there is no such fact.
-pub fn response(field: &str) -> Result<Option<serde_json::Value>> {
-    context::response(field).as_deref().map(decode).transpose()
+/// Asks the host for one field of the step's response, such as `is_error`. The field may be absent.
+pub fn response_field(name: &str) -> Result<Option<serde_json::Value>> {
+    context::response(name).as_deref().map(decode).transpose()
 }
 
-impl Verdict {
-    pub fn new(passed: bool, expected: impl Into<String>) -> Self {
-        Self { passed, expected: expected.into(), actual: None, details: None }
-    }
-
-    pub fn got(self, actual: impl Into<String>) -> Self {
-        Self { actual: Some(actual.into()), ..self }
-    }
-
-    pub fn with_notes(self, mut notes: Vec<String>) -> Self {
-        const MOST_NOTES: usize = 10;
-        if notes.len() > MOST_NOTES {
-            let left_out = notes.drain(MOST_NOTES..).count();
-            notes.push(format!("and {left_out} more"));
-        }
-        let details = (!notes.is_empty()).then(|| serde_json::json!({ "notes": notes }).to_string());
-        Self { details, ..self }
-    }
-}
-
-/// Makes a [`Plugin`] the component's exports.
+/// Makes a [`Plugin`] the component's exports. In a native build it expands to nothing.
 #[macro_export]
 macro_rules! export {
     ($plugin:ty) => {

@@ -1,28 +1,39 @@
-//! The selector `path`: dot paths in GJSON's syntax.
+//! The selector `path`: dot paths in GJSON's syntax, such as `.items.#(state=="open").id`.
 //!
-//! The gjson crate is given one segment at a time. Given a whole path it finds `a.b` in
+//! `syntax` parses a [`DotPath`], `walk` follows it through JSON text, and `query` handles the
+//! conditions in `#(…)`. Start reading at `syntax`.
+//!
+//! The gjson crate is given one segment at a time. Given a whole path, it finds `a.b` in
 //! `{"a": {"a": {"b": 1}}}`, and answers a misspelt projection with an empty list.
 
+mod nesting;
 mod query;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use kit::{Plugin, Result, Uses, Value, decode};
 
-use crate::syntax::Path;
+pub use crate::syntax::DotPath;
 
-pub struct DotPath;
+pub struct PathPlugin;
 
-kit::export!(DotPath);
+kit::export!(PathPlugin);
 
-impl Plugin for DotPath {
+impl Plugin for PathPlugin {
     const MANIFEST: &str = include_str!("../manifest.json");
 
     fn select(_name: &str, config: &str, subject: Value) -> Result<Option<String>> {
-        Ok(Path::parse(&decode::<String>(config)?)?.find(&subject.json))
+        Ok(parse_config(config)?.find(&subject.json))
     }
 
     fn inspect(_name: &str, config: &str) -> Result<Uses> {
-        Path::parse(&decode::<String>(config)?).map(|_| Uses::default())
+        parse_config(config)?;
+        Ok(Uses::default())
     }
+}
+
+fn parse_config(config: &str) -> Result<DotPath> {
+    DotPath::parse(&decode::<String>(config)?)
 }

@@ -1,100 +1,93 @@
+//! Parses a dot path into stages and segments.
+
 use kit::Result;
 
+use crate::nesting::split_top_level;
 use crate::query::Query;
 
+/// GJSON's built-in functions, which are written as `@reverse` or `@flatten:{"deep":true}`.
 const MODIFIERS: [&str; 7] = ["this", "reverse", "ugly", "pretty", "valid", "flatten", "join"];
 
-/// Stages are what `|` separates. A projection reaches to the end of its stage and no further.
-pub struct Path {
-    pub stages: Vec<Vec<Segment>>,
+/// A parsed dot path. `|` separates its stages, and `.` separates the segments of a stage.
+///
+/// The two differ only after a projection (`#` or `#(…)#`). The rest of the projection's stage is applied
+/// to each element, while the next stage gets the whole resulting list.
+pub struct DotPath {
+    pub(crate) stages: Vec<Vec<Segment>>,
 }
 
-pub enum Segment {
-    /// A key, an index, a modifier or a multipath, in the gjson crate's own words.
-    Plain(String),
-    /// `#`: the length at the end of a stage, and every element elsewhere.
+pub(crate) enum Segment {
+    /// A key, an index, a modifier or a multipath such as `{id,name}`. The gjson crate evaluates it.
+    Gjson(String),
+    /// `#`: a list's length at the end of a stage, and elsewhere each of its elements.
     Each,
-    /// `#(…)`
-    First(Query),
-    /// `#(…)#`
-    All(Query),
+    /// `#(…)`: the first element that matches.
+    FirstMatch(Query),
+    /// `#(…)#`: all elements that match.
+    AllMatches(Query),
 }
 
-impl Path {
+impl DotPath {
     pub fn parse(source: &str) -> Result<Self> {
-        let stage = |stage: &str| match stage.strip_prefix('.').unwrap_or(stage) {
-            "" => Ok(Vec::new()),
-            stage => split(stage, '.')?.into_iter().map(Segment::parse).collect(),
-        };
-        let stages = split(source, '|')?.into_iter().map(|part| stage(part.trim()));
-        Ok(Self { stages: stages.collect::<Result<_>>()? })
+        let stages = split_top_level(source, '|')?.into_iter().map(parse_stage).collect::<Result<_>>()?;
+        Ok(Self { stages })
     }
 }
 
-impl Segment {
-    fn parse(source: &str) -> Result<Self> {
-        let query = |closers: [&str; 2]| {
-            let inside = |opener, closer| source.strip_prefix(opener)?.strip_suffix(closer);
-            inside("#(", closers[0]).or_else(|| inside("#[", closers[1]))
-        };
-        if let Some(query) = query([")#", "]#"]) {
-            return Query::parse(query).map(Self::All);
-        }
-        if let Some(query) = query([")", "]"]) {
-            return Query::parse(query).map(Self::First);
-        }
-        let is_modifier = MODIFIERS.iter().any(|name| source.split(':').next() == Some(&format!("@{name}")));
-        match source {
-            "" => Err("this dot path has an empty segment; a JSONPath such as `$..name` searches at any depth".into()),
-            "#" => Ok(Self::Each),
-            _ if has_bracketed_index(source) => {
-                Err("a dot path has no brackets: write `.items.0.id` or `.items.#.id`, or the JSONPath `$.items[0].id`".into())
-            }
-            // Keys such as `@type` and `#text` are common, and mean nothing else here.
-            _ if source.starts_with(['@', '#']) && !is_modifier => Ok(Self::Plain(format!("\\{source}"))),
-            _ => Ok(Self::Plain(source.to_owned())),
-        }
+/// A stage's leading dot is optional. A stage without segments selects its whole input.
+fn parse_stage(source: &str) -> Result<Vec<Segment>> {
+    let source = source.trim();
+    let source = source.strip_prefix('.').unwrap_or(source);
+    if source.is_empty() {
+        return Ok(Vec::new());
+    }
+    split_top_level(source, '.')?.into_iter().map(parse_segment).collect()
+}
+
+fn parse_segment(source: &str) -> Result<Segment> {
+    if source.is_empty() {
+        return Err(
+            "this dot path has an empty segment; a JSONPath such as `$..name` searches at any depth".into()
+        );
+    }
+    if source == "#" {
+        return Ok(Segment::Each);
+    }
+    if let Some(query) = source.strip_suffix('#').and_then(query_source) {
+        return Ok(Segment::AllMatches(Query::parse(query)?));
+    }
+    if let Some(query) = query_source(source) {
+        return Ok(Segment::FirstMatch(Query::parse(query)?));
+    }
+    if has_bracketed_index(source) {
+        return Err("a dot path has no brackets: write `.items.0.id` or `.items.#.id`, \
+                    or the JSONPath `$.items[0].id`"
+            .into());
+    }
+    // Keys such as `@type` and `#text` are common, so they are escaped for gjson to take them as keys.
+    if source.starts_with(['@', '#']) && !is_modifier(source) {
+        return Ok(Segment::Gjson(format!("\\{source}")));
+    }
+    Ok(Segment::Gjson(source.to_owned()))
+}
+
+/// The text inside `#(…)`, or inside `#[…]`, which is GJSON's older form of it.
+fn query_source(segment: &str) -> Option<&str> {
+    match segment.strip_prefix("#(") {
+        Some(rest) => rest.strip_suffix(')'),
+        None => segment.strip_prefix("#[")?.strip_suffix(']'),
     }
 }
 
-fn has_bracketed_index(source: &str) -> bool {
-    let Some((key, index)) = source.strip_suffix(']').and_then(|source| source.rsplit_once('[')) else {
+fn is_modifier(segment: &str) -> bool {
+    let before_argument = segment.split(':').next().unwrap_or_default();
+    before_argument.strip_prefix('@').is_some_and(|name| MODIFIERS.contains(&name))
+}
+
+/// Whether a segment ends as `items[0]` or `items[*]` do, which is JSONPath's syntax.
+fn has_bracketed_index(segment: &str) -> bool {
+    let Some((key, index)) = segment.strip_suffix(']').and_then(|rest| rest.rsplit_once('[')) else {
         return false;
     };
-    !key.ends_with('\\') && index.chars().all(|c| c.is_ascii_digit() || "*-".contains(c))
-}
-
-fn split(source: &str, separator: char) -> Result<Vec<&str>> {
-    let mut parts = Vec::new();
-    let mut start = 0;
-    for (at, _) in unnested(source)?.into_iter().filter(|(_, c)| *c == separator) {
-        parts.push(&source[start..at]);
-        start = at + 1;
-    }
-    parts.push(&source[start..]);
-    Ok(parts)
-}
-
-/// The characters outside brackets, quotes and escapes, with their positions.
-pub fn unnested(source: &str) -> Result<Vec<(usize, char)>> {
-    let mut found = Vec::new();
-    let (mut depth, mut quoted) = (0_usize, false);
-    let mut characters = source.char_indices();
-    while let Some((at, character)) = characters.next() {
-        match character {
-            '\\' => drop(characters.next()),
-            '"' => quoted = !quoted,
-            _ if quoted => {}
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => {
-                depth = depth.checked_sub(1).ok_or("this dot path closes a bracket that it never opened")?
-            }
-            _ if depth == 0 => found.push((at, character)),
-            _ => {}
-        }
-    }
-    if quoted || depth > 0 {
-        return Err("this dot path has a bracket or a quote that is never closed".into());
-    }
-    Ok(found)
+    !key.ends_with('\\') && index.chars().all(|c| c.is_ascii_digit() || c == '*' || c == '-')
 }

@@ -1,12 +1,19 @@
+//! Follows a dot path through JSON text. Parts are cut from that text, so numbers stay as they were written.
+
 use gjson::Kind;
 
-use crate::syntax::{Path, Segment};
+use crate::query::{Query, QueryOutcome};
+use crate::syntax::{DotPath, Segment};
 
-impl Path {
-    /// The JSON text that this path picks from `json`.
+impl DotPath {
+    /// The JSON text that this path selects from `json`, or `None` if nothing matches.
     pub fn find(&self, json: &str) -> Option<String> {
-        let (first, later) = self.stages.split_first()?;
-        later.iter().try_fold(follow(first, json)?, |found, stage| follow(stage, &found))
+        let (first_stage, later_stages) = self.stages.split_first()?;
+        let mut selected = follow(first_stage, json)?;
+        for stage in later_stages {
+            selected = follow(stage, &selected)?;
+        }
+        Some(selected)
     }
 }
 
@@ -15,35 +22,53 @@ fn follow(segments: &[Segment], json: &str) -> Option<String> {
         return Some(json.to_owned());
     };
     let value = gjson::parse(json);
-    let elements = || (value.kind() == Kind::Array).then(|| value.array());
     match segment {
-        Segment::Plain(name) => {
-            let found = gjson::get(json, name);
-            let is_empty_selection = name.starts_with(['{', '[']) && matches!(found.json(), "{}" | "[]");
-            (found.exists() && !is_empty_selection).then(|| follow(rest, found.json()))?
+        Segment::Gjson(path) => {
+            let child = gjson::get(json, path);
+            // A multipath gives an empty map or list when none of its parts exists.
+            let is_empty_multipath = path.starts_with(['{', '[']) && matches!(child.json(), "{}" | "[]");
+            if !child.exists() || is_empty_multipath {
+                return None;
+            }
+            follow(rest, child.json())
         }
-        Segment::Each if rest.is_empty() => Some(elements()?.len().to_string()),
-        Segment::Each => project(rest, &elements()?),
-        Segment::First(query) => {
-            let first =
-                elements()?.into_iter().find(|element| query.accepts(element.json()) == Some(true))?;
+        Segment::Each if rest.is_empty() => Some(list_elements(&value)?.len().to_string()),
+        Segment::Each => follow_in_each(rest, &list_elements(&value)?),
+        Segment::FirstMatch(query) => {
+            let elements = list_elements(&value)?;
+            let first = elements.iter().find(|element| query.test(element.json()) == QueryOutcome::Match)?;
             follow(rest, first.json())
         }
-        Segment::All(query) => {
-            let mut elements = elements()?;
-            let mut field_seen = elements.is_empty();
-            elements.retain(|element| {
-                let accepted = query.accepts(element.json());
-                field_seen |= accepted.is_some();
-                accepted == Some(true)
-            });
-            field_seen.then(|| project(rest, &elements))?
-        }
+        Segment::AllMatches(query) => follow_in_each(rest, &all_matches(query, list_elements(&value)?)?),
     }
 }
 
-/// Finding nothing in any element most likely means a misspelt name, so it is no match.
-fn project(rest: &[Segment], elements: &[gjson::Value]) -> Option<String> {
-    let found: Vec<String> = elements.iter().filter_map(|element| follow(rest, element.json())).collect();
-    (elements.is_empty() || !found.is_empty()).then(|| format!("[{}]", found.join(",")))
+fn list_elements<'a>(value: &'a gjson::Value<'a>) -> Option<Vec<gjson::Value<'a>>> {
+    if value.kind() == Kind::Array { Some(value.array()) } else { None }
+}
+
+/// The elements that match `query`. If no element even has the query's field, its name is most likely
+/// misspelt, so the result is `None` and not an empty list.
+fn all_matches<'a>(query: &Query, mut elements: Vec<gjson::Value<'a>>) -> Option<Vec<gjson::Value<'a>>> {
+    if elements.is_empty() {
+        return Some(elements);
+    }
+    let mut any_has_field = false;
+    elements.retain(|element| {
+        let outcome = query.test(element.json());
+        any_has_field |= outcome != QueryOutcome::FieldMissing;
+        outcome == QueryOutcome::Match
+    });
+    if any_has_field { Some(elements) } else { None }
+}
+
+/// The list of what `segments` select from each element. If they select nothing from any, a name is most
+/// likely misspelt, so the result is `None` and not an empty list.
+fn follow_in_each(segments: &[Segment], elements: &[gjson::Value]) -> Option<String> {
+    let selected: Vec<String> =
+        elements.iter().filter_map(|element| follow(segments, element.json())).collect();
+    if selected.is_empty() && !elements.is_empty() {
+        return None;
+    }
+    Some(format!("[{}]", selected.join(",")))
 }

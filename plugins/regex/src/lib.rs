@@ -2,62 +2,85 @@
 
 use std::rc::Rc;
 
-use kit::{Memo, Plugin, Result, Uses, Value, Verdict, brief, decode};
+use kit::{CompileCache, Plugin, Result, Uses, Value, Verdict, decode, excerpt};
 use regex::Regex;
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
-pub struct Patterns;
+pub struct RegexPlugin;
 
-kit::export!(Patterns);
+kit::export!(RegexPlugin);
 
 thread_local! {
-    static COMPILED: Memo<Regex> = Memo::default();
+    static COMPILED: CompileCache<Regex> = CompileCache::default();
 }
 
-impl Plugin for Patterns {
+impl Plugin for RegexPlugin {
     const MANIFEST: &str = include_str!("../manifest.json");
 
     fn select(_name: &str, config: &str, subject: Value) -> Result<Option<String>> {
         let pattern = compile(config)?;
-        let Some(groups) = pattern.captures(&subject.text) else {
-            return Ok(None);
-        };
-        let named: serde_json::Map<String, Json> = pattern
-            .capture_names()
-            .flatten()
-            .map(|name| (name.to_owned(), groups.name(name).map(|group| group.as_str()).into()))
-            .collect();
-        let picked = if named.is_empty() {
-            let first_or_whole = usize::from(groups.len() > 1);
-            groups.get(first_or_whole).map(|group| Json::from(group.as_str()))
-        } else {
-            Some(Json::Object(named))
-        };
-        Ok(picked.map(|json| json.to_string()))
+        Ok(capture(&pattern, &subject.text).map(|json| json.to_string()))
     }
 
     fn check(_name: &str, config: &str, subject: Value) -> Result<Verdict> {
         let pattern = compile(config)?;
-        Ok(Verdict::new(
-            pattern.is_match(&subject.text),
-            format!("text matching /{}/", brief(pattern.as_str())),
-        ))
+        let expected = format!("text matching /{}/", excerpt(pattern.as_str()));
+        Ok(Verdict::new(pattern.is_match(&subject.text), expected))
     }
 
     fn inspect(_name: &str, config: &str) -> Result<Uses> {
-        compile(config).map(|_| Uses::default())
+        compile(config)?;
+        Ok(Uses::default())
     }
 }
 
+/// From the first match: a map of the named groups, or else the first group, or else the whole match.
+fn capture(pattern: &Regex, text: &str) -> Option<Json> {
+    let groups = pattern.captures(text)?;
+    let mut named_groups = Map::new();
+    for name in pattern.capture_names().flatten() {
+        let group = groups.name(name).map_or(Json::Null, |group| Json::from(group.as_str()));
+        named_groups.insert(name.to_owned(), group);
+    }
+    if !named_groups.is_empty() {
+        return Some(Json::Object(named_groups));
+    }
+    // Group 0 is the whole match.
+    let index = if groups.len() > 1 { 1 } else { 0 };
+    Some(Json::from(groups.get(index)?.as_str()))
+}
+
 fn compile(config: &str) -> Result<Rc<Regex>> {
-    COMPILED.with(|compiled| {
-        compiled.get(config, |config| {
-            Regex::new(&decode::<String>(config)?).map_err(|error| {
-                // The lines above the last redraw the pattern, which the report underlines already.
-                let error = error.to_string();
-                let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                format!("broken pattern: {cause}")
-            })
-        })
+    COMPILED.with(|cache| cache.get_or_compile(config, parse_config))
+}
+
+fn parse_config(config: &str) -> Result<Regex> {
+    Regex::new(&decode::<String>(config)?).map_err(|error| {
+        // The lines above the error's last one redraw the pattern, which the report underlines already.
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        format!("broken pattern: {cause}")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_groups_decide_what_is_selected() {
+        let select = |pattern| capture(&Regex::new(pattern).unwrap(), "id=42 id=43");
+        assert_eq!(select(r"id=\d+"), Some(json!("id=42")));
+        assert_eq!(select(r"id=(\d)(\d)"), Some(json!("4")));
+        assert_eq!(select(r"(id)=(?<n>\d+)(?<unit>px)?"), Some(json!({"n": "42", "unit": null})));
+        assert_eq!(select(r"(px)?id"), None);
+        assert_eq!(select(r"name"), None);
+    }
+
+    #[test]
+    fn a_broken_pattern_is_reported_in_one_line() {
+        assert_eq!(parse_config(r#""a(""#).unwrap_err(), "broken pattern: unclosed group");
+    }
 }

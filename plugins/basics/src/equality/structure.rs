@@ -1,100 +1,118 @@
-use kit::brief;
-use serde_json::Value as Json;
+//! Compares JSON lists and maps, and describes where they differ.
 
+use kit::json_excerpt;
+use serde_json::{Map, Value as Json};
+
+use super::pairing::ElementPairing;
+
+/// How closely the actual value has to follow the expected one, at every depth.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rule {
+pub enum Comparison {
+    /// Only the order of keys and the notation of numbers may differ.
     Exact,
-    /// Extra fields and elements are allowed, and lists may be in any order.
-    AtLeast,
+    /// Extra fields and elements are allowed too, and lists may be in any order.
+    Subset,
 }
 
-impl Rule {
-    pub fn differences(self, wanted: &Json, actual: &Json) -> Vec<String> {
-        let mut found = Vec::new();
-        self.compare("", wanted, actual, &mut found);
-        found
-    }
-
-    pub fn holds(self, wanted: &Json, actual: &Json) -> bool {
-        match (wanted, actual) {
-            (Json::Object(wanted), Json::Object(actual)) => {
-                (self == Self::AtLeast || wanted.len() == actual.len())
-                    && wanted
-                        .iter()
-                        .all(|(key, wanted)| actual.get(key).is_some_and(|actual| self.holds(wanted, actual)))
+impl Comparison {
+    /// Whether there is no difference. This stops at the first one and builds no messages.
+    pub fn matches(self, expected: &Json, actual: &Json) -> bool {
+        match (expected, actual) {
+            (Json::Object(expected), Json::Object(actual)) => self.maps_match(expected, actual),
+            (Json::Array(expected), Json::Array(actual)) => self.lists_match(expected, actual),
+            (Json::Number(expected), Json::Number(actual)) if expected.is_f64() || actual.is_f64() => {
+                expected.as_f64() == actual.as_f64()
             }
-            (Json::Array(wanted), Json::Array(actual)) if self == Self::Exact => {
-                wanted.len() == actual.len()
-                    && wanted.iter().zip(actual).all(|(wanted, actual)| self.holds(wanted, actual))
-            }
-            (Json::Array(wanted), Json::Array(actual)) => unmatched(wanted, actual).next().is_none(),
-            (Json::Number(left), Json::Number(right)) if left.is_f64() || right.is_f64() => {
-                left.as_f64() == right.as_f64()
-            }
-            _ => wanted == actual,
+            _ => expected == actual,
         }
     }
 
-    fn compare(self, path: &str, wanted: &Json, actual: &Json, found: &mut Vec<String>) {
-        let place = if path.is_empty() { "." } else { path };
-        match (wanted, actual) {
-            (Json::Object(wanted), Json::Object(actual)) => {
-                for (key, wanted) in wanted {
-                    match actual.get(key) {
-                        Some(actual) => self.compare(&format!("{path}.{key}"), wanted, actual, found),
-                        None => found.push(format!("{path}.{key} is missing")),
-                    }
-                }
-                if self == Self::Exact {
-                    let extra = actual.keys().filter(|key| !wanted.contains_key(*key));
-                    found.extend(extra.map(|key| format!("{path}.{key} is not expected")));
+    fn maps_match(self, expected: &Map<String, Json>, actual: &Map<String, Json>) -> bool {
+        if self == Self::Exact && expected.len() != actual.len() {
+            return false;
+        }
+        expected.iter().all(|(key, value)| actual.get(key).is_some_and(|actual| self.matches(value, actual)))
+    }
+
+    fn lists_match(self, expected: &[Json], actual: &[Json]) -> bool {
+        match self {
+            Self::Exact => {
+                expected.len() == actual.len()
+                    && expected.iter().zip(actual).all(|(expected, actual)| self.matches(expected, actual))
+            }
+            Self::Subset => {
+                let mut pairing = ElementPairing::new(actual);
+                expected.iter().all(|element| pairing.try_add(element))
+            }
+        }
+    }
+
+    /// One line for each difference, which starts with its dot path.
+    pub fn differences(self, expected: &Json, actual: &Json) -> Vec<String> {
+        let mut collector = DifferenceCollector { comparison: self, lines: Vec::new() };
+        collector.compare("", expected, actual);
+        collector.lines
+    }
+}
+
+/// Walks two values side by side. In its methods, `path` is the dot path so far, and empty at the root.
+struct DifferenceCollector {
+    comparison: Comparison,
+    lines: Vec<String>,
+}
+
+impl DifferenceCollector {
+    fn compare(&mut self, path: &str, expected: &Json, actual: &Json) {
+        match (expected, actual) {
+            (Json::Object(expected), Json::Object(actual)) => self.compare_maps(path, expected, actual),
+            (Json::Array(expected), Json::Array(actual)) => match self.comparison {
+                Comparison::Exact => self.compare_lists_in_order(path, expected, actual),
+                Comparison::Subset => self.compare_lists_in_any_order(path, expected, actual),
+            },
+            _ => {
+                if !self.comparison.matches(expected, actual) {
+                    let expected = json_excerpt(expected);
+                    let actual = json_excerpt(actual);
+                    self.lines.push(format!("{}: expected {expected}, got {actual}", display_path(path)));
                 }
             }
-            (Json::Array(wanted), Json::Array(actual)) if self == Self::Exact => {
-                if wanted.len() != actual.len() {
-                    found.push(format!("{place}: expected length {}, got {}", wanted.len(), actual.len()));
-                }
-                for (index, (wanted, actual)) in wanted.iter().zip(actual).enumerate() {
-                    self.compare(&format!("{path}.{index}"), wanted, actual, found);
-                }
+        }
+    }
+
+    fn compare_maps(&mut self, path: &str, expected: &Map<String, Json>, actual: &Map<String, Json>) {
+        for (key, expected_value) in expected {
+            match actual.get(key) {
+                Some(actual_value) => self.compare(&format!("{path}.{key}"), expected_value, actual_value),
+                None => self.lines.push(format!("{path}.{key} is missing")),
             }
-            (Json::Array(wanted), Json::Array(actual)) => {
-                let missing = unmatched(wanted, actual);
-                found.extend(missing.map(|element| format!("{place} lacks {}", shown(element))));
+        }
+        if self.comparison == Comparison::Exact {
+            for key in actual.keys().filter(|key| !expected.contains_key(*key)) {
+                self.lines.push(format!("{path}.{key} is not expected"));
             }
-            _ if self.holds(wanted, actual) => {}
-            _ => found.push(format!("{place}: expected {}, got {}", shown(wanted), shown(actual))),
+        }
+    }
+
+    fn compare_lists_in_order(&mut self, path: &str, expected: &[Json], actual: &[Json]) {
+        if expected.len() != actual.len() {
+            let path = display_path(path);
+            self.lines.push(format!("{path}: expected length {}, got {}", expected.len(), actual.len()));
+        }
+        for (index, (expected, actual)) in expected.iter().zip(actual).enumerate() {
+            self.compare(&format!("{path}.{index}"), expected, actual);
+        }
+    }
+
+    fn compare_lists_in_any_order(&mut self, path: &str, expected: &[Json], actual: &[Json]) {
+        let mut pairing = ElementPairing::new(actual);
+        for element in expected {
+            if !pairing.try_add(element) {
+                self.lines.push(format!("{} lacks {}", display_path(path), json_excerpt(element)));
+            }
         }
     }
 }
 
-fn shown(json: &Json) -> String {
-    brief(&json.to_string())
-}
-
-/// Each wanted element needs one of its own, so `[a, a]` is no subset of `[a]`.
-fn unmatched<'a>(wanted: &'a [Json], actual: &[Json]) -> impl Iterator<Item = &'a Json> {
-    let mut owners = vec![None; actual.len()];
-    wanted.iter().filter(move |element| !claim(element, actual, &mut owners, &mut vec![false; actual.len()]))
-}
-
-/// Taking the first fit is not enough: a looser element may hold the only fit of a stricter one.
-fn claim<'a>(wanted: &'a Json, actual: &[Json], owners: &mut [Option<&'a Json>], tried: &mut [bool]) -> bool {
-    let is_free_fit =
-        |index: &usize| owners[*index].is_none() && Rule::AtLeast.holds(wanted, &actual[*index]);
-    if let Some(free) = (0..actual.len()).find(is_free_fit) {
-        owners[free] = Some(wanted);
-        return true;
-    }
-    for (index, element) in actual.iter().enumerate() {
-        if tried[index] || !Rule::AtLeast.holds(wanted, element) {
-            continue;
-        }
-        tried[index] = true;
-        if owners[index].is_some_and(|owner| claim(owner, actual, owners, tried)) {
-            owners[index] = Some(wanted);
-            return true;
-        }
-    }
-    false
+fn display_path(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
 }

@@ -1,0 +1,8 @@
+//! The items that the targets in `fuzz/` use. This is not a stable API.
+
+pub use crate::base::diagnostic::Diagnostic;
+pub use crate::base::value::{Template, TemplatePart, Value, parse_duration};
+pub use crate::project::DataRows;
+pub use crate::snapshot::IgnoredPath;
+pub use crate::syntax::write::{block, escape_templates, flow};
+pub use crate::syntax::{Action, Document, Rondo, with_results};
