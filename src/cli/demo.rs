@@ -1,7 +1,10 @@
+//! `ocarina demo`, which runs the built-in MCP server on stdin and stdout.
+
 use std::io::IsTerminal;
 
 use crate::engine::RunStatus;
 use crate::report::{Console, one_line};
+use crate::tools::demo;
 
 pub async fn run(console: &Console) -> RunStatus {
     if std::io::stdin().is_terminal() {
@@ -9,7 +12,7 @@ pub async fn run(console: &Console) -> RunStatus {
             "This is an MCP server, waiting for a client on stdin. Try `ocarina hum demo -- list_tasks`.\n",
         );
     }
-    match crate::tools::demo::serve().await {
+    match demo::serve().await {
         Ok(()) => RunStatus::Passed,
         Err(error) => {
             console.err(&format!("error: {}\n", one_line(&format!("{error:#}"))));

@@ -1,3 +1,5 @@
+//! `ocarina schema`, which prints the JSON Schema of the rondo format for editors.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +11,7 @@ use crate::base::environment::Environment;
 use crate::engine::RunStatus;
 use crate::plugin::Loader;
 use crate::report::{self, Console, OutputOptions};
+use crate::tools::editor::rondo_schema;
 
 #[derive(Args)]
 pub struct SchemaCommand {
@@ -22,11 +25,13 @@ impl SchemaCommand {
         let mut diagnostics = Vec::new();
         let loader = Loader { sandbox: &sandbox, environment: &Environment::default() };
         let registry = loader.visible_to(self.rondo.as_deref(), &mut diagnostics).await;
-        diagnostics.iter().for_each(|mistake| console.print_diagnostic(mistake));
+        for diagnostic in &diagnostics {
+            console.print_diagnostic(diagnostic);
+        }
         if diagnostics.iter().any(Diagnostic::is_error) {
             return RunStatus::Invalid;
         }
-        console.json(&crate::tools::editor::rondo_schema(&registry));
+        console.json(&rondo_schema(&registry));
         RunStatus::Passed
     }
 }

@@ -1,17 +1,19 @@
-//! The one way to compare two contracts. Only what the older one holds is compared.
+//! Lists the changes from one contract to another.
 
 use serde_json::Value as Json;
 
-use super::lock::in_stable_order;
-use super::schema_changes::{Flow, schema_changes};
+use super::successor::find_successor;
 use super::{Contract, Listing, prompt_schema};
-use crate::base::diagnostic::nearest;
-use crate::schema::{Change, ChangeClass, differing_keys};
+use crate::schema::{
+    Change, ChangeClass, SchemaRole, compare_schemas, differing_keys, normalize, object_entries,
+};
 
+/// Only the parts and fields that `old` has are compared, because an older lock file pins fewer of them.
 pub fn compare_contracts(old: &Contract, new: &Contract) -> Vec<Change> {
     let mut changes = Vec::new();
-    if let Some((before, after)) =
-        old.instructions.as_deref().zip(new.instructions.as_deref()).filter(|(old, new)| old != new)
+    if let Some(before) = old.instructions.as_deref()
+        && let Some(after) = new.instructions.as_deref()
+        && before != after
     {
         changes.push(Change::of_value(
             ChangeClass::Wording,
@@ -25,107 +27,169 @@ pub fn compare_contracts(old: &Contract, new: &Contract) -> Vec<Change> {
         ("prompts", old.prompts.as_ref(), new.prompts.as_ref()),
         ("resourceTemplates", old.templates.as_ref(), new.templates.as_ref()),
     ];
-    for (what, old, new) in lists.into_iter().filter_map(|(what, old, new)| Some((what, old?, new))) {
-        let Some(new) = new else {
-            changes.push(Change::new(ChangeClass::Breaking, &[what], "can no longer be listed"));
-            continue;
-        };
-        for (name, before) in old {
-            let Some(after) = new.get(name) else {
-                let successor =
-                    successor(name, Some(old), new).map(|name| format!("; it may be `{name}` now"));
-                changes.push(Change::new(
-                    ChangeClass::Breaking,
-                    &[what, name],
-                    format!("is gone{}", successor.unwrap_or_default()),
-                ));
-                continue;
-            };
-            for field in before.as_object().into_iter().flat_map(|fields| fields.keys()) {
-                changes.extend(field_changes(&[what, name, field], before, after));
-            }
+    for (list_name, old_listing, new_listing) in lists {
+        let Some(old_listing) = old_listing else { continue };
+        match new_listing {
+            Some(new_listing) => changes.extend(listing_changes(list_name, old_listing, new_listing)),
+            None => changes.push(Change::new(ChangeClass::Breaking, &[list_name], "can no longer be listed")),
         }
-        let added = new.keys().filter(|name| !old.contains_key(*name));
-        changes.extend(added.map(|name| Change::new(ChangeClass::New, &[what, name], "is new")));
     }
     changes
 }
 
-fn field_changes(path: &[&str; 3], old: &Json, new: &Json) -> Vec<Change> {
-    let field = path[2];
-    // Go Ocarina writes "" for no description.
-    let [before, after] =
-        [old, new].map(|entry| if entry[field] == "" { Json::Null } else { in_stable_order(&entry[field]) });
+fn listing_changes(list_name: &str, old: &Listing, new: &Listing) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (name, old_definition) in old {
+        let Some(new_definition) = new.get(name) else {
+            let message = match find_successor(name, Some(old), new) {
+                Some(successor) => format!("is gone; it may be `{successor}` now"),
+                None => "is gone".to_owned(),
+            };
+            changes.push(Change::new(ChangeClass::Breaking, &[list_name, name], message));
+            continue;
+        };
+        for (field, _) in object_entries(old_definition) {
+            changes.extend(field_changes(&[list_name, name, field], field, old_definition, new_definition));
+        }
+    }
+    for name in new.keys().filter(|name| !old.contains_key(*name)) {
+        changes.push(Change::new(ChangeClass::New, &[list_name, name], "is new"));
+    }
+    changes
+}
+
+/// The changes to one field of a definition, such as a tool's `inputSchema`.
+fn field_changes(path: &[&str], field: &str, old_definition: &Json, new_definition: &Json) -> Vec<Change> {
+    let before = normalize_field(&old_definition[field]);
+    let after = normalize_field(&new_definition[field]);
     if before == after {
         return Vec::new();
     }
-    let whole = |class| vec![Change::of_value(class, path, &before, &after)];
-    let changes = match field {
-        "title" | "description" | "name" => whole(ChangeClass::Wording),
-        "inputSchema" => schema_changes(path, &before, &after, Flow::In),
-        "outputSchema" if before.is_null() => whole(ChangeClass::Compatible),
-        "outputSchema" if !after.is_null() => schema_changes(path, &before, &after, Flow::Out),
+    let single_change = |class| vec![Change::of_value(class, path, &before, &after)];
+    match field {
+        "title" | "description" | "name" => single_change(ChangeClass::Wording),
+        "inputSchema" => schema_changes(path, &before, &after, SchemaRole::Input),
+        "outputSchema" if before.is_null() => single_change(ChangeClass::Compatible),
+        "outputSchema" if after.is_null() => single_change(ChangeClass::Breaking),
+        "outputSchema" => schema_changes(path, &before, &after, SchemaRole::Output),
         "arguments" => {
-            let [before, after] = [old, new].map(|prompt| in_stable_order(&prompt_schema(prompt)));
-            return schema_changes(path, &before, &after, Flow::In);
+            let before = normalize(&prompt_schema(old_definition));
+            let after = normalize(&prompt_schema(new_definition));
+            compare_schemas(path, &before, &after, SchemaRole::Input)
         }
-        "annotations" => return annotation_changes(path, &before, &after),
-        _ => whole(ChangeClass::Breaking),
-    };
+        "annotations" => annotation_changes(path, &before, &after),
+        _ => single_change(ChangeClass::Breaking),
+    }
+}
+
+/// The Go version of Ocarina writes "" for a missing description, so that counts as null.
+fn normalize_field(value: &Json) -> Json {
+    if value == "" { Json::Null } else { normalize(value) }
+}
+
+/// At least one change, for two schemas that are known to differ.
+fn schema_changes(path: &[&str], before: &Json, after: &Json, role: SchemaRole) -> Vec<Change> {
+    let mut changes = compare_schemas(path, before, after, role);
     if changes.is_empty() {
-        // Such as a definition that nothing refers to, which a model reads all the same.
-        return vec![Change {
-            before,
-            after,
-            ..Change::new(ChangeClass::Compatible, path, "is written differently")
-        }];
+        // A definition that nothing refers to may have been added, for example. A model still reads it.
+        let change = Change::new(ChangeClass::Compatible, path, "is written differently");
+        changes.push(change.with_values(before, after));
     }
     changes
 }
 
 fn annotation_changes(path: &[&str], before: &Json, after: &Json) -> Vec<Change> {
-    let change = |key: &str| {
-        // A promise that is taken back, with the protocol's defaults.
-        let breaks = match key {
-            "readOnlyHint" | "idempotentHint" => before[key] == true,
-            "destructiveHint" | "openWorldHint" => before[key] == false,
-            _ => false,
+    let mut changes = Vec::new();
+    for key in differing_keys(before, after) {
+        // A change to a hint is breaking if the old value promised more safety than the protocol's default.
+        let class = match key {
+            "title" => ChangeClass::Wording,
+            "readOnlyHint" | "idempotentHint" if before[key] == true => ChangeClass::Breaking,
+            "destructiveHint" | "openWorldHint" if before[key] == false => ChangeClass::Breaking,
+            _ => ChangeClass::Compatible,
         };
-        let class = if key == "title" {
-            ChangeClass::Wording
-        } else if breaks {
-            ChangeClass::Breaking
-        } else {
-            ChangeClass::Compatible
-        };
-        Change::of_value(class, &[path, &[key]].concat(), &before[key], &after[key])
-    };
-    differing_keys(before, after).into_iter().map(change).collect()
+        changes.push(Change::of_value(class, &[path, &[key]].concat(), &before[key], &after[key]));
+    }
+    changes
 }
 
-/// The likely new name of an entry that is gone: a newcomer with its description or its
-/// arguments, or else the nearest name.
-pub(super) fn successor<'a>(name: &str, old: Option<&Listing>, new: &'a Listing) -> Option<&'a str> {
-    let newcomers = || new.iter().filter(|(name, _)| old.is_none_or(|old| !old.contains_key(*name)));
-    let with_same = |field: &str| {
-        let was = in_stable_order(&old?.get(name)?[field]);
-        let says_something = was.as_str().is_some_and(|text| !text.is_empty())
-            || was["properties"].as_object().is_some_and(|map| !map.is_empty());
-        let mut same =
-            newcomers().filter(|(_, entry)| says_something && in_stable_order(&entry[field]) == was);
-        same.next().filter(|_| same.next().is_none()).map(|(name, _)| name.as_str())
-    };
-    let names = || newcomers().map(|(name, _)| name.as_str());
-    let words =
-        |name: &str| name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect::<Vec<_>>();
-    let shared = |other: &str| words(other).iter().filter(|word| words(name).contains(word)).count();
-    let by_words = || {
-        names()
-            .filter(|other| shared(other) * 2 > words(name).len())
-            .max_by_key(|other| (shared(other), std::cmp::Reverse(other.len())))
-    };
-    with_same("description")
-        .or_else(|| nearest(name, names()))
-        .or_else(|| with_same("inputSchema"))
-        .or_else(by_words)
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::contract::listing_of;
+
+    /// Each change as "class path message".
+    fn describe(old: &Contract, new: &Contract) -> Vec<String> {
+        let line =
+            |change: &Change| format!("{:?} {} {}", change.class, change.path.join("."), change.message);
+        compare_contracts(old, new).iter().map(line).collect()
+    }
+
+    fn tool_changes(before: Json, after: Json) -> Vec<String> {
+        let contract = |tool| Contract { tools: listing_of(json!({ "t": tool })), ..Contract::default() };
+        describe(&contract(before), &contract(after))
+    }
+
+    #[test]
+    fn a_field_that_the_old_definition_lacks_is_not_compared() {
+        assert_eq!(tool_changes(json!({}), json!({ "title": "T" })), [""; 0]);
+        assert_eq!(
+            tool_changes(json!({ "title": null }), json!({ "title": "T" })),
+            ["Wording tools.t.title is reworded"]
+        );
+    }
+
+    #[test]
+    fn an_empty_description_is_the_same_as_none() {
+        assert_eq!(tool_changes(json!({ "description": "" }), json!({})), [""; 0]);
+    }
+
+    #[test]
+    fn an_output_schema_may_appear_but_not_disappear() {
+        let without = json!({ "outputSchema": null });
+        let with = json!({ "outputSchema": {} });
+        assert_eq!(
+            tool_changes(without.clone(), with.clone()),
+            ["Compatible tools.t.outputSchema is now {}"]
+        );
+        assert_eq!(tool_changes(with, without), ["Breaking tools.t.outputSchema was {}, and is gone"]);
+    }
+
+    #[test]
+    fn a_schema_with_the_same_meaning_is_still_reported() {
+        assert_eq!(
+            tool_changes(json!({ "inputSchema": { "const": 1 } }), json!({ "inputSchema": { "enum": [1] } })),
+            ["Compatible tools.t.inputSchema is written differently"]
+        );
+    }
+
+    #[test]
+    fn taking_back_a_safety_hint_is_breaking() {
+        let before = json!({ "annotations": { "readOnlyHint": true, "openWorldHint": true } });
+        let after = json!({ "annotations": { "openWorldHint": false } });
+        assert_eq!(
+            tool_changes(before, after),
+            [
+                "Compatible tools.t.annotations.openWorldHint was true, and is false",
+                "Breaking tools.t.annotations.readOnlyHint was true, and is gone",
+            ]
+        );
+    }
+
+    #[test]
+    fn prompts_are_compared_only_if_the_old_contract_lists_them() {
+        let with_argument = |is_required: bool| {
+            let prompt = json!({ "arguments": [{ "name": "a", "required": is_required }] });
+            Contract { prompts: Some(listing_of(json!({ "p": prompt }))), ..Contract::default() }
+        };
+        let optional = with_argument(false);
+        assert_eq!(
+            describe(&optional, &with_argument(true)),
+            ["Breaking prompts.p.arguments.a is now required"]
+        );
+        assert_eq!(describe(&optional, &Contract::default()), ["Breaking prompts can no longer be listed"]);
+        assert_eq!(describe(&Contract::default(), &optional), [""; 0]);
+    }
 }

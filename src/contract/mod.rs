@@ -1,37 +1,35 @@
-//! What a server offers: reading that, pinning it, comparing two of them, and holding a rondo to one.
+//! A server's contract: the tools, prompts and resources that it offers, and what can be done with them.
+//!
+//! - [`Contract`] is the data. `read.rs` gets it from a live server, and `compare.rs` compares two.
+//! - [`LockFile`] pins contracts in a file, for `ocarina lock`.
+//! - [`CallReviewer`] checks a rondo's calls against a contract, for `ocarina validate` and `ocarina diff`.
+//! - [`ServerDescriber`] writes a contract up, for `ocarina docs` and `ocarina init`.
+//!
+//! Start with [`Contract`] below. The work on JSON Schemas themselves is in [`crate::schema`].
 
-mod arguments;
 mod compare;
-mod describe;
-mod drift;
-mod grabs;
+mod docs;
 mod lock;
-mod markdown;
+mod read;
 mod review;
-mod sample;
-mod schema_changes;
-mod starter;
-mod word_diff;
-
-use std::time::Duration;
+mod successor;
+mod uri_template;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
-pub use self::describe::{DocsFormat, ServerDescriber};
-pub use self::drift::{ServerChange, changes_text};
-pub use self::lock::LockFile;
+pub use self::docs::{DocsFormat, ServerDescriber};
+pub use self::lock::{LockFile, ServerChange, changes_text};
 pub use self::review::{CallReviewer, Finding, FindingKind};
-use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::value::Value;
-use crate::mcp::{McpError, Session};
+use crate::base::diagnostic::Diagnostic;
+use crate::schema::array_or_empty;
 
-const PATIENCE: Duration = Duration::from_secs(5 * 60);
-
-/// Definitions as the server gives them, by their names or URIs.
+/// The definitions of tools, prompts or resources as the server gives them, by name or URI.
 pub type Listing = IndexMap<String, Json>;
 
-/// A part is `None` where the source says nothing about it, as an old lock file does not.
+/// What one server offers.
+///
+/// A part is `None` if it is not known, because the lock file lacks it or the server failed to list it.
 #[derive(Clone, Default)]
 pub struct Contract {
     /// The server's name, version and protocol revision.
@@ -39,104 +37,72 @@ pub struct Contract {
     pub instructions: Option<String>,
     pub tools: Listing,
     pub prompts: Option<Listing>,
+    /// Resource templates, by their URI template.
     pub templates: Option<Listing>,
     pub resources: Option<Listing>,
-    /// Why a part is missing from a live server's.
+    /// One for each list that a live server failed to give.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Contract {
-    /// It reads every page of every list, and calls nothing.
-    pub async fn read(session: &Session) -> Result<Self, McpError> {
-        let call = session.begin_call(Vec::new(), None);
-        let read = async {
-            let tools = listing(session, "tools", "name", call.list_tools().await)?;
-            // Most rondos need no other list, and should not be held up by a broken one.
-            let mut warnings = Vec::new();
-            let mut optional = |listed: Result<Listing, McpError>| match listed {
-                Err(refusal) if refusal.as_rpc().is_some() => {
-                    warnings
-                        .push(Diagnostic::warning(Code::InvalidArguments, format!("the server {refusal}")));
-                    Ok(None)
-                }
-                listed => listed.map(Some),
-            };
-            Ok(Self {
-                identity: session.identity().to_tree().unwrap_or_default(),
-                instructions: Some(crate::base::secrets::mask(session.instructions()).into_owned()),
-                tools,
-                prompts: optional(listing(session, "prompts", "name", call.list_prompts().await))?,
-                templates: optional(listing(
-                    session,
-                    "resources",
-                    "uriTemplate",
-                    call.list_templates().await,
-                ))?,
-                resources: optional(listing(session, "resources", "uri", call.list_resources().await))?,
-                warnings,
-            })
-        };
-        tokio::time::timeout(PATIENCE, read)
-            .await
-            .map_err(|_| McpError::transient(Code::Timeout, "its lists did not come within 5m"))?
-    }
-
-    pub fn to_json(&self) -> Json {
-        let list = |listing: Option<&Listing>| {
-            listing.into_iter().flat_map(Listing::values).cloned().collect::<Json>()
+    /// The document that `ocarina docs --output json` prints.
+    fn to_json(&self) -> Json {
+        let definitions = |listing: Option<&Listing>| match listing {
+            Some(listing) => listing.values().cloned().collect(),
+            None => json!([]),
         };
         json!({
             "server": self.identity,
             "instructions": self.instructions,
-            "tools": list(Some(&self.tools)),
-            "prompts": list(self.prompts.as_ref()),
-            "resources": list(self.resources.as_ref()),
-            "resourceTemplates": list(self.templates.as_ref()),
+            "tools": definitions(Some(&self.tools)),
+            "prompts": definitions(self.prompts.as_ref()),
+            "resources": definitions(self.resources.as_ref()),
+            "resourceTemplates": definitions(self.templates.as_ref()),
         })
     }
 }
 
-fn listing(
-    session: &Session,
-    capability: &str,
-    key: &str,
-    listed: Result<Vec<Value>, McpError>,
-) -> Result<Listing, McpError> {
-    let listed = match listed {
-        Err(refusal) if refusal.as_rpc().is_some() && !session.offers(capability) => Vec::new(),
-        listed => listed.map_err(|error| error.context(&format!("cannot list its {capability}")))?,
-    };
-    let mut listing = Listing::new();
-    for definition in listed.iter().map(Value::masked) {
-        let faulty = |fault: &str| {
-            McpError::protocol(format!("one of its {capability} {fault}: {}", definition.brief()))
-        };
-        let name = definition.get_string(key).ok_or_else(|| faulty(&format!("has no `{key}`")))?;
-        let tree = definition.to_tree().map_err(|error| faulty(&format!("cannot be read ({error})")))?;
-        // A lock could pin only one of the two, and a client might show the other.
-        if listing.insert(name, tree.clone()).is_some_and(|other| other != tree && key == "name") {
-            return Err(faulty("has the name of another"));
+/// A prompt's arguments as a JSON Schema, so that the code for a tool's arguments works for them too.
+fn prompt_schema(prompt: &Json) -> Json {
+    let mut properties = Map::new();
+    let mut required = Vec::new();
+    for argument in array_or_empty(&prompt["arguments"]) {
+        let Some(name) = argument["name"].as_str() else { continue };
+        let mut property = json!({ "type": "string" });
+        for key in ["title", "description"] {
+            if !argument[key].is_null() {
+                property[key] = argument[key].clone();
+            }
+        }
+        properties.insert(name.to_owned(), property);
+        if argument["required"] == true {
+            required.push(name);
         }
     }
-    Ok(listing)
+    json!({ "type": "object", "properties": properties, "required": required })
 }
 
-/// A prompt's arguments as the schema that a tool would give for them.
-fn prompt_schema(prompt: &Json) -> Json {
-    let arguments = || {
-        list(&prompt["arguments"]).iter().filter_map(|argument| Some((argument["name"].as_str()?, argument)))
-    };
-    let property = |(name, argument): (&str, &Json)| {
-        let mut property = json!({ "type": "string" });
-        for key in ["title", "description"].into_iter().filter(|key| !argument[key].is_null()) {
-            property[key] = argument[key].clone();
-        }
-        (name.to_owned(), property)
-    };
-    let required = arguments().filter(|(_, argument)| argument["required"] == true).map(|(name, _)| name);
-    json!({ "type": "object", "properties": arguments().map(property).collect::<Map<_, _>>(), "required": required.collect::<Json>() })
+/// Builds a listing from a JSON object of definitions.
+#[cfg(test)]
+fn listing_of(definitions: Json) -> Listing {
+    serde_json::from_value(definitions).unwrap()
 }
 
-fn list(json: &Json) -> &[Json] {
-    json.as_array().map_or(&[], Vec::as_slice)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_named_arguments_of_a_prompt_become_string_properties() {
+        let prompt = json!({ "arguments": [
+            { "name": "hours", "description": "Time left", "required": true },
+            { "name": "mood", "title": null },
+            { "required": true },
+        ] });
+        let properties = json!({ "hours": { "type": "string", "description": "Time left" }, "mood": { "type": "string" } });
+        assert_eq!(
+            prompt_schema(&prompt),
+            json!({ "type": "object", "properties": properties, "required": ["hours"] })
+        );
+    }
 }

@@ -77,3 +77,26 @@ fn quote(json: &Json) -> String {
 fn serialize_with_dots<S: Serializer>(path: &[String], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&path.join("."))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_message_says_whether_a_value_was_added_removed_or_replaced() {
+        let message = |class, before, after| Change::of_value(class, &[], &before, &after).message;
+        assert_eq!(message(ChangeClass::Breaking, json!(null), json!(1)), "is now 1");
+        assert_eq!(message(ChangeClass::Breaking, json!("a"), json!(null)), r#"was "a", and is gone"#);
+        assert_eq!(message(ChangeClass::Compatible, json!(1), json!([2])), "was 1, and is [2]");
+        assert_eq!(message(ChangeClass::Wording, json!("a"), json!("b")), "is reworded");
+    }
+
+    #[test]
+    fn differing_keys_include_those_on_one_side_only() {
+        let before = json!({ "same": 1, "changed": 1, "removed": 1 });
+        let after = json!({ "added": 1, "changed": 2, "same": 1 });
+        assert_eq!(Vec::from_iter(differing_keys(&before, &after)), ["changed", "removed", "added"]);
+    }
+}

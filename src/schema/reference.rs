@@ -1,6 +1,10 @@
 //! Resolves `$ref`. All code that follows a reference does so through this file.
 
+use std::borrow::Cow;
+
 use serde_json::Value as Json;
+
+use super::keywords::object_entries;
 
 /// The part of `root` that a reference such as `#/$defs/address` points to.
 ///
@@ -12,6 +16,22 @@ pub fn resolve_reference<'a>(root: &'a Json, reference: &str) -> Option<&'a Json
 /// The part of `root` that the `$ref` keyword of `schema` points to, if it has one that resolves.
 pub fn referenced_schema<'a>(root: &'a Json, schema: &Json) -> Option<&'a Json> {
     resolve_reference(root, schema["$ref"].as_str()?)
+}
+
+/// `schema` with its `$ref` replaced by the keywords of the target. Its own keywords take precedence.
+///
+/// Only one reference is followed, so the result has a `$ref` again if the target has one.
+pub fn inline_reference<'a>(root: &Json, schema: &'a Json) -> Cow<'a, Json> {
+    let Some(Json::Object(target)) = referenced_schema(root, schema) else {
+        return Cow::Borrowed(schema);
+    };
+    let mut merged = target.clone();
+    for (keyword, value) in object_entries(schema) {
+        if keyword != "$ref" {
+            merged.insert(keyword.clone(), value.clone());
+        }
+    }
+    Cow::Owned(merged.into())
 }
 
 #[cfg(test)]
@@ -43,5 +63,14 @@ mod tests {
         assert_eq!(referenced_schema(&root, &json!({ "$ref": "#/$defs/id" })), Some(&json!(true)));
         assert_eq!(referenced_schema(&root, &json!({ "$ref": 1 })), None);
         assert_eq!(referenced_schema(&root, &json!(true)), None);
+    }
+
+    #[test]
+    fn inlining_keeps_the_keywords_beside_the_reference() {
+        let root = json!({ "$defs": { "id": { "type": "integer", "title": "An id" } } });
+        let schema = json!({ "$ref": "#/$defs/id", "title": "The owner" });
+        assert_eq!(*inline_reference(&root, &schema), json!({ "type": "integer", "title": "The owner" }));
+        let dangling = json!({ "$ref": "#/$defs/name" });
+        assert_eq!(*inline_reference(&root, &dangling), dangling);
     }
 }

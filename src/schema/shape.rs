@@ -1,142 +1,250 @@
-//! A JSON Schema as a reader sees it, with `$ref`, `allOf`, `anyOf` and `oneOf` looked through.
+//! A flat view of a schema, which looks through `$ref`, `allOf`, `anyOf` and `oneOf`.
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value as Json;
 
-use super::{list, referenced_schema};
+use super::keywords::{array_or_empty, object_entries, required_names, type_names, union_branches};
+use super::reference::referenced_schema;
 
-/// A server's schema may refer to itself.
-const MOST_PARTS: usize = 200;
+/// At most this many parts are searched for further parts, because a schema may refer to itself.
+const MAX_EXPANDED_PARTS: usize = 200;
 
+/// All the subschemas that describe one value.
 #[derive(Clone)]
 pub struct Shape<'a> {
+    /// The document in which references resolve.
     root: &'a Json,
-    /// Each schema that has a say, and whether it is only one of several alternatives.
-    parts: Vec<(&'a Json, bool)>,
+    parts: Vec<ShapePart<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct ShapePart<'a> {
+    schema: &'a Json,
+    /// The schema is in a branch of a union, so a valid value need not match it.
+    is_alternative: bool,
 }
 
 impl<'a> Shape<'a> {
     pub fn of(root: &'a Json) -> Self {
-        Self::from_parts(root, vec![(root, false)])
+        Self::of_subschema(root, root)
     }
 
-    fn from_parts(root: &'a Json, mut parts: Vec<(&'a Json, bool)>) -> Self {
-        let mut next = 0;
-        while let Some(&(schema, is_alternative)) = parts.get(next).filter(|_| next < MOST_PARTS) {
-            next += 1;
-            let always = referenced_schema(root, schema).into_iter().chain(list(&schema["allOf"]));
-            let either = list(&schema["anyOf"]).iter().chain(list(&schema["oneOf"]));
-            for part in always.map(|part| (part, is_alternative)).chain(either.map(|part| (part, true))) {
-                if !parts.iter().any(|(known, _)| std::ptr::eq(*known, part.0)) {
-                    parts.push(part);
-                }
+    fn of_subschema(root: &'a Json, schema: &'a Json) -> Self {
+        Self::expand(root, vec![ShapePart { schema, is_alternative: false }])
+    }
+
+    /// Adds the subschemas of `parts` that describe the same value, breadth first.
+    fn expand(root: &'a Json, parts: Vec<ShapePart<'a>>) -> Self {
+        let mut shape = Self { root, parts };
+        for index in 0..MAX_EXPANDED_PARTS {
+            let Some(&ShapePart { schema, is_alternative }) = shape.parts.get(index) else { break };
+            if let Some(target) = referenced_schema(root, schema) {
+                shape.add_once(ShapePart { schema: target, is_alternative });
+            }
+            for member in array_or_empty(&schema["allOf"]) {
+                shape.add_once(ShapePart { schema: member, is_alternative });
+            }
+            for branch in union_branches(schema) {
+                shape.add_once(ShapePart { schema: branch, is_alternative: true });
             }
         }
-        Self { root, parts }
+        shape
     }
 
-    /// The first alternative that is not null, and all that holds whichever is taken.
-    pub fn first_choice(&self) -> Self {
-        let mut chosen: Vec<(&Json, bool)> =
-            self.parts.iter().copied().filter(|(_, is_alternative)| !is_alternative).collect();
-        let mut next = 0;
-        while let Some(&(schema, _)) = chosen.get(next).filter(|_| next < MOST_PARTS) {
-            next += 1;
-            let branch = list(&schema["anyOf"])
-                .iter()
-                .chain(list(&schema["oneOf"]))
-                .find(|branch| branch["type"] != "null");
-            let parts = branch
-                .into_iter()
-                .flat_map(|branch| Self::from_parts(self.root, vec![(branch, false)]).parts);
-            chosen.extend(parts.filter(|(_, is_alternative)| !is_alternative));
+    fn add_once(&mut self, part: ShapePart<'a>) {
+        if !self.parts.iter().any(|known| std::ptr::eq(known.schema, part.schema)) {
+            self.parts.push(part);
         }
-        Self { root: self.root, parts: chosen }
     }
 
-    pub fn keyword(&self, key: &str) -> Option<&'a Json> {
-        self.parts.iter().find_map(|(schema, _)| schema.get(key))
+    fn schemas(&self) -> impl Iterator<Item = &'a Json> {
+        self.parts.iter().map(|part| part.schema)
     }
 
-    /// Empty where anything goes.
+    /// The parts that every valid value matches.
+    fn mandatory_parts(&self) -> impl Iterator<Item = ShapePart<'a>> {
+        self.parts.iter().copied().filter(|part| !part.is_alternative)
+    }
+
+    /// The shape that is left when each union is narrowed to its first branch that is not null.
+    pub fn first_alternative(&self) -> Self {
+        let mut parts: Vec<_> = self.mandatory_parts().collect();
+        for index in 0..MAX_EXPANDED_PARTS {
+            let Some(&part) = parts.get(index) else { break };
+            if let Some(branch) = union_branches(part.schema).find(|branch| branch["type"] != "null") {
+                parts.extend(Self::of_subschema(self.root, branch).mandatory_parts());
+            }
+        }
+        Self { root: self.root, parts }
+    }
+
+    /// The value of a keyword in the first part that has it.
+    pub fn keyword(&self, keyword: &str) -> Option<&'a Json> {
+        self.schemas().find_map(|schema| schema.get(keyword))
+    }
+
+    /// The names of the types that the value may have. Empty if it may have any.
     pub fn types(&self) -> IndexSet<&'a str> {
-        let of = |(schema, _): &(&'a Json, bool)| match &schema["type"] {
-            Json::Null if schema.get("properties").is_some() => vec!["object"],
-            Json::String(name) => vec![name.as_str()],
-            names => list(names).iter().filter_map(Json::as_str).collect(),
-        };
-        self.parts.iter().flat_map(of).collect()
+        let mut types = IndexSet::new();
+        for schema in self.schemas() {
+            if schema["type"].is_null() && schema.get("properties").is_some() {
+                types.insert("object");
+            }
+            types.extend(type_names(schema));
+        }
+        types
     }
 
+    /// The values under `const` and `enum`.
     pub fn choices(&self) -> Vec<&'a Json> {
-        self.parts
-            .iter()
-            .flat_map(|(schema, _)| schema.get("const").into_iter().chain(list(&schema["enum"])))
-            .collect()
+        let mut choices = Vec::new();
+        for schema in self.schemas() {
+            if let Some(constant) = schema.get("const") {
+                choices.push(constant);
+            }
+            choices.extend(array_or_empty(&schema["enum"]));
+        }
+        choices
     }
 
+    /// The properties of all parts, by name.
     pub fn properties(&self) -> IndexMap<&'a str, Self> {
-        let mut all: IndexMap<&str, Vec<(&Json, bool)>> = IndexMap::new();
-        for (schema, is_alternative) in &self.parts {
-            for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-                let parts = all.entry(name).or_default();
-                parts.push((property, *is_alternative && !parts.is_empty()));
+        let mut parts_by_name: IndexMap<&str, Vec<ShapePart>> = IndexMap::new();
+        for part in &self.parts {
+            for (name, schema) in object_entries(&part.schema["properties"]) {
+                let parts = parts_by_name.entry(name).or_default();
+                // The first definition is never an alternative, so `first_alternative` always keeps one.
+                let is_alternative = part.is_alternative && !parts.is_empty();
+                parts.push(ShapePart { schema, is_alternative });
             }
         }
-        all.into_iter().map(|(name, parts)| (name, Self::from_parts(self.root, parts))).collect()
+        parts_by_name.into_iter().map(|(name, parts)| (name, Self::expand(self.root, parts))).collect()
     }
 
-    /// Whichever alternative is taken, but for one that is null.
+    /// The names of the required properties.
+    ///
+    /// A union's branch counts if no other branch requires anything, as in "this object or null".
     pub fn required(&self) -> IndexSet<&'a str> {
-        let has_choice = self
-            .parts
-            .iter()
-            .filter(|(schema, is_alternative)| *is_alternative && schema.get("required").is_some())
-            .count()
-            > 1;
-        let binding = self.parts.iter().filter(|(_, is_alternative)| !(*is_alternative && has_choice));
-        binding.flat_map(|(schema, _)| list(&schema["required"])).filter_map(Json::as_str).collect()
+        let is_requiring_branch =
+            |part: &&ShapePart| part.is_alternative && part.schema.get("required").is_some();
+        let branches_compete = self.parts.iter().filter(is_requiring_branch).count() > 1;
+        let mut required = IndexSet::new();
+        for part in &self.parts {
+            if !part.is_alternative || !branches_compete {
+                required.extend(required_names(part.schema));
+            }
+        }
+        required
     }
 
+    /// The shape of an array's elements. The schemas for a tuple's positions become alternatives.
     pub fn items(&self) -> Option<Self> {
-        let of = |(schema, _): &(&'a Json, bool)| {
-            list(&schema["prefixItems"])
-                .iter()
-                .chain(list(&schema["items"]))
-                .chain(schema.get("items").filter(|items| items.is_object()))
-        };
-        let parts: Vec<_> =
-            self.parts.iter().flat_map(of).enumerate().map(|(index, part)| (part, index > 0)).collect();
-        (!parts.is_empty()).then(|| Self::from_parts(self.root, parts))
+        let mut item_schemas = Vec::new();
+        for schema in self.schemas() {
+            item_schemas.extend(array_or_empty(&schema["prefixItems"]));
+            match &schema["items"] {
+                Json::Array(tuple) => item_schemas.extend(tuple),
+                items @ Json::Object(_) => item_schemas.push(items),
+                _ => {}
+            }
+        }
+        if item_schemas.is_empty() {
+            return None;
+        }
+        let parts = item_schemas.into_iter().enumerate();
+        let parts = parts.map(|(index, schema)| ShapePart { schema, is_alternative: index > 0 });
+        Some(Self::expand(self.root, parts.collect()))
     }
 
-    /// The schema of the element at this index, where the list is a tuple.
+    /// The shape of the element at `index`. It differs from [`Self::items`] only for a tuple.
     pub fn item_at(&self, index: usize) -> Option<Self> {
-        let own = self.keyword("prefixItems").or(self.keyword("items")).and_then(|tuple| tuple.get(index));
-        own.map(|own| Self::from_parts(self.root, vec![(own, false)])).or_else(|| self.items())
+        let tuple = self.keyword("prefixItems").or(self.keyword("items"));
+        match tuple.and_then(|tuple| tuple.get(index)) {
+            Some(schema) => Some(Self::of_subschema(self.root, schema)),
+            None => self.items(),
+        }
     }
 
-    /// Whether it names all the keys that it expects. Few schemas go as far as to forbid others.
-    pub fn names_its_keys(&self) -> bool {
-        let is_open = |schema: &Json| {
-            let invites_more = schema.get("additionalProperties").is_some_and(|more| more != false);
-            let is_unresolved =
-                schema.get("$ref").is_some() && referenced_schema(self.root, schema).is_none();
-            invites_more
-                || is_unresolved
-                || ["patternProperties", "then", "dependentSchemas"]
-                    .iter()
-                    .any(|key| schema.get(key).is_some())
-        };
-        let is_any_map = |(schema, is_alternative): &(&Json, bool)| {
-            *is_alternative && schema["type"] == "object" && schema.get("properties").is_none()
-        };
-        self.keyword("properties").is_some()
-            && !self.parts.iter().any(|part| is_open(part.0) || is_any_map(part))
+    /// Whether [`Self::properties`] has every key that the schema expects.
+    ///
+    /// This does not need `additionalProperties: false`, because few schemas set that.
+    pub fn lists_all_keys(&self) -> bool {
+        self.keyword("properties").is_some() && !self.parts.iter().any(|part| self.expects_other_keys(*part))
     }
 
-    /// Stands for the fields that it has, for noticing that a schema contains itself.
-    pub fn fields_identity(&self) -> Option<*const Json> {
-        self.keyword("properties").map(std::ptr::from_ref)
+    fn expects_other_keys(&self, ShapePart { schema, is_alternative }: ShapePart) -> bool {
+        let allows_additional = schema.get("additionalProperties").is_some_and(|allowed| allowed != false);
+        let is_unresolved = schema.get("$ref").is_some() && referenced_schema(self.root, schema).is_none();
+        let may_name_more = ["patternProperties", "then", "dependentSchemas"]
+            .iter()
+            .any(|keyword| schema.get(keyword).is_some());
+        let is_branch_for_any_object =
+            is_alternative && schema["type"] == "object" && schema.get("properties").is_none();
+        allows_additional || is_unresolved || may_name_more || is_branch_for_any_object
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn properties_are_gathered_from_references_and_branches() {
+        let schema = json!({
+            "properties": { "own": true },
+            "$ref": "#/$defs/base",
+            "allOf": [{ "properties": { "merged": true } }, { "$ref": "#" }],
+            "anyOf": [{ "properties": { "optional": true } }],
+            "$defs": { "base": { "properties": { "inherited": true } } },
+        });
+        let shape = Shape::of(&schema);
+        assert_eq!(
+            Vec::from_iter(shape.properties().into_keys()),
+            ["own", "inherited", "merged", "optional"]
+        );
+        assert_eq!(Vec::from_iter(shape.types()), ["object"]);
+    }
+
+    #[test]
+    fn the_first_alternative_skips_null() {
+        let schema = json!({ "anyOf": [{ "type": "null" }, { "type": "integer" }, { "type": "string" }] });
+        let shape = Shape::of(&schema);
+        assert_eq!(Vec::from_iter(shape.types()), ["null", "integer", "string"]);
+        assert_eq!(Vec::from_iter(shape.first_alternative().types()), ["integer"]);
+    }
+
+    #[test]
+    fn a_branch_requires_a_property_only_if_no_other_branch_requires_any() {
+        let nullable = json!({ "anyOf": [{ "required": ["id"] }, { "type": "null" }] });
+        assert_eq!(Vec::from_iter(Shape::of(&nullable).required()), ["id"]);
+        let either =
+            json!({ "required": ["kind"], "anyOf": [{ "required": ["id"] }, { "required": ["name"] }] });
+        assert_eq!(Vec::from_iter(Shape::of(&either).required()), ["kind"]);
+    }
+
+    #[test]
+    fn a_tuple_has_a_shape_for_each_position() {
+        let schema = json!({ "prefixItems": [{ "const": 1 }, { "const": 2 }] });
+        let shape = Shape::of(&schema);
+        assert_eq!(shape.item_at(1).unwrap().choices(), [&json!(2)]);
+        assert_eq!(shape.items().unwrap().choices(), [&json!(1), &json!(2)]);
+        assert!(Shape::of(&json!({ "items": true })).items().is_none());
+    }
+
+    #[test]
+    fn a_schema_lists_all_keys_unless_it_expects_others() {
+        assert!(Shape::of(&json!({ "properties": {} })).lists_all_keys());
+        assert!(Shape::of(&json!({ "properties": {}, "additionalProperties": false })).lists_all_keys());
+        for schema in [
+            json!({ "type": "object" }),
+            json!({ "properties": {}, "additionalProperties": true }),
+            json!({ "properties": {}, "patternProperties": {} }),
+            json!({ "properties": {}, "$ref": "other.json" }),
+            json!({ "anyOf": [{ "properties": {} }, { "type": "object" }] }),
+        ] {
+            assert!(!Shape::of(&schema).lists_all_keys(), "{schema}");
+        }
     }
 }

@@ -1,4 +1,6 @@
 //! A small MCP server inside the binary, so that a first run needs nothing else installed.
+//!
+//! [`DemoServer`] speaks the protocol, `catalog.json` describes what it offers, and `tasks.rs` has the tools.
 
 mod tasks;
 
@@ -15,36 +17,39 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use self::tasks::TaskList;
+use self::tasks::{DemoToolError, TaskList};
 use crate::base::sync::lock;
 
+/// The definitions of the server's tools, resources and prompts.
 const CATALOG: &str = include_str!("catalog.json");
-const RESOURCE: &str = "tasks://all";
-const PROMPT: &str = "plan_day";
+const CHECKLIST_URI: &str = "tasks://all";
+const PROMPT_NAME: &str = "plan_day";
 
-type Context = RequestContext<RoleServer>;
-type Page = Option<PaginatedRequestParams>;
-
+/// Serves on stdin and stdout until the client disconnects.
 pub async fn serve() -> anyhow::Result<()> {
-    match Demo::default().serve(rmcp::transport::stdio()).await {
-        Ok(service) => Ok(service.waiting().await.map(drop)?),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(error.into()),
-    }
+    let service = match DemoServer::default().serve(rmcp::transport::stdio()).await {
+        Ok(service) => service,
+        // A client that leaves before the handshake is no error.
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+        Err(error) => return Err(error.into()),
+    };
+    service.waiting().await?;
+    Ok(())
 }
 
 #[derive(Default)]
-struct Demo {
+struct DemoServer {
     tasks: Mutex<TaskList>,
 }
 
-fn listed<T: DeserializeOwned>(what: &str) -> Result<Vec<T>, ErrorData> {
-    let entries = serde_json::from_str::<Json>(CATALOG)
-        .and_then(|mut catalog| serde_json::from_value(catalog[what].take()));
-    entries.map_err(|error| ErrorData::internal_error(error.to_string(), None))
+/// The definitions under one key of the catalog.
+fn catalog_list<T: DeserializeOwned>(key: &str) -> Result<Vec<T>, ErrorData> {
+    let internal_error = |error: serde_json::Error| ErrorData::internal_error(error.to_string(), None);
+    let mut catalog: Json = serde_json::from_str(CATALOG).map_err(internal_error)?;
+    serde_json::from_value(catalog[key].take()).map_err(internal_error)
 }
 
-impl ServerHandler for Demo {
+impl ServerHandler for DemoServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(
             ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build(),
@@ -53,53 +58,69 @@ impl ServerHandler for Demo {
         .with_instructions("A task list that lives in memory. It starts empty.")
     }
 
-    async fn list_tools(&self, _: Page, _: Context) -> Result<ListToolsResult, ErrorData> {
-        listed("tools").map(ListToolsResult::with_all_items)
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        catalog_list("tools").map(ListToolsResult::with_all_items)
     }
 
-    async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
-        listed("resources").map(ListResourcesResult::with_all_items)
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        catalog_list("resources").map(ListResourcesResult::with_all_items)
     }
 
-    async fn list_prompts(&self, _: Page, _: Context) -> Result<ListPromptsResult, ErrorData> {
-        listed("prompts").map(ListPromptsResult::with_all_items)
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        catalog_list("prompts").map(ListPromptsResult::with_all_items)
     }
 
     async fn call_tool(
         &self,
-        call: CallToolRequestParams,
-        _: Context,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let outcome = lock(&self.tasks).call(&call.name, call.arguments.unwrap_or_default().into());
-        match outcome {
-            Some(Ok(output)) => Ok(CallToolResult::structured(output).into()),
-            Some(Err(refusal)) => Ok(CallToolResult::error(vec![ContentBlock::text(refusal)]).into()),
-            None => Err(ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None)),
+        let result = lock(&self.tasks).call(&request.name, request.arguments.unwrap_or_default().into());
+        match result {
+            Ok(output) => Ok(CallToolResult::structured(output).into()),
+            // MCP reports an unknown tool as a JSON-RPC error, and any other failure as a tool's result.
+            Err(error @ DemoToolError::UnknownTool(_)) => {
+                Err(ErrorData::invalid_params(error.to_string(), None))
+            }
+            Err(error) => Ok(CallToolResult::error(vec![ContentBlock::text(error.to_string())]).into()),
         }
     }
 
     async fn read_resource(
         &self,
-        read: ReadResourceRequestParams,
-        _: Context,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        if read.uri != RESOURCE {
-            return Err(ErrorData::resource_not_found(format!("there is no resource `{}`", read.uri), None));
+        if request.uri != CHECKLIST_URI {
+            let message = format!("there is no resource `{}`", request.uri);
+            return Err(ErrorData::resource_not_found(message, None));
         }
-        let contents =
-            ResourceContents::text(lock(&self.tasks).checklist(), RESOURCE).with_mime_type("text/markdown");
+        let checklist = lock(&self.tasks).checklist();
+        let contents = ResourceContents::text(checklist, CHECKLIST_URI).with_mime_type("text/markdown");
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
     async fn get_prompt(
         &self,
-        prompt: GetPromptRequestParams,
-        _: Context,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        if prompt.name != PROMPT {
-            return Err(ErrorData::invalid_params(format!("there is no prompt `{}`", prompt.name), None));
+        if request.name != PROMPT_NAME {
+            return Err(ErrorData::invalid_params(format!("there is no prompt `{}`", request.name), None));
         }
-        let hours = prompt.arguments.as_ref().and_then(|arguments| arguments.get("hours")?.as_str());
+        let hours = request.arguments.as_ref().and_then(|arguments| arguments.get("hours")?.as_str());
         let hours = hours.ok_or_else(|| ErrorData::invalid_params("`hours` is required", None))?;
         let text =
             format!("I have {hours} hours. Plan my day from this list:\n{}", lock(&self.tasks).checklist());

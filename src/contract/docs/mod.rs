@@ -1,11 +1,19 @@
 //! The work of `ocarina docs` and `ocarina init`: start a server, read its contract, and write it up.
+//!
+//! Start at [`ServerDescriber`]. `markdown.rs` writes the page of `docs`, and `starter.rs` the rondo of
+//! `init`. Both show a step from `example_step.rs` for each tool.
+
+mod example_step;
+mod markdown;
+mod schema_table;
+mod starter;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use self::markdown::markdown_page;
+use self::starter::starter_rondo;
 use super::Contract;
-use super::markdown::markdown_page;
-use super::starter::starter_rondo;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::files;

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::compare::compare_contracts;
-use super::lock::LockFile;
+use super::LockFile;
 use super::word_diff::word_diff;
+use crate::contract::compare::compare_contracts;
 use crate::report::{BOLD, DIM, RED, YELLOW, one_line};
 use crate::schema::{Change, ChangeClass};
 use crate::syntax::DEFAULT_SERVER;
