@@ -1,12 +1,10 @@
-//! Writes a cassette from the frames that it hears, which have been masked by then.
+//! Writes the messages between a run and its servers to a cassette, for `--replay` and `ocarina mock`.
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-
-use anyhow::Context;
 
 use super::{Console, Report};
 use crate::base::diagnostic::Diagnostic;
@@ -14,77 +12,126 @@ use crate::base::files;
 use crate::base::sync::lock;
 use crate::base::value::Fields;
 use crate::engine::Event;
-use crate::mcp::{Cassette, CassetteEntry, ExchangeTracker, ServerActivity};
+use crate::mcp::{Cassette, CassetteEntry, Exchange, ExchangeTracker, ServerActivity};
 
-/// A cassette that is being written. An old one stays until there is something to put in its place.
+/// A cassette that is being written. All the rondos of a suite share one.
+///
+/// An existing file is replaced only when there is more to write than handshakes. A host may start a server
+/// just to ask for its revision, and that must not destroy an earlier recording.
 pub struct CassetteFile {
     path: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<CassetteFileState>,
 }
 
-enum State {
-    /// With the lines so far. A host may start a server only to ask for its revision, and then start it again.
-    Unopened(String),
+enum CassetteFileState {
+    /// The file has not been touched. This is the text that it will start with.
+    Buffered(String),
     Open(File),
+    /// A write failed, and nothing more is written.
     Failed(Diagnostic),
 }
 
 impl CassetteFile {
     pub fn new(path: &Path) -> Arc<Self> {
-        Arc::new(Self { path: path.to_owned(), state: Mutex::new(State::Unopened(Cassette::header())) })
+        let state = Mutex::new(CassetteFileState::Buffered(Cassette::header()));
+        Arc::new(Self { path: path.to_owned(), state })
     }
 
-    /// Writes it even if there has been nothing but handshakes.
+    /// Writes the file even if there have been only handshakes.
     pub fn create(&self) {
-        self.add("", false);
+        self.append("");
     }
 
-    /// Why the cassette lacks something, if it does.
+    /// The error that left the cassette incomplete, if there was one.
     pub fn error(&self) -> Option<Diagnostic> {
         match &*lock(&self.state) {
-            State::Failed(failure) => Some(failure.clone()),
-            _ => None,
+            CassetteFileState::Failed(error) => Some(error.clone()),
+            CassetteFileState::Buffered(_) | CassetteFileState::Open(_) => None,
         }
     }
 
-    fn add(&self, line: &str, is_handshake: bool) {
+    /// Adds a line that is no reason by itself to create the file.
+    fn append_handshake(&self, line: &str) {
+        if let CassetteFileState::Buffered(text) = &mut *lock(&self.state) {
+            text.push_str(line);
+            return;
+        }
+        self.append(line);
+    }
+
+    fn append(&self, line: &str) {
         let mut state = lock(&self.state);
-        if let Err(error) = self.append(&mut state, line, is_handshake) {
-            *state = State::Failed(error.into());
+        match &mut *state {
+            CassetteFileState::Buffered(text) => {
+                text.push_str(line);
+                *state = match self.save_and_open(text) {
+                    Ok(file) => CassetteFileState::Open(file),
+                    Err(error) => CassetteFileState::Failed(error),
+                };
+            }
+            CassetteFileState::Open(file) => {
+                if let Err(error) = append_whole_line(file, line) {
+                    *state = CassetteFileState::Failed(files::cannot_write(&self.path, error));
+                }
+            }
+            CassetteFileState::Failed(_) => {}
         }
     }
 
-    fn append(&self, state: &mut State, line: &str, is_handshake: bool) -> anyhow::Result<()> {
-        let cannot = || format!("cannot write {}", self.path.display());
-        match state {
-            State::Unopened(lines) if is_handshake => lines.push_str(line),
-            State::Unopened(lines) => {
-                files::save(&self.path, [lines, line].concat().as_bytes())?;
-                *state = State::Open(File::options().append(true).open(&self.path).with_context(cannot)?);
-            }
-            State::Open(file) => {
-                let whole = file.metadata().with_context(cannot)?.len();
-                // Half a line would spoil the lines before it.
-                file.write_all(line.as_bytes())
-                    .inspect_err(|_| drop(file.set_len(whole)))
-                    .with_context(cannot)?;
-            }
-            State::Failed(_) => {}
-        }
-        Ok(())
+    fn save_and_open(&self, text: &str) -> Result<File, Diagnostic> {
+        files::save(&self.path, text.as_bytes())?;
+        File::options().append(true).open(&self.path).map_err(|error| files::cannot_write(&self.path, error))
     }
 }
 
+/// Appends all of `line` or none of it, because half a line would make the whole cassette unreadable.
+fn append_whole_line(file: &mut File, line: &str) -> io::Result<()> {
+    let old_length = file.metadata()?.len();
+    let written = file.write_all(line.as_bytes());
+    if written.is_err() {
+        file.set_len(old_length).ok();
+    }
+    written
+}
+
+/// Pairs the requests of one rondo with their replies, and adds each pair to a [`CassetteFile`].
 pub struct CassetteWriter {
-    tape: Arc<CassetteFile>,
+    file: Arc<CassetteFile>,
+    /// The path of the rondo, with `/` on every system.
     rondo: String,
+    /// The run's built-in variables, such as `temp_dir`, which have other values in a replay.
     built_in: Fields,
-    servers: HashMap<String, ExchangeTracker>,
+    trackers_by_server: HashMap<String, ExchangeTracker>,
 }
 
 impl CassetteWriter {
-    pub fn new(tape: &Arc<CassetteFile>) -> Self {
-        Self { tape: tape.clone(), rondo: String::new(), built_in: Fields::new(), servers: HashMap::new() }
+    pub fn new(file: &Arc<CassetteFile>) -> Self {
+        Self {
+            file: file.clone(),
+            rondo: String::new(),
+            built_in: Fields::new(),
+            trackers_by_server: HashMap::new(),
+        }
+    }
+
+    fn write_exchange(&self, server: &str, mut exchange: Exchange) {
+        match exchange.method.as_str() {
+            "ping" | "server/discover" if exchange.outcome.is_err() => return,
+            "initialize" => exchange.params.clear(),
+            _ => {}
+        }
+        let is_handshake = matches!(exchange.method.as_str(), "initialize" | "server/discover");
+        let entry = CassetteEntry {
+            rondo: self.rondo.clone(),
+            server: server.to_owned(),
+            built_in: self.built_in.clone(),
+            exchange,
+        };
+        if is_handshake {
+            self.file.append_handshake(&entry.to_line());
+        } else {
+            self.file.append(&entry.to_line());
+        }
     }
 }
 
@@ -92,28 +139,46 @@ impl Report for CassetteWriter {
     fn on_event(&mut self, event: &Event, _: &Console) {
         match event {
             Event::RunStarted { file, built_in, .. } => {
-                (self.rondo, self.built_in) =
-                    (file.display().to_string().replace('\\', "/"), (*built_in).clone());
+                self.rondo = file.display().to_string().replace('\\', "/");
+                self.built_in = (*built_in).clone();
             }
-            Event::Server { key, activity: ServerActivity::Frame(direction, frame) } => {
-                for mut exchange in self.servers.entry((*key).to_owned()).or_default().read(*direction, frame)
-                {
-                    match exchange.method.as_str() {
-                        "ping" | "server/discover" if exchange.outcome.is_err() => continue,
-                        "initialize" => exchange.params.clear(),
-                        _ => {}
-                    }
-                    let is_handshake = matches!(exchange.method.as_str(), "initialize" | "server/discover");
-                    let entry = CassetteEntry {
-                        rondo: self.rondo.clone(),
-                        server: (*key).to_owned(),
-                        built_in: self.built_in.clone(),
-                        exchange,
-                    };
-                    self.tape.add(&entry.to_line(), is_handshake);
+            Event::Server { key, activity: ServerActivity::Frame(direction, frame), .. } => {
+                let tracker = self.trackers_by_server.entry((*key).to_owned()).or_default();
+                for exchange in tracker.read(*direction, frame) {
+                    self.write_exchange(key, exchange);
                 }
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::diagnostic::Code;
+
+    #[test]
+    fn an_old_cassette_survives_until_there_is_more_than_a_handshake() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("cassette.jsonl");
+        std::fs::write(&path, "old\n").unwrap();
+        let cassette = CassetteFile::new(&path);
+
+        cassette.append_handshake("first\n");
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "old\n");
+
+        cassette.append("call\n");
+        cassette.append_handshake("second\n");
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), Cassette::header() + "first\ncall\nsecond\n");
+        assert_eq!(cassette.error(), None);
+    }
+
+    #[test]
+    fn a_failed_write_is_remembered() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let cassette = CassetteFile::new(&file.path().join("below-a-file.jsonl"));
+        cassette.create();
+        assert_eq!(cassette.error().unwrap().code, Code::UnwritableFile);
     }
 }

@@ -1,6 +1,9 @@
+//! Writing to stdout and stderr, in order and without disturbing the spinner.
+
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::{Arc, Mutex, Weak};
 
+use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 
 use super::spinner::Spinner;
@@ -8,21 +11,34 @@ use super::{Verbosity, printable, snippet};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
 
-/// stdout and stderr. Text may hold styles, which are dropped for a pipe and under `NO_COLOR`.
+/// The width that is assumed when stdout is not a terminal.
+const DEFAULT_COLUMNS: usize = 120;
+const MIN_COLUMNS: usize = 40;
+
+/// stdout and stderr. Text may contain ANSI styles, which are removed for a pipe and under `NO_COLOR`.
 pub struct Console {
+    /// The width of the terminal.
+    pub columns: usize,
+    /// There is a spinner only when stderr is a terminal.
     pub(super) spinner: Option<Arc<Spinner>>,
     stdout_colour: ColorChoice,
     stderr_colour: ColorChoice,
     /// Once stdout has failed, nothing more is written to it.
     stdout_error: Mutex<Option<io::Error>>,
-    /// For stdout, once the run has to wait.
-    pending: Mutex<String>,
-    this: Weak<Self>,
-    pub columns: usize,
-    /// For one of several rondos that play side by side.
+    /// Text from [`Self::out_deferred`] that has not been written yet.
+    deferred_stdout: Mutex<String>,
+    /// A handle for the task that writes the deferred text. It is empty in a buffered console.
+    weak_self: Weak<Self>,
+    /// The console to which a [buffered](Self::buffered) one passes its text.
     parent: Option<Arc<Self>>,
-    /// What has to wait for its turn, and whether each is for stderr.
-    held: Mutex<Option<Vec<(bool, String)>>>,
+    /// The text of a buffered console, until it is released.
+    buffer: Mutex<Option<Vec<(StandardStream, String)>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum StandardStream {
+    Stdout,
+    Stderr,
 }
 
 /// Whether output reached its destination. After `Failed`, the error has already been printed.
@@ -35,117 +51,171 @@ pub enum WriteOutcome {
 
 impl Console {
     pub fn new() -> Arc<Self> {
-        const USUAL_COLUMNS: usize = 120;
-        let columns = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
-        Arc::new_cyclic(|this| Self {
-            pending: Mutex::default(),
-            this: this.clone(),
-            spinner: io::stderr().is_terminal().then(Spinner::start),
+        let columns = match terminal_size::terminal_size_of(io::stdout()) {
+            Some((width, _)) => usize::from(width.0).max(MIN_COLUMNS),
+            None => DEFAULT_COLUMNS,
+        };
+        let spinner = if io::stderr().is_terminal() { Some(Spinner::start()) } else { None };
+        Arc::new_cyclic(|weak_self| Self {
+            columns,
+            spinner,
             stdout_colour: AutoStream::choice(&io::stdout()),
             stderr_colour: AutoStream::choice(&io::stderr()),
             stdout_error: Mutex::default(),
-            columns: columns.unwrap_or(USUAL_COLUMNS).max(40),
+            deferred_stdout: Mutex::default(),
+            weak_self: weak_self.clone(),
             parent: None,
-            held: Mutex::default(),
+            buffer: Mutex::default(),
         })
     }
 
-    /// A console whose text goes to this one, but only once it is released.
+    /// Makes a console that keeps its text until [`Self::release_buffer`], and then passes it to this one.
+    /// Rondos that play at the same time each get one, so that their lines do not mix.
     pub fn buffered(self: &Arc<Self>) -> Arc<Self> {
-        let held = Mutex::new(Some(Vec::new()));
         Arc::new(Self {
+            columns: self.columns,
             spinner: None,
-            pending: Mutex::default(),
-            this: Weak::new(),
+            stdout_colour: self.stdout_colour,
+            stderr_colour: self.stderr_colour,
             stdout_error: Mutex::default(),
+            deferred_stdout: Mutex::default(),
+            weak_self: Weak::new(),
             parent: Some(self.clone()),
-            held,
-            ..**self
+            buffer: Mutex::new(Some(Vec::new())),
         })
     }
 
+    /// Prints the buffered text. Later text is printed at once.
     pub fn release_buffer(&self) {
-        let held = lock(&self.held).take();
-        held.iter().flatten().for_each(|(is_stderr, text)| self.print(*is_stderr, text));
-    }
-
-    fn print(&self, is_stderr: bool, text: &str) {
-        match (&mut *lock(&self.held), &self.parent) {
-            (Some(held), _) => held.push((is_stderr, text.to_owned())),
-            (None, Some(parent)) => parent.print(is_stderr, text),
-            (None, None) if is_stderr => {
-                self.flush("");
-                self.write(io::stderr(), self.stderr_colour, text).ok();
-            }
-            (None, None) => self.flush(text),
+        let Some(buffer) = lock(&self.buffer).take() else { return };
+        for (stream, text) in buffer {
+            self.print(stream, &text);
         }
     }
 
-    fn flush(&self, more: &str) {
+    /// Writes to stdout. A reader that has exited, such as `head`, does not stop the run, because the
+    /// remaining steps are still wanted.
+    pub fn out(&self, text: &str) {
+        self.print(StandardStream::Stdout, text);
+    }
+
+    /// Writes to stdout when the run next has to wait. The next step's request then goes out first, and the
+    /// text is written while the server works.
+    pub(super) fn out_deferred(&self, text: &str) {
+        let Some(console) = self.weak_self.upgrade() else {
+            self.out(text);
+            return;
+        };
+        let mut deferred = lock(&self.deferred_stdout);
+        if deferred.is_empty() {
+            tokio::spawn(async move {
+                tokio::task::yield_now().await;
+                console.flush_deferred();
+            });
+        }
+        deferred.push_str(text);
+    }
+
+    /// Writes to stderr.
+    pub fn err(&self, text: &str) {
+        self.print(StandardStream::Stderr, text);
+    }
+
+    /// Writes indented JSON to stdout.
+    pub fn json(&self, document: &impl serde::Serialize) {
+        let json = serde_json::to_string_pretty(document).expect("all keys in a report are strings");
+        self.out(&format!("{}\n", printable(&json)));
+    }
+
+    /// Writes a diagnostic to stderr, with its secrets masked. During a run, emit an event instead.
+    pub fn print_diagnostic(&self, diagnostic: &Diagnostic) {
+        self.err(&snippet::render(&diagnostic.masked(), Verbosity::Normal));
+    }
+
+    /// Writes any deferred text, and reports output that was lost, for example to a full disk.
+    /// A closed pipe is not an error, because its reader did not want the rest.
+    pub fn finish(&self) -> WriteOutcome {
+        self.flush_deferred();
+        let error = lock(&self.stdout_error).take();
+        match error {
+            Some(error) if error.kind() != ErrorKind::BrokenPipe => {
+                self.err(&format!("error: cannot write to stdout: {error}\n"));
+                WriteOutcome::Failed
+            }
+            _ => WriteOutcome::Written,
+        }
+    }
+
+    fn print(&self, stream: StandardStream, text: &str) {
+        // The lock is kept during the write, so that texts from different threads stay in order.
+        let mut buffer = lock(&self.buffer);
+        if let Some(buffer) = &mut *buffer {
+            buffer.push((stream, text.to_owned()));
+        } else if let Some(parent) = &self.parent {
+            parent.print(stream, text);
+        } else if stream == StandardStream::Stdout {
+            self.write_stdout(text);
+        } else {
+            self.flush_deferred();
+            self.write(io::stderr(), self.stderr_colour, text).ok();
+        }
+    }
+
+    fn flush_deferred(&self) {
+        self.write_stdout("");
+    }
+
+    /// Writes the deferred text, and then `text`.
+    fn write_stdout(&self, text: &str) {
         let mut error = lock(&self.stdout_error);
-        let text = std::mem::take(&mut *lock(&self.pending)) + more;
+        let text = std::mem::take(&mut *lock(&self.deferred_stdout)) + text;
         if error.is_none() && !text.is_empty() {
             *error = self.write(io::stdout(), self.stdout_colour, &text).err();
         }
     }
 
-    /// It is written while the server works on the next step, and not before that can be sent.
-    pub(super) fn out_soon(&self, text: &str) {
-        let Some(this) = self.this.upgrade() else { return self.out(text) };
-        let mut pending = lock(&self.pending);
-        if pending.is_empty() {
-            tokio::spawn(async move {
-                tokio::task::yield_now().await;
-                this.flush("");
-            });
-        }
-        pending.push_str(text);
-    }
-
-    /// A reader that has gone, such as `head`, does not stop the run: its steps are still wanted.
-    pub fn out(&self, text: &str) {
-        self.print(false, text);
-    }
-
-    pub fn err(&self, text: &str) {
-        self.print(true, text);
-    }
-
-    pub fn json(&self, document: &impl serde::Serialize) {
-        let json = serde_json::to_string_pretty(document).expect("a report has only text for keys");
-        self.out(&format!("{}\n", printable(&json)));
-    }
-
-    /// For a command that has no run to report on.
-    pub fn print_diagnostic(&self, diagnostic: &Diagnostic) {
-        self.err(&snippet::render(&diagnostic.masked(), Verbosity::Normal));
-    }
-
-    /// Whether the report was lost although its reader wanted it, as on a full disk.
-    pub fn finish(&self) -> WriteOutcome {
-        self.flush("");
-        let error = lock(&self.stdout_error).take().filter(|error| error.kind() != ErrorKind::BrokenPipe);
-        let Some(error) = error else { return WriteOutcome::Written };
-        self.err(&format!("error: cannot write to stdout: {error}\n"));
-        WriteOutcome::Failed
-    }
-
     fn write(
         &self,
-        stream: impl anstream::stream::RawStream + anstream::stream::AsLockedWrite,
+        stream: impl RawStream + AsLockedWrite,
         colour: ColorChoice,
         text: &str,
     ) -> io::Result<()> {
-        let write = || {
-            if colour == ColorChoice::Never {
-                // Stripped first, to make one write where the stream would make one for each style.
-                return { stream }.write_all(anstream::adapter::strip_str(text).to_string().as_bytes());
-            }
-            AutoStream::new(stream, colour).write_all(text.as_bytes())
-        };
         match &self.spinner {
-            Some(spinner) => spinner.out_of_the_way(write),
-            None => write(),
+            Some(spinner) => spinner.suspend(|| write_styled(stream, colour, text)),
+            None => write_styled(stream, colour, text),
         }
+    }
+}
+
+fn write_styled(
+    mut stream: impl RawStream + AsLockedWrite,
+    colour: ColorChoice,
+    text: &str,
+) -> io::Result<()> {
+    if colour == ColorChoice::Never {
+        // `AutoStream` would strip the styles too, but it would make a separate write after each one.
+        stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())
+    } else {
+        AutoStream::new(stream, colour).write_all(text.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::StandardStream::{Stderr, Stdout};
+    use super::*;
+
+    #[test]
+    fn a_buffered_console_passes_its_text_on_in_order_once_released() {
+        let parent = Console::new().buffered();
+        let child = parent.buffered();
+        child.out("one");
+        child.err("two");
+        assert_eq!(*lock(&parent.buffer), Some(Vec::new()));
+
+        child.release_buffer();
+        child.out_deferred("three");
+        let expected = vec![(Stdout, "one".into()), (Stderr, "two".into()), (Stdout, "three".into())];
+        assert_eq!(*lock(&parent.buffer), Some(expected));
     }
 }

@@ -1,97 +1,170 @@
-//! Annotations and a job summary for GitHub Actions.
+//! The report for GitHub Actions: annotations on the lines that failed, and a job summary in Markdown.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::coverage::coverage_line;
-use super::markdown::{cell, fenced, line};
 use super::printable::printable;
-use super::snippet;
 use super::style::format_duration;
-use super::text::plain_summary_line;
-use super::transcript::{Transcript, with_notes};
+use super::summary::plain_summary_line;
+use super::transcript::{RunRecord, Transcript, message_with_notes};
+use super::{markdown, snippet};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
 
-/// GitHub drops a summary of more than 1 MiB.
-const MOST_ROWS: usize = 200;
-const MOST_FAILURES: usize = 50;
+// GitHub drops a summary that is larger than 1 MiB, so only this many runs and failures are listed.
+const MAX_SUMMARY_RUNS: usize = 200;
+const MAX_SUMMARY_FAILURES: usize = 50;
 
+/// An `::error` or `::warning` workflow command for each diagnostic.
 pub fn annotations(transcript: &Transcript) -> String {
-    let unnamed = transcript
-        .diagnostics
-        .iter()
-        .chain(&transcript.warnings)
-        .map(|diagnostic| annotation(diagnostic, "Ocarina"));
-    let of_steps = transcript.failures().flat_map(|(run, record)| {
-        record.standing_failures().iter().map(|failure| annotation(failure, &run.labelled(&record.step.name)))
-    });
-    unnamed.chain(of_steps).collect()
+    let mut commands = String::new();
+    for diagnostic in transcript.diagnostics.iter().chain(&transcript.warnings) {
+        commands += &annotation(diagnostic, "Ocarina");
+    }
+    for (run, record) in transcript.failures() {
+        let title = run.with_row_label(&record.step.name);
+        for error in record.unhandled_errors() {
+            commands += &annotation(error, &title);
+        }
+    }
+    commands
 }
 
 fn annotation(diagnostic: &Diagnostic, title: &str) -> String {
-    let data = |text: &str| printable(text).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let place = diagnostic.span.path().map(|path| {
-        let start = diagnostic.span.start;
-        format!("file={},line={},col={},", property(&in_repository(path)), start.line, start.column + 1)
-    });
     let level = if diagnostic.is_error() { "error" } else { "warning" };
+    let location = match diagnostic.span.path() {
+        Some(path) => {
+            let file = escape_property(&annotation_path(path));
+            let start = diagnostic.span.start;
+            format!("file={file},line={},col={},", start.line, start.column + 1)
+        }
+        None => String::new(),
+    };
+    let message = escape_message(&message_with_notes(diagnostic));
+    format!("::{level} {location}title={}::{message}\n", escape_property(title))
+}
+
+/// A line break would end the command, and the text after it could be read as another command.
+fn escape_message(text: &str) -> String {
+    printable(text).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+/// A property's value also ends at `,` and at `::`.
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// GitHub needs a path from the repository's root, whichever folder the job is working in.
+fn annotation_path(path: &Path) -> String {
+    let relative = relative_to_workspace(path);
+    relative.as_deref().unwrap_or(path).display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn relative_to_workspace(path: &Path) -> Option<PathBuf> {
+    let workspace = Path::new(&std::env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
+    let absolute = path.canonicalize().ok()?;
+    Some(absolute.strip_prefix(workspace).ok()?.to_owned())
+}
+
+/// A heading, a table of the runs, the coverage, and each failure in full.
+pub fn job_summary(transcript: &Transcript) -> String {
+    let summary = &transcript.summary;
+    let mut page = format!("## {} Ocarina: {}\n\n", status_mark(summary.status), plain_summary_line(summary));
+    if !transcript.runs.is_empty() {
+        page += "| | Rondo | Passed | Failed | Handled | Skipped | Time |\n|---|---|--:|--:|--:|--:|--:|\n";
+    }
+    for run in transcript.runs_with_failed_first().into_iter().take(MAX_SUMMARY_RUNS) {
+        page += &table_row(run);
+    }
+    for (server, tools) in transcript.coverage.iter().flatten() {
+        writeln!(page, "\n{}", markdown::line(&coverage_line(server, tools))).ok();
+    }
+
+    let mut failures: Vec<(String, &[Diagnostic])> = Vec::new();
+    for error in &transcript.diagnostics {
+        failures.push((error.message.clone(), std::slice::from_ref(error)));
+    }
+    for (run, record) in transcript.failures() {
+        failures.push((format!("{} › {}", run.name(), record.step.name), record.unhandled_errors()));
+    }
+    for (heading, errors) in failures.iter().take(MAX_SUMMARY_FAILURES) {
+        let snippets: String = errors.iter().map(snippet::render_plain).collect();
+        writeln!(page, "\n### {}\n\n{}", markdown::line(heading), markdown::fenced("text", &snippets)).ok();
+    }
+
+    if transcript.runs.len() > MAX_SUMMARY_RUNS || failures.len() > MAX_SUMMARY_FAILURES {
+        page += "\nThe log has the rest.\n";
+    }
+    page
+}
+
+fn table_row(run: &RunRecord) -> String {
+    let summary = &run.summary;
     format!(
-        "::{level} {}title={}::{}\n",
-        place.unwrap_or_default(),
-        property(title),
-        data(&with_notes(diagnostic))
+        "| {} | {} | {} | {} | {} | {} | {} |\n",
+        status_mark(summary.status),
+        markdown::cell(&markdown::line(&run.name())),
+        summary.passed,
+        summary.failed,
+        summary.handled,
+        summary.skipped,
+        markdown::line(&format_duration(summary.duration)),
     )
 }
 
-/// GitHub finds the line by a path from the repository's root, wherever the job is working.
-fn in_repository(path: &Path) -> String {
-    let root = std::env::var_os("GITHUB_WORKSPACE").and_then(|root| Path::new(&root).canonicalize().ok());
-    let from_root = root.and_then(|root| Some(path.canonicalize().ok()?.strip_prefix(root).ok()?.to_owned()));
-    from_root.as_deref().unwrap_or(path).display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+fn status_mark(status: RunStatus) -> &'static str {
+    if status == RunStatus::Passed { "✅" } else { "❌" }
 }
 
-pub fn job_summary(transcript: &Transcript) -> String {
-    let mark = |status| if status == RunStatus::Passed { "✅" } else { "❌" };
-    let mut page = format!(
-        "## {} Ocarina: {}\n\n",
-        mark(transcript.summary.status),
-        plain_summary_line(&transcript.summary)
-    );
-    let mut runs: Vec<_> = transcript.runs.iter().collect();
-    runs.sort_by_key(|run| run.summary.status == RunStatus::Passed);
-    if !runs.is_empty() {
-        page.push_str(
-            "| | Rondo | Passed | Failed | Handled | Skipped | Time |\n|---|---|--:|--:|--:|--:|--:|\n",
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::diagnostic::Code;
+    use crate::report::testing::sample_transcript;
+
+    #[test]
+    fn a_failed_step_is_annotated_on_its_line() {
+        assert_eq!(
+            annotations(&sample_transcript()),
+            "::error file=tasks.yaml,line=3,col=3,title=count <all>::expected 2%0Areceived: 3\n"
         );
     }
-    for run in runs.iter().take(MOST_ROWS) {
-        let counts = [run.summary.passed, run.summary.failed, run.summary.handled, run.summary.skipped]
-            .map(|count| count.to_string());
-        let (name, time) = (cell(&line(&run.name())), line(&format_duration(run.summary.duration)));
-        writeln!(page, "| {} | {name} | {} | {time} |", mark(run.summary.status), counts.join(" | ")).ok();
+
+    #[test]
+    fn text_cannot_end_its_property_or_start_another_command() {
+        let warning = Diagnostic::warning(Code::PluginMessage, "100%\r\n::error::a,b");
+        assert_eq!(
+            annotation(&warning, "a::b,c\n"),
+            "::warning title=a%3A%3Ab%2Cc%0A::100%25%0D%0A::error::a,b\n"
+        );
     }
-    for (server, tools) in transcript.coverage.iter().flatten() {
-        writeln!(page, "\n{}", line(&coverage_line(server, tools))).ok();
+
+    #[test]
+    fn the_summary_has_a_table_and_then_the_failures() {
+        let mut transcript = sample_transcript();
+        transcript.runs[0].title = "A|B".to_owned();
+        let page = job_summary(&transcript);
+        let expected = [
+            "## ❌ Ocarina: 1 passed, 1 failed, 1 handled, 1 skipped in 40 ms",
+            "",
+            "| | Rondo | Passed | Failed | Handled | Skipped | Time |",
+            "|---|---|--:|--:|--:|--:|--:|",
+            "| ❌ | A\\|B | 1 | 1 | 1 | 1 | 40 ms |",
+            "",
+            "### A|B › count &lt;all&gt;",
+            "",
+            "```text",
+            "error: expected 2",
+        ];
+        assert_eq!(page.lines().take(expected.len()).collect::<Vec<_>>(), expected);
     }
-    let diagnostics =
-        transcript.diagnostics.iter().map(|mistake| (mistake.message.clone(), std::slice::from_ref(mistake)));
-    let failures = transcript
-        .failures()
-        .map(|(run, record)| (format!("{} › {}", run.name(), record.step.name), record.standing_failures()));
-    let all: Vec<_> = diagnostics.chain(failures).collect();
-    for (heading, diagnostics) in all.iter().take(MOST_FAILURES) {
-        writeln!(
-            page,
-            "\n### {}\n\n{}",
-            line(heading),
-            fenced("text", &diagnostics.iter().map(snippet::plain).collect::<String>())
-        )
-        .ok();
+
+    #[test]
+    fn the_summary_says_when_it_leaves_failures_out() {
+        let diagnostics = vec![Diagnostic::error(Code::Usage, "wrong"); MAX_SUMMARY_FAILURES + 1];
+        let page = job_summary(&Transcript { diagnostics, ..Transcript::default() });
+        assert_eq!(page.matches("### wrong").count(), MAX_SUMMARY_FAILURES);
+        assert_eq!(page.lines().last(), Some("The log has the rest."));
     }
-    if runs.len() > MOST_ROWS || all.len() > MOST_FAILURES {
-        page.push_str("\nThe log has the rest.\n");
-    }
-    page
 }

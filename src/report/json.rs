@@ -1,30 +1,30 @@
-//! The report for programs: one document, at the end.
+//! The JSON report, for programs. It is one document, written when the run has ended.
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
 use super::printable::printable;
-use super::transcript::{Run, StepRecord, Transcript, Verdict, with_notes};
+use super::transcript::{RunRecord, StepRecord, StepVerdict, Transcript, message_with_notes};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Value;
-use crate::engine::{CoverageLevel, FailureHandling, RunStatus, RunSummary};
+use crate::engine::{Coverage, CoverageLevel, CoveredTools, FailureHandling, RunStatus, RunSummary};
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct JsonReport<'a> {
     #[serde(flatten)]
-    counts: Counts,
+    counts: JsonCounts,
     failures: Vec<String>,
-    steps: Vec<Step<'a>>,
-    runs: Vec<RunEntry<'a>>,
+    steps: Vec<JsonStep<'a>>,
+    runs: Vec<JsonRun<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    coverage: Option<Json>,
+    coverage: Option<Vec<JsonCoverage<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<Box<RawValue>>,
 }
 
 #[derive(Serialize)]
-struct Counts {
+struct JsonCounts {
     ok: bool,
     total: usize,
     passed: usize,
@@ -35,16 +35,16 @@ struct Counts {
 }
 
 #[derive(Serialize)]
-struct RunEntry<'a> {
+struct JsonRun<'a> {
     name: String,
     file: &'a str,
     #[serde(flatten)]
-    counts: Counts,
+    counts: JsonCounts,
 }
 
-/// A field that does not apply is empty and not missing, so that a reader needs no test for it.
+/// A text field that does not apply is empty rather than missing, so that readers need not test for it.
 #[derive(Serialize)]
-struct Step<'a> {
+struct JsonStep<'a> {
     name: String,
     server: &'a str,
     tool: &'a str,
@@ -54,70 +54,93 @@ struct Step<'a> {
     duration_ms: u128,
     file: String,
     line: u32,
+    /// An index into the report's `runs`.
     run: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     handled: Option<FailureHandling>,
 }
 
-/// `output` is that of `hum`'s one call.
-pub fn json_report(transcript: &Transcript, output: Option<&Value>) -> String {
-    let mistake = |mistake: &Diagnostic| {
-        mistake.span.source.as_ref().map(|_| mistake.span.location() + ": ").unwrap_or_default()
-            + &with_notes(mistake)
-    };
-    let failure = |(run, record): (&Run, &StepRecord)| {
-        format!("{}: {}", run.labelled(&record.step.name), record.message())
-    };
-    let runs = || transcript.runs.iter().enumerate();
-    let coverage = transcript.coverage.as_ref().map(|coverage| {
-        let server = |(name, tools): (&String, &crate::engine::CoveredTools)| {
-            let (called, checked) = (tools.at_least(CoverageLevel::Called), tools.at_least(CoverageLevel::Checked));
-            json!({ "server": name, "total": tools.0.len(), "called": called, "checked": checked, "tools": tools })
-        };
-        coverage.iter().map(server).collect()
-    });
-    let document = Document {
-        counts: counts(&transcript.summary),
-        failures: transcript
-            .diagnostics
-            .iter()
-            .map(mistake)
-            .chain(transcript.failures().map(failure))
-            .collect(),
-        steps: runs()
-            .flat_map(|(index, run)| run.steps.iter().map(move |record| step(index, run, record)))
-            .collect(),
-        runs: runs()
-            .map(|(_, run)| RunEntry { name: run.name(), file: &run.file, counts: counts(&run.summary) })
-            .collect(),
-        coverage,
-        output: output.and_then(|output| RawValue::from_string(output.compact_json().into_owned()).ok()),
-    };
-    format!("{}\n", printable(&serde_json::to_string_pretty(&document).expect("it has only text for keys")))
+/// The coverage of one server.
+#[derive(Serialize)]
+struct JsonCoverage<'a> {
+    server: &'a str,
+    total: usize,
+    called: usize,
+    checked: usize,
+    tools: &'a CoveredTools,
 }
 
-fn counts(summary: &RunSummary) -> Counts {
-    let RunSummary { passed, failed, handled, skipped, duration, status } = *summary;
-    Counts {
-        ok: status == RunStatus::Passed,
+/// Formats the report. Only `hum` passes an `output`, which is that of its one call.
+pub fn json_report(transcript: &Transcript, output: Option<&Value>) -> String {
+    let mut steps = Vec::new();
+    let mut runs = Vec::new();
+    for (run_index, run) in transcript.runs.iter().enumerate() {
+        steps.extend(run.steps.iter().map(|record| step_entry(record, run, run_index)));
+        runs.push(JsonRun { name: run.name(), file: &run.file, counts: counts(&run.summary) });
+    }
+    let report = JsonReport {
+        counts: counts(&transcript.summary),
+        failures: failure_messages(transcript),
+        steps,
+        runs,
+        coverage: transcript.coverage.as_ref().map(coverage_entries),
+        output: output.and_then(|output| RawValue::from_string(output.compact_json().into_owned()).ok()),
+    };
+    let json = serde_json::to_string_pretty(&report).expect("all keys in a report are strings");
+    format!("{}\n", printable(&json))
+}
+
+/// A diagnostic as JSON, with its secrets masked. The line and the column are 0 if it has no place.
+pub fn diagnostic_json(diagnostic: &Diagnostic) -> Json {
+    let span = &diagnostic.span;
+    json!({
+        "severity": if diagnostic.is_error() { "error" } else { "warning" },
+        "code": diagnostic.code,
+        "message": message_with_notes(&diagnostic.masked()),
+        "file": span.file(),
+        "line": span.start.line,
+        "column": if span.source.is_some() { span.start.column + 1 } else { 0 },
+    })
+}
+
+/// The errors outside any step, and then the failed steps.
+fn failure_messages(transcript: &Transcript) -> Vec<String> {
+    let mut messages = Vec::new();
+    for error in &transcript.diagnostics {
+        let message = message_with_notes(error);
+        if error.span.source.is_some() {
+            messages.push(format!("{}: {message}", error.span.location()));
+        } else {
+            messages.push(message);
+        }
+    }
+    for (run, record) in transcript.failures() {
+        messages.push(format!("{}: {}", run.with_row_label(&record.step.name), record.message()));
+    }
+    messages
+}
+
+fn counts(summary: &RunSummary) -> JsonCounts {
+    JsonCounts {
+        ok: summary.status == RunStatus::Passed,
         total: summary.total(),
-        passed,
-        failed,
-        handled,
-        skipped,
-        duration_ms: duration.as_millis() as u64,
+        passed: summary.passed,
+        failed: summary.failed,
+        handled: summary.handled,
+        skipped: summary.skipped,
+        duration_ms: summary.duration.as_millis() as u64,
     }
 }
 
-fn step<'a>(index: usize, run: &Run, record: &'a StepRecord) -> Step<'a> {
+fn step_entry<'a>(record: &'a StepRecord, run: &RunRecord, run_index: usize) -> JsonStep<'a> {
     let (status, handled) = match record.verdict {
-        Verdict::Passed => ("ok", None),
-        Verdict::Failed(_, handled) => ("failed", handled),
-        Verdict::Skipped(_) => ("skipped", None),
+        StepVerdict::Passed => ("ok", None),
+        StepVerdict::Failed { handled, .. } => ("failed", handled),
+        StepVerdict::Skipped { .. } => ("skipped", None),
     };
     let step = &record.step;
-    Step {
-        name: run.labelled(&step.name),
+    JsonStep {
+        name: run.with_row_label(&step.name),
         server: step.server.as_deref().unwrap_or_default(),
         tool: step.tool.as_deref().unwrap_or_default(),
         resource: step.resource.as_deref().unwrap_or_default(),
@@ -126,19 +149,63 @@ fn step<'a>(index: usize, run: &Run, record: &'a StepRecord) -> Step<'a> {
         duration_ms: record.duration.as_millis(),
         file: step.span.file(),
         line: step.span.start.line,
-        run: index,
+        run: run_index,
         handled,
     }
 }
 
-pub fn diagnostic_json(diagnostic: &Diagnostic) -> Json {
-    let span = &diagnostic.span;
-    json!({
-        "severity": if diagnostic.is_error() { "error" } else { "warning" },
-        "code": diagnostic.code,
-        "message": with_notes(&diagnostic.masked()),
-        "file": span.file(),
-        "line": span.start.line,
-        "column": span.source.as_ref().map_or(0, |_| span.start.column + 1),
-    })
+fn coverage_entries(coverage: &Coverage) -> Vec<JsonCoverage<'_>> {
+    let entries = coverage.iter().map(|(server, tools)| JsonCoverage {
+        server,
+        total: tools.0.len(),
+        called: tools.at_least(CoverageLevel::Called),
+        checked: tools.at_least(CoverageLevel::Checked),
+        tools,
+    });
+    entries.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::diagnostic::Code;
+    use crate::report::testing::{sample_transcript, span_on_line};
+
+    fn parsed_report(transcript: &Transcript) -> Json {
+        serde_json::from_str(&json_report(transcript, None)).unwrap()
+    }
+
+    #[test]
+    fn a_step_has_every_field_even_where_it_does_not_apply() {
+        let expected = json!({
+            "name": "wait", "server": "", "tool": "", "resource": "", "status": "failed", "message": "too slow",
+            "duration_ms": 10, "file": "tasks.yaml", "line": 2, "run": 0, "handled": "ignored",
+        });
+        assert_eq!(parsed_report(&sample_transcript())["steps"][1], expected);
+    }
+
+    #[test]
+    fn failures_name_their_place_or_their_step_and_row() {
+        let mut transcript = sample_transcript();
+        transcript.runs[0].row = Some("row 1".to_owned());
+        transcript.diagnostics = vec![
+            Diagnostic::error(Code::UnknownKey, "unknown").at(&span_on_line(2)),
+            Diagnostic::error(Code::Usage, "nowhere"),
+        ];
+        assert_eq!(
+            parsed_report(&transcript)["failures"],
+            json!(["tasks.yaml:2:3: unknown", "nowhere", "count <all> [row 1]: expected 2\nreceived: 3"])
+        );
+    }
+
+    #[test]
+    fn a_diagnostic_has_a_code_and_a_column_that_counts_from_one() {
+        let warning = Diagnostic::warning(Code::UnusedVariable, "unused").help("remove it");
+        assert_eq!(diagnostic_json(&warning)["column"], 0);
+        let expected = json!({
+            "severity": "warning", "code": "unused_variable", "message": "unused\nhelp: remove it",
+            "file": "tasks.yaml", "line": 2, "column": 3,
+        });
+        assert_eq!(diagnostic_json(&warning.at(&span_on_line(2))), expected);
+    }
 }

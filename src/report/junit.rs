@@ -1,19 +1,19 @@
-//! A test suite for each run, and a test case for each step.
+//! The JUnit XML report, with a test suite for each run and a test case for each step.
 
 use std::fmt::Write;
 
 use super::markup::Escaped;
 use super::snippet;
-use super::transcript::{Run, StepRecord, Transcript, Verdict};
+use super::transcript::{RunRecord, StepRecord, StepVerdict, Transcript};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::RunStatus;
 
 pub fn junit_report(transcript: &Transcript) -> String {
     let summary = &transcript.summary;
-    // A run that went wrong outside any step must not look green.
-    let interrupted = (summary.status == RunStatus::Interrupted)
-        .then(|| Diagnostic::error(Code::ProtocolError, "the run was interrupted"));
-    let errors: Vec<&Diagnostic> = transcript.diagnostics.iter().chain(&interrupted).collect();
+    let mut errors = transcript.diagnostics.clone();
+    if summary.status == RunStatus::Interrupted {
+        errors.push(Diagnostic::error(Code::Interrupted, "the run was interrupted"));
+    }
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
          <testsuites name=\"ocarina\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3}\">\n",
@@ -23,59 +23,118 @@ pub fn junit_report(transcript: &Transcript) -> String {
         summary.skipped,
         summary.duration.as_secs_f64(),
     );
-    transcript.runs.iter().for_each(|run| xml.push_str(&suite(run)));
+    for run in &transcript.runs {
+        xml += &run_suite(run);
+    }
     if !errors.is_empty() {
-        writeln!(
-            xml,
-            r#"  <testsuite name="ocarina" tests="{0}" failures="0" errors="{0}" skipped="0" time="0">"#,
-            errors.len()
-        )
-        .ok();
-        for error in errors {
-            let (message, text) = (Escaped(&error.message), Escaped(snippet::plain(error)));
-            writeln!(xml, r#"    <testcase name="{message}" classname="ocarina"><error message="{message}">{text}</error></testcase>"#).ok();
-        }
-        xml.push_str("  </testsuite>\n");
+        xml += &error_suite(&errors);
     }
     xml + "</testsuites>\n"
 }
 
-fn suite(run: &Run) -> String {
+fn run_suite(run: &RunRecord) -> String {
     let summary = &run.summary;
-    let cases: String = run.steps.iter().map(|record| case(run, record)).collect();
+    let cases: String = run.steps.iter().map(|record| test_case(run, record)).collect();
     format!(
-        "  <testsuite name=\"{}\" file=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.3}\" timestamp=\"{}\">\n\
-         {cases}  </testsuite>\n",
+        "  <testsuite name=\"{}\" file=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" \
+         time=\"{:.3}\" timestamp=\"{}\">\n{cases}  </testsuite>\n",
         Escaped(run.name()),
         Escaped(&run.file),
         summary.total(),
         summary.failed,
         summary.skipped,
         summary.duration.as_secs_f64(),
+        // JUnit's schema allows no time zone.
         humantime::format_rfc3339_seconds(run.started).to_string().trim_end_matches('Z'),
     )
 }
 
-fn case(run: &Run, record: &StepRecord) -> String {
-    let explained =
-        |diagnostics: &[Diagnostic]| Escaped(diagnostics.iter().map(snippet::plain).collect::<String>());
-    let inside = match &record.verdict {
-        Verdict::Passed => String::new(),
-        Verdict::Skipped(reason) => format!(r#"<skipped message="{}"/>"#, Escaped(reason)),
-        Verdict::Failed(diagnostics, Some(how)) => {
-            format!("<system-out>This failure was {how}.\n{}</system-out>", explained(diagnostics))
+/// A suite for the errors outside any step. Without it, a CI system would show such a run as passed.
+fn error_suite(errors: &[Diagnostic]) -> String {
+    let count = errors.len();
+    let mut xml = format!(
+        "  <testsuite name=\"ocarina\" tests=\"{count}\" failures=\"0\" errors=\"{count}\" skipped=\"0\" time=\"0\">\n"
+    );
+    for error in errors {
+        let message = Escaped(&error.message);
+        let text = Escaped(snippet::render_plain(error));
+        writeln!(
+            xml,
+            "    <testcase name=\"{message}\" classname=\"ocarina\">\
+             <error message=\"{message}\">{text}</error></testcase>"
+        )
+        .ok();
+    }
+    xml + "  </testsuite>\n"
+}
+
+fn test_case(run: &RunRecord, record: &StepRecord) -> String {
+    let content = match &record.verdict {
+        StepVerdict::Passed => String::new(),
+        StepVerdict::Skipped { reason } => format!(r#"<skipped message="{}"/>"#, Escaped(reason)),
+        StepVerdict::Failed { diagnostics, handled: Some(how) } => {
+            format!("<system-out>This failure was {how}.\n{}</system-out>", snippets(diagnostics))
         }
-        Verdict::Failed(diagnostics, None) => {
-            let first = diagnostics.first().map_or("", |first| &first.message);
-            format!(r#"<failure message="{}">{}</failure>"#, Escaped(first), explained(diagnostics))
+        StepVerdict::Failed { diagnostics, handled: None } => {
+            let message = diagnostics.first().map_or("", |first| &first.message);
+            format!(r#"<failure message="{}">{}</failure>"#, Escaped(message), snippets(diagnostics))
         }
     };
     format!(
-        "    <testcase name=\"{}\" classname=\"{}\" file=\"{}\" line=\"{}\" time=\"{:.3}\">{inside}</testcase>\n",
-        Escaped(run.labelled(&record.step.name)),
+        "    <testcase name=\"{}\" classname=\"{}\" file=\"{}\" line=\"{}\" time=\"{:.3}\">{content}</testcase>\n",
+        Escaped(run.with_row_label(&record.step.name)),
         Escaped(&run.title),
         Escaped(record.step.span.file()),
         record.step.span.start.line,
         record.duration.as_secs_f64(),
     )
+}
+
+fn snippets(diagnostics: &[Diagnostic]) -> Escaped<String> {
+    Escaped(diagnostics.iter().map(snippet::render_plain).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::RunSummary;
+    use crate::report::testing::sample_transcript;
+
+    #[test]
+    fn each_step_is_a_test_case_and_a_handled_failure_is_no_failure() {
+        let expected = r#"<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="ocarina" tests="4" failures="1" errors="0" skipped="1" time="0.040">
+  <testsuite name="Tasks" file="tasks.yaml" tests="4" failures="1" errors="0" skipped="1" time="0.040" timestamp="1970-01-01T00:00:01">
+    <testcase name="add" classname="Tasks" file="tasks.yaml" line="1" time="0.010"></testcase>
+    <testcase name="wait" classname="Tasks" file="tasks.yaml" line="2" time="0.010"><system-out>This failure was ignored.
+error: too slow
+</system-out></testcase>
+    <testcase name="count &lt;all&gt;" classname="Tasks" file="tasks.yaml" line="3" time="0.010"><failure message="expected 2">error: expected 2
+ --&gt; tasks.yaml:3:3
+  |
+3 | - tool: count
+  |   ^^^^
+  = received: 3
+</failure></testcase>
+    <testcase name="close" classname="Tasks" file="tasks.yaml" line="4" time="0.010"><skipped message="an earlier step failed"/></testcase>
+  </testsuite>
+</testsuites>
+"#;
+        assert_eq!(junit_report(&sample_transcript()), expected);
+    }
+
+    #[test]
+    fn an_interruption_is_an_error() {
+        let transcript =
+            Transcript { summary: RunSummary::of(RunStatus::Interrupted), ..Transcript::default() };
+        let expected = r#"<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="ocarina" tests="1" failures="0" errors="1" skipped="0" time="0.000">
+  <testsuite name="ocarina" tests="1" failures="0" errors="1" skipped="0" time="0">
+    <testcase name="the run was interrupted" classname="ocarina"><error message="the run was interrupted">error: the run was interrupted
+</error></testcase>
+  </testsuite>
+</testsuites>
+"#;
+        assert_eq!(junit_report(&transcript), expected);
+    }
 }

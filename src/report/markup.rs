@@ -1,21 +1,41 @@
+//! Escapes text for XML and HTML.
+
 use std::fmt::{self, Write};
 
 use super::printable::printable;
 
-/// Text that stays text in XML and in HTML, inside an attribute too.
+/// Displays its text so that it is safe in an element and in a quoted attribute.
 pub struct Escaped<T>(pub T);
 
 impl<T: AsRef<str>> fmt::Display for Escaped<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        printable(self.0.as_ref()).chars().try_for_each(|character| match character {
-            '<' => formatter.write_str("&lt;"),
-            '>' => formatter.write_str("&gt;"),
-            '&' => formatter.write_str("&amp;"),
-            '"' => formatter.write_str("&quot;"),
-            '\'' => formatter.write_str("&#39;"),
-            // XML has no way at all to say these.
-            '\u{fffe}' | '\u{ffff}' => formatter.write_char(char::REPLACEMENT_CHARACTER),
-            _ => formatter.write_char(character),
-        })
+        for character in printable(self.0.as_ref()).chars() {
+            match character {
+                '<' => formatter.write_str("&lt;")?,
+                '>' => formatter.write_str("&gt;")?,
+                '&' => formatter.write_str("&amp;")?,
+                '"' => formatter.write_str("&quot;")?,
+                '\'' => formatter.write_str("&#39;")?,
+                // XML forbids these two characters, even as character references.
+                '\u{fffe}' | '\u{ffff}' => formatter.write_char(char::REPLACEMENT_CHARACTER)?,
+                _ => formatter.write_char(character)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_and_quotes_become_entities() {
+        assert_eq!(Escaped(r#"<a b="c">'&amp;"#).to_string(), "&lt;a b=&quot;c&quot;&gt;&#39;&amp;amp;");
+    }
+
+    #[test]
+    fn characters_that_xml_forbids_are_replaced() {
+        assert_eq!(Escaped("\0\u{ffff}é\n").to_string(), "\\u0000\u{fffd}é\n");
     }
 }

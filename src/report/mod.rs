@@ -1,4 +1,14 @@
-//! Readers of the engine's events.
+//! Turns the engine's events into output: text for a terminal, report files, traces and cassettes.
+//!
+//! Start at [`event_sink`]. It masks the secrets in each event, and passes the event to every [`Report`].
+//!
+//! - [`TextReport`], [`HumReport`] and [`CassetteWriter`] write while the run goes on.
+//! - [`Transcriber`] collects the events in a [`Transcript`]. When the run has ended, [`ReportPlan`] writes
+//!   that as JSON, JUnit, HTML or GitHub annotations, and [`OtlpExporter`] sends it as traces.
+//! - [`Console`] is the only way to stdout and stderr.
+//!
+//! Text from a server or a file is not trusted. It goes through [`printable`], [`Escaped`] or [`markdown`]
+//! before it is shown.
 
 mod cassette_writer;
 mod console;
@@ -18,8 +28,12 @@ mod snippet;
 mod spinner;
 mod stderr;
 mod style;
+mod summary;
 mod table;
+#[cfg(test)]
+mod testing;
 mod text;
+mod transcriber;
 mod transcript;
 
 use std::sync::{Arc, Mutex};
@@ -35,14 +49,17 @@ pub use self::otlp::OtlpExporter;
 pub use self::plan::{ReportFormat, ReportPlan};
 pub use self::printable::{one_line, preview, printable};
 use self::secret_filter::SecretFilter;
-use self::stderr::StderrReport;
+use self::stderr::{LogDestination, StderrReport};
 pub use self::style::{BOLD, DIM, GREEN, RED, YELLOW, format_duration, pluralize};
+pub use self::summary::{plain_summary_line, summary_line};
 pub use self::table::table;
-pub use self::text::{TextReport, plain_summary_line, summary_line};
-pub use self::transcript::{Transcriber, Transcript};
+pub use self::text::TextReport;
+pub use self::transcriber::Transcriber;
+pub use self::transcript::Transcript;
 use crate::base::sync::lock;
 use crate::engine::{Event, EventSink};
 
+/// How much is printed: `-q`, no flag, or `-v`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verbosity {
     Quiet,
@@ -54,26 +71,33 @@ pub enum Verbosity {
 #[derive(Clone, Copy, Default)]
 pub struct OutputOptions {
     pub verbosity: Verbosity,
+    /// Whether every message to and from a server is printed on stderr.
     pub trace: bool,
 }
 
+/// A reader of events. Secrets have been masked before an event arrives here.
 pub trait Report: Send {
     fn on_event(&mut self, event: &Event, console: &Console);
 
-    /// Otherwise they go to stderr.
+    /// Whether this report handles what plugins log. If no report does, the logs go to stderr.
     fn shows_logs(&self) -> bool {
         false
     }
 }
 
-/// Whatever the reports, mistakes, warnings and traces go to stderr.
+/// Makes a sink that passes events to `reports`. Diagnostics and traces always go to stderr as well.
 pub fn event_sink(
     console: &Arc<Console>,
-    detail: OutputOptions,
+    options: OutputOptions,
     mut reports: Vec<Box<dyn Report>>,
 ) -> EventSink {
-    let shows_logs = !reports.iter().any(|report| report.shows_logs());
-    reports.insert(0, Box::new(StderrReport::new(detail.verbosity, detail.trace, shows_logs)));
-    let (gate, console) = (Mutex::new(SecretFilter::new(reports)), console.clone());
-    Arc::new(move |event| lock(&gate).on_event(event, &console))
+    let logs = if reports.iter().any(|report| report.shows_logs()) {
+        LogDestination::AnotherReport
+    } else {
+        LogDestination::Stderr
+    };
+    reports.insert(0, Box::new(StderrReport::new(options, logs)));
+    let filter = Mutex::new(SecretFilter::new(reports));
+    let console = console.clone();
+    Arc::new(move |event| lock(&filter).on_event(event, &console))
 }

@@ -114,8 +114,33 @@ fn append_to_step_summary(summary: &str) -> Result<(), Diagnostic> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
         return Ok(());
     };
-    let file = OpenOptions::new().create(true).append(true).open(&path);
-    file.and_then(|mut file| writeln!(file, "{summary}")).map_err(|error| {
-        Diagnostic::error(Code::UnwritableFile, format!("cannot write {}: {error}", path.display()))
-    })
+    let cannot_write = |error| files::cannot_write(Path::new(&path), error);
+    let mut file = OpenOptions::new().create(true).append(true).open(&path).map_err(cannot_write)?;
+    writeln!(file, "{summary}").map_err(cannot_write)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn github_leaves_stdout_to_the_text_report() {
+        assert!(ReportPlan { outputs: vec![(ReportFormat::Github, None)] }.stdout_is_text());
+        assert!(!ReportPlan { outputs: vec![(ReportFormat::Json, None)] }.stdout_is_text());
+    }
+
+    #[test]
+    fn two_reports_cannot_share_stdout() {
+        let plan = ReportPlan { outputs: vec![(ReportFormat::Json, None), (ReportFormat::Junit, None)] };
+        assert_eq!(plan.validate(&[]).unwrap_err().message, "only one report can go to stdout");
+    }
+
+    #[test]
+    fn two_reports_cannot_share_a_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = Some(folder.path().join("report"));
+        let plan =
+            ReportPlan { outputs: vec![(ReportFormat::Json, file.clone()), (ReportFormat::Html, file)] };
+        assert_eq!(plan.validate(&[]).unwrap_err().code, Code::UnwritableFile);
+    }
 }

@@ -1,44 +1,95 @@
-//! Text from servers and files, made safe for a terminal.
+//! Makes text from servers and files safe to print on a terminal.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
 use unicode_width::UnicodeWidthChar;
 
-/// Spells out control characters, and those that reorder text, but keeps lines and tabs. They are
-/// spelt as JSON spells them, so a JSON document still means the same afterwards.
+/// Escapes control characters and the characters that reorder text, but keeps line breaks and tabs.
+///
+/// The escapes are those of JSON, such as `\u001b`, so a JSON document keeps its meaning.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |(at, character): &(usize, char)| match character {
-        '\n' | '\t' => false,
-        '\r' => !text[at + 1..].starts_with('\n'),
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
-        _ => character.is_control(),
-    };
-    let (mut safe, mut copied) = (String::new(), 0);
-    for (at, character) in text.char_indices().filter(is_unsafe) {
-        write!(safe, "{}\\u{:04x}", &text[copied..at], u32::from(character)).ok();
-        copied = at + character.len_utf8();
+    let mut escaped = String::new();
+    let mut copied_up_to = 0;
+    for (offset, character) in text.char_indices() {
+        let needs_escape = match character {
+            '\n' | '\t' => false,
+            // A lone carriage return would let the text overwrite its own line.
+            '\r' => !text[offset + 1..].starts_with('\n'),
+            // These are the bidirectional embeddings, overrides and isolates.
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+            _ => character.is_control(),
+        };
+        if needs_escape {
+            write!(escaped, "{}\\u{:04x}", &text[copied_up_to..offset], u32::from(character)).ok();
+            copied_up_to = offset + character.len_utf8();
+        }
     }
-    if copied == 0 { text.into() } else { (safe + &text[copied..]).into() }
+    if escaped.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[copied_up_to..]) }
 }
 
-/// For text inside one of our lines, which it must not be able to end.
+/// Like [`printable`], but also escapes line breaks, so that the text cannot end the line that it is put in.
 pub fn one_line(text: &str) -> String {
     printable(text).replace("\r\n", "\\n").replace('\n', "\\n")
 }
 
-/// The start of `text` with its white space folded, in at most `columns`.
+/// The start of `text` on one line of at most `columns`. Each run of white space becomes one space.
 pub fn preview(text: &str, columns: usize) -> String {
-    let folded = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
-    let start: String = folded.skip(1).take(columns + 1).collect();
-    let mut fitted = String::new();
+    // The text may be very long, so no more of it is copied than could fit.
+    let spaced_words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    let start: String = spaced_words.skip(1).take(columns + 1).collect();
+    let mut line = String::new();
     let mut width = 0;
     for character in printable(&start).chars() {
         width += character.width().unwrap_or(1).max(1);
         if width >= columns {
-            return fitted + "…";
+            return line + "…";
         }
-        fitted.push(character);
+        line.push(character);
     }
-    fitted
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn control_and_reordering_characters_are_escaped() {
+        assert_eq!(printable("\x1b[2Ja\u{202e}b\rc"), r"\u001b[2Ja\u202eb\u000dc");
+    }
+
+    #[test]
+    fn ordinary_text_is_not_copied() {
+        assert!(matches!(printable("é\tone\r\ntwo\n"), Cow::Borrowed("é\tone\r\ntwo\n")));
+    }
+
+    #[test]
+    fn one_line_escapes_both_kinds_of_line_break() {
+        assert_eq!(one_line("a\r\nb\nc"), r"a\nb\nc");
+    }
+
+    #[test]
+    fn a_preview_collapses_white_space_and_counts_wide_characters_twice() {
+        assert_eq!(preview("  one\n\ttwo ", 20), "one two");
+        assert_eq!(preview("one two three", 8), "one two…");
+        assert_eq!(preview("日本語の文", 7), "日本語…");
+    }
+
+    proptest! {
+        #![proptest_config(crate::base::testing::proptest_config())]
+
+        #[test]
+        fn escaped_json_keeps_its_meaning(text in "(?s).*") {
+            let json = serde_json::to_string(&text).unwrap();
+            prop_assert_eq!(serde_json::from_str::<String>(&printable(&json)).unwrap(), text);
+        }
+
+        #[test]
+        fn one_line_leaves_no_control_character_but_tabs(text in "(?s).*") {
+            prop_assert_eq!(one_line(&text).chars().find(|c| c.is_control() && *c != '\t'), None);
+        }
+    }
 }

@@ -1,3 +1,5 @@
+//! An animated line on stderr that shows which step is running, once that step has been slow.
+
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -6,69 +8,82 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::style::format_duration;
 use crate::base::sync::lock;
 
-/// A quicker step would only flicker.
-const SLOW: Duration = Duration::from_millis(250);
-const FRAME: Duration = Duration::from_millis(80);
+/// The spinner appears after this time, because for a quicker step it would only flicker.
+const SHOW_DELAY: Duration = Duration::from_millis(250);
+const TICK_INTERVAL: Duration = Duration::from_millis(80);
 
-/// A line on a terminal's stderr for the step that is taking its time.
-pub struct Spinner(Mutex<Option<SpinnerState>>);
+pub struct Spinner {
+    /// `None` between steps.
+    state: Mutex<Option<SpinnerState>>,
+}
 
 struct SpinnerState {
-    name: String,
+    step_name: String,
+    /// What the step is doing now, such as its progress or its next attempt.
     detail: Option<String>,
-    since: Instant,
+    started: Instant,
+    /// `None` until the spinner has appeared. Dropping the bar erases its line.
     bar: Option<ProgressBar>,
 }
 
 impl Spinner {
-    /// It turns on a thread of its own, as the run's may be busy.
+    /// Starts a thread for the animation, because the run's own thread may be busy.
+    /// The thread ends when the spinner is dropped.
     pub fn start() -> Arc<Self> {
-        let spinner = Arc::new(Self(Mutex::default()));
-        let turned = Arc::downgrade(&spinner);
+        let spinner = Arc::new(Self { state: Mutex::default() });
+        let weak = Arc::downgrade(&spinner);
         std::thread::spawn(move || {
-            while turned.upgrade().inspect(|spinner| spinner.turn()).is_some() {
-                std::thread::sleep(FRAME);
+            while let Some(spinner) = weak.upgrade() {
+                spinner.tick();
+                // A sleeping thread must not keep the spinner, and so its line, alive.
+                drop(spinner);
+                std::thread::sleep(TICK_INTERVAL);
             }
         });
         spinner
     }
 
-    pub fn begin(&self, name: String) {
-        *lock(&self.0) = Some(SpinnerState { name, detail: None, since: Instant::now(), bar: None });
+    pub fn begin_step(&self, step_name: String) {
+        *lock(&self.state) =
+            Some(SpinnerState { step_name, detail: None, started: Instant::now(), bar: None });
     }
 
-    pub fn detail(&self, detail: Option<String>) {
-        if let Some(activity) = &mut *lock(&self.0) {
-            activity.detail = detail;
+    pub fn set_detail(&self, detail: Option<String>) {
+        if let Some(state) = &mut *lock(&self.state) {
+            state.detail = detail;
         }
     }
 
-    pub fn end(&self) {
-        lock(&self.0).take();
+    pub fn end_step(&self) {
+        *lock(&self.state) = None;
     }
 
-    pub fn out_of_the_way<T>(&self, write: impl FnOnce() -> T) -> T {
-        match &*lock(&self.0) {
+    /// Hides the spinner while `write` prints to the terminal.
+    pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &*lock(&self.state) {
             Some(SpinnerState { bar: Some(bar), .. }) => bar.suspend(write),
             _ => write(),
         }
     }
 
-    fn turn(&self) {
-        let mut activity = lock(&self.0);
-        let Some(SpinnerState { name, detail, since, bar }) =
-            activity.as_mut().filter(|activity| activity.since.elapsed() > SLOW)
-        else {
+    fn tick(&self) {
+        let mut state = lock(&self.state);
+        let Some(state) = &mut *state else { return };
+        let elapsed = state.started.elapsed();
+        if elapsed <= SHOW_DELAY {
             return;
-        };
-        let style = || {
-            ProgressStyle::with_template("{spinner:.cyan} {wide_msg}")
-                .expect("the template is valid")
-                .tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ ")
-        };
-        let bar = bar.get_or_insert_with(|| ProgressBar::new_spinner().with_style(style()));
-        let detail = detail.as_ref().map(|detail| format!(" · {detail}")).unwrap_or_default();
-        bar.set_message(format!("{name} {}{detail}", format_duration(since.elapsed())));
+        }
+        let mut message = format!("{} {}", state.step_name, format_duration(elapsed));
+        if let Some(detail) = &state.detail {
+            message += &format!(" · {detail}");
+        }
+        let bar = state.bar.get_or_insert_with(new_bar);
+        bar.set_message(message);
         bar.tick();
     }
+}
+
+fn new_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner:.cyan} {wide_msg}").expect("the template is valid");
+    ProgressBar::new_spinner().with_style(style.tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ "))
 }

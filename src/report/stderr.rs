@@ -1,69 +1,88 @@
-//! What goes to stderr in every format: mistakes, warnings, traces and the spinner.
+//! What goes to stderr whatever the report format is: errors, warnings, `--trace` and the spinner.
 
 use std::collections::HashSet;
+use std::fmt::Write;
 
 use super::printable::{one_line, printable};
+use super::spinner::Spinner;
 use super::style::{DIM, YELLOW, format_duration};
-use super::{Console, Report, Verbosity, snippet};
+use super::{Console, OutputOptions, Report, Verbosity, snippet};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::Event;
 use crate::mcp::{Direction, ServerActivity};
 use crate::plugin::LogLevel;
 use crate::syntax::{DEFAULT_SERVER, ServerSpec};
 
-const MOST_REMEMBERED: usize = 1000;
+/// Limits the memory that is used to recognise repeated diagnostics.
+const MAX_REMEMBERED_DIAGNOSTICS: usize = 1000;
 
 pub struct StderrReport {
-    verbosity: Verbosity,
-    trace: bool,
-    /// The text report shows them under their steps instead.
-    shows_logs: bool,
-    /// A step in a loop would repeat its warning for every item.
-    warned: HashSet<Diagnostic>,
+    options: OutputOptions,
+    logs: LogDestination,
+    /// Each diagnostic is printed once, because a step in a loop would repeat its warning for every item.
+    printed: HashSet<Diagnostic>,
+}
+
+/// Where the log messages of plugins are shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LogDestination {
+    Stderr,
+    /// The text report, for example, shows them under their steps.
+    AnotherReport,
+}
+
+impl Report for StderrReport {
+    fn on_event(&mut self, event: &Event, console: &Console) {
+        match event {
+            Event::Diagnostic(diagnostic) => self.print_once(diagnostic, console),
+            Event::Server { key, activity, .. } => self.on_server_activity(key, activity, console),
+            Event::Log(level, text) if self.logs == LogDestination::Stderr => {
+                console.err(&log_lines(*level, text, self.options.verbosity));
+            }
+            _ => {
+                if let Some(spinner) = &console.spinner
+                    && self.options.verbosity != Verbosity::Quiet
+                {
+                    show_progress(event, spinner, console);
+                }
+            }
+        }
+    }
 }
 
 impl StderrReport {
-    pub fn new(verbosity: Verbosity, trace: bool, shows_logs: bool) -> Self {
-        Self { verbosity, trace, shows_logs, warned: HashSet::new() }
+    pub fn new(options: OutputOptions, logs: LogDestination) -> Self {
+        Self { options, logs, printed: HashSet::new() }
     }
 
-    fn diagnostic(&mut self, diagnostic: &Diagnostic, console: &Console) {
-        if self.warned.len() == MOST_REMEMBERED {
-            self.warned.clear();
+    fn print_once(&mut self, diagnostic: &Diagnostic, console: &Console) {
+        if self.printed.len() == MAX_REMEMBERED_DIAGNOSTICS {
+            self.printed.clear();
         }
-        if self.warned.insert(diagnostic.clone()) {
-            let gap = if diagnostic.span.source.is_some() { "\n" } else { "" };
-            console.err(&(snippet::render(diagnostic, self.verbosity) + gap));
+        if self.printed.insert(diagnostic.clone()) {
+            let blank_line = if diagnostic.span.source.is_some() { "\n" } else { "" };
+            console.err(&(snippet::render(diagnostic, self.options.verbosity) + blank_line));
         }
     }
 
-    fn server(&mut self, key: &str, activity: &ServerActivity, console: &Console) {
-        let name = || one_line(if key == DEFAULT_SERVER { "server" } else { key });
+    fn on_server_activity(&mut self, key: &str, activity: &ServerActivity, console: &Console) {
         match activity {
-            ServerActivity::Frame(direction, frame) if self.trace => {
+            ServerActivity::Frame(direction, frame) if self.options.trace => {
                 let arrow = if let Direction::Sent = direction { '→' } else { '←' };
-                // A line break in JSON is only ever white space.
-                console.err(&format!(
-                    "{DIM}{arrow} {}{DIM:#} {}\n",
-                    name(),
-                    printable(&frame.replace(['\r', '\n'], " "))
-                ));
+                // A line break in JSON is only ever white space, so this keeps the meaning.
+                let frame = frame.replace(['\r', '\n'], " ");
+                console.err(&format!("{DIM}{arrow} {}{DIM:#} {}\n", server_label(key), printable(&frame)));
             }
-            ServerActivity::Stderr(line) if self.verbosity == Verbosity::Verbose => {
-                console.err(&format!("{DIM}{} stderr: {}{DIM:#}\n", name(), one_line(line)));
+            ServerActivity::Stderr(line) if self.options.verbosity == Verbosity::Verbose => {
+                console.err(&format!("{DIM}{} stderr: {}{DIM:#}\n", server_label(key), one_line(line)));
             }
             ServerActivity::Warning(warning) => {
-                self.diagnostic(
-                    &Diagnostic::warning(
-                        Code::ProtocolError,
-                        format!("{} {warning}", ServerSpec::describe(key)),
-                    ),
-                    console,
-                );
+                let message = format!("{} {warning}", ServerSpec::describe(key));
+                self.print_once(&Diagnostic::warning(Code::ProtocolError, message), console);
             }
             ServerActivity::Progress(progress) => {
                 if let Some(spinner) = &console.spinner {
-                    spinner.detail(Some(one_line(progress)));
+                    spinner.set_detail(Some(one_line(progress)));
                 }
             }
             ServerActivity::Frame(..) | ServerActivity::Stderr(_) => {}
@@ -71,38 +90,56 @@ impl StderrReport {
     }
 }
 
-impl Report for StderrReport {
-    fn on_event(&mut self, event: &Event, console: &Console) {
-        match (event, console.spinner.as_ref().filter(|_| self.verbosity != Verbosity::Quiet)) {
-            (Event::Diagnostic(diagnostic), _) => self.diagnostic(diagnostic, console),
-            (Event::Server { key, activity }, _) => self.server(key, activity, console),
-            (Event::Log(level, text), _) if self.shows_logs => {
-                console.err(&log_lines(*level, text, self.verbosity))
-            }
-            (Event::Compiling(plugin), Some(_)) => {
-                console.err(&format!(
-                    "{DIM}compiling the plugin `{}`; later runs reuse it{DIM:#}\n",
-                    one_line(plugin)
-                ));
-            }
-            (Event::StepStarted { name, .. }, Some(spinner)) => spinner.begin(one_line(name)),
-            (Event::Waiting(detail), Some(spinner)) => spinner.detail(detail.map(one_line)),
-            (Event::Retrying { attempt, delay, .. }, Some(spinner)) => {
-                spinner.detail(Some(format!("attempt {} after {}", attempt + 1, format_duration(*delay))));
-            }
-            (Event::StepFinished(_) | Event::RunFinished(_), Some(spinner)) => spinner.end(),
-            _ => {}
+fn server_label(key: &str) -> String {
+    one_line(if key == DEFAULT_SERVER { "server" } else { key })
+}
+
+/// Tells a person at a terminal what the run is waiting for.
+fn show_progress(event: &Event, spinner: &Spinner, console: &Console) {
+    match event {
+        Event::Compiling(plugin) => {
+            let plugin = one_line(plugin);
+            console.err(&format!("{DIM}compiling the plugin `{plugin}`; later runs reuse it{DIM:#}\n"));
         }
+        Event::StepStarted { name, .. } => spinner.begin_step(one_line(name)),
+        Event::Waiting(detail) => spinner.set_detail(detail.map(one_line)),
+        Event::Retrying { attempt, delay, .. } => {
+            spinner.set_detail(Some(format!("attempt {} after {}", attempt + 1, format_duration(*delay))));
+        }
+        Event::StepFinished(_) | Event::RunFinished(_) => spinner.end_step(),
+        _ => {}
     }
 }
 
-/// Empty for a level that is not shown.
+/// A log message with a bar in front of each line. Debug messages give an empty string without `-v`.
 pub fn log_lines(level: LogLevel, text: &str, verbosity: Verbosity) -> String {
-    let line = |line: &str| match level {
-        LogLevel::Info => format!("  {DIM}│{DIM:#} {line}\n"),
-        LogLevel::Warn => format!("  {YELLOW}│ warning:{YELLOW:#} {line}\n"),
-        LogLevel::Debug if verbosity == Verbosity::Verbose => format!("  {DIM}│ {line}{DIM:#}\n"),
-        LogLevel::Debug => String::new(),
-    };
-    printable(text).lines().map(line).collect()
+    let mut lines = String::new();
+    for line in printable(text).lines() {
+        match level {
+            LogLevel::Info => writeln!(lines, "  {DIM}│{DIM:#} {line}"),
+            LogLevel::Warn => writeln!(lines, "  {YELLOW}│ warning:{YELLOW:#} {line}"),
+            LogLevel::Debug if verbosity == Verbosity::Verbose => writeln!(lines, "  {DIM}│ {line}{DIM:#}"),
+            LogLevel::Debug => break,
+        }
+        .ok();
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::testing::unstyled;
+
+    #[test]
+    fn every_line_of_a_log_gets_a_bar() {
+        let lines = log_lines(LogLevel::Warn, "one\n::error::two", Verbosity::Quiet);
+        assert_eq!(unstyled(&lines), "  │ warning: one\n  │ warning: ::error::two\n");
+    }
+
+    #[test]
+    fn debug_messages_are_shown_only_when_verbose() {
+        assert_eq!(log_lines(LogLevel::Debug, "detail", Verbosity::Normal), "");
+        assert_eq!(unstyled(&log_lines(LogLevel::Debug, "detail", Verbosity::Verbose)), "  │ detail\n");
+    }
 }

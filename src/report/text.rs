@@ -1,4 +1,4 @@
-//! The report for people: a line a step, failures in full, and a tally.
+//! The report for people: one line for each step, failures in full, and a summary.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -6,216 +6,48 @@ use std::fmt::Write;
 use super::printable::{one_line, preview};
 use super::stderr::log_lines;
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, format_duration};
+use super::summary::summary_line;
 use super::{Console, Report, Verbosity, snippet};
 use crate::base::value::Value;
 use crate::engine::{Event, FailureHandling, RunStatus, RunSummary, SkipReason, StepOutcome, StepReport};
 use crate::mcp::ServerActivity;
 use crate::plugin::LogLevel;
 
-/// After a failure the rest of a long rondo would push it off the screen.
-const MOST_SKIPS_SHOWN: usize = 5;
+/// The steps that are skipped after a failure would otherwise push that failure off the screen.
+const MAX_SKIPS_SHOWN: usize = 5;
 
-/// More than this is printed ahead of the step's line, so that a plugin cannot fill the memory.
-const MOST_LOG_BYTES_KEPT: usize = 64 << 10;
+/// A longer log is printed before its step's line, so that a plugin cannot fill the memory.
+const MAX_BUFFERED_LOG_BYTES: usize = 64 << 10;
+
+/// The width of the `  │ ` in front of a step's output.
+const OUTPUT_PREFIX_COLUMNS: usize = 4;
 
 pub struct TextReport {
     verbosity: Verbosity,
-    /// What the current step has logged, to go under its line.
+    /// What the current step has logged. It is printed under the step's line.
     logs: String,
-    /// The last that the server said of the current step's.
+    /// The server's latest progress message for the current step, formatted for the end of the step's line.
     progress: String,
-    skips_in_a_row: usize,
-    /// Under `-q` a failure waits for the end, as a rescue may yet clear it.
-    waiting_failures: BTreeMap<usize, String>,
+    /// How many steps in a row were skipped because of a failure or an interruption.
+    consecutive_skips: usize,
+    /// The text of each failure, by step id. Under `-q` failures are printed at the end of the run, because
+    /// a `rescue` may still handle them.
+    deferred_failures: BTreeMap<usize, String>,
     is_dry_run: bool,
-    /// The name of the run, if it is one data row.
-    row: Option<String>,
-}
-
-impl TextReport {
-    pub fn new(verbosity: Verbosity) -> Self {
-        Self {
-            verbosity,
-            logs: String::new(),
-            progress: String::new(),
-            skips_in_a_row: 0,
-            waiting_failures: BTreeMap::new(),
-            is_dry_run: false,
-            row: None,
-        }
-    }
-
-    fn step(&mut self, report: &StepReport, console: &Console) {
-        let logs = std::mem::take(&mut self.logs);
-        let is_fallout = matches!(
-            report.outcome,
-            StepOutcome::Skipped(SkipReason::AfterFailure | SkipReason::Interrupted)
-        );
-        self.is_dry_run |= matches!(report.outcome, StepOutcome::Skipped(SkipReason::DryRun(_)));
-        match (&report.outcome, self.verbosity) {
-            (StepOutcome::Failed { handled: None, .. }, Verbosity::Quiet) => {
-                self.waiting_failures.insert(report.id, self.lines(report, "", console.columns));
-                console.out(&logs);
-            }
-            (_, Verbosity::Quiet) => console.out(&logs),
-            (StepOutcome::Skipped(SkipReason::NotSelected), Verbosity::Normal) => {}
-            (_, Verbosity::Normal) if is_fallout => {
-                self.skips_in_a_row += 1;
-                if self.skips_in_a_row <= MOST_SKIPS_SHOWN {
-                    console.out(&self.lines(report, &logs, console.columns));
-                }
-            }
-            _ => console.out_soon(&(self.skips_left_out() + &self.lines(report, &logs, console.columns))),
-        }
-    }
-
-    fn skips_left_out(&mut self) -> String {
-        match std::mem::take(&mut self.skips_in_a_row).saturating_sub(MOST_SKIPS_SHOWN) {
-            0 => String::new(),
-            left_out => format!("{DIM}- and {left_out} more{DIM:#}\n"),
-        }
-    }
-
-    fn lines(&self, report: &StepReport, logs: &str, columns: usize) -> String {
-        let name = one_line(&report.step.name);
-        let action =
-            report.step.action.as_ref().map(|action| format!(" ({})", one_line(action))).unwrap_or_default();
-        let attempts = if report.execution.attempts > 1 {
-            format!(", {} attempts", report.execution.attempts)
-        } else {
-            String::new()
-        };
-        let details = format!(
-            "{DIM}{action} {}{attempts}{}{DIM:#}",
-            format_duration(report.execution.duration),
-            self.progress
-        );
-        match &report.outcome {
-            StepOutcome::Passed { output } => {
-                let output =
-                    output.as_ref().map(|output| self.output(output, logs, columns)).unwrap_or_default();
-                format!("{GREEN}✓{GREEN:#} {name}{details}\n{logs}{output}")
-            }
-            StepOutcome::Failed { diagnostics, handled: Some(_), .. }
-                if self.verbosity != Verbosity::Verbose =>
-            {
-                let messages: String = diagnostics
-                    .iter()
-                    .map(|failure| format!("  {DIM}│ {}{DIM:#}\n", one_line(&failure.message)))
-                    .collect();
-                format!("{YELLOW}!{YELLOW:#} {name}{details} {YELLOW}ignored{YELLOW:#}\n{logs}{messages}")
-            }
-            StepOutcome::Failed { diagnostics, handled, .. } => {
-                let ignored =
-                    if handled.is_some() { format!(" {YELLOW}ignored{YELLOW:#}") } else { String::new() };
-                let snippets: String =
-                    diagnostics.iter().map(|failure| snippet::render(failure, self.verbosity)).collect();
-                format!("{RED}✗{RED:#} {BOLD}{name}{BOLD:#}{details}{ignored}\n{logs}{snippets}\n")
-            }
-            StepOutcome::Skipped(SkipReason::DryRun(plan)) => {
-                format!("· {name}{DIM}{}{DIM:#}\n", format!("{action} {}", one_line(plan)).trim_end())
-            }
-            StepOutcome::Skipped(reason) => {
-                format!("{DIM}- {name}{action} skipped: {}{DIM:#}\n", one_line(&reason.to_string()))
-            }
-        }
-    }
-
-    fn output(&self, output: &Value, logs: &str, columns: usize) -> String {
-        let text = output.text();
-        let whole = || log_lines(LogLevel::Info, &text, self.verbosity);
-        // `print` has shown its output already, and `sleep` has none worth a line.
-        if text.trim().is_empty()
-            || (text == "null" && output.as_str().is_none())
-            || (!logs.is_empty() && logs == whole())
-        {
-            return String::new();
-        }
-        if self.verbosity == Verbosity::Verbose {
-            whole()
-        } else {
-            format!("  {DIM}│ {}{DIM:#}\n", preview(&text, columns - 4))
-        }
-    }
-
-    fn handled(&mut self, steps: &[usize], how: FailureHandling, console: &Console) {
-        for step in steps {
-            self.waiting_failures.remove(step);
-        }
-        if self.verbosity != Verbosity::Quiet {
-            let failures = if steps.len() == 1 {
-                "the failure above is".to_owned()
-            } else {
-                format!("{} failures above are", steps.len())
-            };
-            console.out(&format!(
-                "{}{YELLOW}!{YELLOW:#} {failures} {YELLOW}{how}{YELLOW:#}\n",
-                self.skips_left_out()
-            ));
-        }
-    }
-
-    fn end(&mut self, summary: &RunSummary, console: &Console) {
-        let failures: String = std::mem::take(&mut self.waiting_failures).into_values().collect();
-        let gap = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
-        let left_out = self.skips_left_out();
-        console.out(&match &self.row {
-            // Rows are tallied together, after the last.
-            Some(_) if failures.is_empty() => left_out,
-            Some(row) => format!("{BOLD}♪ {row}{BOLD:#}\n{failures}"),
-            None if self.is_dry_run && summary.status == RunStatus::Passed => {
-                format!("{gap}{BOLD}dry run{BOLD:#}: nothing was started or called\n")
-            }
-            None => format!("{left_out}{failures}{gap}{}\n", summary_line(summary)),
-        });
-    }
-}
-
-/// Such as "3 passed, 1 failed in 12 ms".
-pub fn summary_line(summary: &RunSummary) -> String {
-    let style = if summary.status == RunStatus::Passed { GREEN } else { BOLD };
-    let mut tally = format!("{style}{} passed{style:#}", summary.passed);
-    for (count, word, style) in [
-        (summary.failed, "failed", RED),
-        (summary.handled, "handled", YELLOW),
-        (summary.skipped, "skipped", DIM),
-    ] {
-        if count > 0 {
-            write!(tally, ", {style}{count} {word}{style:#}").ok();
-        }
-    }
-    let interrupted = if summary.status == RunStatus::Interrupted {
-        format!("{RED}interrupted{RED:#}: ")
-    } else {
-        String::new()
-    };
-    format!("{interrupted}{tally} {DIM}in {}{DIM:#}", format_duration(summary.duration))
-}
-
-pub fn plain_summary_line(summary: &RunSummary) -> String {
-    anstream::adapter::strip_str(&summary_line(summary)).to_string()
+    /// The run's title with its row label, if the run is one row of `--data`.
+    row_title: Option<String>,
 }
 
 impl Report for TextReport {
     fn on_event(&mut self, event: &Event, console: &Console) {
         match event {
             Event::RunStarted { title, description, row, .. } => {
-                let title = one_line(title);
-                self.row = row.map(|row| format!("{title} [{}]", one_line(row)));
-                let description = description.filter(|_| row.is_none());
-                let description =
-                    description.map(|text| format!("{DIM}{}{DIM:#}\n", preview(text, console.columns)));
-                if self.verbosity != Verbosity::Quiet {
-                    console.out(&format!(
-                        "{BOLD}♪ {}{BOLD:#}\n{}",
-                        self.row.as_ref().unwrap_or(&title),
-                        description.unwrap_or_default()
-                    ));
-                }
+                self.on_run_started(title, *description, *row, console);
             }
+            Event::StepStarted { .. } => self.progress.clear(),
             Event::Log(level, text) => {
                 self.logs.push_str(&log_lines(*level, text, self.verbosity));
-                if self.logs.len() > MOST_LOG_BYTES_KEPT {
+                if self.logs.len() > MAX_BUFFERED_LOG_BYTES {
                     console.out(&std::mem::take(&mut self.logs));
                 }
             }
@@ -225,15 +57,225 @@ impl Report for TextReport {
             Event::Server { activity: ServerActivity::Progress(progress), .. } => {
                 self.progress = format!(" · {}", preview(progress, console.columns / 2));
             }
-            Event::StepStarted { .. } => self.progress.clear(),
-            Event::StepFinished(step) => self.step(step, console),
-            Event::FailuresHandled { steps, how } => self.handled(steps, *how, console),
-            Event::RunFinished(summary) => self.end(summary, console),
+            Event::StepFinished(report) => self.on_step_finished(report, console),
+            Event::FailuresHandled { steps, how, .. } => self.on_failures_handled(steps, *how, console),
+            Event::RunFinished(summary) => self.on_run_finished(summary, console),
             _ => {}
         }
     }
 
     fn shows_logs(&self) -> bool {
         true
+    }
+}
+
+impl TextReport {
+    pub fn new(verbosity: Verbosity) -> Self {
+        Self {
+            verbosity,
+            logs: String::new(),
+            progress: String::new(),
+            consecutive_skips: 0,
+            deferred_failures: BTreeMap::new(),
+            is_dry_run: false,
+            row_title: None,
+        }
+    }
+
+    fn on_run_started(
+        &mut self,
+        title: &str,
+        description: Option<&str>,
+        row: Option<&str>,
+        console: &Console,
+    ) {
+        let title = one_line(title);
+        self.row_title = row.map(|row| format!("{title} [{}]", one_line(row)));
+        if self.verbosity == Verbosity::Quiet {
+            return;
+        }
+        let mut heading = format!("{BOLD}♪ {}{BOLD:#}\n", self.row_title.as_ref().unwrap_or(&title));
+        // Every data row would repeat the same description.
+        if let Some(description) = description
+            && row.is_none()
+        {
+            writeln!(heading, "{DIM}{}{DIM:#}", preview(description, console.columns)).ok();
+        }
+        console.out(&heading);
+    }
+
+    fn on_step_finished(&mut self, report: &StepReport, console: &Console) {
+        let logs = std::mem::take(&mut self.logs);
+        if let StepOutcome::Skipped(SkipReason::DryRun(_)) = report.outcome {
+            self.is_dry_run = true;
+        }
+        match (self.verbosity, &report.outcome) {
+            (Verbosity::Quiet, StepOutcome::Failed { handled: None, .. }) => {
+                self.deferred_failures.insert(report.id, self.format_step(report, "", console.columns));
+                console.out(&logs);
+            }
+            (Verbosity::Quiet, _) => console.out(&logs),
+            (Verbosity::Normal, StepOutcome::Skipped(SkipReason::NotSelected)) => {}
+            (Verbosity::Normal, StepOutcome::Skipped(SkipReason::AfterFailure | SkipReason::Interrupted)) => {
+                self.consecutive_skips += 1;
+                if self.consecutive_skips <= MAX_SKIPS_SHOWN {
+                    console.out(&self.format_step(report, &logs, console.columns));
+                }
+            }
+            _ => {
+                let hidden_skips = self.take_hidden_skips_line();
+                console.out_deferred(&(hidden_skips + &self.format_step(report, &logs, console.columns)));
+            }
+        }
+    }
+
+    fn on_failures_handled(&mut self, step_ids: &[usize], how: FailureHandling, console: &Console) {
+        for id in step_ids {
+            self.deferred_failures.remove(id);
+        }
+        if self.verbosity == Verbosity::Quiet {
+            return;
+        }
+        let hidden_skips = self.take_hidden_skips_line();
+        let subject = match step_ids.len() {
+            1 => "the failure above is".to_owned(),
+            count => format!("{count} failures above are"),
+        };
+        console.out(&format!("{hidden_skips}{YELLOW}!{YELLOW:#} {subject} {YELLOW}{how}{YELLOW:#}\n"));
+    }
+
+    fn on_run_finished(&mut self, summary: &RunSummary, console: &Console) {
+        let failures: String = std::mem::take(&mut self.deferred_failures).into_values().collect();
+        let hidden_skips = self.take_hidden_skips_line();
+        let blank_line = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
+        let text = match &self.row_title {
+            // A data row has no summary of its own. All rows share one, after the last.
+            Some(_) if failures.is_empty() => hidden_skips,
+            Some(title) => format!("{BOLD}♪ {title}{BOLD:#}\n{failures}"),
+            None if self.is_dry_run && summary.status == RunStatus::Passed => {
+                format!("{blank_line}{BOLD}dry run{BOLD:#}: nothing was started or called\n")
+            }
+            None => format!("{hidden_skips}{failures}{blank_line}{}\n", summary_line(summary)),
+        };
+        console.out(&text);
+    }
+
+    /// Ends a series of skipped steps. Returns a line that counts those that were not shown, or an empty string.
+    fn take_hidden_skips_line(&mut self) -> String {
+        match std::mem::take(&mut self.consecutive_skips).saturating_sub(MAX_SKIPS_SHOWN) {
+            0 => String::new(),
+            hidden => format!("{DIM}- and {hidden} more{DIM:#}\n"),
+        }
+    }
+
+    /// A step's line, followed by its logs and by its output or its errors.
+    fn format_step(&self, report: &StepReport, logs: &str, columns: usize) -> String {
+        let name = one_line(&report.step.name);
+        let action = match &report.step.action {
+            Some(action) => format!(" ({})", one_line(action)),
+            None => String::new(),
+        };
+        let details = self.format_details(report, &action);
+        match &report.outcome {
+            StepOutcome::Passed { output } => {
+                let output = match output {
+                    Some(output) => self.format_output(output, logs, columns),
+                    None => String::new(),
+                };
+                format!("{GREEN}✓{GREEN:#} {name}{details}\n{logs}{output}")
+            }
+            StepOutcome::Failed { diagnostics, handled: Some(_), .. }
+                if self.verbosity != Verbosity::Verbose =>
+            {
+                let mut text =
+                    format!("{YELLOW}!{YELLOW:#} {name}{details} {YELLOW}ignored{YELLOW:#}\n{logs}");
+                for diagnostic in diagnostics {
+                    writeln!(text, "  {DIM}│ {}{DIM:#}", one_line(&diagnostic.message)).ok();
+                }
+                text
+            }
+            StepOutcome::Failed { diagnostics, handled, .. } => {
+                let ignored =
+                    if handled.is_some() { format!(" {YELLOW}ignored{YELLOW:#}") } else { String::new() };
+                let snippets: String = diagnostics
+                    .iter()
+                    .map(|diagnostic| snippet::render(diagnostic, self.verbosity))
+                    .collect();
+                format!("{RED}✗{RED:#} {BOLD}{name}{BOLD:#}{details}{ignored}\n{logs}{snippets}\n")
+            }
+            StepOutcome::Skipped(SkipReason::DryRun(plan)) => {
+                let plan = format!("{action} {}", one_line(plan));
+                format!("· {name}{DIM}{}{DIM:#}\n", plan.trim_end())
+            }
+            StepOutcome::Skipped(reason) => {
+                format!("{DIM}- {name}{action} skipped: {}{DIM:#}\n", one_line(&reason.to_string()))
+            }
+        }
+    }
+
+    /// The dim text after a step's name, such as " (add_task) 12 ms, 2 attempts · 3/10".
+    fn format_details(&self, report: &StepReport, action: &str) -> String {
+        let duration = format_duration(report.execution.duration);
+        let attempts = match report.execution.attempts {
+            0 | 1 => String::new(),
+            count => format!(", {count} attempts"),
+        };
+        format!("{DIM}{action} {duration}{attempts}{}{DIM:#}", self.progress)
+    }
+
+    /// The whole output under `-v`, and otherwise as much of it as fits on one line.
+    fn format_output(&self, output: &Value, logs: &str, columns: usize) -> String {
+        let text = output.text();
+        // A step such as `sleep` gives null, which is not worth a line.
+        let is_null = text == "null" && output.as_str().is_none();
+        if is_null || text.trim().is_empty() {
+            return String::new();
+        }
+        // A `print` step has already logged its output.
+        if !logs.is_empty() && logs == log_lines(LogLevel::Info, &text, self.verbosity) {
+            return String::new();
+        }
+        if self.verbosity == Verbosity::Verbose {
+            log_lines(LogLevel::Info, &text, self.verbosity)
+        } else {
+            format!("  {DIM}│ {}{DIM:#}\n", preview(&text, columns - OUTPUT_PREFIX_COLUMNS))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::testing::unstyled;
+
+    fn shown(verbosity: Verbosity, output: Value, logs: &str) -> String {
+        unstyled(&TextReport::new(verbosity).format_output(&output, logs, 14))
+    }
+
+    #[test]
+    fn output_is_cut_to_one_line_unless_verbose() {
+        assert_eq!(shown(Verbosity::Normal, "first\nsecond".into(), ""), "  │ first sec…\n");
+        assert_eq!(shown(Verbosity::Verbose, "first\nsecond".into(), ""), "  │ first\n  │ second\n");
+    }
+
+    #[test]
+    fn null_and_blank_output_get_no_line_but_the_word_null_does() {
+        assert_eq!(shown(Verbosity::Normal, Value::NULL, ""), "");
+        assert_eq!(shown(Verbosity::Normal, " \n".into(), ""), "");
+        assert_eq!(shown(Verbosity::Normal, "null".into(), ""), "  │ null\n");
+    }
+
+    #[test]
+    fn output_that_was_logged_is_not_repeated() {
+        let logs = log_lines(LogLevel::Info, "hello", Verbosity::Normal);
+        assert_eq!(shown(Verbosity::Normal, "hello".into(), &logs), "");
+        assert_eq!(shown(Verbosity::Normal, "other".into(), &logs), "  │ other\n");
+    }
+
+    #[test]
+    fn hidden_skips_are_counted_once() {
+        let mut report = TextReport { consecutive_skips: 7, ..TextReport::new(Verbosity::Normal) };
+        assert_eq!(unstyled(&report.take_hidden_skips_line()), "- and 2 more\n");
+        assert_eq!(report.take_hidden_skips_line(), "");
     }
 }

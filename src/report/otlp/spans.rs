@@ -1,83 +1,124 @@
-//! Spans in OTLP's JSON.
+//! Turns a run into OpenTelemetry spans: one for the run, and below it one for each step.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use serde_json::{Value as Json, json};
 use uuid::Uuid;
 
+use super::messages::{OtlpAttribute, OtlpSpan, OtlpSpanKind, OtlpStatus};
 use crate::engine::RunStatus;
-use crate::report::text::plain_summary_line;
-use crate::report::transcript::{Run, StepRecord, Verdict};
+use crate::report::summary::plain_summary_line;
+use crate::report::transcript::{RunRecord, StepRecord, StepVerdict};
 
-const INTERNAL: u8 = 1;
-const CLIENT: u8 = 3;
-const OK: u8 = 1;
-const ERROR: u8 = 2;
+const TRACE_ID_BYTES: usize = 16;
+const SPAN_ID_BYTES: usize = 8;
 
-/// `parent` is a W3C `traceparent`, as a CI system may give one for its job.
-pub fn of<'a>(run: &'a Run, parent: Option<&str>) -> impl Iterator<Item = Json> + use<'a> {
-    let is_id = |id: &str, length| id.len() == length && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let (trace, parent) = match parent.map(|parent| parent.split('-').collect::<Vec<_>>()).as_deref() {
-        Some([_, trace, parent, _]) if is_id(trace, 32) && is_id(parent, 16) => {
-            ((*trace).to_owned(), (*parent).to_owned())
-        }
-        _ => (Uuid::new_v4().simple().to_string(), String::new()),
-    };
-    let mut root = span(&trace, &parent, &run.name(), run.started, run.summary.duration);
-    root["attributes"] = json!([attribute("code.file.path", &run.file)]);
-    root["status"] = match run.summary.status {
-        RunStatus::Passed => json!({ "code": OK }),
-        _ => json!({ "code": ERROR, "message": plain_summary_line(&run.summary) }),
-    };
-    let id = root["spanId"].as_str().unwrap_or_default().to_owned();
-    [root].into_iter().chain(run.steps.iter().map(move |record| of_step(record, &trace, &id)))
+/// The trace that a new span belongs to, and the span that it goes under.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TraceParent {
+    trace_id: Vec<u8>,
+    /// Empty if the new span is the root of its trace.
+    span_id: Vec<u8>,
 }
 
-fn of_step(record: &StepRecord, trace: &str, parent: &str) -> Json {
-    let step = &record.step;
-    let mut span = span(trace, parent, &step.name, record.started, record.duration);
-    let status = match &record.verdict {
-        Verdict::Passed => "ok".to_owned(),
-        Verdict::Failed(_, handled) => handled.map_or_else(|| "failed".to_owned(), |how| how.to_string()),
-        Verdict::Skipped(_) => "skipped".to_owned(),
-    };
-    span["status"] = match (&record.verdict, record.standing_failures().first()) {
-        (_, Some(failure)) => json!({ "code": ERROR, "message": failure.message }),
-        (Verdict::Passed, _) => json!({ "code": OK }),
-        _ => json!({}),
-    };
-    let texts = [
-        ("ocarina.status", Some(status)),
-        ("ocarina.server", step.server.clone()),
-        ("gen_ai.tool.name", step.tool.clone()),
-        ("mcp.resource.uri", step.resource.clone()),
-        ("code.file.path", Some(step.span.file())),
-    ];
-    let numbers = [("code.line.number", step.span.start.line), ("ocarina.attempts", record.attempts)];
-    let numbers =
-        numbers.map(|(key, number)| json!({ "key": key, "value": { "intValue": number.to_string() } }));
-    span["attributes"] =
-        texts.into_iter().filter_map(|(key, text)| Some(attribute(key, &text?))).chain(numbers).collect();
-    if step.server.is_some() {
-        span["kind"] = CLIENT.into();
+impl TraceParent {
+    /// Parses a W3C `traceparent`, which has the form `VERSION-TRACE_ID-SPAN_ID-FLAGS`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let parts: Vec<&str> = text.split('-').collect();
+        let [_version, trace_id, span_id, _flags] = parts[..] else { return None };
+        Some(Self {
+            trace_id: parse_id(trace_id, TRACE_ID_BYTES)?,
+            span_id: parse_id(span_id, SPAN_ID_BYTES)?,
+        })
     }
-    span
+
+    fn new_trace() -> Self {
+        Self { trace_id: Uuid::new_v4().as_bytes().to_vec(), span_id: Vec::new() }
+    }
 }
 
-fn span(trace: &str, parent: &str, name: &str, started: SystemTime, duration: Duration) -> Json {
-    let nanoseconds =
-        |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_string();
-    json!({
-        "traceId": trace,
-        "spanId": format!("{:016x}", Uuid::new_v4().as_u64_pair().1),
-        "parentSpanId": parent,
-        "name": name,
-        "kind": INTERNAL,
-        "startTimeUnixNano": nanoseconds(started),
-        "endTimeUnixNano": nanoseconds(started + duration),
-    })
+fn parse_id(hex: &str, byte_count: usize) -> Option<Vec<u8>> {
+    if hex.len() != byte_count * 2 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    (0..hex.len()).step_by(2).map(|start| u8::from_str_radix(&hex[start..start + 2], 16).ok()).collect()
 }
 
-pub fn attribute(key: &str, text: &str) -> Json {
-    json!({ "key": key, "value": { "stringValue": text } })
+/// The run's span, and then those of its steps. Without a `parent`, the run starts a trace of its own.
+pub fn spans_of_run<'a>(
+    run: &'a RunRecord,
+    parent: Option<&TraceParent>,
+) -> impl Iterator<Item = OtlpSpan> + use<'a> {
+    let parent = parent.cloned().unwrap_or_else(TraceParent::new_trace);
+    let status = match run.summary.status {
+        RunStatus::Passed => OtlpStatus::ok(),
+        _ => OtlpStatus::error(plain_summary_line(&run.summary)),
+    };
+    let run_span = OtlpSpan {
+        attributes: vec![OtlpAttribute::string("code.file.path", &run.file)],
+        status,
+        ..new_span(&parent, run.name(), run.started, run.summary.duration)
+    };
+    let parent_of_steps = TraceParent { span_id: run_span.span_id.clone(), ..parent };
+    let step_spans = run.steps.iter().map(move |record| step_span(record, &parent_of_steps));
+    std::iter::once(run_span).chain(step_spans)
+}
+
+fn step_span(record: &StepRecord, parent: &TraceParent) -> OtlpSpan {
+    let kind = if record.step.server.is_some() { OtlpSpanKind::Client } else { OtlpSpanKind::Internal };
+    let status = if let Some(error) = record.unhandled_errors().first() {
+        OtlpStatus::error(error.message.clone())
+    } else if let StepVerdict::Passed = record.verdict {
+        OtlpStatus::ok()
+    } else {
+        OtlpStatus::default()
+    };
+    OtlpSpan {
+        kind: kind.into(),
+        attributes: step_attributes(record),
+        status,
+        ..new_span(parent, record.step.name.clone(), record.started, record.duration)
+    }
+}
+
+fn step_attributes(record: &StepRecord) -> Vec<OtlpAttribute> {
+    let step = &record.step;
+    let status = match &record.verdict {
+        StepVerdict::Passed => "ok",
+        StepVerdict::Failed { handled: None, .. } => "failed",
+        StepVerdict::Failed { handled: Some(how), .. } => &how.to_string(),
+        StepVerdict::Skipped { .. } => "skipped",
+    };
+    let mut attributes = vec![OtlpAttribute::string("ocarina.status", status)];
+    for (key, text) in [
+        ("ocarina.server", &step.server),
+        ("gen_ai.tool.name", &step.tool),
+        ("mcp.resource.uri", &step.resource),
+    ] {
+        if let Some(text) = text {
+            attributes.push(OtlpAttribute::string(key, text));
+        }
+    }
+    attributes.push(OtlpAttribute::string("code.file.path", &step.span.file()));
+    attributes.push(OtlpAttribute::integer("code.line.number", step.span.start.line));
+    attributes.push(OtlpAttribute::integer("ocarina.attempts", record.attempts));
+    attributes
+}
+
+/// An internal span with a random id, no attributes and no status.
+fn new_span(parent: &TraceParent, name: String, started: SystemTime, duration: Duration) -> OtlpSpan {
+    let (_, random_id) = Uuid::new_v4().as_u64_pair();
+    OtlpSpan {
+        trace_id: parent.trace_id.clone(),
+        span_id: random_id.to_be_bytes().to_vec(),
+        parent_span_id: parent.span_id.clone(),
+        name,
+        kind: OtlpSpanKind::Internal.into(),
+        start_time_unix_nano: unix_nanoseconds(started),
+        end_time_unix_nano: unix_nanoseconds(started + duration),
+        ..OtlpSpan::default()
+    }
+}
+
+fn unix_nanoseconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64
 }
