@@ -1,92 +1,159 @@
+//! Environment variables, from the process and from `--env-file`.
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::base::diagnostic::{Code, Diagnostic, Source};
 use crate::base::secrets;
 
-/// dotenvy reads `pa$word` as `pa` and an unset variable. Only `${NAME}` is meant as one, so any
-/// other `$` goes through it as this noncharacter.
-const BARE_DOLLAR: &str = "\u{fdd0}";
+/// A Unicode noncharacter that replaces a bare `$` while dotenvy parses a file.
+///
+/// dotenvy would read `pa$word` as `pa` and an unset variable, but here only `${NAME}` is a variable.
+const HIDDEN_DOLLAR: &str = "\u{fdd0}";
 
-/// Ocarina's environment, with `--env-file` filling in what it lacks.
+/// The process's environment variables, and those of `--env-file` that the process does not have.
 #[derive(Default)]
 pub struct Environment {
     additions: BTreeMap<String, String>,
-    /// Under `--replay` a credential that is not set counts as the mask that the cassette has for it.
+    /// Set under `--replay`. A credential that is not set then reads as `***`, which is what the cassette has.
     pub needs_no_credentials: bool,
 }
 
 impl Environment {
+    /// A later file overrides an earlier one, and the process's own variables override all files.
     pub fn with_files(paths: &[PathBuf]) -> Result<Self, Diagnostic> {
         let mut additions = BTreeMap::new();
         for path in paths {
             additions.extend(read_file(path)?);
         }
         additions.retain(|name, _| std::env::var_os(name).is_none());
-        // Every server that is started gets them.
-        additions.iter().for_each(|(name, value)| secrets::add_if_credential(name, value));
+        // Every server inherits these, so they are masked even if no rondo names them.
+        for (name, value) in &additions {
+            secrets::add_if_credential(name, value);
+        }
         Ok(Self { additions, needs_no_credentials: false })
     }
 
     pub fn get(&self, name: &str) -> Option<String> {
-        let inherited = || std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
-        self.additions.get(name).cloned().or_else(inherited)
+        match self.additions.get(name) {
+            Some(value) => Some(value.clone()),
+            None => Some(std::env::var_os(name)?.to_string_lossy().into_owned()),
+        }
     }
 
-    /// For a variable that a rondo or a config file uses, which is masked if it looks like a credential.
-    /// As in a shell's `${NAME:-fallback}`, the fallback stands in for an empty value too.
+    /// Reads a variable for a rondo or a config file, and masks it if it looks like a credential.
+    ///
+    /// As in a shell's `${NAME:-fallback}`, the fallback also replaces an empty value.
     pub fn get_or(&self, name: &str, fallback: Option<&str>) -> Option<String> {
-        let value = self
-            .get(name)
-            .inspect(|value| secrets::add_if_credential(name, value))
-            .filter(|value| fallback.is_none() || !value.is_empty());
-        value.or_else(|| fallback.map(str::to_owned))
+        let Some(value) = self.get(name) else { return fallback.map(str::to_owned) };
+        secrets::add_if_credential(name, &value);
+        match fallback {
+            Some(fallback) if value.is_empty() => Some(fallback.to_owned()),
+            _ => Some(value),
+        }
     }
 
-    /// For `{{env.NAME}}`.
+    /// Reads a variable for `{{env.NAME}}`, where a missing value is an error.
     pub fn require(&self, name: &str, fallback: Option<&str>) -> Result<String, Diagnostic> {
-        let stand_in = || {
-            (self.needs_no_credentials && secrets::looks_like_credential(name))
-                .then(|| secrets::MASK.to_owned())
-        };
-        self.get_or(name, fallback).or_else(stand_in).ok_or_else(|| {
-            Diagnostic::error(
-                Code::UnsetEnvironmentVariable,
-                format!("the environment variable `{name}` is not set"),
-            )
-            .help(format!("set it, use `--env-file`, or give a fallback: `{{{{env.{name}:-fallback}}}}`"))
-        })
+        if let Some(value) = self.get_or(name, fallback) {
+            return Ok(value);
+        }
+        if self.needs_no_credentials && secrets::looks_like_credential(name) {
+            return Ok(secrets::MASK.to_owned());
+        }
+        let message = format!("the environment variable `{name}` is not set");
+        Err(Diagnostic::error(Code::UnsetEnvironmentVariable, message)
+            .help(format!("set it, use `--env-file`, or give a fallback: `{{{{env.{name}:-fallback}}}}`")))
     }
 
-    /// What a child process needs beyond what it inherits.
+    /// The variables from files, which a child process does not inherit and has to be given.
     pub fn additions(&self) -> &BTreeMap<String, String> {
         &self.additions
     }
 }
 
-/// A file of `NAME=value` lines.
+/// Reads a file of `NAME=value` lines.
 pub fn read_file(path: &Path) -> Result<BTreeMap<String, String>, Diagnostic> {
-    let protected = Source::read(path)?
-        .text
-        .replace('$', BARE_DOLLAR)
-        .replace(&format!("{BARE_DOLLAR}{{"), "${")
-        .replace(&format!("\\{BARE_DOLLAR}"), "\\$");
-    let source = Source::new(path, protected);
-    let restored = |(name, value): (String, String)| (name, value.replace(BARE_DOLLAR, "$"));
-    let entries = dotenvy::from_read_iter(source.text.as_bytes());
-    entries.map(|entry| entry.map(restored).map_err(|error| unreadable(&source, &error))).collect()
+    parse_file(path, &Source::read(path)?.text)
 }
 
-/// The line is given by its number and not shown, as it may well hold a secret.
-fn unreadable(source: &std::sync::Arc<Source>, error: &dotenvy::Error) -> Diagnostic {
-    let offset = match error {
-        dotenvy::Error::LineParse(text, _) => source.text.find(text.trim_end()),
-        _ => None,
-    };
-    let line = offset.map(|offset| format!(":{}", source.span_at(offset).start.line)).unwrap_or_default();
-    Diagnostic::error(
-        Code::UnsetEnvironmentVariable,
-        format!("{}{line}: this is not a `NAME=value` line", source.path.display()),
-    )
-    .help("a value with spaces in it needs quotes")
+fn parse_file(path: &Path, text: &str) -> Result<BTreeMap<String, String>, Diagnostic> {
+    let source = Source::new(path, hide_bare_dollars(text));
+    let mut variables = BTreeMap::new();
+    for entry in dotenvy::from_read_iter(source.text.as_bytes()) {
+        let (name, value) = entry.map_err(|error| invalid_line(&source, &error))?;
+        variables.insert(name, value.replace(HIDDEN_DOLLAR, "$"));
+    }
+    Ok(variables)
+}
+
+/// Hides every `$` except those in `${` and `\$`.
+fn hide_bare_dollars(text: &str) -> String {
+    text.replace('$', HIDDEN_DOLLAR)
+        .replace(&format!("{HIDDEN_DOLLAR}{{"), "${")
+        .replace(&format!("\\{HIDDEN_DOLLAR}"), "\\$")
+}
+
+/// The error gives the line's number and has no span, because showing the line could reveal a secret.
+fn invalid_line(source: &Arc<Source>, error: &dotenvy::Error) -> Diagnostic {
+    let mut location = source.path.display().to_string();
+    if let dotenvy::Error::LineParse(line, _) = error
+        && let Some(offset) = source.text.find(line.trim_end())
+    {
+        location = format!("{location}:{}", source.line_at(offset));
+    }
+    Diagnostic::error(Code::InvalidEnvFile, format!("{location}: this is not a `NAME=value` line"))
+        .help("a value with spaces in it needs quotes")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<BTreeMap<String, String>, Diagnostic> {
+        parse_file(Path::new(".env"), text)
+    }
+
+    fn environment(text: &str) -> Environment {
+        Environment { additions: parse(text).unwrap(), needs_no_credentials: false }
+    }
+
+    #[test]
+    fn only_a_dollar_with_braces_is_a_variable() {
+        let variables = parse("UNIT_CITY=Oslo\nA=pa$word\nB=${UNIT_CITY}!\nC=\\${UNIT_CITY}\n").unwrap();
+        assert_eq!(variables["A"], "pa$word");
+        assert_eq!(variables["B"], "Oslo!");
+        assert_eq!(variables["C"], "${UNIT_CITY}");
+    }
+
+    #[test]
+    fn an_invalid_line_is_named_by_number_and_not_shown() {
+        let error = parse("A=1\nB=two words\n").unwrap_err();
+        assert_eq!(error.code, Code::InvalidEnvFile);
+        assert_eq!(error.message, ".env:2: this is not a `NAME=value` line");
+        assert_eq!(error.span.source, None);
+    }
+
+    #[test]
+    fn a_fallback_replaces_a_missing_or_empty_value() {
+        let environment = environment("UNIT_CITY=Oslo\nUNIT_EMPTY=\n");
+        assert_eq!(environment.get_or("UNIT_CITY", Some("Lima")).as_deref(), Some("Oslo"));
+        assert_eq!(environment.get_or("UNIT_EMPTY", Some("Lima")).as_deref(), Some("Lima"));
+        assert_eq!(environment.get_or("UNIT_EMPTY", None).as_deref(), Some(""));
+        assert_eq!(environment.get_or("UNIT_MISSING", Some("Lima")).as_deref(), Some("Lima"));
+        assert_eq!(environment.get_or("UNIT_MISSING", None), None);
+    }
+
+    #[test]
+    fn under_replay_only_a_missing_credential_reads_as_the_mask() {
+        let mut environment = Environment::default();
+        assert_eq!(environment.require("UNIT_TOKEN", None).unwrap_err().code, Code::UnsetEnvironmentVariable);
+        environment.needs_no_credentials = true;
+        assert_eq!(environment.require("UNIT_TOKEN", None).unwrap(), "***");
+        assert_eq!(
+            environment.require("UNIT_CITY", None).unwrap_err().message,
+            "the environment variable `UNIT_CITY` is not set"
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! What every other layer needs. Nothing here knows of rondos, servers or plugins.
+//! What every other layer needs. Nothing here knows about rondos, servers or plugins.
 //!
 //! Start with [`value::Value`], the data that flows through a run, and [`diagnostic::Diagnostic`], the
 //! errors and warnings that users read.

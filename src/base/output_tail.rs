@@ -1,31 +1,78 @@
+//! Keeping the last lines that a server or a plugin printed, to show them when it fails.
+
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use crate::base::secrets;
 use crate::base::sync::lock;
 
-const MOST_BYTES: usize = 4096;
-const MOST_LINES: usize = 12;
+const MAX_BYTES: usize = 4096;
+const MAX_LINES: usize = 12;
 
-/// The end of what a server or a plugin printed. It takes any amount in bounded memory.
+/// The end of a stream of output, in bounded memory. Clones share one buffer.
 #[derive(Clone, Default)]
 pub struct OutputTail(Arc<Mutex<VecDeque<u8>>>);
 
 impl OutputTail {
     pub fn push(&self, bytes: &[u8]) {
-        let mut kept = lock(&self.0);
-        kept.extend(&bytes[bytes.len().saturating_sub(MOST_BYTES)..]);
-        let excess = kept.len().saturating_sub(MOST_BYTES);
-        kept.drain(..excess);
+        let mut buffer = lock(&self.0);
+        buffer.extend(last(bytes, MAX_BYTES));
+        let excess = buffer.len().saturating_sub(MAX_BYTES);
+        buffer.drain(..excess);
     }
 
-    /// The last lines since this was last asked, if there are any.
+    /// Empties the buffer and returns its last non-blank lines, masked. `None` means that there were none.
     pub fn take(&self) -> Option<String> {
-        let bytes = Some(Vec::from(std::mem::take(&mut *lock(&self.0)))).filter(|bytes| !bytes.is_empty())?;
-        let cut = if bytes.len() == MOST_BYTES { "…" } else { "" };
-        let text = format!("{cut}{}", String::from_utf8_lossy(&bytes));
-        let text = secrets::mask(&text);
-        let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-        (!lines.is_empty()).then(|| lines[lines.len().saturating_sub(MOST_LINES)..].join("\n"))
+        let bytes = Vec::from(std::mem::take(&mut *lock(&self.0)));
+        if bytes.is_empty() {
+            return None;
+        }
+        // The ellipsis also lets masking find a secret whose start was cut off.
+        let ellipsis = if bytes.len() == MAX_BYTES { "…" } else { "" };
+        let text = format!("{ellipsis}{}", String::from_utf8_lossy(&bytes));
+        let masked = secrets::mask(&text);
+        let lines: Vec<&str> = masked.lines().filter(|line| !line.trim().is_empty()).collect();
+        if lines.is_empty() {
+            return None;
+        }
+        Some(last(&lines, MAX_LINES).join("\n"))
+    }
+}
+
+/// The last `count` items, or all of them if there are fewer.
+fn last<T>(items: &[T], count: usize) -> &[T] {
+    &items[items.len().saturating_sub(count)..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn take_drops_blank_lines_and_empties_the_buffer() {
+        let tail = OutputTail::default();
+        tail.push(b"one\n \ntw");
+        tail.push(b"o\n");
+        assert_eq!(tail.take().as_deref(), Some("one\ntwo"));
+        assert_eq!(tail.take(), None);
+        tail.push(b"\n\n");
+        assert_eq!(tail.take(), None);
+    }
+
+    #[test]
+    fn only_the_last_twelve_lines_are_returned() {
+        let tail = OutputTail::default();
+        for number in 1..=14 {
+            tail.push(format!("{number}\n").as_bytes());
+        }
+        assert_eq!(tail.take().as_deref(), Some("3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n13\n14"));
+    }
+
+    #[test]
+    fn output_that_was_cut_starts_with_an_ellipsis() {
+        let tail = OutputTail::default();
+        tail.push(b"lost");
+        tail.push(&[b'~'; MAX_BYTES + 1]);
+        assert_eq!(tail.take(), Some(format!("…{}", "~".repeat(MAX_BYTES))));
     }
 }

@@ -1,78 +1,154 @@
+//! The paths under `ignore`, which name the parts of a JSON output that a snapshot does not compare.
+
 use serde_json::Value as Json;
 
 use crate::base::diagnostic::{Code, Diagnostic};
 
-/// A path under `ignore`. It names places, where a selector gives values, so it is read here.
-pub struct IgnoredPath(Vec<Segment>);
+/// These characters belong to filters and queries, which an ignored path cannot have.
+const QUERY_CHARACTERS: [char; 7] = ['(', '?', '*', '|', ',', '#', '\\'];
 
-enum Segment {
-    /// A key, or an index.
-    Name(String),
-    Each,
+/// A path such as `.items.#.id`, `$.items[*].id` or `$..id`.
+///
+/// The selector plugins cannot evaluate it, because they return values and this needs their places.
+pub struct IgnoredPath(Vec<IgnoredSegment>);
+
+enum IgnoredSegment {
+    /// One key of an object, or one index of an array.
+    Child(String),
+    /// `#` or `*`.
+    AllChildren,
+    /// `..`, which applies the rest of the path here and at every level below.
     AnyDepth,
 }
 
 impl IgnoredPath {
     pub fn parse(path: &str) -> Result<Self, Diagnostic> {
-        let unreadable = || {
-            Diagnostic::error(
+        match parse_segments(path) {
+            Some(segments) if !segments.is_empty() => Ok(Self(segments)),
+            _ => Err(Diagnostic::error(
                 Code::InvalidValue,
-                format!(
-                    "`{path}` is no plain path; write it as in `.items.#.id`, `$.items[*].id` or `$..id`"
-                ),
-            )
-        };
-        let mut segments = Vec::new();
-        let mut rest = path.strip_prefix('$').unwrap_or(path);
-        while !rest.is_empty() {
-            if rest.starts_with("..") {
-                segments.push(Segment::AnyDepth);
-            }
-            rest = rest.trim_start_matches('.');
-            let (name, after) = match rest.strip_prefix('[') {
-                Some(inside) => inside.split_once(']').ok_or_else(unreadable)?,
-                None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
-            };
-            let quoted =
-                ['\'', '"'].into_iter().find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote));
-            segments.push(match (quoted, name) {
-                (Some(key), _) => Segment::Name(key.to_owned()),
-                (_, "#" | "*") => Segment::Each,
-                _ if name.is_empty() || name.contains(['(', '?', '*', '|', ',', '#', '\\']) => {
-                    return Err(unreadable());
-                }
-                _ => Segment::Name(name.to_owned()),
-            });
-            rest = after;
+                format!("`{path}` is no plain path; write it as in `.items.#.id`, `$.items[*].id` or `$..id`"),
+            )),
         }
-        if segments.is_empty() { Err(unreadable()) } else { Ok(Self(segments)) }
     }
 
+    /// Removes the fields that the path names. An element of an array is replaced, so that the others keep
+    /// their indexes.
     pub fn remove_from(&self, json: &mut Json) {
         remove(&self.0, json);
     }
 }
 
-fn remove(path: &[Segment], json: &mut Json) {
-    let Some((first, rest)) = path.split_first() else { return };
-    let is_named = |name: &str| !matches!(first, Segment::Name(wanted) if wanted != name);
-    if matches!(first, Segment::AnyDepth) {
-        remove(rest, json);
+fn parse_segments(path: &str) -> Option<Vec<IgnoredSegment>> {
+    let mut segments = Vec::new();
+    let mut rest = path.strip_prefix('$').unwrap_or(path);
+    while !rest.is_empty() {
+        if rest.starts_with("..") {
+            segments.push(IgnoredSegment::AnyDepth);
+        }
+        rest = rest.trim_start_matches('.');
+        let (name, after) = match rest.strip_prefix('[') {
+            Some(in_brackets) => in_brackets.split_once(']')?,
+            None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
+        };
+        segments.push(IgnoredSegment::parse(name)?);
+        rest = after;
     }
-    let inner = if matches!(first, Segment::AnyDepth) { path } else { rest };
+    Some(segments)
+}
+
+impl IgnoredSegment {
+    fn parse(name: &str) -> Option<Self> {
+        let unquoted = ['\'', '"'].into_iter().find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote));
+        if let Some(key) = unquoted {
+            Some(Self::Child(key.to_owned()))
+        } else if name == "#" || name == "*" {
+            Some(Self::AllChildren)
+        } else if name.is_empty() || name.contains(QUERY_CHARACTERS) {
+            None
+        } else {
+            Some(Self::Child(name.to_owned()))
+        }
+    }
+
+    fn matches(&self, key_or_index: &str) -> bool {
+        match self {
+            Self::Child(name) => name == key_or_index,
+            Self::AllChildren | Self::AnyDepth => true,
+        }
+    }
+}
+
+fn remove(path: &[IgnoredSegment], json: &mut Json) {
+    let Some((segment, rest)) = path.split_first() else { return };
+    let mut path_in_children = rest;
+    if matches!(segment, IgnoredSegment::AnyDepth) {
+        remove(rest, json);
+        path_in_children = path;
+    }
     match json {
-        Json::Object(fields) if inner.is_empty() => fields.retain(|key, _| !is_named(key)),
+        Json::Object(fields) if path_in_children.is_empty() => fields.retain(|key, _| !segment.matches(key)),
         Json::Object(fields) => {
-            fields.iter_mut().filter(|(key, _)| is_named(key)).for_each(|(_, field)| remove(inner, field))
+            for (key, field) in fields {
+                if segment.matches(key) {
+                    remove(path_in_children, field);
+                }
+            }
         }
         Json::Array(elements) => {
-            for (_, element) in
-                elements.iter_mut().enumerate().filter(|(index, _)| is_named(&index.to_string()))
-            {
-                // The others keep their places.
-                if inner.is_empty() { *element = "<ignored>".into() } else { remove(inner, element) }
+            for (index, element) in elements.iter_mut().enumerate() {
+                if !segment.matches(&index.to_string()) {
+                    continue;
+                }
+                if path_in_children.is_empty() {
+                    *element = "<ignored>".into();
+                } else {
+                    remove(path_in_children, element);
+                }
             }
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn without(path: &str, mut json: Json) -> Json {
+        IgnoredPath::parse(path).unwrap().remove_from(&mut json);
+        json
+    }
+
+    #[test]
+    fn dot_paths_and_json_paths_mean_the_same() {
+        for path in [".items.#.id", "items.*.id", "$.items[*].id", "$['items'][*][\"id\"]"] {
+            let json = json!({"id": 0, "items": [{"id": 1, "name": "a"}, {"id": 2}, 3]});
+            assert_eq!(without(path, json), json!({"id": 0, "items": [{"name": "a"}, {}, 3]}), "{path}");
+        }
+    }
+
+    #[test]
+    fn two_dots_reach_every_level() {
+        assert_eq!(without("$..id", json!({"id": 0, "a": [{"id": 1, "b": 2}]})), json!({"a": [{"b": 2}]}));
+    }
+
+    #[test]
+    fn an_ignored_element_keeps_its_place() {
+        assert_eq!(without("$[1]", json!([1, 2, 3])), json!([1, "<ignored>", 3]));
+    }
+
+    #[test]
+    fn a_quoted_key_is_taken_literally() {
+        assert_eq!(without("$['*.a']", json!({"*.a": 1, "b": {"a": 2}})), json!({"b": {"a": 2}}));
+    }
+
+    #[test]
+    fn queries_and_incomplete_paths_are_errors() {
+        for path in ["", "$", ".", "a.", "$..", "a[1", "a[1,2]", "$[?(@.id)]", "a.#(b==1)", "a|b"] {
+            assert!(IgnoredPath::parse(path).is_err(), "{path}");
+        }
     }
 }

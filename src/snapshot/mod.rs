@@ -1,126 +1,153 @@
-//! Comparing an output with its recording, with what varies hidden on both sides.
+//! Comparing a step's output with its recorded `result`, after hiding what varies on both sides.
+//!
+//! Start with [`SnapshotRules::difference`]. An [`IgnoredPath`] hides a part of JSON by its place, and a
+//! [`Mask`] hides text by a pattern.
 
 mod ignored;
+mod mask;
 
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use regex::{NoExpand, Regex};
 use serde_json::{Map, Value as Json};
 use similar::TextDiff;
 
 pub use self::ignored::IgnoredPath;
-use crate::base::diagnostic::{Code, Diagnostic};
+pub use self::mask::Mask;
 use crate::base::value::{Value, ValueKind, without_secrets};
 
-const TIMESTAMP: &str = r"(?x)
-    [0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?(Z|\ ?[+-][0-9]{2}:?[0-9]{2})?
-  | [A-Z][a-z]{2},\ [0-9]{1,2}\ [A-Z][a-z]{2}\ [0-9]{4}\ [0-9]{2}:[0-9]{2}:[0-9]{2}\ ([A-Z]{1,3}|[+-][0-9]{4})";
-const UUID: &str = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
+/// After this long, the diff is finished roughly and may be larger than it has to be.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+const DIFF_CONTEXT_LINES: usize = 2;
 
-/// A setting that a step lacks is that of the block or the file round it.
+/// The `ignore` and `mask` settings in effect for one step: its own, or else those of its block or file.
 #[derive(Clone, Copy, Default)]
 pub struct SnapshotRules<'a> {
     pub ignore: &'a [IgnoredPath],
     pub masks: &'a [Mask],
 }
 
-#[derive(Clone)]
-pub struct Mask {
-    pattern: Arc<Regex>,
-    stand_in: &'static str,
-}
-
-impl Mask {
-    pub const NAMES: [&str; 2] = ["timestamp", "uuid"];
-
-    pub fn named(name: &str) -> Option<Self> {
-        static NAMED: LazyLock<[Mask; 2]> = LazyLock::new(|| {
-            [(TIMESTAMP, "<timestamp>"), (UUID, "<uuid>")].map(|(pattern, stand_in)| Mask {
-                pattern: Regex::new(pattern).expect("it is valid").into(),
-                stand_in,
-            })
-        });
-        Self::NAMES.iter().position(|known| *known == name).map(|index| NAMED[index].clone())
-    }
-
-    pub fn regex(pattern: &str) -> Result<Self, Diagnostic> {
-        let pattern = Regex::new(pattern).map_err(|error| {
-            Diagnostic::error(
-                Code::InvalidValue,
-                format!(
-                    "this is no regular expression: {}",
-                    error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
-                ),
-            )
-        })?;
-        Ok(Self { pattern: pattern.into(), stand_in: "<masked>" })
-    }
-}
-
 impl SnapshotRules<'_> {
-    /// A diff, unless they are the same. Two JSON documents are compared by their structure.
+    /// A diff of the two outputs, or `None` if they match. JSON is compared by its structure.
     pub fn difference(self, recorded: &str, received: &str) -> Option<String> {
-        // A mask may span a key and its value, which only the text has side by side.
-        if self.hide(&without_secrets(recorded)) == self.hide(&without_secrets(received)) {
+        // The plain texts are compared first, because a mask may cover a key together with its value.
+        if self.apply_masks(&without_secrets(recorded)) == self.apply_masks(&without_secrets(received)) {
             return None;
         }
-        let (recorded, received) = (self.normalize(recorded), self.normalize(received));
-        (recorded != received).then(|| diff(&recorded, &received))
+        let recorded = self.normalize(recorded);
+        let received = self.normalize(received);
+        if recorded == received { None } else { Some(diff(&recorded, &received)) }
     }
 
-    /// The text with what varies hidden, and JSON in one spelling.
+    /// Hides secrets and what varies. JSON is also pretty-printed with its keys sorted.
     pub fn normalize(self, text: &str) -> String {
         let output = Value::output(without_secrets(text));
-        match output.to_tree().ok().filter(|_| output.kind() != ValueKind::String) {
-            Some(mut tree) => {
-                self.ignore.iter().for_each(|path| path.remove_from(&mut tree));
-                format!("{:#}", self.normal_form(&tree))
+        if output.kind() != ValueKind::String
+            && let Ok(mut json) = output.to_tree()
+        {
+            for path in self.ignore {
+                path.remove_from(&mut json);
             }
-            None => self.hide(&output.text()),
+            return format!("{:#}", self.normalize_json(&json));
         }
+        self.apply_masks(&output.text())
     }
 
-    fn hide(self, text: &str) -> String {
-        self.masks.iter().fold(text.to_owned(), |text, mask| {
-            mask.pattern.replace_all(&text, NoExpand(mask.stand_in)).into_owned()
-        })
-    }
-
-    fn normal_form(self, json: &Json) -> Json {
+    fn normalize_json(self, json: &Json) -> Json {
         match json {
             Json::Object(fields) => {
-                let mut normal = Map::new();
+                let mut normalized = Map::new();
                 for (key, value) in fields {
-                    let mut key = self.hide(key);
-                    // Keys that were told apart by what is now hidden must not become one.
-                    while normal.contains_key(&key) {
+                    let mut key = self.apply_masks(key);
+                    // Keys that differ only in a masked part must not replace each other.
+                    while normalized.contains_key(&key) {
                         key.push('\'');
                     }
-                    normal.insert(key, self.normal_form(value));
+                    normalized.insert(key, self.normalize_json(value));
                 }
-                normal.sort_keys();
-                normal.into()
+                normalized.sort_keys();
+                normalized.into()
             }
-            Json::Array(elements) => elements.iter().map(|element| self.normal_form(element)).collect(),
-            Json::String(text) => self.hide(text).into(),
+            Json::Array(elements) => elements.iter().map(|element| self.normalize_json(element)).collect(),
+            Json::String(text) => self.apply_masks(text).into(),
             Json::Number(number) => {
-                let spelling = number.to_string();
-                let hidden = self.hide(spelling.strip_suffix(".0").unwrap_or(&spelling));
-                hidden.parse().map_or(Json::String(hidden), Json::Number)
+                // `1.0` equals `1`. A number that a mask has changed becomes a string.
+                let digits = number.to_string();
+                let masked = self.apply_masks(digits.strip_suffix(".0").unwrap_or(&digits));
+                masked.parse().map_or(Json::String(masked), Json::Number)
             }
             Json::Null | Json::Bool(_) => json.clone(),
         }
     }
+
+    fn apply_masks(self, text: &str) -> String {
+        let mut masked = text.to_owned();
+        for mask in self.masks {
+            masked = mask.apply(&masked).into_owned();
+        }
+        masked
+    }
 }
 
+/// A unified diff, with an ellipsis between hunks in place of their headers.
 fn diff(recorded: &str, received: &str) -> String {
-    let [recorded, received] = [recorded, received].map(|text| format!("{text}\n"));
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&recorded, &received);
-    let hunks = diff.unified_diff().context_radius(2).to_string();
-    let lines = hunks
-        .split_terminator('\n')
-        .skip(1)
-        .map(|line| if line.starts_with("@@") { " …".to_owned() } else { line.replace('\r', "\\r") });
-    ["-recorded +received".to_owned()].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
+    // The added line endings keep "No newline at end of file" out of the diff.
+    let recorded = format!("{recorded}\n");
+    let received = format!("{received}\n");
+    let changes = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&recorded, &received);
+    let unified = changes.unified_diff().context_radius(DIFF_CONTEXT_LINES).to_string();
+    let mut output = "-recorded +received".to_owned();
+    // The first line is the header of the first hunk.
+    for line in unified.split_terminator('\n').skip(1) {
+        output.push('\n');
+        if line.starts_with("@@") {
+            output.push_str(" …");
+        } else {
+            output.push_str(&line.replace('\r', "\\r"));
+        }
+    }
+    output
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn difference(recorded: &str, received: &str) -> Option<String> {
+        SnapshotRules::default().difference(recorded, received)
+    }
+
+    #[test]
+    fn json_matches_whatever_its_layout_and_key_order() {
+        assert_eq!(difference(r#"{"a": 1.0, "b": [null]}"#, "{'b':[None],'a':1}"), None);
+        assert_eq!(difference("[1, 2]", "[1, 3]").unwrap(), "-recorded +received\n [\n   1,\n-  2\n+  3\n ]");
+    }
+
+    #[test]
+    fn a_diff_has_an_ellipsis_between_hunks_and_shows_carriage_returns() {
+        assert_eq!(
+            difference("a\n1\n2\n3\n4\n5\nb", "A\n1\n2\n3\n4\n5\nb\r").unwrap(),
+            "-recorded +received\n-a\n+A\n 1\n 2\n …\n 4\n 5\n-b\n+b\\r"
+        );
+    }
+
+    #[test]
+    fn an_ignored_field_may_differ_or_be_missing() {
+        let rules = SnapshotRules { ignore: &[IgnoredPath::parse(".id").unwrap()], masks: &[] };
+        assert_eq!(rules.difference(r#"{"id": 1, "a": 2}"#, r#"{"a": 2}"#), None);
+    }
+
+    #[test]
+    fn a_mask_may_cover_a_key_and_its_value() {
+        let rules = SnapshotRules { ignore: &[], masks: &[Mask::regex(r#""id": \d+"#).unwrap()] };
+        assert_eq!(rules.difference(r#"{"id": 1}"#, r#"{"id": 2}"#), None);
+    }
+
+    #[test]
+    fn masks_apply_to_keys_and_numbers_without_merging_keys() {
+        let rules = SnapshotRules { ignore: &[], masks: &[Mask::regex(r"\d{2}").unwrap()] };
+        assert_eq!(
+            rules.normalize(r#"{"k10": 1, "k20": 30}"#),
+            "{\n  \"k<masked>\": 1,\n  \"k<masked>'\": \"<masked>\"\n}"
+        );
+    }
 }

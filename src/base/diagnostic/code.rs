@@ -21,7 +21,7 @@ pub enum Code {
     MissingKey,
     /// A key is valid, but not in this place or not together with another.
     MisplacedKey,
-    /// A value has the wrong type or spelling.
+    /// A value has the wrong type or format.
     InvalidValue,
     /// Keys or motifs refer to each other in a circle.
     Cycle,

@@ -1,4 +1,6 @@
-//! What every layer says when something is wrong: a sentence, a place in a file, and notes.
+//! The errors and warnings that users read.
+//!
+//! Start with [`Diagnostic`]: a [`Code`], a message, a [`Span`] in a [`Source`] file, and notes.
 
 mod code;
 mod nearest;
@@ -18,6 +20,7 @@ pub enum Severity {
     Warning,
 }
 
+/// An error or a warning for the user.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[error("{message}")]
 pub struct Diagnostic {
@@ -28,6 +31,7 @@ pub struct Diagnostic {
     pub notes: Vec<Note>,
 }
 
+/// An extra line under a diagnostic's message, shown as `label: text`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Note {
     pub label: &'static str,
@@ -49,7 +53,7 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
     }
 
-    /// The first place given stays, as it comes from the code nearest to the cause.
+    /// Sets the span unless there is one already, since the first comes from the code nearest to the cause.
     pub fn at(mut self, span: &Span) -> Self {
         if self.span.source.is_none() {
             self.span = span.clone();
@@ -66,21 +70,22 @@ impl Diagnostic {
         self.note("help", text)
     }
 
-    /// Offers the name nearest to `wrong`, or else all of them.
-    pub fn suggest<'a>(self, wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
+    /// Suggests the name that is nearest to `unknown`, or lists all `names` if none is near.
+    pub fn suggest<'a>(self, unknown: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
         let names: Vec<&str> = names.into_iter().collect();
-        match nearest(wrong, names.iter().copied()) {
+        match nearest(unknown, names.iter().copied()) {
             Some(name) => self.help(format!("did you mean `{name}`?")),
             None if names.is_empty() => self,
             None => self.note("known", names.join(", ")),
         }
     }
 
+    /// A copy with no secret in its message or notes.
     pub fn masked(&self) -> Self {
-        let note = |note: &Note| Note { label: note.label, text: mask(&note.text).into_owned() };
+        let mask_note = |note: &Note| Note { label: note.label, text: mask(&note.text).into_owned() };
         Self {
             message: mask(&self.message).into_owned(),
-            notes: self.notes.iter().map(note).collect(),
+            notes: self.notes.iter().map(mask_note).collect(),
             code: self.code,
             severity: self.severity,
             span: self.span.clone(),
@@ -89,5 +94,30 @@ impl Diagnostic {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    fn error() -> Diagnostic {
+        Diagnostic::error(Code::UnknownKey, "unknown key")
+    }
+
+    #[test]
+    fn the_first_span_is_kept() {
+        let source = Source::new(Path::new("a.yaml"), "one\ntwo\n".to_owned());
+        let diagnostic = error().at(&Span::default()).at(&source.span_at(5)).at(&source.span_at(0));
+        assert_eq!(diagnostic.span.location(), "a.yaml:2:2");
+    }
+
+    #[test]
+    fn suggest_gives_the_nearest_name_or_else_all_names() {
+        assert_eq!(error().suggest("tol", ["tool", "args"]), error().help("did you mean `tool`?"));
+        assert_eq!(error().suggest("banana", ["tool", "args"]), error().note("known", "tool, args"));
+        assert_eq!(error().suggest("banana", []), error());
     }
 }

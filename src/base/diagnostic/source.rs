@@ -1,109 +1,137 @@
+//! The text of a user's file, and conversion between byte offsets and lines and columns.
+
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::hash::{Hash, Hasher};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
-use super::{Code, Diagnostic, Position};
+use super::{Code, Diagnostic, Position, Span};
 
-/// A text file that a user wrote.
+/// A text file that a user wrote. Two sources are equal if their paths are.
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
+    /// The byte offset of each line in `text`.
     line_starts: Vec<usize>,
-    /// That of its byte order mark, if it has one.
-    marked_encoding: Option<&'static Encoding>,
+    /// The encoding that the file's byte order mark names, if it has one.
+    bom_encoding: Option<&'static Encoding>,
 }
 
 impl Source {
+    pub fn new(path: &Path, text: String) -> Arc<Self> {
+        Self::with_encoding(path, text, None)
+    }
+
     pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
         Self::read_within(path, usize::MAX)
     }
 
-    pub fn read_within(path: &Path, most_bytes: usize) -> Result<Arc<Self>, Diagnostic> {
-        let (name, mut bytes) = (path.display(), Vec::new());
-        File::open(path)
-            .and_then(|file| file.take((most_bytes as u64).saturating_add(1)).read_to_end(&mut bytes))
-            .map_err(|error| {
-                Diagnostic::error(Code::UnreadableFile, format!("cannot read {name}: {error}"))
-            })?;
-        if bytes.len() > most_bytes {
-            return Err(Diagnostic::error(
-                Code::UnreadableFile,
-                format!("{name} is larger than the limit of {} MiB", most_bytes >> 20),
-            ));
+    /// Reads a file of at most `max_bytes`. It must be UTF-8, or UTF-16 with a byte order mark.
+    pub fn read_within(path: &Path, max_bytes: usize) -> Result<Arc<Self>, Diagnostic> {
+        let name = path.display();
+        // One byte more shows whether the file goes on past the limit.
+        let bytes = read_start(path, max_bytes.saturating_add(1)).map_err(|error| {
+            Diagnostic::error(Code::UnreadableFile, format!("cannot read {name}: {error}"))
+        })?;
+        if bytes.len() > max_bytes {
+            let message = format!("{name} is larger than the limit of {} MiB", max_bytes >> 20);
+            return Err(Diagnostic::error(Code::LimitExceeded, message));
         }
-        let (text, _, malformed) = UTF_8.decode(&bytes);
-        let source =
-            Self::of(path, text.into_owned(), Encoding::for_bom(&bytes).map(|(encoding, _)| encoding));
-        match source.text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
-            Some(offset) => Err(Diagnostic::error(Code::UnreadableFile, format!("{name} is not UTF-8 text"))
+        Self::decode(path, &bytes)
+    }
+
+    fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Self>, Diagnostic> {
+        // `decode` follows a byte order mark, and uses UTF-8 only if there is none.
+        let (text, _, is_malformed) = UTF_8.decode(bytes);
+        let bom_encoding = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        let source = Self::with_encoding(path, text.into_owned(), bom_encoding);
+        let is_binary = |c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER);
+        if let Some(offset) = source.text.find(is_binary) {
+            return Err(Diagnostic::error(Code::UnreadableFile, format!("{} is not UTF-8 text", path.display()))
                 .at(&source.span_at(offset))
-                .help("save it with the encoding UTF-8")),
-            None => Ok(source),
+                .help("save it with the encoding UTF-8"));
         }
+        Ok(source)
     }
 
-    pub fn new(path: &Path, text: String) -> Arc<Self> {
-        Self::of(path, text, None)
+    fn with_encoding(path: &Path, text: String, bom_encoding: Option<&'static Encoding>) -> Arc<Self> {
+        let line_starts = line_starts(&text);
+        Arc::new(Self { path: path.to_owned(), text, line_starts, bom_encoding })
     }
 
-    fn of(path: &Path, text: String, marked_encoding: Option<&'static Encoding>) -> Arc<Self> {
-        let ends_line = |(at, byte): &(usize, &str)| *byte == "\n" || !text[at + 1..].starts_with('\n');
-        let later_starts = text.match_indices(['\n', '\r']).filter(ends_line).map(|(at, _)| at + 1);
-        let line_starts = std::iter::once(0).chain(later_starts).collect();
-        Arc::new(Self { path: path.to_owned(), text, line_starts, marked_encoding })
-    }
-
-    /// Line `number`, counted from 1, without its ending.
-    pub fn line(&self, number: u32) -> &str {
-        let start = |number: usize| self.line_starts.get(number).copied().unwrap_or(self.text.len());
-        let number = number.max(1) as usize;
-        self.text[start(number - 1)..start(number)].trim_end_matches(['\n', '\r'])
-    }
-
-    /// Text to take the file's place, encoded as the file was.
+    /// Encodes new text for this file, with the encoding and the byte order mark that the file had.
     pub fn encode(&self, text: &str) -> Vec<u8> {
-        let marked = format!("\u{feff}{text}");
-        match self.marked_encoding {
-            None => text.into(),
-            Some(encoding) if encoding == UTF_8 => marked.into(),
-            Some(encoding) if encoding == UTF_16BE => {
-                marked.encode_utf16().flat_map(u16::to_be_bytes).collect()
-            }
-            Some(_) => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        let Some(encoding) = self.bom_encoding else { return text.into() };
+        let with_bom = format!("\u{feff}{text}");
+        if encoding == UTF_8 {
+            with_bom.into()
+        } else if encoding == UTF_16BE {
+            with_bom.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            with_bom.encode_utf16().flat_map(u16::to_le_bytes).collect()
         }
     }
 
+    /// Line `number`, counted from 1, without its line ending. A line past the end is empty.
+    pub fn line(&self, number: u32) -> &str {
+        let start_of = |index: usize| self.line_starts.get(index).copied().unwrap_or(self.text.len());
+        let index = number.saturating_sub(1) as usize;
+        self.text[start_of(index)..start_of(index + 1)].trim_end_matches(['\n', '\r'])
+    }
+
+    /// A line ending at the end of the text starts one more line, which is empty.
     pub fn line_count(&self) -> u32 {
         self.line_starts.len() as u32
     }
 
+    /// The number of the line that contains a byte offset.
     pub fn line_at(&self, offset: usize) -> u32 {
         self.line_starts.partition_point(|start| *start <= offset) as u32
     }
 
+    /// The byte offset of a position. A position past the end of its line gives the end of that line.
     pub fn offset(&self, position: Position) -> usize {
-        let Some(start) = self.line_starts.get(position.line as usize - 1) else { return self.text.len() };
-        let line = self.line(position.line);
-        start + line.char_indices().nth(position.column as usize).map_or(line.len(), |(at, _)| at)
+        match self.line_starts.get(position.line as usize - 1) {
+            Some(line_start) => line_start + position.offset_in(self.line(position.line)),
+            None => self.text.len(),
+        }
     }
 
-    /// The character at a byte offset.
-    pub fn span_at(self: &Arc<Self>, offset: usize) -> super::Span {
+    /// An empty span at the character that contains a byte offset.
+    pub fn span_at(self: &Arc<Self>, offset: usize) -> Span {
         let offset = self.text.floor_char_boundary(offset);
-        let line = self.line_at(offset) as usize;
-        let column = self.text[self.line_starts[line - 1]..offset].chars().count();
-        let position = Position { line: line as u32, column: column as u32 };
-        super::Span { source: Some(self.clone()), start: position, end: position }
+        let line = self.line_at(offset);
+        let line_start = self.line_starts[line as usize - 1];
+        let position = Position { line, column: self.text[line_start..offset].chars().count() as u32 };
+        Span { source: Some(self.clone()), start: position, end: position }
     }
 
     /// The folder that paths in this file are relative to.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
+}
+
+/// Reads no more than the first `max_bytes` of a file.
+fn read_start(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(max_bytes as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// As in YAML, a line ends with `\n`, `\r\n` or a lone `\r`.
+fn line_starts(text: &str) -> Vec<usize> {
+    let mut starts = vec![0];
+    for (offset, _) in text.match_indices(['\n', '\r']) {
+        if !text[offset..].starts_with("\r\n") {
+            starts.push(offset + 1);
+        }
+    }
+    starts
 }
 
 impl fmt::Debug for Source {
@@ -120,8 +148,72 @@ impl PartialEq for Source {
 
 impl Eq for Source {}
 
-impl std::hash::Hash for Source {
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+impl Hash for Source {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.path.hash(hasher);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn source(text: &str) -> Arc<Source> {
+        Source::new(Path::new("a.yaml"), text.to_owned())
+    }
+
+    #[test]
+    fn all_three_line_endings_end_a_line() {
+        let source = source("one\r\ntwo\rthree\n");
+        assert_eq!(source.line_count(), 4);
+        assert_eq!([1, 2, 3, 4, 5].map(|number| source.line(number)), ["one", "two", "three", "", ""]);
+    }
+
+    #[test]
+    fn columns_count_characters_and_stop_at_the_end_of_the_line() {
+        let source = source("a\néé!\n");
+        assert_eq!(source.span_at(6).start, Position { line: 2, column: 2 });
+        assert_eq!(source.span_at(5).start, Position { line: 2, column: 1 });
+        assert_eq!(source.offset(Position { line: 2, column: 9 }), 7);
+        assert_eq!(source.offset(Position { line: 9, column: 0 }), 8);
+    }
+
+    #[test]
+    fn a_file_is_encoded_again_as_it_was_read() {
+        let files: [&[u8]; 4] = [b"hi", b"\xef\xbb\xbfhi", b"\xff\xfeh\0i\0", b"\xfe\xff\0h\0i"];
+        for bytes in files {
+            let source = Source::decode(Path::new("a.yaml"), bytes).unwrap();
+            assert_eq!(source.text, "hi");
+            assert_eq!(source.encode("hi"), bytes);
+        }
+    }
+
+    #[test]
+    fn bytes_that_are_not_text_are_an_error_at_their_position() {
+        for bytes in [b"a\nb\xff", b"a\nb\0"] {
+            let error = Source::decode(Path::new("a.yaml"), bytes).unwrap_err();
+            assert_eq!(error.message, "a.yaml is not UTF-8 text");
+            assert_eq!(error.span.location(), "a.yaml:2:2");
+        }
+    }
+
+    #[test]
+    fn a_file_may_reach_the_limit_but_not_pass_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "12345").unwrap();
+        assert_eq!(Source::read_within(file.path(), 5).unwrap().text, "12345");
+        assert_eq!(Source::read_within(file.path(), 4).unwrap_err().code, Code::LimitExceeded);
+    }
+
+    proptest! {
+        #![proptest_config(crate::base::testing::proptest_config())]
+
+        #[test]
+        fn an_offset_converts_to_a_position_and_back(before in "[aé😀\r\n]{0,12}", after in "[aé😀\r\n]{0,4}") {
+            let source = source(&format!("{before}x{after}"));
+            prop_assert_eq!(source.offset(source.span_at(before.len()).start), before.len());
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! Places in a user's file, and values that remember where they were written.
+
 use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
@@ -6,13 +8,20 @@ use super::Source;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
-    /// From 1.
+    /// Counted from 1.
     pub line: u32,
-    /// In characters, from 0.
+    /// Counted in characters, from 0.
     pub column: u32,
 }
 
-/// A stretch of a file. The default is nowhere, for what came from the command line.
+impl Position {
+    /// The byte offset of this column in `line`, or the length of a line that is too short.
+    pub(super) fn offset_in(self, line: &str) -> usize {
+        line.char_indices().nth(self.column as usize).map_or(line.len(), |(offset, _)| offset)
+    }
+}
+
+/// A range in a file. The default span has no file, and is used for what came from the command line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub source: Option<Arc<Source>>,
@@ -21,8 +30,9 @@ pub struct Span {
 }
 
 impl Span {
+    /// Extends this span to the end of `other`.
     pub fn to(&self, other: &Self) -> Self {
-        // An alias puts a value before its key, and then the key alone is the place to look.
+        // Through a YAML alias a value can come before its key. The span is then the key's alone.
         Self { end: other.end.max(self.end), ..self.clone() }
     }
 
@@ -30,28 +40,30 @@ impl Span {
         self.source.as_ref().map(|source| source.path.as_path())
     }
 
-    /// Empty for nowhere.
+    /// The path as text, which is empty if the span has no file.
     pub fn file(&self) -> String {
         self.path().map(|path| path.display().to_string()).unwrap_or_default()
     }
 
-    /// Such as `clock.yaml:11:28`. Empty for nowhere.
+    /// Text such as `clock.yaml:11:28`, which is empty if the span has no file.
     pub fn location(&self) -> String {
-        self.path()
-            .map(|path| format!("{}:{}:{}", path.display(), self.start.line, self.start.column + 1))
-            .unwrap_or_default()
+        match self.path() {
+            Some(path) => format!("{}:{}:{}", path.display(), self.start.line, self.start.column + 1),
+            None => String::new(),
+        }
     }
 
-    /// The line where the span starts, and the bytes of it that the span covers.
+    /// The line where the span starts, and the bytes of that line that it covers, less trailing white space.
     pub fn first_line(&self) -> Option<(&str, Range<usize>)> {
         let line = self.source.as_ref()?.line(self.start.line);
-        let offset = |column: u32| line.char_indices().nth(column as usize).map_or(line.len(), |(at, _)| at);
-        let start = offset(self.start.column);
-        let end = if self.end.line == self.start.line { offset(self.end.column) } else { line.len() };
-        Some((line, start..start + line[start..end.max(start)].trim_end().len()))
+        let start = self.start.offset_in(line);
+        let end = if self.end.line == self.start.line { self.end.offset_in(line) } else { line.len() };
+        let covered = line[start..end.max(start)].trim_end();
+        Some((line, start..start + covered.len()))
     }
 }
 
+/// A value with the place where it was written. It dereferences to the value.
 #[derive(Clone, Debug)]
 pub struct Spanned<T> {
     pub value: T,
@@ -69,5 +81,34 @@ impl<T> Deref for Spanned<T> {
 
     fn deref(&self) -> &T {
         &self.value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(start: usize, end: usize) -> Span {
+        let source = Source::new(Path::new("a.yaml"), "é: one  \ntwo\n".to_owned());
+        source.span_at(start).to(&source.span_at(end))
+    }
+
+    #[test]
+    fn a_span_is_never_extended_backwards() {
+        assert_eq!(span(4, 7).to(&span(0, 2)), span(4, 7));
+        assert_eq!(span(0, 2).to(&span(4, 7)), span(0, 7));
+    }
+
+    #[test]
+    fn the_first_line_is_covered_up_to_the_end_of_the_span_or_of_its_text() {
+        assert_eq!(span(4, 6).first_line(), Some(("é: one  ", 4..6)));
+        assert_eq!(span(4, 12).first_line(), Some(("é: one  ", 4..7)));
+    }
+
+    #[test]
+    fn a_span_without_a_file_has_no_location() {
+        assert_eq!(span(4, 6).location(), "a.yaml:1:4");
+        assert_eq!(Span::default().location(), "");
+        assert_eq!(Span::default().first_line(), None);
     }
 }

@@ -1,4 +1,4 @@
-//! Work on JSON text that is known to be valid.
+//! Quoting and compacting JSON as text, without building a tree. All JSON given here must be valid.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -6,60 +6,74 @@ use std::fmt;
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
+/// Writes text as a JSON string.
 pub fn quote(text: &str) -> String {
     serde_json::to_string(text).expect("any text can be written as JSON")
 }
 
-pub fn quote_into(json: &mut String, text: &str) {
+/// Appends text as a JSON string. Text that needs no escapes is not copied first.
+pub fn quote_into(output: &mut String, text: &str) {
     if text.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
-        json.push_str(&quote(text));
+        output.push_str(&quote(text));
     } else {
-        json.extend(["\"", text, "\""]);
+        output.extend(["\"", text, "\""]);
     }
 }
 
-/// JavaScript servers that cut text short can leave half of a surrogate pair behind. Reading
-/// the string as bytes lets that through, to become a replacement character.
+/// Reads a JSON string.
+///
+/// JavaScript servers that cut text short can leave half of a surrogate pair behind. The string is
+/// read as bytes so that this becomes replacement characters, and not an error.
 pub fn unquote(quoted: &str) -> String {
-    struct Lossy;
-
-    impl Visitor<'_> for Lossy {
-        type Value = String;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-            formatter.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(String::from_utf8_lossy(bytes).into_owned())
-        }
-    }
-
-    serde_json::Deserializer::from_str(quoted).deserialize_bytes(Lossy).unwrap_or_else(|_| quoted.to_owned())
+    serde_json::Deserializer::from_str(quoted)
+        .deserialize_bytes(LossyStringVisitor)
+        .unwrap_or_else(|_| quoted.to_owned())
 }
 
+struct LossyStringVisitor;
+
+impl Visitor<'_> for LossyStringVisitor {
+    type Value = String;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+/// The first key that occurs twice at the top level of an object.
 pub fn repeated_key(object: &str) -> Option<String> {
-    struct Repeated;
-    impl<'de> Visitor<'de> for Repeated {
-        type Value = Option<String>;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-            formatter.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-            let (mut seen, mut repeated) = (HashSet::new(), None);
-            while let Some((key, IgnoredAny)) = entries.next_entry::<String, _>()? {
-                repeated = repeated.or(seen.replace(key));
-            }
-            Ok(repeated)
-        }
-    }
-    serde_json::Deserializer::from_str(object).deserialize_map(Repeated).ok()?
+    serde_json::Deserializer::from_str(object).deserialize_map(RepeatedKeyVisitor).ok()?
 }
 
-/// Drops the white space and the needless escapes, so that the text does not depend on which
-/// library wrote it. Parsing and printing would do that too, but would respell numbers.
+struct RepeatedKeyVisitor;
+
+impl<'de> Visitor<'de> for RepeatedKeyVisitor {
+    type Value = Option<String>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        let mut seen = HashSet::new();
+        let mut repeated = None;
+        // The loop never stops early, because serde_json fails on an object that is not read to its end.
+        while let Some((key, IgnoredAny)) = entries.next_entry::<String, _>()? {
+            if repeated.is_none() {
+                repeated = seen.replace(key);
+            }
+        }
+        Ok(repeated)
+    }
+}
+
+/// Drops white space and needless escapes, so that the text does not depend on which library wrote it.
+///
+/// Parsing and printing would do that too, but would change how numbers are written.
 pub fn compact(json: &str) -> Cow<'_, str> {
     if !json.contains([' ', '\n', '\r', '\t', '\\']) {
         return json.into();
@@ -80,15 +94,36 @@ pub fn compact(json: &str) -> Cow<'_, str> {
     compacted.into()
 }
 
-/// The length of the string that `json` starts with, its quotes included.
+/// The length in bytes of the string that `json` starts with, including its quotes.
 fn string_length(json: &str) -> usize {
-    let mut bytes = json.bytes().enumerate().skip(1);
-    while let Some((at, byte)) = bytes.next() {
+    let mut offset = 1;
+    while let Some(byte) = json.as_bytes().get(offset) {
         match byte {
-            b'"' => return at + 1,
-            b'\\' => drop(bytes.next()),
-            _ => {}
+            b'"' => return offset + 1,
+            b'\\' => offset += 2,
+            _ => offset += 1,
         }
     }
     json.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compact_keeps_the_spaces_in_strings_and_the_digits_of_numbers() {
+        assert_eq!(compact(r#"{ "a \" b\\" : [ 1.0, 1E2 ] }"#), r#"{"a \" b\\":[1.0,1E2]}"#);
+    }
+
+    #[test]
+    fn compact_drops_only_the_needless_escapes() {
+        assert_eq!(compact(r#"["\u00e9\/\u000a\u0001"]"#), r#"["é/\n\u0001"]"#);
+    }
+
+    #[test]
+    fn half_of_a_surrogate_pair_becomes_replacement_characters() {
+        assert_eq!(unquote(r#""a\ud83d""#), "a\u{fffd}\u{fffd}\u{fffd}");
+        assert_eq!(unquote(r#""a\ud83d\ude00""#), "a😀");
+    }
 }

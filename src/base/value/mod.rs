@@ -1,46 +1,58 @@
-//! Values with a text form and a JSON form, templates, and fitting to a schema.
+//! The data that flows through a run, and the syntax of the templates that refer to it.
+//!
+//! Start with [`Value`], in this file. [`Variables`] gives values names, and a [`Template`] is text with
+//! `{{placeholders}}` for them. `brief` and `masked` prepare a value for showing, and `json` and `python`
+//! work on its text.
 
+mod brief;
 mod duration;
 mod json;
 mod masked;
 mod python;
 mod template;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+pub use brief::shorten;
 use bytestring::ByteString;
-use indexmap::IndexMap;
-use serde_json::value::RawValue;
-
 pub use duration::parse_duration;
+use indexmap::IndexMap;
 pub use masked::without_secrets;
+use serde_json::value::RawValue;
 pub use template::{Placeholder, Reference, Template, TemplatePart, validate_variable_name};
 pub use variables::Variables;
 
-const BRIEF: usize = 200;
-
+/// The entries of a map, in their order.
 pub type Fields = IndexMap<String, Value>;
 
+/// JSON data that also has a text form. It is cheap to clone.
+///
+/// The two forms can differ: YAML's `0x10` has that [text](Self::text) and the [JSON](Self::json) `16`.
 #[derive(Clone, Debug)]
-pub struct Value(Repr);
+pub struct Value(ValueRepr);
 
 #[derive(Clone, Debug)]
-enum Repr {
+enum ValueRepr {
     String(ByteString),
-    /// JSON is kept as it came and read one level at a time. That way numbers keep their
-    /// spelling, and a large reply reaches a plugin without ever being built as a tree.
-    /// A level that `get` has read stays in `parts`, as a loop may ask for it on every item.
-    Encoded {
+    /// Any JSON but a string, kept as it came and parsed one level at a time. That way numbers keep
+    /// their digits, and a large reply reaches a plugin without ever being built as a tree.
+    Json {
         json: ByteString,
-        own_text: Option<ByteString>,
-        parts: Option<Arc<OnceLock<Value>>>,
+        /// The text form. Without one, the text is the compact JSON.
+        text: Option<ByteString>,
+        /// For an object or an array, its top level once `get` has parsed it. A loop may ask for it on every item.
+        parsed: Option<Arc<OnceLock<Value>>>,
     },
     List(Arc<[Value]>),
     Map(Arc<Fields>),
 }
 
+/// The JSON type of a value. It is displayed as words for a sentence, such as "a list".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueKind {
     Null,
@@ -53,81 +65,97 @@ pub enum ValueKind {
 
 impl Value {
     pub const NULL: Self =
-        Self(Repr::Encoded { json: ByteString::from_static("null"), own_text: None, parts: None });
+        Self(ValueRepr::Json { json: ByteString::from_static("null"), text: None, parsed: None });
 
     pub fn string(text: impl Into<ByteString>) -> Self {
-        Self(Repr::String(text.into()))
+        Self(ValueRepr::String(text.into()))
     }
 
     pub fn map<const N: usize>(entries: [(&str, Self); N]) -> Self {
         fields(entries).into()
     }
 
-    /// Text from a server or a selector. A JSON object or array, or a Python literal of one,
-    /// keeps its text and has that data as its JSON form.
+    /// Makes a value of text from a server or a selector.
+    ///
+    /// If the text is a JSON object or array, or a Python literal of one, that data is the value's JSON
+    /// form and the text stays its text form. Any other text is a string.
     pub fn output(text: impl Into<ByteString>) -> Self {
         let text = text.into();
         if !text.trim_start().starts_with(['{', '[']) {
             return Self::string(text);
         }
-        let data = Self::parse(text.clone()).ok().or_else(|| Self::parse(python::to_json(&text)?).ok());
-        data.map_or_else(|| Self::string(text.clone()), |data| data.with_text(text.clone()))
+        if let Ok(data) = Self::parse(text.clone()) {
+            return data.with_text(text);
+        }
+        if let Some(json) = python::to_json(&text)
+            && let Ok(data) = Self::parse(json)
+        {
+            return data.with_text(text);
+        }
+        Self::string(text)
     }
 
     pub fn parse(json: impl Into<ByteString>) -> serde_json::Result<Self> {
         let json = json.into();
-        Ok(Self::part_of(&json, serde_json::from_str(&json)?))
+        Ok(Self::from_slice_of(&json, serde_json::from_str(&json)?))
     }
 
-    /// The fields of a JSON object, in one pass over it.
+    /// Parses the fields of a JSON object in one pass. Any other text gives `None`.
     pub fn fields_in(json: &ByteString) -> Option<Fields> {
-        let parts: IndexMap<String, &RawValue> = serde_json::from_str(json).ok()?;
-        Some(parts.into_iter().map(|(key, part)| (key, Self::part_of(json, part))).collect())
+        let raw_fields: IndexMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+        Some(raw_fields.into_iter().map(|(key, raw)| (key, Self::from_slice_of(json, raw))).collect())
     }
 
-    fn encoded(json: ByteString, own_text: Option<ByteString>) -> Self {
-        let parts = json.starts_with(['{', '[']).then(Arc::default);
-        Self(Repr::Encoded { json, own_text, parts })
+    /// `json` must be valid, must not be a string, and must not start with white space.
+    fn from_json(json: ByteString, text: Option<ByteString>) -> Self {
+        let parsed = if json.starts_with(['{', '[']) { Some(Arc::default()) } else { None };
+        Self(ValueRepr::Json { json, text, parsed })
     }
 
-    fn part_of(whole: &ByteString, part: &RawValue) -> Self {
-        match part.get() {
-            quoted if quoted.starts_with('"') && quoted.contains('\\') => Self::string(json::unquote(quoted)),
-            quoted if quoted.starts_with('"') => Self::string(whole.slice_ref(&quoted[1..quoted.len() - 1])),
-            data => Self::encoded(whole.slice_ref(data), None),
+    /// `raw` must point into `document`. The value shares the document's memory where it can.
+    fn from_slice_of(document: &ByteString, raw: &RawValue) -> Self {
+        let json = raw.get();
+        if !json.starts_with('"') {
+            Self::from_json(document.slice_ref(json), None)
+        } else if json.contains('\\') {
+            Self::string(json::unquote(json))
+        } else {
+            Self::string(document.slice_ref(&json[1..json.len() - 1]))
         }
     }
 
-    /// The same data under another text form.
+    /// The same data with another text form. A string has only one form, so it is replaced.
     pub fn with_text(self, text: impl Into<ByteString>) -> Self {
         let json = match self.0 {
-            Repr::String(_) => return Self::string(text),
-            Repr::Encoded { json, .. } => json,
-            _ => self.json().into_owned().into(),
+            ValueRepr::String(_) => return Self::string(text),
+            ValueRepr::Json { json, .. } => json,
+            ValueRepr::List(_) | ValueRepr::Map(_) => self.json().into_owned().into(),
         };
-        Self::encoded(json, Some(text.into()))
+        Self::from_json(json, Some(text.into()))
     }
 
-    /// A string read as an [output](Self::output), and anything else as it is.
+    /// Reads a string as [`Self::output`] does, and leaves any other value as it is.
     pub fn into_output(self) -> Self {
         match self.0 {
-            Repr::String(text) => Self::output(text),
+            ValueRepr::String(text) => Self::output(text),
             _ => self,
         }
     }
 
+    /// The text form, which is what a placeholder inside longer text expands to.
     pub fn text(&self) -> Cow<'_, str> {
         match &self.0 {
-            Repr::String(text) | Repr::Encoded { own_text: Some(text), .. } => Cow::Borrowed(text),
+            ValueRepr::String(text) | ValueRepr::Json { text: Some(text), .. } => Cow::Borrowed(text),
             _ => self.compact_json(),
         }
     }
 
+    /// The JSON form, with whatever white space it came with.
     pub fn json(&self) -> Cow<'_, str> {
         match &self.0 {
-            Repr::String(text) => json::quote(text).into(),
-            Repr::Encoded { json, .. } => Cow::Borrowed(json),
-            Repr::List(_) | Repr::Map(_) => {
+            ValueRepr::String(text) => json::quote(text).into(),
+            ValueRepr::Json { json, .. } => Cow::Borrowed(json),
+            ValueRepr::List(_) | ValueRepr::Map(_) => {
                 let mut json = String::with_capacity(128);
                 self.write_json(&mut json);
                 json.into()
@@ -135,65 +163,72 @@ impl Value {
         }
     }
 
-    fn write_json(&self, json: &mut String) {
-        match &self.0 {
-            Repr::String(text) => json::quote_into(json, text),
-            Repr::Encoded { .. } => json.push_str(&self.compact_json()),
-            Repr::List(elements) => {
-                json.push('[');
-                for (index, element) in elements.iter().enumerate() {
-                    json.extend((index > 0).then_some(','));
-                    element.write_json(json);
-                }
-                json.push(']');
-            }
-            Repr::Map(fields) => {
-                json.push('{');
-                for (index, (key, value)) in fields.iter().enumerate() {
-                    json.extend((index > 0).then_some(','));
-                    json::quote_into(json, key);
-                    json.push(':');
-                    value.write_json(json);
-                }
-                json.push('}');
-            }
-        }
-    }
-
+    /// The JSON form without white space or needless escapes.
     pub fn compact_json(&self) -> Cow<'_, str> {
         match &self.0 {
-            Repr::Encoded { json, .. } => json::compact(json),
+            ValueRepr::Json { json, .. } => json::compact(json),
             _ => self.json(),
         }
     }
 
-    /// What is left of `budget` bytes after about as many as this takes when it is written out.
-    /// Parts may be shared many times over, so it stops as soon as nothing is.
+    fn write_json(&self, output: &mut String) {
+        match &self.0 {
+            ValueRepr::String(text) => json::quote_into(output, text),
+            ValueRepr::Json { .. } => output.push_str(&self.compact_json()),
+            ValueRepr::List(elements) => {
+                output.push('[');
+                for (index, element) in elements.iter().enumerate() {
+                    if index > 0 {
+                        output.push(',');
+                    }
+                    element.write_json(output);
+                }
+                output.push(']');
+            }
+            ValueRepr::Map(fields) => {
+                output.push('{');
+                for (index, (key, value)) in fields.iter().enumerate() {
+                    if index > 0 {
+                        output.push(',');
+                    }
+                    json::quote_into(output, key);
+                    output.push(':');
+                    value.write_json(output);
+                }
+                output.push('}');
+            }
+        }
+    }
+
+    /// Subtracts the value's approximate size in bytes from `budget`. `None` means that it does not fit.
+    ///
+    /// A value can share its parts many times over, so counting stops as soon as the budget runs out.
     pub fn remaining_budget(&self, budget: usize) -> Option<usize> {
         const BYTES_PER_VALUE: usize = 16;
         let budget = budget.checked_sub(BYTES_PER_VALUE)?;
         match &self.0 {
-            Repr::String(text) | Repr::Encoded { json: text, .. } => budget.checked_sub(text.len()),
-            Repr::List(elements) => {
-                elements.iter().try_fold(budget, |left, element| element.remaining_budget(left))
+            ValueRepr::String(text) => budget.checked_sub(text.len()),
+            ValueRepr::Json { json, .. } => budget.checked_sub(json.len()),
+            ValueRepr::List(elements) => {
+                elements.iter().try_fold(budget, |budget, element| element.remaining_budget(budget))
             }
-            Repr::Map(fields) => fields
-                .iter()
-                .try_fold(budget, |left, (key, field)| field.remaining_budget(left.checked_sub(key.len())?)),
+            ValueRepr::Map(fields) => fields.iter().try_fold(budget, |budget, (key, field)| {
+                field.remaining_budget(budget.checked_sub(key.len())?)
+            }),
         }
     }
 
-    /// For libraries that want a tree. It fails on nesting deeper than theirs.
+    /// Converts the value for libraries that need a tree. It fails if the nesting is too deep for serde_json.
     pub fn to_tree(&self) -> serde_json::Result<serde_json::Value> {
         serde_json::from_str(&self.json())
     }
 
     pub fn kind(&self) -> ValueKind {
         match &self.0 {
-            Repr::String(_) => ValueKind::String,
-            Repr::List(_) => ValueKind::List,
-            Repr::Map(_) => ValueKind::Map,
-            Repr::Encoded { json, .. } => match json.bytes().next() {
+            ValueRepr::String(_) => ValueKind::String,
+            ValueRepr::List(_) => ValueKind::List,
+            ValueRepr::Map(_) => ValueKind::Map,
+            ValueRepr::Json { json, .. } => match json.bytes().next() {
                 Some(b'{') => ValueKind::Map,
                 Some(b'[') => ValueKind::List,
                 Some(b't' | b'f') => ValueKind::Boolean,
@@ -205,80 +240,65 @@ impl Value {
 
     pub fn as_str(&self) -> Option<&str> {
         match &self.0 {
-            Repr::String(text) => Some(text),
+            ValueRepr::String(text) => Some(text),
             _ => None,
         }
     }
 
+    /// Whether this is the boolean `true`. The string "true" is not.
     pub fn is_true(&self) -> bool {
         self.kind() == ValueKind::Boolean && self.json() == "true"
     }
 
+    /// The elements, if this is a list.
     pub fn elements(&self) -> Option<Vec<Self>> {
         match &self.0 {
-            Repr::List(elements) => Some(elements.to_vec()),
-            Repr::Encoded { json, .. } => {
-                let parts: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-                Some(parts.into_iter().map(|part| Self::part_of(json, part)).collect())
+            ValueRepr::List(elements) => Some(elements.to_vec()),
+            ValueRepr::Json { json, .. } => {
+                let raw_elements: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+                Some(raw_elements.into_iter().map(|raw| Self::from_slice_of(json, raw)).collect())
             }
             _ => None,
         }
     }
 
+    /// The fields, if this is a map.
     pub fn fields(&self) -> Option<Fields> {
         match &self.0 {
-            Repr::Map(fields) => Some(Fields::clone(fields)),
-            Repr::Encoded { json, parts, .. } => match parts.as_ref()?.get() {
-                Some(read) => read.fields(),
+            ValueRepr::Map(fields) => Some(Fields::clone(fields)),
+            ValueRepr::Json { json, parsed: Some(parsed), .. } => match parsed.get() {
+                Some(top_level) => top_level.fields(),
                 None => Self::fields_in(json),
             },
             _ => None,
         }
     }
 
-    /// A map's field, or a list's element by its index.
+    /// A map's field by its key, or a list's element by its index.
     pub fn get(&self, key: &str) -> Option<Self> {
-        let read = || {
-            self.fields()
-                .map(Self::from)
-                .or_else(|| self.elements().map(Self::from_iter))
-                .unwrap_or(Self::NULL)
-        };
         match &self.0 {
-            Repr::Map(fields) => fields.get(key).cloned(),
-            Repr::List(elements) => elements.get(key.parse::<usize>().ok()?).cloned(),
-            Repr::Encoded { parts, .. } => parts.as_ref()?.get_or_init(read).get(key),
-            Repr::String(_) => None,
+            ValueRepr::Map(fields) => fields.get(key).cloned(),
+            ValueRepr::List(elements) => elements.get(key.parse::<usize>().ok()?).cloned(),
+            ValueRepr::Json { parsed: Some(parsed), .. } => parsed.get_or_init(|| self.parse_top_level()).get(key),
+            _ => None,
         }
     }
 
-    /// Where JSON gives a key twice, the last one counts everywhere else.
-    pub fn repeated_key(&self) -> Option<String> {
-        json::repeated_key(&self.json())
+    fn parse_top_level(&self) -> Self {
+        match self.fields() {
+            Some(fields) => fields.into(),
+            None => self.elements().map_or(Self::NULL, Self::from_iter),
+        }
     }
 
-    /// A map's field, where that is a string.
+    /// A map's field, if that field is a string.
     pub fn get_string(&self, key: &str) -> Option<String> {
         self.get(key)?.as_str().map(str::to_owned)
     }
 
-    /// The start of the JSON form, for quoting in a sentence.
-    pub fn brief(&self) -> String {
-        shorten(&self.compact_json(), BRIEF).into_owned()
-    }
-
-    /// The start of the text form, in quotes unless it reads as data.
-    pub fn brief_text(&self) -> String {
-        let text = self.text();
-        let is_prose = self.kind() == ValueKind::String
-            || (self.kind() == ValueKind::Map && !text.trim_start().starts_with('{'));
-        if is_prose {
-            json::quote(&shorten(&text, BRIEF))
-        } else if text.contains('\n') || text.is_empty() {
-            self.brief()
-        } else {
-            shorten(&text, BRIEF).into_owned()
-        }
+    /// The first key that a JSON object has twice. All other methods silently use the key's last value.
+    pub fn repeated_key(&self) -> Option<String> {
+        json::repeated_key(&self.json())
     }
 }
 
@@ -286,23 +306,11 @@ pub fn fields<const N: usize>(entries: [(&str, Value); N]) -> Fields {
     Fields::from(entries.map(|(key, value)| (key.to_owned(), value)))
 }
 
-/// Secrets are masked before the cut, as the start of one would no longer be recognised.
-pub fn shorten(text: &str, most_characters: usize) -> Cow<'_, str> {
-    const LONGEST_SECRET: usize = 64 << 10;
-    let Some((end, _)) = text.char_indices().nth(most_characters) else { return text.into() };
-    let looked_at = &text[..text.floor_char_boundary(end + LONGEST_SECRET)];
-    let masked = crate::base::secrets::mask(looked_at);
-    match masked.char_indices().nth(most_characters) {
-        None if looked_at.len() == text.len() => masked,
-        cut => format!("{}…", &masked[..cut.map_or(masked.len(), |(end, _)| end)]).into(),
-    }
-}
-
 impl From<serde_json::Value> for Value {
     fn from(tree: serde_json::Value) -> Self {
         match tree {
             serde_json::Value::String(text) => Self::string(text),
-            data => Self::encoded(data.to_string().into(), None),
+            data => Self::from_json(data.to_string().into(), None),
         }
     }
 }
@@ -315,36 +323,36 @@ impl From<&str> for Value {
 
 impl From<bool> for Value {
     fn from(flag: bool) -> Self {
-        Self::encoded(ByteString::from_static(if flag { "true" } else { "false" }), None)
+        Self::from_json(ByteString::from_static(if flag { "true" } else { "false" }), None)
     }
 }
 
 impl From<u64> for Value {
     fn from(number: u64) -> Self {
-        Self::encoded(number.to_string().into(), None)
+        Self::from_json(number.to_string().into(), None)
     }
 }
 
 impl From<Fields> for Value {
     fn from(fields: Fields) -> Self {
-        Self(Repr::Map(Arc::new(fields)))
+        Self(ValueRepr::Map(Arc::new(fields)))
     }
 }
 
 impl From<Arc<Fields>> for Value {
     fn from(fields: Arc<Fields>) -> Self {
-        Self(Repr::Map(fields))
+        Self(ValueRepr::Map(fields))
     }
 }
 
 impl FromIterator<Self> for Value {
     fn from_iter<I: IntoIterator<Item = Self>>(elements: I) -> Self {
-        Self(Repr::List(elements.into_iter().collect()))
+        Self(ValueRepr::List(elements.into_iter().collect()))
     }
 }
 
-impl std::fmt::Display for ValueKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for ValueKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Null => "null",
             Self::Boolean => "a boolean",
