@@ -1,40 +1,67 @@
+//! Downloading a plugin from a URL, with a cache that is keyed by the file's hash.
+
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::code::sha256;
-use crate::base::web;
-use crate::base::{files, folders};
+use super::wasm::sha256_hex;
+use crate::base::{files, folders, web};
 
-const LARGEST: usize = 256 << 20;
-const PATIENCE: Duration = Duration::from_secs(5 * 60);
-const SILENCE: Duration = Duration::from_secs(30);
+const MAX_DOWNLOAD_BYTES: usize = 256 << 20;
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+/// How long connecting, or any one read, may take.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// With a pin, a file that has been fetched before needs no network. The caller checks the pin.
-pub async fn download(url: &str, pin: Option<&str>) -> Result<Vec<u8>, String> {
-    let kept = |sha256: &str| Some(folders::cache()?.join("downloads").join(format!("{sha256}.wasm")));
-    if let Some(wasm) = pin.and_then(|pin| std::fs::read(kept(pin)?).ok().filter(|wasm| sha256(wasm) == pin))
-    {
+#[derive(Debug, thiserror::Error)]
+pub enum DownloadError {
+    #[error("{cause}")]
+    Network { cause: String },
+    #[error("HTTP {0}")]
+    Status(reqwest::StatusCode),
+    #[error("it has more than {} MiB", MAX_DOWNLOAD_BYTES >> 20)]
+    TooLarge,
+}
+
+/// The URL is left out, because it may hold a credential.
+impl From<reqwest::Error> for DownloadError {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Network { cause: web::root_cause(&error.without_url()) }
+    }
+}
+
+/// Returns the file at `url`. If its hash is pinned and it was downloaded before, no network is needed.
+///
+/// A download with another hash is returned too, so the caller must check the pin.
+pub async fn download(url: &str, pinned_sha256: Option<&str>) -> Result<Vec<u8>, DownloadError> {
+    if let Some(wasm) = pinned_sha256.and_then(read_cached) {
         return Ok(wasm);
     }
-    let wasm = fetch(url).await.map_err(|cause| format!("the download failed: {cause}"))?;
-    let found = sha256(&wasm);
-    if let Some(path) = kept(&found).filter(|_| pin.is_none_or(|pin| pin == found)) {
+    let wasm = fetch(url).await?;
+    let sha256 = sha256_hex(&wasm);
+    if pinned_sha256.is_none_or(|pinned| pinned == sha256)
+        && let Some(path) = cache_path(&sha256)
+    {
+        // If the cache cannot be written, the next run downloads the file again.
         files::write_atomically(&path, &[&wasm]).ok();
     }
     Ok(wasm)
 }
 
-async fn fetch(url: &str) -> Result<Vec<u8>, String> {
-    let cause = |error: reqwest::Error| web::root_cause(&error.without_url());
-    let client = web::client()
-        .timeout(PATIENCE)
-        .connect_timeout(SILENCE)
-        .read_timeout(SILENCE)
-        .build()
-        .map_err(cause)?;
-    let response = client.get(url).send().await.map_err(cause)?;
+fn cache_path(sha256: &str) -> Option<PathBuf> {
+    Some(folders::cache()?.join("downloads").join(format!("{sha256}.wasm")))
+}
+
+/// A damaged file counts as missing.
+fn read_cached(sha256: &str) -> Option<Vec<u8>> {
+    let wasm = std::fs::read(cache_path(sha256)?).ok()?;
+    if sha256_hex(&wasm) == sha256 { Some(wasm) } else { None }
+}
+
+async fn fetch(url: &str) -> Result<Vec<u8>, DownloadError> {
+    let client =
+        web::client().timeout(DOWNLOAD_TIMEOUT).connect_timeout(IDLE_TIMEOUT).read_timeout(IDLE_TIMEOUT).build()?;
+    let response = client.get(url).send().await?;
     if !response.status().is_success() {
-        return Err(format!("HTTP {}", response.status()));
+        return Err(DownloadError::Status(response.status()));
     }
-    let wasm = web::body_within(response, LARGEST).await.map_err(cause)?;
-    wasm.ok_or_else(|| format!("it has more than {} MiB", LARGEST >> 20))
+    web::body_within(response, MAX_DOWNLOAD_BYTES).await?.ok_or(DownloadError::TooLarge)
 }

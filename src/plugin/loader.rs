@@ -1,222 +1,302 @@
 //! Finding the plugins that a rondo can use, and reading their manifests.
 
-use std::fmt;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::code::PluginCode;
 use super::download::download;
 use super::grants::Grants;
-use super::{Manifest, Plugin, PluginLocation, PluginOrigin, Registry, Sandbox, bundled};
+use super::loaded::PluginOrigin;
+use super::wasm::PluginCode;
+use super::{Manifest, Plugin, PluginLocation, PluginSource, Registry, Sandbox, bundled};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::output_tail::OutputTail;
-use crate::base::web;
 use crate::base::{files, folders};
 use crate::syntax::{Document, PluginDeclaration, PluginReference};
 
-#[derive(Clone)]
-pub enum PluginSource {
-    File(PathBuf),
-    Url(String),
-}
-
-impl PluginSource {
-    pub fn new(source: &str, relative_to: &Path) -> Self {
-        if web::is_url(source) { Self::Url(source.to_owned()) } else { Self::File(relative_to.join(source)) }
-    }
-}
-
-impl fmt::Display for PluginSource {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::File(path) => path.display().fmt(formatter),
-            Self::Url(url) => formatter
-                .write_str(&reqwest::Url::parse(url).map_or_else(|_| url.clone(), |url| web::address(&url))),
-        }
-    }
-}
-
+/// Loads plugins from files, URLs and the folders that they are installed in.
 pub struct Loader<'a> {
+    /// A plugin has to run to give its manifest.
     pub sandbox: &'a Sandbox,
+    /// The source of the environment variables that a rondo grants.
     pub environment: &'a Environment,
 }
 
 impl Loader<'_> {
-    /// The plugins for a rondo in `folder` with these `entries`. One that cannot be loaded is left
-    /// out, with an error in `diagnostics`.
+    /// The plugins for a rondo in `folder`: those that it declares, the bundled ones and the installed ones.
+    ///
+    /// A plugin that cannot be loaded is left out, with an error in `diagnostics`.
     pub async fn registry(
         &self,
-        entries: &[PluginDeclaration],
+        declarations: &[PluginDeclaration],
         folder: &Path,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Registry {
-        let mut plugins = Vec::new();
-        for entry in entries {
-            let PluginReference::Source { source, sha256 } = &entry.which else { continue };
-            match self
-                .open(
-                    PluginLocation::Listed,
-                    PluginSource::new(source, folder),
-                    sha256.as_ref().map(|pin| pin.as_str()),
-                )
-                .await
-            {
-                Ok(mut plugin) => {
-                    self.apply(entry, &mut plugin, folder, diagnostics);
-                    plugins.push(plugin);
-                }
-                Err(mistake) => diagnostics.push(mistake.at(&source.span)),
-            }
-        }
-        let listed = plugins.len();
+        let mut plugins = self.load_listed(declarations, folder, diagnostics).await;
+        // The positions of the plugins that have had their declaration. Each may have only one.
+        let mut declared: Vec<usize> = (0..plugins.len()).collect();
         plugins.extend(bundled::plugins());
-        for place in PluginLocation::search_path(folder) {
-            plugins.extend(self.installed(&place, diagnostics).await);
+        for location in PluginLocation::search_path(folder) {
+            plugins.extend(self.load_installed(&location, diagnostics).await);
         }
-        let mut named = Vec::new();
-        for entry in entries {
-            let PluginReference::Name(name) = &entry.which else { continue };
-            match plugins.iter().position(|plugin| plugin.manifest.name == **name) {
-                Some(index) if index < listed || named.contains(&index) => {
-                    diagnostics.push(
-                        Diagnostic::error(
-                            Code::InvalidPlugin,
-                            format!("the plugin `{}` is listed twice", **name),
-                        )
-                        .at(&name.span),
-                    );
+
+        for declaration in declarations {
+            let PluginReference::Name(name) = &declaration.which else { continue };
+            match find_undeclared(&plugins, &declared, name) {
+                Ok(index) => {
+                    declared.push(index);
+                    self.apply_declaration(declaration, &mut plugins[index], folder, diagnostics);
                 }
-                Some(index) => {
-                    named.push(index);
-                    self.apply(entry, &mut plugins[index], folder, diagnostics);
-                }
-                None => {
-                    let unknown = Diagnostic::error(
-                        Code::InvalidPlugin,
-                        format!("no plugin named `{}` is installed", **name),
-                    )
-                    .at(&name.span);
-                    diagnostics.push(
-                        unknown.suggest(name, plugins.iter().map(|plugin| plugin.manifest.name.as_str())),
-                    );
-                }
+                Err(error) => diagnostics.push(error.at(&name.span)),
             }
         }
-        for (index, plugin) in plugins.iter().enumerate() {
-            diagnostics.extend(plugins[index + 1..].iter().filter_map(|other| plugin.clash_with(other)));
-        }
+        report_conflicts(&plugins, diagnostics);
         Registry::of(plugins)
     }
 
-    /// What this rondo can use, or without one, a rondo in the working directory.
+    /// The plugins that this rondo can use. Without a rondo, those of one in the working directory.
     pub async fn visible_to(&self, rondo: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Registry {
-        let document = rondo.and_then(|path| Document::load(path, diagnostics));
-        let entries = document.as_ref().map(|document| document.plugins(diagnostics)).unwrap_or_default();
-        let folder = document.as_ref().map_or(Path::new(""), Document::folder);
-        self.registry(&entries, folder, diagnostics).await
+        if let Some(path) = rondo
+            && let Some(document) = Document::load(path, diagnostics)
+        {
+            let declarations = document.plugins(diagnostics);
+            return self.registry(&declarations, document.folder(), diagnostics).await;
+        }
+        self.registry(&[], Path::new(""), diagnostics).await
     }
 
-    pub async fn installed(&self, place: &PluginLocation, diagnostics: &mut Vec<Diagnostic>) -> Vec<Plugin> {
-        let files = place.files().unwrap_or_else(|error| {
-            let folder = place.folder().unwrap_or(Path::new("")).display();
-            diagnostics
-                .push(Diagnostic::error(Code::InvalidPlugin, format!("cannot read {folder}: {error}")));
-            Vec::new()
-        });
+    /// A registry of the one plugin that `target` means: a file, a URL, a plugin's name or one of its words.
+    pub async fn single(&self, target: &str) -> Result<Registry, Diagnostic> {
+        let is_file_or_url = target.contains(['/', '\\', '.']);
+        if is_file_or_url {
+            let source = PluginSource::new(target, Path::new(""));
+            return Ok(Registry::of([self.load(PluginLocation::Listed, source, None).await?]));
+        }
+        let mut load_errors = Vec::new();
+        let visible = self.visible_to(None, &mut load_errors).await;
+        if let Some(registry) = visible.narrowed_to(target) {
+            return Ok(registry);
+        }
+        let names = visible.plugins().map(|plugin| plugin.manifest.name.as_str());
+        let mut error =
+            Diagnostic::error(Code::InvalidPlugin, format!("no plugin is named `{target}`")).suggest(target, names);
+        // The wanted plugin may be one that could not be loaded.
+        for load_error in load_errors {
+            error = error.note("note", load_error.message);
+        }
+        Err(error)
+    }
+
+    /// Loads the plugins that are declared with a `source`.
+    async fn load_listed(
+        &self,
+        declarations: &[PluginDeclaration],
+        folder: &Path,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<Plugin> {
         let mut plugins = Vec::new();
-        for file in files {
-            plugins.extend(
-                self.open(place.clone(), PluginSource::File(file), None)
-                    .await
-                    .map_err(|mistake| diagnostics.push(mistake))
-                    .ok(),
-            );
+        for declaration in declarations {
+            let PluginReference::Source { source, sha256 } = &declaration.which else { continue };
+            let pinned_sha256 = sha256.as_ref().map(|sha256| sha256.as_str());
+            match self.load(PluginLocation::Listed, PluginSource::new(source, folder), pinned_sha256).await {
+                Ok(mut plugin) => {
+                    self.apply_declaration(declaration, &mut plugin, folder, diagnostics);
+                    plugins.push(plugin);
+                }
+                Err(error) => diagnostics.push(error.at(&source.span)),
+            }
         }
         plugins
     }
 
-    fn apply(
+    pub(super) async fn load_installed(
         &self,
-        entry: &PluginDeclaration,
+        location: &PluginLocation,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<Plugin> {
+        let files = match location.files() {
+            Ok(files) => files,
+            Err(error) => {
+                let folder = location.folder().unwrap_or(Path::new("")).display();
+                diagnostics.push(Diagnostic::error(Code::UnreadableFile, format!("cannot read {folder}: {error}")));
+                return Vec::new();
+            }
+        };
+        let mut plugins = Vec::new();
+        for file in files {
+            match self.load(location.clone(), PluginSource::File(file), None).await {
+                Ok(plugin) => plugins.push(plugin),
+                Err(error) => diagnostics.push(error),
+            }
+        }
+        plugins
+    }
+
+    /// Gives a plugin the limits and the grants that the rondo declares for it.
+    fn apply_declaration(
+        &self,
+        declaration: &PluginDeclaration,
         plugin: &mut Plugin,
         folder: &Path,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        plugin.limits.running_time = entry.timeout.unwrap_or(plugin.limits.running_time);
-        plugin.limits.memory_bytes = entry.memory_bytes.unwrap_or(plugin.limits.memory_bytes);
-        let mut secrets = std::mem::take(&mut plugin.grants.secrets);
-        plugin.grants = Grants::of(&plugin.manifest, entry, folder, self.environment, diagnostics);
-        plugin.grants.secrets.append(&mut secrets);
+        if let Some(timeout) = declaration.timeout {
+            plugin.limits.call_timeout = timeout;
+        }
+        if let Some(memory_bytes) = declaration.memory_bytes {
+            plugin.limits.memory_bytes = memory_bytes;
+        }
+        let mut grants = Grants::for_declared(&plugin.manifest, declaration, folder, self.environment, diagnostics);
+        // A bundled plugin keeps its access to secrets.
+        grants.secrets.append(&mut plugin.grants.secrets);
+        plugin.grants = grants;
     }
 
-    pub async fn open(
+    pub(super) async fn load(
         &self,
-        place: PluginLocation,
+        location: PluginLocation,
         source: PluginSource,
-        pin: Option<&str>,
+        pinned_sha256: Option<&str>,
     ) -> Result<Plugin, Diagnostic> {
         let wasm = match &source {
-            PluginSource::File(path) => std::fs::read(path).map_err(|error| error.to_string()),
-            PluginSource::Url(url) => download(url, pin).await,
+            PluginSource::File(path) => std::fs::read(path).map_err(|error| cannot_load(&source, error))?,
+            PluginSource::Url(url) => download(url, pinned_sha256)
+                .await
+                .map_err(|error| cannot_load(&source, format!("the download failed: {error}")))?,
         };
-        let wasm = wasm.map_err(|cause| unusable(&source, &cause))?;
-        self.open_bytes(place, source, wasm, pin).await
+        self.load_bytes(location, source, wasm, pinned_sha256).await
     }
 
-    /// The pin is checked before anything of the file is compiled or run.
-    pub async fn open_bytes(
+    /// Loads a component that is already in memory. The hash is checked before any of it is compiled or run.
+    pub async fn load_bytes(
         &self,
-        place: PluginLocation,
+        location: PluginLocation,
         source: PluginSource,
         wasm: Vec<u8>,
-        pin: Option<&str>,
+        pinned_sha256: Option<&str>,
     ) -> Result<Plugin, Diagnostic> {
-        let code = PluginCode::outside(wasm);
-        if let Some(pin) = pin.filter(|pin| *pin != code.sha256) {
-            return Err(unusable(&source, "its sha256 is not the one that is pinned")
-                .note("pinned", pin)
+        let code = PluginCode::external(wasm);
+        if let Some(pinned) = pinned_sha256
+            && pinned != code.sha256
+        {
+            return Err(cannot_load(&source, "its sha256 is not the one that is pinned")
+                .note("pinned", pinned)
                 .note("found", &code.sha256));
         }
-        let printed = OutputTail::default();
-        let manifest =
-            self.manifest(&code, &source, &printed).await.map_err(|cause| match printed.take() {
-                Some(printed) => unusable(&source, &cause).note("printed", printed),
-                None => unusable(&source, &cause),
-            })?;
-        Ok(Plugin::new(manifest, PluginOrigin { place, source: Some(source) }, code.into()))
+        let output = OutputTail::default();
+        match self.read_manifest(&code, &source, &output).await {
+            Ok(manifest) => {
+                let origin = PluginOrigin { location, source: Some(source) };
+                Ok(Plugin::new(manifest, origin, Arc::new(code)))
+            }
+            Err(error) => match output.take() {
+                Some(printed) => Err(error.note("printed", printed)),
+                None => Err(error),
+            },
+        }
     }
 
-    /// It is kept beside the native code, so that a plugin that is not used is not loaded.
-    async fn manifest(
+    /// Manifests are cached, so that a plugin which a rondo does not use is not compiled or started.
+    async fn read_manifest(
         &self,
         code: &PluginCode,
         source: &PluginSource,
-        printed: &OutputTail,
-    ) -> Result<Manifest, String> {
-        let name = format!("{}-{}.json", code.sha256, env!("CARGO_PKG_VERSION"));
-        let kept = folders::cache().map(|cache| cache.join("manifests").join(name));
-        if let Some(manifest) =
-            kept.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
-        {
+        output: &OutputTail,
+    ) -> Result<Manifest, Diagnostic> {
+        let cache_path = manifest_cache_path(&code.sha256);
+        if let Some(manifest) = cache_path.as_deref().and_then(read_cached_manifest) {
             return Ok(manifest);
         }
-        let (json, linked) = self.sandbox.describe(code, &source.to_string(), printed).await?;
-        // Most plugins embed a manifest.json, byte order mark and all.
-        let json = json.trim_start_matches('\u{feff}');
-        let manifest = Manifest::parse(json).map_err(|cause| format!("its manifest is wrong: {cause}"))?;
-        if let Some(entry) = manifest.provides.iter().find(|entry| !linked.serves(entry.kind)) {
-            let (kind, name) = (entry.kind, &entry.name);
-            return Err(format!(
-                "its manifest has the {kind} `{name}`, but it does not export `ocarina:plugin/{kind}`"
-            ));
+        let description = self
+            .sandbox
+            .describe(code, &source.to_string(), output)
+            .await
+            .map_err(|error| cannot_load(source, error))?;
+        // Most plugins embed their manifest.json as it is, which may begin with a byte order mark.
+        let json = description.manifest_json.trim_start_matches('\u{feff}');
+        let manifest =
+            Manifest::parse(json).map_err(|error| cannot_load(source, format!("its manifest is wrong: {error}")))?;
+        for entry in &manifest.provides {
+            if !description.exported_kinds.contains(&entry.kind) {
+                let cause = format!(
+                    "its manifest has the {kind} `{}`, but it does not export `ocarina:plugin/{kind}`",
+                    entry.name,
+                    kind = entry.kind
+                );
+                return Err(cannot_load(source, cause));
+            }
         }
-        if let Some(path) = kept {
+        if let Some(path) = cache_path {
+            // If the cache cannot be written, the next run asks the plugin again.
             files::write_atomically(&path, &[json.as_bytes()]).ok();
         }
         Ok(manifest)
     }
 }
 
-fn unusable(source: &PluginSource, cause: &str) -> Diagnostic {
+/// The position of the plugin that a declaration's `name` means, unless that position is in `declared`.
+fn find_undeclared(plugins: &[Plugin], declared: &[usize], name: &str) -> Result<usize, Diagnostic> {
+    let Some(index) = plugins.iter().position(|plugin| plugin.manifest.name == name) else {
+        let known = plugins.iter().map(|plugin| plugin.manifest.name.as_str());
+        let message = format!("no plugin named `{name}` is installed");
+        return Err(Diagnostic::error(Code::InvalidPlugin, message).suggest(name, known));
+    };
+    if declared.contains(&index) {
+        return Err(Diagnostic::error(Code::InvalidPlugin, format!("the plugin `{name}` is listed twice")));
+    }
+    Ok(index)
+}
+
+fn report_conflicts(plugins: &[Plugin], diagnostics: &mut Vec<Diagnostic>) {
+    for (index, plugin) in plugins.iter().enumerate() {
+        for later in &plugins[index + 1..] {
+            if let Some(conflict) = plugin.conflict_with(later) {
+                diagnostics.push(conflict);
+            }
+        }
+    }
+}
+
+/// Ocarina's version is in the name, because a cached manifest is not validated again.
+fn manifest_cache_path(sha256: &str) -> Option<PathBuf> {
+    let name = format!("{sha256}-{}.json", env!("CARGO_PKG_VERSION"));
+    Some(folders::cache()?.join("manifests").join(name))
+}
+
+fn read_cached_manifest(path: &Path) -> Option<Manifest> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}
+
+fn cannot_load(source: &PluginSource, cause: impl Display) -> Diagnostic {
     Diagnostic::error(Code::InvalidPlugin, format!("cannot load the plugin {source}: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plugin::WordKind::Selector;
+    use crate::plugin::testing::plugin_with_words;
+
+    fn plugins() -> [Plugin; 2] {
+        [plugin_with_words("text", &[(Selector, "upper")]), plugin_with_words("weather", &[(Selector, "wind")])]
+    }
+
+    #[test]
+    fn a_declared_name_finds_its_plugin() {
+        assert_eq!(find_undeclared(&plugins(), &[0], "weather"), Ok(1));
+    }
+
+    #[test]
+    fn a_plugin_can_be_declared_only_once() {
+        let error = find_undeclared(&plugins(), &[0], "text").unwrap_err();
+        assert_eq!(error.message, "the plugin `text` is listed twice");
+    }
+
+    #[test]
+    fn an_unknown_name_gets_the_nearest_one_as_help() {
+        let expected = Diagnostic::error(Code::InvalidPlugin, "no plugin named `wether` is installed")
+            .help("did you mean `weather`?");
+        assert_eq!(find_undeclared(&plugins(), &[], "wether"), Err(expected));
+    }
 }

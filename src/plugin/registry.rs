@@ -44,20 +44,11 @@ impl Registry {
     }
 
     /// A registry of only the plugin with this name, or else of the first that provides this word.
-    pub fn narrowed_to(&self, name: &str) -> Option<Self> {
+    pub(super) fn narrowed_to(&self, name: &str) -> Option<Self> {
         let provides_word = |plugin: &Plugin| plugin.manifest.provides.iter().any(|entry| entry.name == name);
         let named = self.plugins.iter().find(|plugin| plugin.manifest.name == name);
         let plugin = named.or_else(|| self.plugins.iter().find(|plugin| provides_word(plugin)))?;
         Some(Self::of_shared(vec![plugin.clone()]))
-    }
-
-    /// For a new plugin's name, since `plugin test NAME` would find the bundled one.
-    pub fn refuse_bundled_name(name: &str) -> anyhow::Result<()> {
-        anyhow::ensure!(
-            bundled::plugins().all(|plugin| plugin.manifest.name != name),
-            "a bundled plugin has the name `{name}`"
-        );
-        Ok(())
     }
 
     /// The plugins, from the highest precedence to the lowest.
@@ -68,6 +59,15 @@ impl Registry {
     /// Every word of every plugin, including those that another plugin overrides.
     pub fn provided_words(&self) -> &[PluginWord] {
         &self.provided
+    }
+
+    /// The words of other plugins whose plain names mean one of `plugin`'s words.
+    pub fn overridden_by(&self, plugin: &Plugin) -> Vec<&PluginWord> {
+        let is_own = |word: &PluginWord| std::ptr::eq(word.plugin(), plugin);
+        self.provided
+            .iter()
+            .filter(|word| !is_own(word) && self.get(word.kind, &word.name).is_some_and(is_own))
+            .collect()
     }
 
     /// The names that a rondo can write for this kind: the plain ones, then the `plugin.word` ones.
@@ -124,4 +124,97 @@ fn is_qualified(name: &str) -> bool {
 
 fn unknown_word(kind: WordKind, name: &str) -> Diagnostic {
     Diagnostic::error(Code::UnknownPluginWord, format!("unknown {kind} `{name}`"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::plugin::WordKind::{Assertion, Selector};
+    use crate::plugin::testing::{plugin_with_manifest, plugin_with_words};
+
+    fn registry() -> Registry {
+        Registry::of([
+            plugin_with_words("first", &[(Selector, "upper"), (Selector, "second")]),
+            plugin_with_words("second", &[(Selector, "upper"), (Selector, "lower")]),
+        ])
+    }
+
+    fn plugin_names(registry: &Registry) -> Vec<&str> {
+        registry.plugins().map(|plugin| plugin.manifest.name.as_str()).collect()
+    }
+
+    #[test]
+    fn the_earlier_plugin_gets_a_plain_name() {
+        assert_eq!(registry().find(Selector, "upper").unwrap().plugin_name(), "first");
+    }
+
+    #[test]
+    fn a_qualified_name_reaches_an_overridden_word() {
+        assert_eq!(registry().find(Selector, "second.upper").unwrap().plugin_name(), "second");
+    }
+
+    #[test]
+    fn both_names_of_a_word_find_the_same_word() {
+        let registry = registry();
+        assert!(registry.find(Selector, "upper") == registry.find(Selector, "first.upper"));
+        assert!(registry.find(Selector, "upper") != registry.find(Selector, "second.upper"));
+    }
+
+    #[test]
+    fn each_kind_has_its_own_names() {
+        assert_eq!(registry().find(Assertion, "upper").err().unwrap().message, "unknown assertion `upper`");
+    }
+
+    #[test]
+    fn plain_names_are_listed_before_qualified_ones() {
+        assert_eq!(
+            registry().words(Selector),
+            ["lower", "second", "upper", "first.second", "first.upper", "second.lower", "second.upper"]
+        );
+    }
+
+    #[test]
+    fn a_suggestion_has_the_same_form_as_the_unknown_name() {
+        let help = |name| registry().find(Selector, name).err().unwrap().notes[0].text.clone();
+        assert_eq!(help("lowr"), "did you mean `lower`?");
+        assert_eq!(help("second.lowr"), "did you mean `second.lower`?");
+        assert_eq!(help("defualt"), "did you mean `default`?");
+    }
+
+    #[test]
+    fn narrowing_prefers_a_plugins_name_to_a_word() {
+        assert_eq!(plugin_names(&registry().narrowed_to("second").unwrap()), ["second"]);
+        assert_eq!(plugin_names(&registry().narrowed_to("upper").unwrap()), ["first"]);
+        assert!(registry().narrowed_to("title").is_none());
+    }
+
+    #[test]
+    fn only_the_earlier_plugin_overrides() {
+        let registry = registry();
+        let overridden = |plugin| -> Vec<String> {
+            let words = registry.overridden_by(plugin);
+            words.iter().map(|word| format!("{}.{}", word.plugin_name(), word.name)).collect()
+        };
+        let by_plugin: Vec<Vec<String>> = registry.plugins().map(overridden).collect();
+        assert_eq!(by_plugin, [vec!["second.upper"], vec![]]);
+    }
+
+    #[test]
+    fn a_selector_that_needs_a_config_is_no_filter() {
+        let provides = json!([
+            { "kind": "selector", "name": "split", "config": { "type": "integer" } },
+            { "kind": "selector", "name": "upper" },
+        ]);
+        let registry =
+            Registry::of([plugin_with_manifest(&json!({ "name": "text", "version": "1", "provides": provides }))]);
+        assert_eq!(registry.filter("upper").unwrap().1.json(), "null");
+        assert_eq!(
+            registry.filter("split").err().unwrap().message,
+            "`split` needs a config, so it works in `grab` and not in a template"
+        );
+        let unknown = Diagnostic::error(Code::UnknownPluginWord, "unknown selector `zzz`").note("known", "upper");
+        assert_eq!(registry.filter("zzz").err(), Some(unknown));
+    }
 }

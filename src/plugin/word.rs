@@ -23,6 +23,7 @@ struct WordBinding {
     /// The word's position in the manifest's `provides`.
     entry_index: usize,
     schema: ConfigSchema,
+    /// See [`PluginWord::filter_config`].
     filter_config: OnceLock<Option<Value>>,
 }
 
@@ -55,7 +56,7 @@ impl PluginWord {
 
     /// The error that stops a rondo which uses this word, if the plugin lacks a grant that it needs.
     pub fn missing_grant(&self) -> Option<&Diagnostic> {
-        self.plugin().grants.shortfall.as_ref()
+        self.plugin().grants.error.as_ref()
     }
 
     /// The prepared empty config, which a selector gets as a template's filter. It is `None` if the

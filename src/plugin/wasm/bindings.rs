@@ -1,3 +1,5 @@
+//! The Rust types and traits that wasmtime generates from `wit/plugin.wit`.
+
 wasmtime::component::bindgen!({
     path: "wit",
     world: "full-plugin",

@@ -1,0 +1,125 @@
+//! Validating a word's config against the JSON Schema in its plugin's manifest.
+//!
+//! Start with [`PluginWord::prepare`]. The rest chooses one error and puts it in the rondo's terms.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::OnceLock;
+
+use jsonschema::error::ValidationErrorKind as ErrorKind;
+use jsonschema::{ValidationError, Validator};
+use serde_json::Value as Json;
+
+use super::PluginWord;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::{Value, shorten};
+use crate::schema::fit;
+
+/// How much of a wrong value an error shows.
+const MAX_SHOWN_CHARS: usize = 100;
+
+/// A word's config schema, which is compiled when it is first used.
+#[derive(Default)]
+pub struct ConfigSchema(OnceLock<Result<Validator, ValidationError<'static>>>);
+
+impl PluginWord {
+    /// Converts the config's values to the types that the schema asks for, and validates it.
+    ///
+    /// The result is what the plugin receives.
+    pub fn prepare(&self, config: &Value) -> Result<Value, Diagnostic> {
+        self.prepare_ignoring(config, |_| false)
+    }
+
+    /// Like [`Self::prepare`], for a config that still holds templates. A template may expand to any value.
+    pub fn prepare_unexpanded(&self, config: &Value) -> Result<Value, Diagnostic> {
+        self.prepare_ignoring(config, may_be_fixed_by_expansion)
+    }
+
+    fn prepare_ignoring(
+        &self,
+        config: &Value,
+        is_ignored: impl Fn(&ValidationError) -> bool,
+    ) -> Result<Value, Diagnostic> {
+        let validator = self.validator()?;
+        let fitted = fit(config, &self.config);
+        let tree =
+            fitted.to_tree().map_err(|error| invalid_config(format!("`{}` cannot take this: {error}", self.name)))?;
+        if validator.is_valid(&tree) {
+            return Ok(fitted);
+        }
+        let errors: Vec<_> = validator.iter_errors(&tree).filter(|error| !is_ignored(error)).collect();
+        // A misspelt key is both unknown and missing. The error for the unknown key is the more useful one.
+        let unknown_key = errors.iter().find(|error| matches!(error.kind(), ErrorKind::AdditionalProperties { .. }));
+        match unknown_key.or(errors.first()) {
+            Some(error) => Err(self.explain(error)),
+            None => Ok(fitted),
+        }
+    }
+
+    fn validator(&self) -> Result<&Validator, Diagnostic> {
+        let compiled = self.schema().0.get_or_init(|| jsonschema::validator_for(&self.config));
+        compiled.as_ref().map_err(|error| {
+            Diagnostic::error(Code::InvalidPlugin, format!("the config schema of `{}` is broken: {error}", self.name))
+        })
+    }
+
+    fn explain(&self, error: &ValidationError) -> Diagnostic {
+        let path = format!("{}{}", self.name, error.instance_path().as_str().replace('/', "."));
+        let value = shorten(&error.instance().to_string(), MAX_SHOWN_CHARS).into_owned();
+        let is_empty = matches!(value.as_str(), "\"\"" | "[]" | "{}");
+        match error.kind() {
+            ErrorKind::MinLength { .. } | ErrorKind::MinItems { .. } | ErrorKind::MinProperties { .. } if is_empty => {
+                invalid_config(format!("`{path}` is empty, so it would do nothing"))
+            }
+            ErrorKind::AdditionalProperties { unexpected } => {
+                let key = unexpected.first().map_or("", String::as_str);
+                invalid_config(format!("unknown key `{key}` in `{path}`")).suggest(key, self.known_keys(error))
+            }
+            ErrorKind::Enum { options } if error.instance().is_string() => {
+                let options = options.as_array().map(Vec::as_slice).unwrap_or_default();
+                invalid_config(format!("`{path}` cannot be {value}"))
+                    .suggest(value.trim_matches('"'), options.iter().filter_map(Json::as_str))
+            }
+            ErrorKind::AnyOf { context } | ErrorKind::OneOfNotValid { context } => match closest_branch_error(context) {
+                Some(error) => self.explain(error),
+                None => invalid_config(format!("`{path}` cannot be {value}")),
+            },
+            _ => invalid_config(format!("`{path}` cannot take this: {}", error.masked_with(value))),
+        }
+    }
+
+    /// The keys that the schema allows in the map where an `additionalProperties` error was found.
+    fn known_keys(&self, error: &ValidationError) -> Vec<&str> {
+        let pointer = error.schema_path().as_str().trim_end_matches("/additionalProperties");
+        match self.config.pointer(pointer).and_then(|schema| schema["properties"].as_object()) {
+            Some(properties) => properties.keys().map(String::as_str).collect(),
+            None => Vec::new(),
+        }
+    }
+}
+
+/// Whether the error is about text that holds a template, and so may be gone once that is expanded.
+fn may_be_fixed_by_expansion(error: &ValidationError) -> bool {
+    match error.kind() {
+        // A template in a value cannot change which keys a map has.
+        ErrorKind::Required { .. } | ErrorKind::AdditionalProperties { .. } => {
+            error.instance().as_object().is_some_and(|map| map.keys().any(|key| key.contains("{{")))
+        }
+        _ => error.instance().to_string().contains("{{"),
+    }
+}
+
+/// Chooses one error from the branches of an `anyOf` or a `oneOf`.
+///
+/// A branch that accepts the value's type is most likely the one that the author meant.
+fn closest_branch_error<'a>(branches: &'a [Vec<ValidationError<'static>>]) -> Option<&'a ValidationError<'static>> {
+    let is_type_mismatch =
+        |error: &ValidationError| matches!(error.kind(), ErrorKind::Type { .. } | ErrorKind::Constant { .. });
+    let same_type = branches.iter().find(|errors| !errors.iter().any(is_type_mismatch));
+    same_type.or(branches.first())?.first()
+}
+
+fn invalid_config(message: String) -> Diagnostic {
+    Diagnostic::error(Code::InvalidPluginConfig, message)
+}

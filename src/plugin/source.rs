@@ -1,0 +1,51 @@
+//! The file or URL that a plugin is read from.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use reqwest::Url;
+
+use crate::base::web;
+
+#[derive(Clone)]
+pub enum PluginSource {
+    File(PathBuf),
+    Url(String),
+}
+
+impl PluginSource {
+    /// Reads `text` as a URL, or else as a path that starts from `base_folder`.
+    pub fn new(text: &str, base_folder: &Path) -> Self {
+        if web::is_url(text) { Self::Url(text.to_owned()) } else { Self::File(base_folder.join(text)) }
+    }
+}
+
+/// A URL is shown without the parts that may hold a credential.
+impl fmt::Display for PluginSource {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Url(text) => match Url::parse(text) {
+                Ok(url) => formatter.write_str(&web::address(&url)),
+                Err(_) => formatter.write_str(text),
+            },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_starts_from_the_base_folder() {
+        let source = PluginSource::new("a.wasm", Path::new("suite"));
+        assert!(matches!(source, PluginSource::File(path) if path == Path::new("suite").join("a.wasm")));
+    }
+
+    #[test]
+    fn a_url_is_shown_without_its_password_and_query() {
+        let source = PluginSource::new("https://me:pass@example.com/a.wasm?token=1", Path::new("suite"));
+        assert_eq!(source.to_string(), "https://example.com/a.wasm");
+    }
+}
