@@ -1,0 +1,77 @@
+//! Finds `-e` variables, data columns and tags that the rondo has no use for.
+
+use super::Checker;
+use super::variables::VariableTracker;
+use crate::base::diagnostic::{Code, Diagnostic, nearest};
+
+impl Checker<'_> {
+    /// `variables` are those of the played file, after all its steps.
+    pub(super) fn check_command_line(&mut self, variables: &VariableTracker) {
+        // In a replay, a variable may be there for a server whose settings were not looked at.
+        if !self.context.is_replay {
+            self.check_unused_variables(variables);
+        }
+        self.check_unused_columns(variables);
+        self.check_tag_filter();
+    }
+
+    fn check_unused_variables(&mut self, variables: &VariableTracker) {
+        let command_line = &self.context.variables.command_line;
+        let provided: Vec<&str> = command_line.iter().map(|(name, _)| name.as_str()).collect();
+        for name in &provided {
+            if !variables.is_used(name) {
+                let message = format!("nothing in the rondo uses `{name}`, which the command line sets");
+                let candidates = variables.used_names().filter(|used| !provided.contains(used));
+                self.report(Diagnostic::warning(Code::UnusedVariable, message).suggest(name, candidates));
+            }
+        }
+    }
+
+    /// A column may be there only to label its row, so one that is unused is reported only if it looks
+    /// misspelt or no column is used. A misspelt column would leave every row with the key's value.
+    fn check_unused_columns(&mut self, variables: &VariableTracker) {
+        let sources = self.context.variables;
+        let uses_no_column = !sources.columns.iter().any(|column| variables.is_used(column));
+        if uses_no_column {
+            for hint in &sources.header_hints {
+                if variables.used_names().any(|name| name.to_lowercase() == hint.column) {
+                    self.report(hint.diagnostic.clone());
+                    return;
+                }
+            }
+        }
+
+        let is_column = |name: &str| sources.columns.iter().any(|column| column == name);
+        let candidates: Vec<&str> = variables.used_names().filter(|name| !is_column(name)).collect();
+        for column in &sources.columns {
+            if variables.is_used(column) {
+                continue;
+            }
+            if uses_no_column || nearest(column, candidates.iter().copied()).is_some() {
+                let message = format!("nothing in the rondo uses the column `{column}`");
+                let warning = Diagnostic::warning(Code::UnusedVariable, message);
+                self.report(warning.suggest(column, candidates.iter().copied()));
+            }
+        }
+    }
+
+    fn check_tag_filter(&mut self) {
+        let program = self.program;
+        let known: Vec<&str> = self.tags.iter().copied().collect();
+        let filter_tags = program.tags.only.iter().chain(&program.tags.skip).map(String::as_str);
+        let unknown: Vec<&str> = filter_tags.filter(|tag| !known.contains(tag)).collect();
+
+        if !program.steps.is_empty() && !program.steps.iter().any(|step| step.is_selected) {
+            let mut error = Diagnostic::error(Code::NothingToRun, "the tag filter selects no step");
+            if known.is_empty() {
+                error = error.help("no step in this rondo has `tags`");
+            }
+            self.report(error.suggest(unknown.first().unwrap_or(&""), known));
+            return;
+        }
+        for tag in unknown {
+            let warning = Diagnostic::warning(Code::UnknownTag, format!("no step has the tag `{tag}`"));
+            self.report(warning.suggest(tag, known.iter().copied()));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Finds what is wrong with a program before any server starts.
+//!
+//! Start with [`check`]. A `Checker` visits the steps in the order of a run (`files`, `steps`), looking at
+//! their `templates` and `plugins`, while a `VariableTracker` (`variables`) follows which names are defined.
+//! At the end, `command_line` compares the flags with what the rondo turned out to use.
+
+mod command_line;
+mod files;
+mod header_hint;
+mod plugins;
+mod steps;
+mod templates;
+mod variables;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+pub use self::header_hint::HeaderHint;
+use super::Program;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::environment::Environment;
+use crate::plugin::{PluginWord, Sandbox, Uses};
+
+/// What the checker needs besides the program.
+pub struct CheckContext<'a> {
+    pub sandbox: &'a Sandbox,
+    /// If this is `None`, every environment variable counts as set.
+    pub environment: Option<&'a Environment>,
+    pub variables: &'a VariableSources,
+    /// Whether a cassette replaces the servers, so that their settings do not matter.
+    pub is_replay: bool,
+}
+
+/// Where variables come from, other than the rondo itself.
+#[derive(Clone, Default)]
+pub struct VariableSources {
+    /// The names and values from `-e` and `--secret`.
+    pub command_line: Vec<(String, String)>,
+    /// The names that each data row provides.
+    pub columns: Vec<String>,
+    pub header_hints: Vec<HeaderHint>,
+    pub params: ParamSource,
+}
+
+/// Who gives values to the played rondo's `params`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum ParamSource {
+    /// A required param must have its value now.
+    #[default]
+    CommandLine,
+    /// A later caller will, as with `serve`.
+    Caller,
+}
+
+#[derive(Default)]
+pub struct CheckReport {
+    pub diagnostics: Vec<Diagnostic>,
+    pub needs: RunNeeds,
+}
+
+/// What has to be set up for a run.
+#[derive(Clone, Default)]
+pub struct RunNeeds {
+    /// The indexes of the servers that selected steps use.
+    pub servers: BTreeSet<usize>,
+    pub temp_dir: bool,
+}
+
+pub async fn check(program: &Program, context: &CheckContext<'_>) -> CheckReport {
+    let mut checker = Checker {
+        program,
+        context,
+        findings: CheckReport::default(),
+        tags: BTreeSet::new(),
+        ungranted_plugins: HashSet::new(),
+        has_reported_missing_server: false,
+        inspections: HashMap::new(),
+    };
+    checker.check_played_file().await;
+    checker.findings
+}
+
+struct Checker<'a> {
+    program: &'a Program,
+    context: &'a CheckContext<'a>,
+    findings: CheckReport,
+    /// The tags of all the steps so far.
+    tags: BTreeSet<&'a str>,
+    /// The plugins whose missing grant has been reported.
+    ungranted_plugins: HashSet<String>,
+    has_reported_missing_server: bool,
+    /// What each word said about each config. Many steps repeat the same config.
+    inspections: HashMap<(PluginWord, String), Uses>,
+}
+
+/// Whether the part of the rondo that is being checked will run.
+///
+/// A part that will not run is still checked for spelling, but needs no grants or environment variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum WillRun {
+    No,
+    Yes,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.findings.diagnostics.push(diagnostic);
+    }
+}

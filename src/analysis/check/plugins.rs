@@ -1,0 +1,152 @@
+//! Checks that selectors, assertions and step kinds exist, have their grants and accept their configs.
+
+use std::sync::Mutex;
+
+use super::variables::VariableTracker;
+use super::{Checker, WillRun};
+use crate::analysis::BoundConfig;
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::sync::lock;
+use crate::base::value::{Value, Variables};
+use crate::plugin::{LogLevel, PluginContext, PluginWord, Uses, WordKind};
+use crate::syntax::{CheckGroup, Grab, PluginUse};
+
+const MAX_CACHED_INSPECTIONS: usize = 1000;
+
+/// The names that an expression can read wherever there is an output to check.
+const OUTPUT_NAMES: &[&str] = &["output", "response"];
+
+impl Checker<'_> {
+    pub(super) async fn check_groups(
+        &mut self,
+        groups: &[CheckGroup],
+        variables: &mut VariableTracker,
+        will_run: WillRun,
+    ) {
+        for group in groups {
+            self.check_grab(&group.grab, variables, will_run).await;
+            if let Some(message) = &group.message {
+                self.check_templates(message, variables, will_run).await;
+            }
+            if let Some(exists) = group.exists.as_ref().and_then(|exists| exists.templated()) {
+                self.check_templates(exists, variables, will_run).await;
+            }
+            for assertion in &group.assertions {
+                let check = &assertion.check;
+                self.check_plugin_use(WordKind::Assertion, check, OUTPUT_NAMES, variables, will_run).await;
+            }
+        }
+    }
+
+    pub(super) async fn check_grab(&mut self, grab: &Grab, variables: &mut VariableTracker, will_run: WillRun) {
+        for selection in grab {
+            let selector = &selection.selector;
+            self.check_plugin_use(WordKind::Selector, selector, OUTPUT_NAMES, variables, will_run).await;
+            if let Some(default) = &selection.default {
+                self.check_templates(default, variables, will_run).await;
+            }
+        }
+    }
+
+    /// `implicit_names` are the names that the plugin may read here without any definition.
+    pub(super) async fn check_plugin_use(
+        &mut self,
+        kind: WordKind,
+        plugin_use: &PluginUse,
+        implicit_names: &[&str],
+        variables: &mut VariableTracker,
+        will_run: WillRun,
+    ) {
+        let bound = match self.program.word(plugin_use) {
+            Ok(bound) => bound,
+            Err(unknown_word) => return self.report(unknown_word.at(&plugin_use.name.span)),
+        };
+        let span = plugin_use.span();
+        self.check_grants(&bound.word, &span, will_run);
+        if bound.expands_config(plugin_use) {
+            self.check_templates(&plugin_use.config, variables, will_run).await;
+        }
+
+        let inspected = match &bound.config {
+            BoundConfig::Final(config) => self.inspect(&bound.word, config).await,
+            // The templates may still expand to a valid config, so the plugin's objections do not count yet.
+            BoundConfig::Templated(config) => Ok(self.inspect(&bound.word, config).await.unwrap_or_default()),
+            BoundConfig::Invalid(error) => Err(Diagnostic::clone(error)),
+        };
+        let uses = match inspected {
+            Ok(uses) => uses,
+            Err(error) => {
+                self.report(error.at(&span));
+                guess_uses(kind, plugin_use)
+            }
+        };
+        for name in &uses.reads {
+            if variables.is_defined(name) || !implicit_names.contains(&name.as_str()) {
+                variables.record_use_in_expression(name, &span, will_run);
+            }
+        }
+        for name in &uses.writes {
+            variables.define(name, will_run);
+        }
+    }
+
+    /// A missing grant is reported once for each plugin, however often the rondo uses it.
+    pub(super) fn check_grants(&mut self, word: &PluginWord, span: &Span, will_run: WillRun) {
+        if will_run == WillRun::Yes
+            && let Some(missing_grant) = word.missing_grant()
+            && self.ungranted_plugins.insert(word.plugin_name().to_owned())
+        {
+            self.report(missing_grant.clone().at(span));
+        }
+    }
+
+    /// Asks the plugin whether it accepts the config, and which variables the config reads and writes.
+    pub(super) async fn inspect(&mut self, word: &PluginWord, config: &Value) -> Result<Uses, Diagnostic> {
+        let cache_key = (word.clone(), config.json().into_owned());
+        if let Some(uses) = self.inspections.get(&cache_key) {
+            return Ok(uses.clone());
+        }
+        let context = InspectionContext::default();
+        let inspected = self.context.sandbox.inspect(word, config, &context).await;
+        self.findings.diagnostics.append(&mut lock(&context.warnings));
+        let uses = inspected?;
+        if self.inspections.len() < MAX_CACHED_INSPECTIONS {
+            self.inspections.insert(cache_key, uses.clone());
+        }
+        Ok(uses)
+    }
+}
+
+/// Assumes that a broken step, such as a `set`, writes the keys of its config. The steps that read those
+/// variables then get no errors of their own.
+fn guess_uses(kind: WordKind, plugin_use: &PluginUse) -> Uses {
+    let mut uses = Uses::default();
+    if kind == WordKind::Step
+        && let Some(fields) = plugin_use.config.as_written().fields()
+    {
+        uses.writes = fields.into_keys().collect();
+    }
+    uses
+}
+
+/// What a plugin sees before the run: no variables and no response. What it logs becomes warnings.
+#[derive(Default)]
+struct InspectionContext {
+    warnings: Mutex<Vec<Diagnostic>>,
+}
+
+impl PluginContext for InspectionContext {
+    fn variables(&self) -> Variables {
+        Variables::default()
+    }
+
+    fn response(&self, _field: &str) -> Option<Value> {
+        None
+    }
+
+    fn log(&self, level: LogLevel, text: String) {
+        if level != LogLevel::Debug {
+            lock(&self.warnings).push(Diagnostic::warning(Code::PluginMessage, text));
+        }
+    }
+}

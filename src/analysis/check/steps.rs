@@ -1,0 +1,128 @@
+//! Checks each step's fields in the order of a run, so that each sees the variables that it will see then.
+
+use futures::future::BoxFuture;
+
+use super::variables::VariableTracker;
+use super::{Checker, WillRun};
+use crate::analysis::ProgramStep;
+use crate::base::diagnostic::{Code, Diagnostic, Spanned};
+use crate::plugin::WordKind;
+use crate::syntax::{Action, Setting, Step, TemplatedValue};
+
+impl<'a> Checker<'a> {
+    pub(super) fn check_steps<'s>(
+        &'s mut self,
+        steps: &'a [ProgramStep],
+        variables: &'s mut VariableTracker,
+    ) -> BoxFuture<'s, ()> {
+        Box::pin(async move {
+            for step in steps {
+                self.check_step(step, variables).await;
+            }
+        })
+    }
+
+    async fn check_step(&mut self, step: &'a ProgramStep, variables: &mut VariableTracker) {
+        let syntax = &*step.syntax;
+        let will_run = if step.is_selected { WillRun::Yes } else { WillRun::No };
+        self.check_server_name(syntax);
+        self.tags.extend(syntax.tags.iter().map(String::as_str));
+
+        let mut open_loop = None;
+        if let Some(looping) = &syntax.looping {
+            self.check_templates(&looping.items, variables, will_run).await;
+            open_loop = Some(variables.enter_loop(&looping.variable));
+        }
+        if let Some(condition) = &syntax.when {
+            self.check_plugin_use(WordKind::Assertion, condition, &[], variables, will_run).await;
+        }
+        for setting in templated_settings(syntax) {
+            self.check_templates(setting, variables, will_run).await;
+        }
+
+        self.check_action(step, variables, will_run).await;
+
+        self.check_groups(syntax.until(), variables, will_run).await;
+        self.check_grab(&syntax.grab, variables, will_run).await;
+        // No `echo` can read what another on the same step sets.
+        for echo in &syntax.echo {
+            self.check_grab(&echo.grab, variables, will_run).await;
+        }
+        for echo in &syntax.echo {
+            variables.define(&echo.name, will_run);
+        }
+        self.check_groups(&syntax.expect, variables, will_run).await;
+        if let Some(open_loop) = open_loop {
+            variables.leave_loop(open_loop);
+        }
+        if let Some(name) = &syntax.collect {
+            variables.define(name, will_run);
+        }
+    }
+
+    async fn check_action(&mut self, step: &'a ProgramStep, variables: &mut VariableTracker, will_run: WillRun) {
+        match &step.syntax.action {
+            Action::Call(call) => {
+                self.require_server(step);
+                self.check_templates(&call.target, variables, will_run).await;
+                if let Some(args) = &call.args {
+                    self.check_templates(args, variables, will_run).await;
+                }
+            }
+            Action::Plugin(plugin_use) => {
+                self.check_plugin_use(WordKind::Step, plugin_use, &[], variables, will_run).await;
+                if self.program.needs_server(step) {
+                    self.require_server(step);
+                }
+            }
+            Action::Block(_) => {
+                self.check_steps(step.body(), variables).await;
+                self.check_steps(step.rescue(), variables).await;
+                self.check_steps(step.always(), variables).await;
+            }
+            Action::Motif(motif) => self.check_motif(step, motif, variables, will_run).await,
+        }
+    }
+
+    fn check_server_name(&mut self, step: &Step) {
+        let rondo = &self.program.rondo;
+        if let Some(key) = &step.server
+            && rondo.server_index(key).is_none()
+        {
+            let message = format!("the rondo has no server `{}` under `servers`", **key);
+            let known = rondo.servers.iter().map(|server| server.key.as_str());
+            self.report(Diagnostic::error(Code::UnknownServer, message).at(&key.span).suggest(key, known));
+        }
+    }
+
+    fn require_server(&mut self, step: &ProgramStep) {
+        if let Some(server) = step.server {
+            if step.is_selected {
+                self.findings.needs.servers.insert(server);
+            }
+            return;
+        }
+        // A step that names an unknown server has its own error already.
+        if step.syntax.server.is_none() && !self.has_reported_missing_server {
+            self.has_reported_missing_server = true;
+            let error = Diagnostic::error(Code::UnknownServer, "this step needs a server, and the rondo names none")
+                .at(&step.syntax.action_span)
+                .help("add `server: NAME` or `server: {command: …, args: […]}` at the top");
+            self.report(error);
+        }
+    }
+}
+
+/// The fields that are expanded before the action: `retry`, `name`, `timeout` and `answers`.
+fn templated_settings(step: &Step) -> Vec<&Spanned<TemplatedValue>> {
+    let mut settings = Vec::new();
+    if let Some(retry) = &step.retry {
+        settings.extend(retry.retries.templated());
+        settings.extend(retry.delay.templated());
+        settings.extend(retry.backoff.templated());
+    }
+    settings.extend(&step.name);
+    settings.extend(step.timeout.as_ref().and_then(Setting::templated));
+    settings.extend(step.answers.iter().filter_map(|answer| answer.templated()));
+    settings
+}

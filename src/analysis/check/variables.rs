@@ -1,0 +1,238 @@
+//! Follows which variables are defined and used through one file's steps, and explains the undefined ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::WillRun;
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::syntax::{BUILT_IN_NAMES, Loop, Rondo};
+
+/// A suggestion compares one name with all the others, and a generated rondo may have thousands of each.
+const MAX_SUGGESTIONS: usize = 50;
+
+#[derive(Default)]
+pub struct VariableTracker {
+    /// Each name that is defined so far, and whether any of its definitions will run.
+    defined: BTreeMap<String, WillRun>,
+    used: BTreeSet<String>,
+    params: BTreeSet<String>,
+    undefined_uses: Vec<VariableUse>,
+    /// How many of `undefined_uses` are in keys and servers, which cannot see what steps set.
+    uses_before_steps: usize,
+}
+
+struct VariableUse {
+    name: String,
+    span: Span,
+    will_run: WillRun,
+}
+
+/// What [`VariableTracker::leave_loop`] needs to know about the state before the loop.
+pub struct OpenLoop {
+    earlier_undefined_uses: usize,
+    /// The loop's own names, each with the outer definition that it shadows.
+    shadowed: Vec<(String, Option<WillRun>)>,
+}
+
+impl VariableTracker {
+    /// Starts with the built-in names, the file's keys, and the names `provided` from outside.
+    pub fn for_file(file: &Rondo, provided: &[&str]) -> Self {
+        let params = file.params.iter().map(|param| param.name.value.clone()).collect();
+        let mut tracker = Self { params, ..Self::default() };
+        let keys = file.keys.iter().map(|key| key.name.as_str());
+        for name in BUILT_IN_NAMES.into_iter().chain(keys).chain(provided.iter().copied()) {
+            tracker.define(name, WillRun::Yes);
+        }
+        tracker
+    }
+
+    pub fn is_defined(&self, name: &str) -> bool {
+        self.defined.contains_key(name)
+    }
+
+    pub fn is_used(&self, name: &str) -> bool {
+        self.used.contains(name)
+    }
+
+    /// Unlike `is_defined`, this includes the variable of a loop that has ended and a param with no value.
+    pub fn is_known_name(&self, name: &str) -> bool {
+        self.is_defined(name) || self.params.contains(name) || self.is_used(name)
+    }
+
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        self.defined.keys().map(String::as_str)
+    }
+
+    pub fn used_names(&self) -> impl Iterator<Item = &str> {
+        self.used.iter().map(String::as_str)
+    }
+
+    pub fn define(&mut self, name: &str, will_run: WillRun) {
+        let definition = self.defined.entry(name.to_owned()).or_insert(will_run);
+        *definition = will_run.max(*definition);
+    }
+
+    pub fn record_use(&mut self, name: &str, span: &Span, will_run: WillRun) {
+        if !self.is_used(name) {
+            self.used.insert(name.to_owned());
+        }
+        if !self.is_available(name, will_run) {
+            self.undefined_uses.push(VariableUse { name: name.to_owned(), span: span.clone(), will_run });
+        }
+    }
+
+    /// An expression can test whether an optional param has a value, and so guard the param's later uses.
+    pub fn record_use_in_expression(&mut self, name: &str, span: &Span, will_run: WillRun) {
+        if self.params.contains(name) {
+            self.define(name, WillRun::Yes);
+        }
+        self.record_use(name, span, will_run);
+    }
+
+    /// A use that will run needs a definition that will run too.
+    fn is_available(&self, name: &str, use_will_run: WillRun) -> bool {
+        match self.defined.get(name) {
+            Some(WillRun::Yes) => true,
+            Some(WillRun::No) => use_will_run == WillRun::No,
+            None => false,
+        }
+    }
+
+    /// Marks the uses so far as being in keys or servers.
+    pub fn begin_steps(&mut self) {
+        self.uses_before_steps = self.undefined_uses.len();
+    }
+
+    pub fn enter_loop(&mut self, variable: &str) -> OpenLoop {
+        let mut shadowed = Vec::new();
+        for name in [variable, Loop::INDEX] {
+            let outer = self.defined.insert(name.to_owned(), WillRun::Yes);
+            shadowed.push((name.to_owned(), outer));
+        }
+        OpenLoop { earlier_undefined_uses: self.undefined_uses.len(), shadowed }
+    }
+
+    /// A use may come before its definition inside a loop, because one item can read what the last one set.
+    pub fn leave_loop(&mut self, open_loop: OpenLoop) {
+        let mut uses_in_loop = self.undefined_uses.split_off(open_loop.earlier_undefined_uses);
+        uses_in_loop.retain(|used| !self.is_available(&used.name, used.will_run));
+        self.undefined_uses.extend(uses_in_loop);
+        for (name, outer) in open_loop.shadowed {
+            match outer {
+                Some(outer) => self.defined.insert(name, outer),
+                None => self.defined.remove(&name),
+            };
+        }
+    }
+
+    /// One error for each use without a definition. Call it after the last step.
+    pub fn undefined_errors(&self) -> Vec<Diagnostic> {
+        let uses = self.undefined_uses.iter().enumerate();
+        uses.map(|(position, used)| self.explain(&used.name, position).at(&used.span)).collect()
+    }
+
+    /// `position` is the use's index among the undefined uses.
+    fn explain(&self, name: &str, position: usize) -> Diagnostic {
+        let error =
+            Diagnostic::error(Code::UndefinedVariable, format!("nothing defines the variable `{name}`"));
+        if let Some(definition) = self.defined.get(name) {
+            if position < self.uses_before_steps {
+                return error.help("a step sets it, but keys and servers are worked out before any step");
+            }
+            if *definition == WillRun::No {
+                return error.help("the tag filter leaves out the step that sets it");
+            }
+            let message = format!("`{name}` is used before the step that sets it");
+            return Diagnostic::error(Code::UndefinedVariable, message);
+        }
+        if self.params.contains(name) {
+            return error.help("it is a param with no `default`, and no value is given");
+        }
+        if let Some(help) = help_for_special_name(name) {
+            return error.help(help);
+        }
+        if position >= MAX_SUGGESTIONS {
+            return error;
+        }
+        let is_part_of = |defined: &str| defined.contains('-') && defined.split('-').any(|part| part == name);
+        if self.defined_names().any(is_part_of) {
+            return error.help("an expression reads `-` as a minus, so a name that it uses needs `_` instead");
+        }
+        error.suggest(name, self.defined_names())
+    }
+}
+
+/// Help for the names that exist only in certain places.
+fn help_for_special_name(name: &str) -> Option<&'static str> {
+    match name {
+        "item" | Loop::INDEX => Some("only a `loop` sets it, and `as` renames `item`"),
+        "output" | "response" => Some("only `expect` and `until` see it; `echo` keeps an output for later"),
+        "env" => Some(r#"an expression reads the environment through a key, as in `token: "{{env.TOKEN}}"`"#),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn record_use(tracker: &mut VariableTracker, name: &str, will_run: WillRun) {
+        tracker.record_use(name, &Span::default(), will_run);
+    }
+
+    /// Each error's message, followed by its notes.
+    fn errors(tracker: &VariableTracker) -> Vec<String> {
+        let mut lines = Vec::new();
+        for error in tracker.undefined_errors() {
+            lines.push(error.message);
+            lines.extend(error.notes.into_iter().map(|note| note.text));
+        }
+        lines
+    }
+
+    #[test]
+    fn a_use_before_its_definition_is_an_error() {
+        let mut tracker = VariableTracker::default();
+        record_use(&mut tracker, "id", WillRun::Yes);
+        tracker.define("id", WillRun::Yes);
+        assert_eq!(errors(&tracker), ["`id` is used before the step that sets it"]);
+    }
+
+    #[test]
+    fn in_a_loop_a_use_may_come_before_its_definition() {
+        let mut tracker = VariableTracker::default();
+        let open_loop = tracker.enter_loop("page");
+        record_use(&mut tracker, "cursor", WillRun::Yes);
+        tracker.define("cursor", WillRun::Yes);
+        tracker.leave_loop(open_loop);
+        assert_eq!(errors(&tracker), [""; 0]);
+    }
+
+    #[test]
+    fn a_loop_restores_the_variable_that_it_shadows_and_removes_its_index() {
+        let mut tracker = VariableTracker::default();
+        tracker.define("page", WillRun::Yes);
+        let open_loop = tracker.enter_loop("page");
+        tracker.leave_loop(open_loop);
+        assert_eq!(Vec::from_iter(tracker.defined_names()), ["page"]);
+    }
+
+    #[test]
+    fn a_definition_that_will_not_run_serves_only_uses_that_will_not_run() {
+        let mut tracker = VariableTracker::default();
+        tracker.define("id", WillRun::No);
+        record_use(&mut tracker, "id", WillRun::No);
+        record_use(&mut tracker, "id", WillRun::Yes);
+        assert_eq!(
+            errors(&tracker),
+            ["nothing defines the variable `id`", "the tag filter leaves out the step that sets it"]
+        );
+    }
+
+    #[test]
+    fn a_misspelt_name_gets_a_suggestion() {
+        let mut tracker = VariableTracker::default();
+        tracker.define("title", WillRun::Yes);
+        record_use(&mut tracker, "titel", WillRun::Yes);
+        assert_eq!(errors(&tracker), ["nothing defines the variable `titel`", "did you mean `title`?"]);
+    }
+}

@@ -1,0 +1,99 @@
+//! A rondo in the form that is checked, previewed and run.
+//!
+//! A [`Program`] is a tree of [`ProgramStep`]s. `lower` builds it from the syntax tree, and is the only
+//! code that works out what a step inherits. `words` binds each plugin word that the steps use.
+
+mod lower;
+mod path;
+mod snapshot_policy;
+mod step;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+pub use self::path::StepPath;
+pub use self::snapshot_policy::{SnapshotMode, SnapshotPolicy};
+pub use self::step::ProgramStep;
+pub use self::tags::TagFilter;
+pub use self::words::BoundConfig;
+use self::words::{BoundWord, BoundWords};
+use crate::base::diagnostic::Diagnostic;
+use crate::plugin::Registry;
+use crate::syntax::{Action, PluginUse, Rondo};
+
+pub struct Program {
+    /// The file that is played.
+    pub rondo: Arc<Rondo>,
+    pub registry: Arc<Registry>,
+    pub steps: Vec<ProgramStep>,
+    /// The filter that decided which steps are selected.
+    pub tags: TagFilter,
+    words: BoundWords,
+}
+
+/// The flags that change what steps inherit.
+#[derive(Clone, Default)]
+pub struct ProgramOptions {
+    pub tags: TagFilter,
+    pub on_failure: OnFailure,
+    pub snapshots: SnapshotMode,
+}
+
+/// What happens to the remaining steps after one has failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnFailure {
+    #[default]
+    Stop,
+    KeepGoing,
+}
+
+impl Program {
+    /// Lowers a rondo. This cannot fail: an unknown word or server is left for the checker to report.
+    pub fn new(rondo: Arc<Rondo>, registry: Arc<Registry>, options: &ProgramOptions) -> Self {
+        let (steps, words) = lower::lower(&rondo, &registry, options);
+        Self { rondo, registry, steps, tags: options.tags.clone(), words }
+    }
+
+    /// The plugin word that a use names, with its config. The error is for a word that no plugin provides.
+    pub fn word(&self, plugin_use: &PluginUse) -> Result<&BoundWord, Diagnostic> {
+        self.words.get(plugin_use)
+    }
+
+    /// Whether the step itself sends requests to a server. A block or a motif does not.
+    pub fn needs_server(&self, step: &ProgramStep) -> bool {
+        match &step.syntax.action {
+            Action::Call(_) => true,
+            Action::Plugin(plugin_use) => self.word(plugin_use).is_ok_and(|bound| bound.word.uses_server),
+            Action::Block(_) | Action::Motif(_) => false,
+        }
+    }
+
+    /// Every step in written order, including those in blocks, in rescues and in each use of a motif.
+    pub fn all_steps(&self) -> Vec<&ProgramStep> {
+        let mut all = Vec::new();
+        let mut pending: Vec<&ProgramStep> = self.steps.iter().rev().collect();
+        while let Some(step) = pending.pop() {
+            all.push(step);
+            pending.extend(step.always().iter().rev());
+            pending.extend(step.rescue().iter().rev());
+            pending.extend(step.body().iter().rev());
+        }
+        all
+    }
+
+    /// The played file, followed by each of its motifs once.
+    pub fn files(&self) -> Vec<&Rondo> {
+        let mut by_address = IndexMap::from([(Arc::as_ptr(&self.rondo), &*self.rondo)]);
+        for step in self.all_steps() {
+            if let Action::Motif(motif) = &step.syntax.action {
+                by_address.insert(Arc::as_ptr(&motif.rondo), &*motif.rondo);
+            }
+        }
+        by_address.into_values().collect()
+    }
+}
