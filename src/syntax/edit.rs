@@ -65,7 +65,7 @@ fn is_as_meant(old: &Node, new: &Node, results: &HashMap<Position, Value>) -> bo
     match (&old.content, &new.content) {
         (NodeContent::Map(before), NodeContent::Map(after)) => {
             let written =
-                after.iter().find(|entry| *entry.key == KEY).map(|entry| entry.value.form().as_written());
+                after.iter().find(|entry| *entry.key == KEY).map(|entry| entry.value.templated_value().as_written());
             let [before, after] = [before, after]
                 .map(|entries| entries.iter().filter(|entry| *entry.key != KEY).collect::<Vec<_>>());
             results

@@ -1,4 +1,7 @@
-//! A rondo file as a tree with source spans. Nothing here knows a server or a plugin.
+//! A rondo file as a tree with source spans. Nothing here knows about servers or plugins.
+//!
+//! Start with [`Rondo`] and [`Step`]. `yaml` reads the text and `parse` builds the tree, through
+//! [`Document`]. `edit` rewrites the snapshots in a file, and `write` writes new YAML.
 
 mod edit;
 mod key_order;
@@ -6,9 +9,7 @@ mod parse;
 mod plugin_declaration;
 mod server;
 mod step;
-mod tags;
 mod templated_value;
-mod walk;
 pub mod write;
 mod yaml;
 
@@ -22,7 +23,6 @@ pub use parse::Document;
 pub use plugin_declaration::{Access, Allowance, PluginDeclaration, PluginReference};
 pub use server::{AuthSpec, DEFAULT_SERVER, ServerSpec};
 pub use step::*;
-pub use tags::{Standing, TagFilter};
 pub use templated_value::{FromValue, Setting, TemplatedValue};
 
 use crate::base::diagnostic::{Source, Spanned};
@@ -30,9 +30,10 @@ use crate::base::diagnostic::{Source, Spanned};
 /// The variables that every file starts with.
 pub const BUILT_IN_NAMES: [&str; 3] = ["rondo_dir", "temp_dir", "run_id"];
 
-/// In bytes, for a rondo or a motif.
+/// The size limit for a rondo or a motif.
 pub const MAX_RONDO_BYTES: usize = 64 << 20;
 
+/// A parsed rondo or motif file.
 #[derive(Default)]
 pub struct Rondo {
     pub source: Option<Arc<Source>>,
@@ -42,21 +43,22 @@ pub struct Rondo {
     pub keys: Vec<Binding>,
     pub params: Vec<Param>,
     pub returns: Option<Spanned<String>>,
-    /// The first is the default.
+    /// The first server is the default.
     pub servers: Vec<ServerSpec>,
     pub timeout: Option<Setting<Duration>>,
     pub keep_going: bool,
     pub llm: Vec<LlmRound>,
-    /// Variables, and `env.NAME`s.
+    /// The names under `secrets:`. Each is a variable or `env.NAME`.
     pub secrets: Vec<Spanned<String>>,
-    /// Those of this file and of its motifs.
-    all_secrets: HashSet<String>,
+    /// The secret names of this file and of its motifs.
+    secrets_with_motifs: HashSet<String>,
     pub snapshot: Option<SnapshotSettings>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Arc<Step>>,
     /// How many steps there are, with a motif counted at each of its uses.
-    size: usize,
+    step_count: usize,
 }
 
+/// One entry of a map of names to values, such as `keys` or `env`.
 pub struct Binding {
     pub name: Spanned<String>,
     pub value: Spanned<TemplatedValue>,
@@ -78,17 +80,17 @@ pub struct LlmRound {
 }
 
 impl Rondo {
-    /// For a server that the command line gives, as `default`.
-    pub fn from_steps(steps: Vec<Step>) -> Self {
-        Self { servers: vec![ServerSpec::unspecified()], size: steps.len(), steps, ..Self::default() }
+    /// A rondo that was read from no file. Its one server, `default`, must come from the command line.
+    pub fn from_steps(steps: Vec<Arc<Step>>) -> Self {
+        Self { servers: vec![ServerSpec::unspecified()], step_count: steps.len(), steps, ..Self::default() }
     }
 
     pub fn is_secret(&self, variable: &str) -> bool {
-        !self.all_secrets.is_empty() && self.all_secrets.contains(variable)
+        !self.secrets_with_motifs.is_empty() && self.secrets_with_motifs.contains(variable)
     }
 
     pub fn secret_names(&self) -> impl Iterator<Item = &str> {
-        self.all_secrets.iter().map(String::as_str)
+        self.secrets_with_motifs.iter().map(String::as_str)
     }
 
     pub fn path(&self) -> &Path {
@@ -99,8 +101,8 @@ impl Rondo {
         self.source.as_ref().map_or(Path::new(""), |source| source.folder())
     }
 
-    /// Whether `--server NAME=…` means this server: by its key, as a lone one's `default`, or else
-    /// by the configured name that it uses.
+    /// Whether `--server NAME=…` means this server. The name can be the server's key, `default` for
+    /// the only server, or the name under its `use:` if no server has that key.
     pub fn server_matches_name(&self, server: &ServerSpec, name: &str) -> bool {
         let uses_name = || server.base.as_ref().is_some_and(|base| base.written_text() == name);
         *server.key == name

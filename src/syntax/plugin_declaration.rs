@@ -1,3 +1,5 @@
+//! What a rondo says about a plugin: where it is, and what it may access.
+
 use std::time::Duration;
 
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
@@ -5,7 +7,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 /// One item under `plugins:`.
 pub struct PluginDeclaration {
     pub span: Span,
-    pub which: PluginReference,
+    pub reference: PluginReference,
     pub allow: Vec<Allowance>,
     pub timeout: Option<Duration>,
     pub memory_bytes: Option<usize>,
@@ -14,10 +16,11 @@ pub struct PluginDeclaration {
 pub enum PluginReference {
     /// A path or a URL.
     Source { source: Spanned<String>, sha256: Option<Spanned<String>> },
-    /// One that is installed or bundled.
+    /// The name of an installed or bundled plugin.
     Name(Spanned<String>),
 }
 
+/// One key under `allow:`, with its items.
 pub struct Allowance {
     pub access: Access,
     pub items: Vec<Spanned<String>>,
@@ -47,35 +50,56 @@ impl Access {
         }
     }
 
-    /// The one spelling that a need and a grant are compared in.
+    /// Normalises a path or a host, so that what a plugin needs can be compared with what is granted.
     pub fn normal_form(self, item: &str) -> Result<String, Diagnostic> {
+        if item.trim().is_empty() {
+            return Err(Diagnostic::error(Code::InvalidValue, format!("an item under `{}` is empty", self.key())));
+        }
         match self {
-            _ if item.trim().is_empty() => {
-                Err(Diagnostic::error(Code::InvalidValue, format!("an item under `{}` is empty", self.key())))
-            }
             Self::Env | Self::Secrets => Ok(item.to_owned()),
-            Self::Read | Self::Write => {
-                let parts: Vec<&str> = item.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-                let root = if item.starts_with('/') {
-                    "/"
-                } else if parts.is_empty() {
-                    "."
-                } else {
-                    ""
-                };
-                Ok(format!("{root}{}", parts.join("/")))
-            }
-            Self::Http => match item.parse::<http::uri::Authority>() {
-                Ok(host)
-                    if !item.contains(['@', '*']) && (host.port_u16().is_some() || host.host() == item) =>
-                {
-                    Ok(item.to_lowercase())
-                }
-                _ => Err(Diagnostic::error(
-                    Code::InvalidValue,
-                    format!("`{item}` is not a host; write it as in `api.example.com` or `localhost:8080`"),
-                )),
-            },
+            Self::Read | Self::Write => Ok(normal_path(item)),
+            Self::Http if is_host(item) => Ok(item.to_lowercase()),
+            Self::Http => Err(Diagnostic::error(
+                Code::InvalidValue,
+                format!("`{item}` is not a host; write it as in `api.example.com` or `localhost:8080`"),
+            )),
+        }
+    }
+}
+
+fn normal_path(path: &str) -> String {
+    let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    if path.starts_with('/') {
+        format!("/{}", parts.join("/"))
+    } else if parts.is_empty() {
+        ".".to_owned()
+    } else {
+        parts.join("/")
+    }
+}
+
+/// Whether the text is a host with an optional port, and with no user name or wildcard.
+fn is_host(text: &str) -> bool {
+    let Ok(authority) = text.parse::<http::uri::Authority>() else { return false };
+    !text.contains(['@', '*']) && (authority.port_u16().is_some() || authority.host() == text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_that_name_the_same_folder_have_one_form() {
+        for (written, normal) in [("./a//b/", "a/b"), ("./", "."), ("/a/./b", "/a/b"), ("/", "/")] {
+            assert_eq!(Access::Read.normal_form(written).unwrap(), normal);
+        }
+    }
+
+    #[test]
+    fn a_host_is_lowercased_and_anything_more_is_rejected() {
+        assert_eq!(Access::Http.normal_form("API.example.com:80").unwrap(), "api.example.com:80");
+        for item in ["https://example.com", "*.example.com", "me@example.com", "example.com:port", " "] {
+            assert!(Access::Http.normal_form(item).is_err(), "{item}");
         }
     }
 }

@@ -1,3 +1,5 @@
+//! A server as a rondo describes it, before templates are expanded.
+
 use std::time::Duration;
 
 use super::{Binding, CheckGroup, Setting, TemplatedValue};
@@ -8,7 +10,7 @@ pub const DEFAULT_SERVER: &str = "default";
 
 pub struct ServerSpec {
     pub key: Spanned<String>,
-    /// The named server that the other fields are laid over.
+    /// The configured server under `use:`. The other fields override its settings.
     pub base: Option<Spanned<TemplatedValue>>,
     pub command: Option<Spanned<TemplatedValue>>,
     pub args: Option<Spanned<TemplatedValue>>,
@@ -20,7 +22,7 @@ pub struct ServerSpec {
     pub roots: Option<Spanned<TemplatedValue>>,
     pub protocol: Option<Spanned<TemplatedValue>>,
     pub startup_timeout: Option<Setting<Duration>>,
-    /// A result is an error where all the checks of any one group hold.
+    /// A result counts as an error if all the checks of any one group pass.
     pub error_if: Vec<CheckGroup>,
 }
 
@@ -32,7 +34,7 @@ pub struct AuthSpec {
 }
 
 impl ServerSpec {
-    /// One that `--server` is to say everything about.
+    /// A server with no settings, to be filled in by `--server`.
     pub fn unspecified() -> Self {
         Self::new(Spanned::new(DEFAULT_SERVER.to_owned(), &Span::default()))
     }

@@ -1,4 +1,7 @@
-use std::sync::{Arc, OnceLock};
+//! A step as the rondo writes it: its action, its checks and its other fields.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::{Binding, Rondo, Setting, TemplatedValue};
@@ -38,7 +41,7 @@ pub enum Action {
     Motif(MotifUse),
 }
 
-/// What stands in for an action that could not be read.
+/// An empty block replaces an action that could not be parsed.
 impl Default for Action {
     fn default() -> Self {
         Self::Block(Block::default())
@@ -92,13 +95,17 @@ pub enum OutputSource {
 pub struct PluginUse {
     pub name: Spanned<String>,
     pub config: Spanned<TemplatedValue>,
-    /// A config with no template, once it has been held to its schema.
-    pub prepared: OnceLock<Value>,
+    pub id: PluginUseId,
 }
+
+/// Identifies one [`PluginUse`], so that later layers can keep what they learn about it in a map.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PluginUseId(u64);
 
 impl PluginUse {
     pub fn new(name: Spanned<String>, config: Spanned<TemplatedValue>) -> Self {
-        Self { name, config, prepared: OnceLock::new() }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+Self { name, config, id: PluginUseId(NEXT_ID.fetch_add(1, Ordering::Relaxed)) }
     }
 
     pub fn span(&self) -> Span {
@@ -108,13 +115,13 @@ impl PluginUse {
 
 #[derive(Default)]
 pub struct Block {
-    pub steps: Vec<Step>,
-    pub rescue: Vec<Step>,
-    pub always: Vec<Step>,
+    pub steps: Vec<Arc<Step>>,
+    pub rescue: Vec<Arc<Step>>,
+    pub always: Vec<Arc<Step>>,
 }
 
 pub struct MotifUse {
-    /// As the rondo spells it.
+    /// The path as the rondo writes it.
     pub path: String,
     pub rondo: Arc<Rondo>,
     pub with: Vec<Binding>,
@@ -128,10 +135,10 @@ pub struct Loop {
 impl Loop {
     pub const INDEX: &str = "index";
 
-    /// The items of a list, or of text that spells one.
+    /// The items of a list, or of text that parses as a list.
     pub fn items_of(value: &Value) -> Result<Vec<Value>, Diagnostic> {
-        let spelt = || Value::output(value.text().into_owned()).elements();
-        value.elements().or_else(spelt).ok_or_else(|| {
+        let parsed = || Value::output(value.text().into_owned()).elements();
+        value.elements().or_else(parsed).ok_or_else(|| {
             Diagnostic::error(Code::InvalidValue, format!("`loop` needs a list, and got {}", value.brief()))
         })
     }
@@ -144,7 +151,7 @@ pub struct Retry {
     pub until: Vec<CheckGroup>,
 }
 
-/// What it does not set is as in the block, motif step or file round it.
+/// The value of `snapshot:`. A field that is `None` is inherited from the enclosing step or file.
 #[derive(Default)]
 pub struct SnapshotSettings {
     pub is_on: Option<bool>,
@@ -152,27 +159,29 @@ pub struct SnapshotSettings {
     pub masks: Option<Vec<Mask>>,
 }
 
+/// One item under `answers:`.
 pub enum AnswerSpec {
-    /// With the form's fields, if any.
+    /// Accepts an elicitation, with the form's fields if there are any.
     Accept(Option<Spanned<TemplatedValue>>),
     Decline,
     Cancel,
+    /// The text of a sampling result.
     Sample(Spanned<TemplatedValue>),
-    /// The fields of a whole result.
+    /// All fields of a sampling result.
     SampleResult(Spanned<TemplatedValue>),
 }
 
 impl AnswerSpec {
     pub fn templated(&self) -> Option<&Spanned<TemplatedValue>> {
         match self {
-            Self::Accept(form) => form.as_ref(),
-            Self::Sample(form) | Self::SampleResult(form) => Some(form),
+            Self::Accept(fields) => fields.as_ref(),
+            Self::Sample(value) | Self::SampleResult(value) => Some(value),
             Self::Decline | Self::Cancel => None,
         }
     }
 }
 
-/// A pipeline. An empty one leaves the value as it is.
+/// A pipeline of selectors. An empty one leaves the value as it is.
 pub type Grab = Vec<Selection>;
 
 pub struct Selection {
@@ -188,6 +197,7 @@ impl Selection {
     }
 }
 
+/// A variable that `echo` sets, and the part of the output that it gets.
 pub struct Echo {
     pub name: Spanned<String>,
     pub grab: Grab,
@@ -215,16 +225,6 @@ impl Step {
 
     pub fn until(&self) -> &[CheckGroup] {
         self.retry.as_ref().map_or(&[], |retry| &retry.until)
-    }
-
-    /// The steps that a block or a motif runs when nothing fails.
-    pub fn members(&self) -> impl Iterator<Item = &Self> {
-        let (first, last): (&[Self], &[Self]) = match &self.action {
-            Action::Block(block) => (&block.steps, &block.always),
-            Action::Motif(motif) => (&motif.rondo.steps, &[]),
-            Action::Call(_) | Action::Plugin(_) => (&[], &[]),
-        };
-        first.iter().chain(last)
     }
 
     pub fn is_group(&self) -> bool {

@@ -1,3 +1,5 @@
+//! Values that may hold `{{templates}}`.
+
 use std::time::Duration;
 
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
@@ -71,11 +73,12 @@ impl<T> Setting<T> {
     pub fn templated(&self) -> Option<&Spanned<TemplatedValue>> {
         match self {
             Self::Fixed(_) => None,
-            Self::Templated(form) => Some(form),
+            Self::Templated(value) => Some(value),
         }
     }
 }
 
+/// A type that a [`Setting`] can have.
 pub trait FromValue: Sized + Copy {
     fn from_value(value: &Value) -> Result<Self, Diagnostic>;
 }
@@ -89,8 +92,8 @@ impl FromValue for Duration {
 
 impl FromValue for bool {
     fn from_value(value: &Value) -> Result<Self, Diagnostic> {
-        let spelling = if value.kind() == ValueKind::Boolean { value.json() } else { value.text() };
-        spelling.parse().map_err(|_| {
+        let text = if value.kind() == ValueKind::Boolean { value.json() } else { value.text() };
+        text.parse().map_err(|_| {
             Diagnostic::error(
                 Code::InvalidValue,
                 format!("expected `true` or `false`, got {}", value.brief()),
@@ -110,7 +113,7 @@ impl FromValue for u32 {
     }
 }
 
-/// A factor.
+/// The only setting that is a fraction is `backoff`, a factor above zero.
 impl FromValue for f64 {
     fn from_value(value: &Value) -> Result<Self, Diagnostic> {
         let factor = value.text().parse().ok().filter(|factor: &f64| factor.is_finite() && *factor > 0.0);

@@ -27,7 +27,7 @@ pub fn without_secrets(value: &Value, stand_ins: &SecretSubstitutions) -> Value 
     })
 }
 
-/// Keys are spelt so that they are no templates, and all that is no list or map goes through `scalar`.
+/// MapReader are spelt so that they are no templates, and all that is no list or map goes through `scalar`.
 pub fn map_scalars(value: &Value, scalar: &mut dyn FnMut(&Value) -> Value) -> Value {
     match (value.fields(), value.elements()) {
         (Some(fields), _) => fields

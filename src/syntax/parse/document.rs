@@ -1,3 +1,5 @@
+//! A rondo file that has been read as YAML, and the way into the parser.
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -8,7 +10,8 @@ use crate::base::diagnostic::{Code, Diagnostic, Source, Span};
 use crate::syntax::yaml::{self, MapEntry, Node, NodeContent};
 use crate::syntax::{CallKind, MAX_RONDO_BYTES, PluginDeclaration, Rondo};
 
-/// A rondo file as YAML. It is read in two goes, because its plugins say which words are step kinds.
+/// A rondo file as YAML. It is parsed in two passes, `plugins` first, because the plugins decide
+/// which words are step kinds.
 pub struct Document {
     pub(super) source: Arc<Source>,
     pub(super) span: Span,
@@ -16,11 +19,18 @@ pub struct Document {
 }
 
 impl Document {
+    /// Like `read`, but adds a fatal error to `diagnostics` as well.
     pub fn load(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
-        Self::read(path, diagnostics).map_err(|mistake| diagnostics.push(mistake)).ok()
+        match Self::read(path, diagnostics) {
+            Ok(document) => Some(document),
+            Err(error) => {
+                diagnostics.push(error);
+                None
+            }
+        }
     }
 
-    /// The error is a mistake that leaves nothing to go on with.
+    /// Errors that parsing can go on after are added to `diagnostics`. A fatal one is returned.
     pub(super) fn read(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
         let source = Source::read_within(path, MAX_RONDO_BYTES)?;
         let root = yaml::load(&source, diagnostics)?;
@@ -46,14 +56,12 @@ impl Document {
         !self.entries.iter().any(|entry| main_keys.contains(&entry.key.as_str()))
     }
 
-    /// Whether a file that is no rondo is a list of data, and not one of steps that lacks its `rondo:`.
+    /// Whether the file is a YAML list of data. A list of steps that lacks its `rondo:` is not.
     pub fn is_data_list(path: &Path) -> bool {
-        let is_step = |node: &Node| matches!(&node.content, NodeContent::Map(entries) if entries.iter().any(|entry| CallKind::ALL.map(CallKind::key).contains(&entry.key.as_str())));
-        let root = Source::read_within(path, MAX_RONDO_BYTES)
-            .and_then(|source| yaml::load(&source, &mut Vec::new()));
-        root.is_ok_and(
-            |root| matches!(&root.content, NodeContent::List(elements) if !elements.iter().any(is_step)),
-        )
+        let Ok(source) = Source::read_within(path, MAX_RONDO_BYTES) else { return false };
+        let Ok(root) = yaml::load(&source, &mut Vec::new()) else { return false };
+        let NodeContent::List(elements) = &root.content else { return false };
+        !elements.iter().any(looks_like_step)
     }
 
     pub fn plugins(&self, diagnostics: &mut Vec<Diagnostic>) -> Vec<PluginDeclaration> {
@@ -61,17 +69,23 @@ impl Document {
         entry.map(|entry| parser(&[], diagnostics).plugins(entry)).unwrap_or_default()
     }
 
-    /// The rondo, and the paths of all motifs that it names. `step_kinds` are the words that name an action beside the core's
-    /// own. A file with mistakes still gives a tree where it can, so that later checks can add
-    /// theirs to the same list.
+    /// Returns the rondo and the paths of all motifs that it names. `step_kinds` are the plugin
+    /// words that name an action. A file with errors still gives a tree where it can, so that later
+    /// checks can report their errors in the same run.
     pub fn into_rondo(
         self,
         step_kinds: &[&str],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> (Option<Rondo>, Vec<PathBuf>) {
         let mut parser = parser(step_kinds, diagnostics);
-        (parser.file(self), parser.motifs.into_keys().collect())
+        let rondo = parser.file(self);
+        (rondo, parser.motifs.into_keys().collect())
     }
+}
+
+fn looks_like_step(node: &Node) -> bool {
+    let NodeContent::Map(entries) = &node.content else { return false };
+    entries.iter().any(|entry| CallKind::ALL.iter().any(|kind| kind.key() == *entry.key))
 }
 
 fn parser<'a>(step_kinds: &'a [&'a str], diagnostics: &'a mut Vec<Diagnostic>) -> Parser<'a> {

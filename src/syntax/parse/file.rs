@@ -1,65 +1,73 @@
+//! The top level of a rondo or motif file.
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Document, Keys, Parser};
+use super::{Document, MapReader, OpenFile, Parser, parse_each, unless_blank};
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
-use crate::base::value::Value;
 use crate::syntax::yaml::{MapEntry, Node, NodeContent};
 use crate::syntax::{Action, Binding, Param, Rondo, Step};
 
-const DEEPEST_MOTIF: usize = 32;
+const MAX_MOTIF_DEPTH: usize = 32;
 
-/// Motifs that each use the next one twice double the count at every level.
-const MOST_STEPS: usize = 1_000_000;
+/// Depth alone is no limit: if each motif uses the next one twice, the steps double at every level.
+const MAX_STEPS: usize = 1_000_000;
 
 const PARAM_TYPES: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
 
 impl Parser<'_> {
     pub(super) fn file(&mut self, Document { source, span, entries }: Document) -> Option<Rondo> {
-        self.open_files.push((source.path.canonicalize().unwrap_or_default(), source.path.clone()));
-        let rondo = self.rondo(Keys::new(&entries), &span);
+        let canonical_path = source.path.canonicalize().unwrap_or_default();
+        self.open_files.push(OpenFile { canonical_path, path: source.path.clone() });
+        let rondo = self.rondo(MapReader::new(&entries), &span);
         self.open_files.pop();
-        match size(&rondo.steps) {
-            size @ ..=MOST_STEPS => Some(Rondo { source: Some(source), size, ..rondo }),
-            _ => self.refuse(&span, format!("with its motifs this file has more than {MOST_STEPS} steps")),
+
+        let step_count = count_steps(&rondo.steps);
+        if step_count > MAX_STEPS {
+            let message = format!("with its motifs this file has more than {MAX_STEPS} steps");
+            return self.reject(Code::LimitExceeded, &span, message);
         }
+        Some(Rondo { source: Some(source), step_count, ..rondo })
     }
 
-    pub(super) fn motif(&mut self, spelling: &Spanned<String>) -> Option<Arc<Rondo>> {
-        let path = spelling.span.source.as_ref()?.folder().join(spelling.as_str());
-        let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-        if let Some(start) = self.open_files.iter().position(|(open, _)| *open == identity) {
-            let files = self.open_files[start..].iter().map(|(_, spelling)| spelling).chain([&path]);
+    /// Parses the motif at a path that is relative to the file that names it. Each file is parsed once.
+    pub(super) fn motif(&mut self, written_path: &Spanned<String>) -> Option<Arc<Rondo>> {
+        let span = &written_path.span;
+        let path = span.source.as_ref()?.folder().join(written_path.as_str());
+        let canonical_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if let Some(start) = self.open_files.iter().position(|file| file.canonical_path == canonical_path) {
+            let files = self.open_files[start..].iter().map(|file| &file.path).chain([&path]);
             let cycle: Vec<String> = files.map(|file| file.display().to_string()).collect();
-            return self.refuse(&spelling.span, format!("the motifs form a cycle: {}", cycle.join(" → ")));
+            return self.reject(Code::Cycle, span, format!("the motifs form a cycle: {}", cycle.join(" → ")));
         }
-        if self.open_files.len() > DEEPEST_MOTIF {
-            return self
-                .refuse(&spelling.span, format!("the motifs are nested more than {DEEPEST_MOTIF} deep"));
+        if self.open_files.len() > MAX_MOTIF_DEPTH {
+            let message = format!("the motifs are nested more than {MAX_MOTIF_DEPTH} deep");
+            return self.reject(Code::LimitExceeded, span, message);
         }
-        if let Some(known) = self.motifs.get(&identity) {
-            return known.clone();
+        if let Some(parsed) = self.motifs.get(&canonical_path) {
+            return parsed.clone();
         }
-        let document = Document::read(&path, self.diagnostics)
-            .map_err(|mistake| self.diagnostics.push(mistake.at(&spelling.span)));
-        let motif = document.ok().and_then(|document| self.file(document)).map(Arc::new);
-        self.motifs.insert(identity, motif.clone());
+        let document = Document::read(&path, self.diagnostics);
+        let motif = self.ok_or_report(document, span).and_then(|document| self.file(document)).map(Arc::new);
+        self.motifs.insert(canonical_path, motif.clone());
         motif
     }
 
-    fn rondo(&mut self, mut keys: Keys, span: &Span) -> Rondo {
+    fn rondo(&mut self, mut keys: MapReader, span: &Span) -> Rondo {
+        // Keys that start with `x-` are the user's own, for YAML anchors.
         keys.take_where(|key| key.starts_with("x-"));
-        if let Some(plugins) = keys.take("plugins").filter(|_| self.open_files.len() > 1) {
-            self.mistake(
-                &plugins.key.span,
-                "a motif cannot have `plugins`; it uses those of the rondo that is played",
-            );
+        let is_motif = self.open_files.len() > 1;
+        if let Some(plugins) = keys.take("plugins")
+            && is_motif
+        {
+            let message = "a motif cannot have `plugins`; it uses those of the rondo that is played";
+            self.report(Code::MisplacedKey, &plugins.key.span, message);
         }
         let steps = keys.take_one_of(&["rondo", "tasks", "steps"], self.diagnostics);
         let servers = keys.take_one_of(&["server", "servers"], self.diagnostics);
         let mut rondo = Rondo {
             source: None,
-            size: 0,
+            step_count: 0,
             name: keys.take("name").and_then(|entry| self.text_of(entry)).map(|name| name.value),
             description: keys
                 .take("description")
@@ -71,13 +79,10 @@ impl Parser<'_> {
             servers: servers.map(|entry| self.servers(entry)).unwrap_or_default(),
             timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             keep_going: self.flag(keys.take("keep_going")),
-            llm: keys
-                .take("llm")
-                .filter(|entry| !entry.value.is_blank())
-                .map(|entry| self.rounds(entry))
+            llm: unless_blank(keys.take("llm")).map(|entry| self.llm_rounds(entry))
                 .unwrap_or_default(),
             secrets: keys.take("secrets").map(|entry| self.secrets(entry)).unwrap_or_default(),
-            all_secrets: HashSet::new(),
+            secrets_with_motifs: HashSet::new(),
             snapshot: keys.take("snapshot").and_then(|entry| self.snapshot(entry)),
             steps: steps.map(|entry| self.steps(entry)).unwrap_or_default(),
         };
@@ -85,18 +90,19 @@ impl Parser<'_> {
             self.params(params, &mut rondo);
         }
         if steps.is_none() {
-            self.mistake(span, "the rondo has no steps; they go in a list under `rondo:`");
+            self.report(Code::MissingKey, span, "the rondo has no steps; they go in a list under `rondo:`");
         }
-        keys.refuse_rest("a rondo", &[], self.diagnostics);
+        keys.report_unknown_keys("a rondo", &[], self.diagnostics);
         let of_motifs = self.motifs.values().flatten().flat_map(|motif| &motif.secrets);
-        rondo.all_secrets = rondo.secrets.iter().chain(of_motifs).map(|name| name.value.clone()).collect();
-        // A mistake may be shown with the line that a secret is on, before any key is worked out.
-        rondo
-            .keys
-            .iter()
-            .filter(|key| rondo.is_secret(&key.name))
-            .filter_map(|key| key.value.fixed())
-            .for_each(Value::mark_secret);
+        rondo.secrets_with_motifs = rondo.secrets.iter().chain(of_motifs).map(|name| name.value.clone()).collect();
+        // A diagnostic may quote the line that a secret is on, so it is marked before any key is evaluated.
+        for key in &rondo.keys {
+            if rondo.is_secret(&key.name)
+                && let Some(value) = key.value.fixed()
+            {
+                value.mark_secret();
+            }
+        }
         rondo
     }
 
@@ -106,12 +112,12 @@ impl Parser<'_> {
 
     fn params(&mut self, entry: &MapEntry, rondo: &mut Rondo) {
         let NodeContent::List(params) = &entry.value.content else {
-            self.wrong_kind::<()>("params", "a list", &entry.value);
+            self.reject_kind::<()>("params", "a list", &entry.value);
             return;
         };
-        for (param, default) in params.iter().filter_map(|node| self.param(node)).collect::<Vec<_>>() {
+        for (param, default) in parse_each(params, |node| self.param(node)) {
             if rondo.params.iter().any(|other| *other.name == *param.name) {
-                self.mistake(&param.name.span, format!("the param `{}` is given twice", *param.name));
+                self.report(Code::DuplicateKey, &param.name.span, format!("the param `{}` is given twice", *param.name));
             }
             if let Some(default) = default {
                 rondo.keys.retain(|key| *key.name != *param.name);
@@ -121,33 +127,36 @@ impl Parser<'_> {
         }
     }
 
+    /// Returns the param and its default.
     fn param(&mut self, node: &Node) -> Option<(Param, Option<Binding>)> {
-        let mut keys = self.keys("params", node)?;
+        let mut keys = self.map_reader("params", node)?;
         let name = keys.take("name");
         let type_name = keys.take("type").and_then(|entry| self.text_of(entry));
         let description =
             keys.take("description").and_then(|entry| self.text_of(entry)).map(|text| text.value);
         let required = self.flag(keys.take("required"));
         let default = keys.take("default");
-        keys.refuse_rest("a param", &[], self.diagnostics);
+        keys.report_unknown_keys("a param", &[], self.diagnostics);
         if let Some(unknown) = type_name.as_ref().filter(|name| !PARAM_TYPES.contains(&name.as_str())) {
-            let mistake = Diagnostic::error(Code::InvalidValue, format!("unknown type `{}`", **unknown))
+            let error = Diagnostic::error(Code::InvalidValue, format!("unknown type `{}`", **unknown))
                 .at(&unknown.span);
-            self.diagnostics.push(mistake.suggest(unknown, PARAM_TYPES));
+            self.diagnostics.push(error.suggest(unknown, PARAM_TYPES));
         }
-        let name = name.or_else(|| self.refuse(&node.span, "a param needs a `name`"))?;
+        let Some(name) = name else {
+ return self.reject(Code::MissingKey, &node.span, "a param needs a `name`");
+};
         let name = self.variable_name(name)?;
-        let default = default.map(|entry| Binding { name: name.clone(), value: entry.value.form() });
+        let default = default.map(|entry| Binding { name: name.clone(), value: entry.value.templated_value() });
         let type_name = type_name.map(|name| name.value).filter(|name| PARAM_TYPES.contains(&name.as_str()));
         Some((Param { name, type_name, description, required }, default))
     }
 }
 
-fn size(steps: &[Step]) -> usize {
-    let inside = |step: &Step| match &step.action {
-        Action::Block(block) => size(&block.steps) + size(&block.rescue) + size(&block.always),
-        Action::Motif(motif) => motif.rondo.size,
+fn count_steps(steps: &[Arc<Step>]) -> usize {
+    let nested = |step: &Arc<Step>| match &step.action {
+        Action::Block(block) => count_steps(&block.steps) + count_steps(&block.rescue) + count_steps(&block.always),
+        Action::Motif(motif) => motif.rondo.step_count,
         Action::Call(_) | Action::Plugin(_) => 0,
     };
-    steps.len() + steps.iter().map(inside).sum::<usize>()
+    steps.len() + steps.iter().map(nested).sum::<usize>()
 }

@@ -1,12 +1,15 @@
-//! From the YAML tree to a [`Rondo`]. A mistake is noted and reading goes on, so that one pass
-//! finds them all.
+//! From the YAML tree to a [`Rondo`].
+//!
+//! Start with [`Document`]. [`Parser`] has one method for each part of a rondo, spread over the files
+//! of this folder; this file has those for plain values. A method that finds an error reports it and
+//! returns `None`, and parsing goes on, so that one pass finds all errors.
 
 mod action;
 mod answers;
 mod checks;
 mod document;
 mod file;
-mod keys;
+mod map_reader;
 mod plugins;
 mod server;
 mod snapshot;
@@ -17,61 +20,83 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use self::document::Document;
-use self::keys::Keys;
+use self::map_reader::MapReader;
 use super::yaml::{MapEntry, Node, NodeContent};
 use super::{Binding, FromValue, Rondo, Setting, TemplatedValue};
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::base::value::{ValueKind, validate_variable_name};
 
 struct Parser<'a> {
+    /// The plugin words that name an action.
     step_kinds: &'a [&'a str],
     diagnostics: &'a mut Vec<Diagnostic>,
-    /// By canonical path. `None` for one that could not be read.
+    /// The motifs parsed so far, by canonical path. `None` for one that could not be read.
     motifs: HashMap<PathBuf, Option<Arc<Rondo>>>,
-    /// The canonical path and the spelling of each file from the rondo down to this motif.
-    open_files: Vec<(PathBuf, PathBuf)>,
+    /// The files being parsed, from the rondo down to the current motif.
+    open_files: Vec<OpenFile>,
+}
+
+struct OpenFile {
+    canonical_path: PathBuf,
+    /// The path as messages show it.
+    path: PathBuf,
 }
 
 impl Parser<'_> {
-    fn refuse<T>(&mut self, span: &Span, message: impl Into<String>) -> Option<T> {
-        self.diagnostics.push(Diagnostic::error(Code::InvalidValue, message).at(span));
+    fn report(&mut self, code: Code, span: &Span, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::error(code, message).at(span));
+    }
+
+    /// Reports an error and returns `None`.
+    fn reject<T>(&mut self, code: Code, span: &Span, message: impl Into<String>) -> Option<T> {
+        self.report(code, span, message);
         None
     }
 
-    fn mistake(&mut self, span: &Span, message: impl Into<String>) {
-        self.refuse::<()>(span, message);
-    }
-
-    fn wrong_kind<T>(&mut self, what: &str, wanted: &str, node: &Node) -> Option<T> {
-        // The loader may know better why there is no value, and has said so already.
-        let is_explained = |mistake: &Diagnostic| {
-            mistake.span.source == node.span.source && mistake.span.start.line == node.span.start.line
-        };
-        match node.is_blank() {
-            true if self.diagnostics.iter().any(is_explained) => None,
-            true => self.refuse(&node.span, format!("`{what}` has no value; it takes {wanted}")),
-            false => self.refuse(&node.span, format!("`{what}` takes {wanted}, not {}", node.kind())),
+    fn ok_or_report<T>(&mut self, result: Result<T, Diagnostic>, span: &Span) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.diagnostics.push(error.at(span));
+                None
+            }
         }
     }
 
-    fn entries<'n>(&mut self, what: &str, node: &'n Node) -> Option<&'n [MapEntry]> {
+    /// Reports that the value of `key` is not of the `wanted` kind, and returns `None`.
+    fn reject_kind<T>(&mut self, key: &str, wanted: &str, node: &Node) -> Option<T> {
+        if !node.is_blank() {
+            let message = format!("`{key}` takes {wanted}, not {}", node.kind());
+            return self.reject(Code::InvalidValue, &node.span, message);
+        }
+        // The YAML loader may have reported already why there is no value.
+        let is_on_same_line = |diagnostic: &Diagnostic| {
+            diagnostic.span.source == node.span.source && diagnostic.span.start.line == node.span.start.line
+        };
+        if !self.diagnostics.iter().any(is_on_same_line) {
+            self.report(Code::InvalidValue, &node.span, format!("`{key}` has no value; it takes {wanted}"));
+        }
+        None
+    }
+
+    fn entries<'n>(&mut self, key: &str, node: &'n Node) -> Option<&'n [MapEntry]> {
         match &node.content {
             NodeContent::Map(entries) => Some(entries),
-            _ => self.wrong_kind(what, "a map", node),
+            _ => self.reject_kind(key, "a map", node),
         }
     }
 
-    fn keys<'n>(&mut self, what: &str, node: &'n Node) -> Option<Keys<'n>> {
-        self.entries(what, node).map(Keys::new)
+    fn map_reader<'n>(&mut self, key: &str, node: &'n Node) -> Option<MapReader<'n>> {
+        self.entries(key, node).map(MapReader::new)
     }
 
-    /// Any scalar, as it is spelt.
-    fn text(&mut self, what: &str, node: &Node) -> Option<Spanned<String>> {
+    /// The text of any scalar, so `1.10` stays `1.10`.
+    fn text(&mut self, key: &str, node: &Node) -> Option<Spanned<String>> {
         match &node.content {
             NodeContent::Scalar { text, .. } if !node.is_blank() => {
                 Some(Spanned::new(text.to_string(), &node.span))
             }
-            _ => self.wrong_kind(what, "text", node),
+            _ => self.reject_kind(key, "text", node),
         }
     }
 
@@ -79,17 +104,17 @@ impl Parser<'_> {
         self.text(&entry.key, &entry.value)
     }
 
-    /// Text that is needed before any variable has a value.
-    fn fixed_text(&mut self, what: &str, node: &Node) -> Option<Spanned<String>> {
-        let text = self.text(what, node)?;
+    /// Text that may hold no template, because it is needed before any variable has a value.
+    fn fixed_text(&mut self, key: &str, node: &Node) -> Option<Spanned<String>> {
+        let text = self.text(key, node)?;
         if text.contains("{{") {
-            self.refuse(&text.span, format!("`{what}` takes no template"))
+            self.reject(Code::InvalidValue, &text.span, format!("`{key}` takes no template"))
         } else {
             Some(text)
         }
     }
 
-    fn text_form(&mut self, entry: &MapEntry) -> Option<Spanned<TemplatedValue>> {
+    fn templated_text(&mut self, entry: &MapEntry) -> Option<Spanned<TemplatedValue>> {
         self.text_of(entry).map(|text| Spanned::new(TemplatedValue::text(&text), &text.span))
     }
 
@@ -99,45 +124,51 @@ impl Parser<'_> {
     }
 
     fn valid_name(&mut self, name: Spanned<String>) -> Option<Spanned<String>> {
-        validate_variable_name(&name).map_err(|error| self.mistake(&name.span, error.message)).ok()?;
+        self.ok_or_report(validate_variable_name(&name), &name.span)?;
         Some(name)
     }
 
+    /// A boolean that is `false` when the key is missing.
     fn flag(&mut self, entry: Option<&MapEntry>) -> bool {
         let Some(entry) = entry else { return false };
-        let flag = bool::from_value(&entry.value.form().as_written());
-        flag.map_err(|error| self.mistake(&entry.value.span, error.message)).unwrap_or(false)
+        let flag = bool::from_value(&entry.value.templated_value().as_written());
+        self.ok_or_report(flag, &entry.value.span).unwrap_or(false)
     }
 
     fn setting<T: FromValue>(&mut self, entry: &MapEntry) -> Option<Setting<T>> {
-        let form = entry.value.form();
-        match form.fixed().map(T::from_value) {
-            Some(Ok(fixed)) => Some(Setting::Fixed(fixed)),
-            Some(Err(error)) => self.refuse(&form.span, error.message),
-            None => Some(Setting::Templated(Box::new(form))),
+        let value = entry.value.templated_value();
+        match value.fixed() {
+            Some(fixed) => self.ok_or_report(T::from_value(fixed), &value.span).map(Setting::Fixed),
+            None => Some(Setting::Templated(Box::new(value))),
         }
     }
 
-    /// A list or a map, or a template that is to give one.
+    /// A list or a map, or a template that must expand to one.
     fn collection(&mut self, entry: &MapEntry, kind: ValueKind) -> Option<Spanned<TemplatedValue>> {
-        let form = entry.value.form();
-        if entry.value.kind() == kind || matches!(form.value, TemplatedValue::Template(_)) {
-            return Some(form);
+        let value = entry.value.templated_value();
+        if entry.value.kind() == kind || matches!(value.value, TemplatedValue::Template(_)) {
+            return Some(value);
         }
-        self.wrong_kind(&entry.key, &kind.to_string(), &entry.value)
+        self.reject_kind(&entry.key, &kind.to_string(), &entry.value)
     }
 
-    /// A map of names to values. With nothing under it, it has none.
+    /// A map of names to values. A key with nothing under it counts as an empty map.
     fn bindings(&mut self, entry: Option<&MapEntry>) -> Vec<Binding> {
-        let entry = entry.filter(|entry| !entry.value.is_blank());
-        let entries = entry.and_then(|entry| self.entries(&entry.key, &entry.value)).unwrap_or_default();
-        entries.iter().map(|entry| Binding { name: entry.key.clone(), value: entry.value.form() }).collect()
+        let Some(entry) = unless_blank(entry) else { return Vec::new() };
+        let entries = self.entries(&entry.key, &entry.value).unwrap_or_default();
+        entries.iter().map(|entry| Binding { name: entry.key.clone(), value: entry.value.templated_value() }).collect()
     }
 }
 
-/// Those that can be read. `collect` would leave room for four, where most steps have one.
-fn each<N, T>(nodes: &[N], read: impl FnMut(&N) -> Option<T>) -> Vec<T> {
-    let mut all = Vec::with_capacity(nodes.len());
-    all.extend(nodes.iter().filter_map(read));
-    all
+/// Treats a key with no value as a missing key.
+fn unless_blank(entry: Option<&MapEntry>) -> Option<&MapEntry> {
+    entry.filter(|entry| !entry.value.is_blank())
+}
+
+/// Parses every node and leaves out those with errors. `collect` is avoided because it allocates
+/// room for four items, and most lists in a step have one.
+fn parse_each<N, T>(nodes: &[N], parse: impl FnMut(&N) -> Option<T>) -> Vec<T> {
+    let mut parsed = Vec::with_capacity(nodes.len());
+    parsed.extend(nodes.iter().filter_map(parse));
+    parsed
 }

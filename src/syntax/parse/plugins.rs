@@ -1,8 +1,10 @@
+//! The list under `plugins:`.
+
 use std::time::Duration;
 
 use super::Parser;
-use crate::base::diagnostic::Spanned;
-use crate::base::value::parse_duration;
+use crate::base::diagnostic::{Code, Spanned};
+use crate::base::value::{ValueKind, parse_duration};
 use crate::base::web::is_url;
 use crate::syntax::yaml::{MapEntry, Node, NodeContent};
 use crate::syntax::{Access, Allowance, PluginDeclaration, PluginReference};
@@ -21,7 +23,7 @@ impl Parser<'_> {
     pub(super) fn plugins(&mut self, entry: &MapEntry) -> Vec<PluginDeclaration> {
         match &entry.value.content {
             NodeContent::List(entries) => entries.iter().filter_map(|node| self.plugin(node)).collect(),
-            _ => self.wrong_kind("plugins", "a list", &entry.value).unwrap_or_default(),
+            _ => self.reject_kind("plugins", "a list", &entry.value).unwrap_or_default(),
         }
     }
 
@@ -31,39 +33,41 @@ impl Parser<'_> {
             let source = self.fixed_text("plugins", node)?;
             return Some(PluginDeclaration {
                 span,
-                which: self.source(source, None)?,
+                reference: self.source(source, None)?,
                 allow: Vec::new(),
                 timeout: None,
                 memory_bytes: None,
             });
         }
-        let mut keys = self.keys("plugins", node)?;
-        let (which, sha256) = (keys.take_one_of(&["source", "name"], self.diagnostics), keys.take("sha256"));
+        let mut keys = self.map_reader("plugins", node)?;
+        let source_or_name = keys.take_one_of(&["source", "name"], self.diagnostics);
+let sha256 = keys.take("sha256");
         let allow = keys.take("allow").map(|entry| self.allow(entry)).unwrap_or_default();
         let timeout: Option<Duration> = keys.take("timeout").and_then(|entry| {
-            self.parsed(entry, |text| parse_duration(text).map_err(|error| error.to_string()))
+            self.parse_text(entry, |text| parse_duration(text).map_err(|error| error.to_string()))
         });
-        let memory_bytes = keys.take("memory").and_then(|entry| self.parsed(entry, parse_size));
-        keys.refuse_rest("a plugin", &[], self.diagnostics);
+        let memory_bytes = keys.take("memory").and_then(|entry| self.parse_text(entry, parse_size));
+        keys.report_unknown_keys("a plugin", &[], self.diagnostics);
 
-        let which = which
-            .or_else(|| self.refuse(&span, "a plugin needs `source`, or `name` for one that is installed"))?;
-        let text = self.fixed_text(&which.key, &which.value)?;
-        let which = match (which.key.as_str(), sha256) {
-            ("source", _) => self.source(text, sha256)?,
-            (_, None) => PluginReference::Name(text),
-            (_, Some(sha256)) => {
-                return self.refuse(&sha256.key.span, "`sha256` goes with `source`, not with `name`");
-            }
+        let Some(entry) = source_or_name else {
+            let message = "a plugin needs `source`, or `name` for one that is installed";
+            return self.reject(Code::MissingKey, &span, message);
         };
-        Some(PluginDeclaration { span, which, allow, timeout, memory_bytes })
+        let text = self.fixed_text(&entry.key, &entry.value)?;
+        let reference = if *entry.key == "source" {
+            self.source(text, sha256)?
+        } else if let Some(sha256) = sha256 {
+            return self.reject(Code::MisplacedKey, &sha256.key.span, "`sha256` goes with `source`, not with `name`");
+        } else {
+            PluginReference::Name(text)
+        };
+        Some(PluginDeclaration { span, reference, allow, timeout, memory_bytes })
     }
 
     fn source(&mut self, source: Spanned<String>, sha256: Option<&MapEntry>) -> Option<PluginReference> {
         let sha256 = match sha256 {
-            Some(entry) => Some(Spanned::new(self.parsed(entry, parse_sha256)?, &entry.value.span)),
-            None if is_url(&source) => {
-                return self.refuse(
+            Some(entry) => Some(Spanned::new(self.parse_text(entry, parse_sha256)?, &entry.value.span)),
+            None if is_url(&source) => { return self.reject(Code::MissingKey, 
                     &source.span,
                     "a plugin from a URL needs its `sha256`, which `ocarina plugin info URL` shows",
                 );
@@ -74,37 +78,37 @@ impl Parser<'_> {
     }
 
     fn allow(&mut self, entry: &MapEntry) -> Vec<Allowance> {
-        let Some(mut keys) = self.keys("allow", &entry.value) else { return Vec::new() };
+        let Some(mut keys) = self.map_reader("allow", &entry.value) else { return Vec::new() };
         let mut allow = Vec::new();
         for access in Access::ALL {
             let Some(entry) = keys.take(access.key()) else { continue };
-            let item = |node: &Node| {
-                if access == Access::Secrets && node.form().fixed().is_some_and(|value| value.is_true()) {
-                    return Some(Spanned::new(Access::EVERY_SECRET.to_owned(), &node.span));
-                }
-                if node.kind() == crate::base::value::ValueKind::Boolean {
-                    return self
-                        .refuse(&node.span, format!("`{}` takes a list of what is granted", access.key()));
-                }
-                let text = self.fixed_text(access.key(), node)?;
-                let normal = access
-                    .normal_form(&text)
-                    .map_err(|error| self.mistake(&node.span, error.message))
-                    .ok()?;
-                Some(Spanned::new(normal, &node.span))
-            };
-            allow.push(Allowance {
-                access,
-                items: entry.value.one_or_many().iter().filter_map(item).collect(),
-            });
+            let nodes = entry.value.one_or_many();
+            let items = nodes.iter().filter_map(|node| self.allowed_item(access, node)).collect();
+            allow.push(Allowance { access, items });
         }
-        keys.refuse_rest("`allow`", &[], self.diagnostics);
+        keys.report_unknown_keys("`allow`", &[], self.diagnostics);
         allow
     }
 
-    fn parsed<T>(&mut self, entry: &MapEntry, parse: fn(&str) -> Result<T, String>) -> Option<T> {
+    fn allowed_item(&mut self, access: Access, node: &Node) -> Option<Spanned<String>> {
+        if access == Access::Secrets && node.templated_value().fixed().is_some_and(|value| value.is_true()) {
+            return Some(Spanned::new(Access::EVERY_SECRET.to_owned(), &node.span));
+        }
+        if node.kind() == ValueKind::Boolean {
+            let message = format!("`{}` takes a list of what is granted", access.key());
+            return self.reject(Code::InvalidValue, &node.span, message);
+        }
+        let text = self.fixed_text(access.key(), node)?;
+        let item = self.ok_or_report(access.normal_form(&text), &node.span)?;
+        Some(Spanned::new(item, &node.span))
+    }
+
+    fn parse_text<T>(&mut self, entry: &MapEntry, parse: fn(&str) -> Result<T, String>) -> Option<T> {
         let text = self.fixed_text(&entry.key, &entry.value)?;
-        parse(&text).map_err(|message| self.mistake(&text.span, message)).ok()
+        match parse(&text) {
+Ok(value) => Some(value),
+Err(message) => self.reject(Code::InvalidValue, &text.span, message),
+}
     }
 }
 

@@ -1,5 +1,7 @@
+//! `server:` and `servers:`.
+
 use super::Parser;
-use crate::base::diagnostic::Spanned;
+use crate::base::diagnostic::{Code, Spanned};
 use crate::base::value::ValueKind;
 use crate::syntax::yaml::{MapEntry, NodeContent};
 use crate::syntax::{AuthSpec, Binding, DEFAULT_SERVER, ServerSpec, TemplatedValue};
@@ -16,64 +18,64 @@ impl Parser<'_> {
     fn server(&mut self, key: &str, entry: &MapEntry) -> ServerSpec {
         let key = Spanned::new(key.to_owned(), &entry.span());
         if let NodeContent::Scalar { .. } = entry.value.content {
-            return ServerSpec { base: self.text_form(entry), ..ServerSpec::new(key) };
+            return ServerSpec { base: self.templated_text(entry), ..ServerSpec::new(key) };
         }
-        let Some(mut keys) = self.keys(&entry.key, &entry.value) else {
+        let Some(mut keys) = self.map_reader(&entry.key, &entry.value) else {
             return ServerSpec::new(key);
         };
-        let (base, address) = (keys.take("use"), keys.take_one_of(&["command", "url"], self.diagnostics));
+        let base = keys.take("use");
+let address = keys.take_one_of(&["command", "url"], self.diagnostics);
         let [args, env, cwd, headers] = ["args", "env", "cwd", "headers"].map(|key| keys.take(key));
-        let address_under = |key: &str| address.filter(|entry| *entry.key == key);
+        let address_if_named = |key: &str| address.filter(|entry| *entry.key == key);
         let server = ServerSpec {
             key,
-            base: base.and_then(|entry| self.text_form(entry)),
-            command: address_under("command").and_then(|entry| self.text_form(entry)),
+            base: base.and_then(|entry| self.templated_text(entry)),
+            command: address_if_named("command").and_then(|entry| self.templated_text(entry)),
             args: args.and_then(|entry| self.collection(entry, ValueKind::List)),
-            env: self.texts_by_name(env),
-            cwd: cwd.and_then(|entry| self.text_form(entry)),
-            url: address_under("url").and_then(|entry| self.text_form(entry)),
-            headers: self.texts_by_name(headers),
+            env: self.text_bindings(env),
+            cwd: cwd.and_then(|entry| self.templated_text(entry)),
+            url: address_if_named("url").and_then(|entry| self.templated_text(entry)),
+            headers: self.text_bindings(headers),
             auth: keys.take("auth").and_then(|entry| self.auth(entry)),
-            roots: keys.take("roots").and_then(|entry| self.one_or_list(entry)),
-            protocol: keys.take("protocol").and_then(|entry| self.text_form(entry)),
+            roots: keys.take("roots").and_then(|entry| self.text_or_list(entry)),
+            protocol: keys.take("protocol").and_then(|entry| self.templated_text(entry)),
             startup_timeout: keys.take("startup_timeout").and_then(|entry| self.setting(entry)),
             error_if: keys.take("error_if").map(|entry| self.checks(entry)).unwrap_or_default(),
         };
-        if base.or(address).is_none() && keys.is_used_up() {
-            self.mistake(&entry.span(), "a server needs `command`, `url` or `use`");
+        if base.is_none() && address.is_none() && keys.is_fully_read() {
+            self.report(Code::MissingKey, &entry.span(), "a server needs `command`, `url` or `use`");
         }
-        keys.refuse_rest("a server", &[], self.diagnostics);
+        keys.report_unknown_keys("a server", &[], self.diagnostics);
         server
     }
 
     fn auth(&mut self, entry: &MapEntry) -> Option<Spanned<AuthSpec>> {
-        let mut keys = self.keys("auth", &entry.value)?;
+        let mut keys = self.map_reader("auth", &entry.value)?;
         let [id, secret, scopes] = ["client_id", "client_secret", "scopes"].map(|key| keys.take(key));
-        if id.and(secret).is_none() && keys.is_used_up() {
-            self.mistake(
+        if (id.is_none() || secret.is_none()) && keys.is_fully_read() { self.report(Code::MissingKey, 
                 &entry.key.span,
                 "`auth` needs `client_id` and `client_secret`; a person uses `ocarina login` instead",
             );
         }
-        keys.refuse_rest("`auth`", &[], self.diagnostics);
-        let scopes = scopes.and_then(|entry| self.one_or_list(entry));
+        keys.report_unknown_keys("`auth`", &[], self.diagnostics);
+        let scopes = scopes.and_then(|entry| self.text_or_list(entry));
         let auth =
-            AuthSpec { client_id: self.text_form(id?)?, client_secret: self.text_form(secret?)?, scopes };
+            AuthSpec { client_id: self.templated_text(id?)?, client_secret: self.templated_text(secret?)?, scopes };
         Some(Spanned::new(auth, &entry.key.span))
     }
 
-    fn one_or_list(&mut self, entry: &MapEntry) -> Option<Spanned<TemplatedValue>> {
+    fn text_or_list(&mut self, entry: &MapEntry) -> Option<Spanned<TemplatedValue>> {
         match entry.value.content {
-            NodeContent::Scalar { .. } => self.text_form(entry),
+            NodeContent::Scalar { .. } => self.templated_text(entry),
             _ => self.collection(entry, ValueKind::List),
         }
     }
 
-    fn texts_by_name(&mut self, entry: Option<&MapEntry>) -> Vec<Binding> {
+    fn text_bindings(&mut self, entry: Option<&MapEntry>) -> Vec<Binding> {
         let bindings = self.bindings(entry);
         for Binding { name, value } in &bindings {
             if let kind @ (ValueKind::List | ValueKind::Map) = value.as_written().kind() {
-                self.mistake(&value.span, format!("`{}` takes text, not {kind}", **name));
+                self.report(Code::InvalidValue, &value.span, format!("`{}` takes text, not {kind}", **name));
             }
         }
         bindings

@@ -1,6 +1,6 @@
 //! `result` and `snapshot`. Neither takes templates.
 
-use super::Parser;
+use super::{Parser, unless_blank};
 use crate::base::diagnostic::{Code, Diagnostic, Spanned};
 use crate::base::value::ValueKind;
 use crate::snapshot::{IgnoredPath, Mask};
@@ -8,25 +8,27 @@ use crate::syntax::SnapshotSettings;
 use crate::syntax::yaml::{MapEntry, Node, NodeContent};
 
 impl Parser<'_> {
-    /// The text of each time that the step ran.
+    /// Parses `result`: one recorded text for each time that the step ran.
     pub(super) fn baseline(&mut self, entry: &MapEntry) -> Option<Spanned<Vec<String>>> {
         let NodeContent::List(items) = &entry.value.content else {
-            return self.wrong_kind("result", "a list of `{type, text}`", &entry.value);
+            return self.reject_kind("result", "a list of `{type, text}`", &entry.value);
         };
         let texts = if items.first().is_some_and(|first| first.kind() == ValueKind::List) {
             items.iter().map(|blocks| self.recorded_text(blocks.one_or_many())).collect()
+        } else if items.is_empty() {
+            Vec::new()
         } else {
-            items.first().map(|_| self.recorded_text(items)).into_iter().collect()
+            vec![self.recorded_text(items)]
         };
         Some(Spanned::new(texts, &entry.key.span))
     }
 
     fn recorded_text(&mut self, blocks: &[Node]) -> String {
         let text = |block: &Node| {
-            let mut keys = self.keys("result", block)?;
+            let mut keys = self.map_reader("result", block)?;
             let [_, text] = ["type", "text"].map(|key| keys.take(key));
-            keys.refuse_rest("a `result`", &[], self.diagnostics);
-            self.text_of(text.filter(|text| !text.value.is_blank())?).map(|text| text.value)
+            keys.report_unknown_keys("a `result`", &[], self.diagnostics);
+            self.text_of(unless_blank(text)?).map(|text| text.value)
         };
         blocks.iter().filter_map(text).collect::<Vec<_>>().join("\n")
     }
@@ -39,15 +41,15 @@ impl Parser<'_> {
             });
         }
         if entry.value.kind() != ValueKind::Map {
-            return self.wrong_kind("snapshot", "`false`, or a map with `ignore` or `mask`", &entry.value);
+            return self.reject_kind("snapshot", "`false`, or a map with `ignore` or `mask`", &entry.value);
         }
-        let mut keys = self.keys("snapshot", &entry.value)?;
+        let mut keys = self.map_reader("snapshot", &entry.value)?;
         let [ignore, mask] =
             ["ignore", "mask"].map(|key| keys.take(key).map(|entry| entry.value.one_or_many()));
-        keys.refuse_rest("`snapshot`", &[], self.diagnostics);
+        keys.report_unknown_keys("`snapshot`", &[], self.diagnostics);
         let path = |node: &Node| {
             let path = self.fixed_text("ignore", node)?;
-            IgnoredPath::parse(&path).map_err(|error| self.mistake(&path.span, error.message)).ok()
+            self.ok_or_report(IgnoredPath::parse(&path), &path.span)
         };
         let ignore = ignore.map(|nodes| nodes.iter().filter_map(path).collect());
         Some(SnapshotSettings {
@@ -60,21 +62,21 @@ impl Parser<'_> {
     fn mask(&mut self, node: &Node) -> Option<Mask> {
         if let NodeContent::Map(entries) = &node.content {
             let [entry] = &**entries else {
-                return self.refuse(&node.span, "a mask of your own is `{regex: PATTERN}`");
+                return self.reject(Code::InvalidValue, &node.span, "a mask of your own is `{regex: PATTERN}`");
             };
             if *entry.key != "regex" {
-                return self.refuse(&entry.key.span, "a mask of your own is `{regex: PATTERN}`");
+                return self.reject(Code::InvalidValue, &entry.key.span, "a mask of your own is `{regex: PATTERN}`");
             }
             let pattern = self.text_of(entry)?;
-            return Mask::regex(&pattern).map_err(|error| self.mistake(&pattern.span, error.message)).ok();
+            return self.ok_or_report(Mask::regex(&pattern), &pattern.span);
         }
         let name = self.text("mask", node)?;
-        Mask::named(&name).or_else(|| {
-            let unknown =
-                Diagnostic::error(Code::InvalidValue, format!("unknown mask `{}`", *name)).at(&name.span);
-            self.diagnostics
-                .push(unknown.suggest(&name, Mask::NAMES.into_iter().chain(["{regex: PATTERN}"])));
-            None
-        })
+        let mask = Mask::named(&name);
+        if mask.is_none() {
+            let unknown = Diagnostic::error(Code::InvalidValue, format!("unknown mask `{}`", *name));
+            let known = Mask::NAMES.into_iter().chain(["{regex: PATTERN}"]);
+            self.diagnostics.push(unknown.at(&name.span).suggest(&name, known));
+        }
+        mask
     }
 }

@@ -64,7 +64,7 @@ impl Node {
         }
     }
 
-    pub fn form(&self) -> Spanned<TemplatedValue> {
+    pub fn templated_value(&self) -> Spanned<TemplatedValue> {
         let settled = |form: TemplatedValue, is_fixed: bool| {
             if is_fixed { TemplatedValue::Fixed(form.as_written()) } else { form }
         };
@@ -80,7 +80,7 @@ impl Node {
             }
             NodeContent::Map(entries) => {
                 let entry = |entry: &MapEntry| {
-                    (Spanned::new(TemplatedValue::text(&entry.key), &entry.key.span), entry.value.form())
+                    (Spanned::new(TemplatedValue::text(&entry.key), &entry.key.span), entry.value.templated_value())
                 };
                 let entries: Vec<_> = entries.iter().map(entry).collect();
                 let is_fixed = entries.iter().all(|(key, value)| key.fixed().and(value.fixed()).is_some());
