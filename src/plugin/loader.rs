@@ -42,7 +42,7 @@ impl Loader<'_> {
         }
 
         for declaration in declarations {
-            let PluginReference::Name(name) = &declaration.which else { continue };
+            let PluginReference::Name(name) = &declaration.reference else { continue };
             match find_undeclared(&plugins, &declared, name) {
                 Ok(index) => {
                     declared.push(index);
@@ -97,7 +97,7 @@ impl Loader<'_> {
     ) -> Vec<Plugin> {
         let mut plugins = Vec::new();
         for declaration in declarations {
-            let PluginReference::Source { source, sha256 } = &declaration.which else { continue };
+            let PluginReference::Source { source, sha256 } = &declaration.reference else { continue };
             let pinned_sha256 = sha256.as_ref().map(|sha256| sha256.as_str());
             match self.load(PluginLocation::Listed, PluginSource::new(source, folder), pinned_sha256).await {
                 Ok(mut plugin) => {

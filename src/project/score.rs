@@ -43,7 +43,7 @@ impl LoadedRondo {
         let before = diagnostics.len();
         let entries = document.plugins(diagnostics);
         for entry in &entries {
-            if let PluginReference::Source { source, .. } = &entry.which {
+            if let PluginReference::Source { source, .. } = &entry.reference {
                 score.plugin_files.push(document.folder().join(source.as_str()));
             }
         }

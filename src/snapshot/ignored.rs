@@ -10,8 +10,10 @@ const QUERY_CHARACTERS: [char; 7] = ['(', '?', '*', '|', ',', '#', '\\'];
 /// A path such as `.items.#.id`, `$.items[*].id` or `$..id`.
 ///
 /// The selector plugins cannot evaluate it, because they return values and this needs their places.
+#[derive(Clone)]
 pub struct IgnoredPath(Vec<IgnoredSegment>);
 
+#[derive(Clone)]
 enum IgnoredSegment {
     /// One key of an object, or one index of an array.
     Child(String),

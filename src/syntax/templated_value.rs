@@ -24,6 +24,18 @@ impl TemplatedValue {
         }
     }
 
+    pub fn list(elements: Vec<Spanned<Self>>) -> Self {
+        let is_fixed = elements.iter().all(|element| element.fixed().is_some());
+        let list = Self::List(elements);
+        if is_fixed { Self::Fixed(list.as_written()) } else { list }
+    }
+
+    pub fn map(entries: Vec<(Spanned<Self>, Spanned<Self>)>) -> Self {
+        let is_fixed = entries.iter().all(|(key, value)| key.fixed().is_some() && value.fixed().is_some());
+        let map = Self::Map(entries);
+        if is_fixed { Self::Fixed(map.as_written()) } else { map }
+    }
+
     pub fn fixed(&self) -> Option<&Value> {
         match self {
             Self::Fixed(value) => Some(value),

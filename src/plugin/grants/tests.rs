@@ -13,7 +13,7 @@ fn resolve_in(folder: &Path, needs: Json, allow: &[(Access, &[&str])]) -> (Grant
     let spanned = |text: &str| Spanned::new(text.to_owned(), &Span::default());
     let mut declaration = PluginDeclaration {
         span: Span::default(),
-        which: PluginReference::Name(spanned("demo")),
+        reference: PluginReference::Name(spanned("demo")),
         allow: Vec::new(),
         timeout: None,
         memory_bytes: None,

@@ -1,3 +1,5 @@
+//! Building the tree from the YAML parser's events, with limits and with help for common slips.
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -6,39 +8,43 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag
 use super::{MapEntry, Node, NodeContent};
 use crate::base::diagnostic::{Code, Diagnostic, Position, Source, Span, Spanned};
 
-const DEEPEST_NESTING: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// Aliases of aliases multiply, so a small file could otherwise fill any memory.
-const MOST_ALIASED_VALUES: usize = 2_000_000;
+const MAX_ALIASED_VALUES: usize = 2_000_000;
+/// Long text counts as one more value for each this many bytes.
 const BYTES_PER_VALUE: usize = 64;
 
 const QUOTE_TEMPLATES: &str = r#"put the whole value in quotes, as in "{{name}}""#;
 
-/// The error is a mistake that leaves no tree. The others go to `mistakes`.
+/// An error that leaves no tree is returned. Other errors are added to `diagnostics`.
 pub fn load(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Result<Node, Diagnostic> {
     let events = Parser::new_from_str(&source.text);
-    Loader { source, events, anchors: HashMap::new(), values: 0, aliased_values: 0, deepest: 0, diagnostics }
+    TreeBuilder { source, events, anchors: HashMap::new(), values: 0, aliased_values: 0, deepest: 0, diagnostics }
         .document()
 }
 
+/// A node with an anchor (`&name`), and what each alias of it adds to the size and depth of the tree.
 struct Anchor {
     node: Node,
     values: usize,
     height: usize,
 }
 
-struct Loader<'a> {
+struct TreeBuilder<'a> {
     source: &'a Arc<Source>,
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchor>,
+    /// How many values the tree has so far, with aliases expanded.
     values: usize,
+    /// How many of those came from aliases.
     aliased_values: usize,
     /// The greatest depth reached inside the node that is being read.
     deepest: usize,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
-impl<'a> Loader<'a> {
+impl<'a> TreeBuilder<'a> {
     fn document(mut self) -> Result<Node, Diagnostic> {
         let mut root = None;
         loop {
@@ -102,9 +108,10 @@ impl<'a> Loader<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node, Diagnostic> {
-        let (values_before, deepest_before) = (self.values, std::mem::replace(&mut self.deepest, depth));
+        let values_before = self.values;
+let outer_deepest = std::mem::replace(&mut self.deepest, depth);
         self.values += 1;
-        self.refuse_depth(&span)?;
+        self.check_depth(&span)?;
         let (content, anchor, tag) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 self.values += text.len() / BYTES_PER_VALUE;
@@ -128,22 +135,24 @@ impl<'a> Loader<'a> {
         if tag.is_some_and(|tag| !is_text_tag(&tag)) {
             let line_start = Span { start: Position { column: 0, ..span.start }, ..span.clone() };
             let place = if span.start == span.end { &line_start } else { &span };
-            let mistake =
+            let error =
                 Diagnostic::error(Code::InvalidYaml, "YAML reads a leading `!` as a tag, and drops it")
                     .at(place);
-            self.diagnostics.push(mistake.help("put the whole value in quotes"));
+            self.diagnostics.push(error.help("put the whole value in quotes"));
         }
         let node = Node { span, content };
+        // The parser numbers anchors from 1.
         if anchor != 0 {
-            let (values, height) = (self.values - values_before, self.deepest - depth);
+            let values = self.values - values_before;
+let height = self.deepest - depth;
             self.anchors.insert(anchor, Anchor { node: node.clone(), values, height });
         }
-        self.deepest = self.deepest.max(deepest_before);
+        self.deepest = self.deepest.max(outer_deepest);
         Ok(node)
     }
 
-    fn refuse_depth(&self, span: &Span) -> Result<(), Diagnostic> {
-        if self.deepest > DEEPEST_NESTING { Err(too_deep(span)) } else { Ok(()) }
+    fn check_depth(&self, span: &Span) -> Result<(), Diagnostic> {
+        if self.deepest > MAX_DEPTH { Err(too_deep(span)) } else { Ok(()) }
     }
 
     fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<NodeContent, Diagnostic> {
@@ -155,14 +164,13 @@ impl<'a> Loader<'a> {
         self.values += anchor.values;
         self.aliased_values += anchor.values;
         self.deepest = depth + anchor.height;
-        if self.aliased_values > MOST_ALIASED_VALUES {
+        if self.aliased_values > MAX_ALIASED_VALUES {
             return Err(Diagnostic::error(
-                Code::InvalidYaml,
-                format!("the aliases expand to more than {MOST_ALIASED_VALUES} values"),
+                Code::LimitExceeded, format!("the aliases expand to more than {MAX_ALIASED_VALUES} values"),
             )
             .at(span));
         }
-        self.refuse_depth(span)?;
+        self.check_depth(span)?;
         Ok(anchor.node.content.clone())
     }
 
@@ -193,13 +201,13 @@ impl<'a> Loader<'a> {
             let mut entry = MapEntry { key: Spanned::new(text.to_string(), &key.span), value };
             if entry.value.is_blank() {
                 entry.value.span = key.span;
-                self.refuse_comment_as_value(&entry);
+                self.report_comment_as_value(&entry);
             }
             if !seen.insert(text.clone()) {
-                let mistake =
-                    Diagnostic::error(Code::InvalidYaml, format!("the key `{text}` is given twice"))
+                let error =
+                    Diagnostic::error(Code::DuplicateKey, format!("the key `{text}` is given twice"))
                         .at(&entry.key.span);
-                self.diagnostics.push(mistake);
+                self.diagnostics.push(error);
             } else if plain && &*text == "<<" {
                 merged = self.merged_entries(&entry.value);
             } else {
@@ -210,21 +218,17 @@ impl<'a> Loader<'a> {
         NodeContent::Map(merged.into_iter().chain(entries).collect())
     }
 
-    /// Goes on as if the template had its quotes, so that one slip makes one error.
+    /// YAML reads an unquoted `{{name}}` as a map whose key is a map. It is reported and then treated
+    /// as if it had quotes, so that no second error follows from it.
     fn map_as_key(&mut self, key: &Node, span: &Span) -> NodeContent {
         let written = span.first_line().map(|(line, at)| &line[at]).unwrap_or_default();
-        self.diagnostics.push(if written.starts_with("{{") {
-            Diagnostic::error(Code::InvalidYaml, "YAML reads an unquoted `{{…}}` as a map")
-                .at(span)
-                .help(QUOTE_TEMPLATES)
-        } else {
-            Diagnostic::error(Code::InvalidYaml, "a key must be text, not a list or a map")
-                .at(&key.span)
-                .help(QUOTE_TEMPLATES)
-        });
         if written.starts_with("{{") {
+            let error = Diagnostic::error(Code::InvalidYaml, "YAML reads an unquoted `{{…}}` as a map");
+            self.diagnostics.push(error.at(span).help(QUOTE_TEMPLATES));
             NodeContent::Scalar { text: written.into(), plain: false }
         } else {
+            let error = Diagnostic::error(Code::InvalidYaml, "a key must be text, not a list or a map");
+            self.diagnostics.push(error.at(&key.span).help(QUOTE_TEMPLATES));
             NodeContent::Map([].into())
         }
     }
@@ -243,18 +247,18 @@ impl<'a> Loader<'a> {
         merged
     }
 
-    /// As in `grab: #.name` or `channel: #general`.
-    fn refuse_comment_as_value(&mut self, entry: &MapEntry) {
+    /// Reports a value that YAML reads as a comment, as in `grab: #.name` or `channel: #general`.
+    fn report_comment_as_value(&mut self, entry: &MapEntry) {
         let Some((line, key)) = entry.key.span.first_line() else { return };
         let rest = line[key.end..].trim_start_matches([':', ' ', '\t']).trim_end();
         if rest.starts_with('#') && !rest[1..].starts_with([' ', '\t']) {
             let end = Position { column: line.chars().count() as u32, ..entry.key.span.end };
-            let mistake = Diagnostic::error(
+            let error = Diagnostic::error(
                 Code::InvalidYaml,
                 format!("YAML reads `{rest}` as a comment, so `{}` has no value", *entry.key),
             );
             self.diagnostics.push(
-                mistake
+                error
                     .at(&Span { end, ..entry.key.span.clone() })
                     .help(format!("put it in quotes: '{rest}'")),
             );
@@ -263,7 +267,7 @@ impl<'a> Loader<'a> {
 }
 
 fn too_deep(span: &Span) -> Diagnostic {
-    Diagnostic::error(Code::InvalidYaml, format!("this is nested more than {DEEPEST_NESTING} levels deep"))
+    Diagnostic::error(Code::LimitExceeded, format!("this is nested more than {MAX_DEPTH} levels deep"))
         .at(span)
 }
 

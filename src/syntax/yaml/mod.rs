@@ -1,4 +1,6 @@
-//! YAML 1.2 as a tree that keeps every position and every scalar's spelling.
+//! YAML 1.2 as a tree of [`Node`]s that keeps every position, and every scalar's text as written.
+//!
+//! Start with [`load`].
 
 mod load;
 mod scalar;
@@ -20,7 +22,7 @@ pub struct Node {
 
 #[derive(Clone)]
 pub enum NodeContent {
-    /// Only a scalar that is `plain`, with no quotes, can be anything but text.
+    /// A `plain` scalar has no quotes. Only those can be numbers, booleans or null.
     Scalar {
         text: Rc<str>,
         plain: bool,
@@ -65,28 +67,21 @@ impl Node {
     }
 
     pub fn templated_value(&self) -> Spanned<TemplatedValue> {
-        let settled = |form: TemplatedValue, is_fixed: bool| {
-            if is_fixed { TemplatedValue::Fixed(form.as_written()) } else { form }
-        };
-        let form = match &self.content {
+        let value = match &self.content {
             NodeContent::Scalar { text, plain: true } if !text.contains("{{") => {
                 TemplatedValue::Fixed(scalar::resolve(text))
             }
             NodeContent::Scalar { text, .. } => TemplatedValue::text(text),
             NodeContent::List(elements) => {
-                let elements: Vec<_> = elements.iter().map(Self::form).collect();
-                let is_fixed = elements.iter().all(|element| element.fixed().is_some());
-                settled(TemplatedValue::List(elements), is_fixed)
+                TemplatedValue::list(elements.iter().map(Self::templated_value).collect())
             }
             NodeContent::Map(entries) => {
-                let entry = |entry: &MapEntry| {
+                let key_and_value = |entry: &MapEntry| {
                     (Spanned::new(TemplatedValue::text(&entry.key), &entry.key.span), entry.value.templated_value())
                 };
-                let entries: Vec<_> = entries.iter().map(entry).collect();
-                let is_fixed = entries.iter().all(|(key, value)| key.fixed().and(value.fixed()).is_some());
-                settled(TemplatedValue::Map(entries), is_fixed)
+                TemplatedValue::map(entries.iter().map(key_and_value).collect())
             }
         };
-        Spanned::new(form, &self.span)
+        Spanned::new(value, &self.span)
     }
 }
