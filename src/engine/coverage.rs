@@ -1,36 +1,40 @@
+//! Which of each server's tools a run has called, and which it has checked.
+
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
-use super::{Engine, Event};
-use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::sync::lock;
-use crate::syntax::ServerSpec;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CoverageLevel {
     Uncalled,
     Called,
-    /// By a step with `expect`, `until` or a snapshot.
+    /// Called by a step with `expect`, `until` or a snapshot.
     Checked,
 }
 
+/// The highest level that each tool of one server has reached.
 #[derive(Clone, Default, serde::Serialize)]
 pub struct CoveredTools(pub BTreeMap<String, CoverageLevel>);
 
-/// By the server's name, so that rondos with the same server add up.
+/// The key is the server's name, so that rondos with the same server add up.
 pub type Coverage = BTreeMap<String, CoveredTools>;
 
 impl CoveredTools {
-    pub fn raise(&mut self, tool: &str, covered: CoverageLevel) {
-        match self.0.get_mut(tool) {
-            Some(known) => *known = covered.max(*known),
-            None => drop(self.0.insert(tool.to_owned(), covered)),
+    /// Sets the tool's level, unless it is higher already.
+    pub fn raise(&mut self, tool: &str, level: CoverageLevel) {
+        if self.0.get(tool).is_none_or(|current| *current < level) {
+            self.0.insert(tool.to_owned(), level);
         }
     }
 
-    pub fn at_least(&self, least: CoverageLevel) -> usize {
-        self.0.values().filter(|covered| **covered >= least).count()
+    pub fn merge(&mut self, other: &Self) {
+        for (tool, level) in &other.0 {
+            self.raise(tool, *level);
+        }
+    }
+
+    /// How many tools have this level or a higher one.
+    pub fn at_least(&self, minimum: CoverageLevel) -> usize {
+        self.0.values().filter(|level| **level >= minimum).count()
     }
 
     pub fn percent_called(&self) -> f64 {
@@ -42,33 +46,28 @@ impl CoveredTools {
     }
 }
 
-impl Engine<'_> {
-    /// Adds the servers that were started.
-    pub async fn add_coverage(&self, coverage: &Mutex<Coverage>) {
-        for (written, server) in self.rondo.servers.iter().zip(&self.band.servers) {
-            let Some(session) = server.started() else {
-                if server.is_used {
-                    let left_out = format!(
-                        "{} was never started, and is left out of the coverage",
-                        ServerSpec::describe(&written.key)
-                    );
-                    self.emit(&Event::Diagnostic(
-                        &Diagnostic::warning(Code::InvalidValue, left_out).at(&written.key.span),
-                    ));
-                }
-                continue;
-            };
-            let configured =
-                written.base.as_ref().map(|base| base.written_text()).filter(|name| !name.contains("{{"));
-            let name = configured
-                .or_else(|| session.identity().get_string("name"))
-                .unwrap_or_else(|| written.key.value.clone());
-            let listed = session.tool_names().await.into_iter().map(|name| (name, CoverageLevel::Uncalled));
-            let mut coverage = lock(coverage);
-            let tools = coverage.entry(name).or_default();
-            listed
-                .chain(lock(&server.called).0.clone())
-                .for_each(|(tool, covered)| tools.raise(&tool, covered));
-        }
+pub fn merge_coverage(total: &mut Coverage, addition: Coverage) {
+    for (server, tools) in addition {
+        total.entry(server).or_default().merge(&tools);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CoverageLevel::{Called, Checked, Uncalled};
+    use super::*;
+
+    fn coverage(tools: &[(&str, CoverageLevel)]) -> Coverage {
+        let tools = tools.iter().map(|(name, level)| ((*name).to_owned(), *level)).collect();
+        Coverage::from([("server".to_owned(), CoveredTools(tools))])
+    }
+
+    #[test]
+    fn merging_keeps_the_higher_level_of_each_tool() {
+        let mut total = coverage(&[("a", Checked), ("b", Uncalled), ("c", Uncalled)]);
+        merge_coverage(&mut total, coverage(&[("a", Called), ("b", Called), ("d", Uncalled)]));
+        let levels: Vec<_> = total["server"].0.values().copied().collect();
+        assert_eq!(levels, [Checked, Called, Uncalled, Uncalled]);
+        assert_eq!(total["server"].percent_called(), 50.0);
     }
 }

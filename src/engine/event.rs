@@ -1,19 +1,23 @@
+//! What the engine tells the reports about a run.
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::analysis::StepPath;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::value::{Fields, Value};
 use crate::mcp::ServerActivity;
 use crate::plugin::LogLevel;
 
-/// Servers are read by tasks of their own, so events may come from any of them.
+/// Receives events. It can be called from several tasks, because each server is read by its own.
 pub type EventSink = Arc<dyn Fn(&Event) + Send + Sync>;
 
+/// A `path` says which step an event is about. It is the root path if the event is outside any step.
 pub enum Event<'a> {
-    /// A mistake found before the run, or a warning at any time.
+    /// An error found before the run, or a warning at any time.
     Diagnostic(&'a Diagnostic),
-    /// A plugin, by name, is taking its time to compile.
+    /// The plugin with this name is taking long to compile.
     Compiling(&'a str),
     /// The rondo has passed its checks and begins.
     RunStarted {
@@ -26,24 +30,32 @@ pub enum Event<'a> {
         built_in: &'a Fields,
     },
     StepStarted {
+        path: &'a StepPath,
         name: &'a str,
-        /// Its output is to become a secret variable.
+        /// Whether its output will become a secret variable.
         sets_secret: bool,
     },
-    /// What the current step is waiting for, or `None` once it is back at its own work.
-    Waiting(Option<&'a str>),
+    Waiting {
+ path: &'a StepPath,
+ /// What the step is waiting for, or `None` when the wait is over.
+ reason: Option<&'a str>,
+},
+/// How far the server has got with a step's call, such as "3/10 indexing".
+Progress { path: &'a StepPath, text: &'a str },
     Retrying {
+        path: &'a StepPath,
         attempt: u32,
         delay: Duration,
         because: &'a str,
     },
-    Log(LogLevel, &'a str),
+    /// A message from a plugin.
+Log { path: &'a StepPath, level: LogLevel, text: &'a str },
     Server {
         key: &'a str,
         activity: &'a ServerActivity<'a>,
     },
     StepFinished(&'a StepReport),
-    /// Earlier failures, by their ids, have been dealt with by a step round them.
+    /// A block or a motif has handled the failures of the steps with these report ids.
     FailuresHandled {
         steps: &'a [usize],
         how: FailureHandling,
@@ -54,11 +66,13 @@ pub enum Event<'a> {
 pub struct StepReport {
     /// The position among the run's reports, from 0.
     pub id: usize,
+    pub path: StepPath,
     pub step: StepInfo,
     pub outcome: StepOutcome,
     pub execution: StepExecution,
 }
 
+/// Which step a report is about.
 #[derive(Clone, Default)]
 pub struct StepInfo {
     pub name: String,
@@ -70,6 +84,7 @@ pub struct StepInfo {
     pub span: Span,
 }
 
+/// What a step sent and received.
 #[derive(Default)]
 pub struct StepExecution {
     pub duration: Duration,
@@ -87,7 +102,14 @@ pub enum StepOutcome {
     Skipped(SkipReason),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+impl StepOutcome {
+    /// A failure that nothing has handled, and that is not about reaching a server.
+    pub fn failed(diagnostic: Diagnostic) -> Self {
+        Self::Failed { diagnostics: vec![diagnostic], handled: None, is_unreachable: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FailureHandling {
     Ignored,
@@ -103,12 +125,12 @@ impl std::fmt::Display for FailureHandling {
 #[derive(Clone, PartialEq, Eq)]
 pub enum SkipReason {
     NotSelected,
-    /// With the expression.
+    /// The expression under `when`, which was false.
     When(String),
     EmptyLoop,
     AfterFailure,
     Interrupted,
-    /// With what the step would do.
+    /// What the step would do in a real run.
     DryRun(String),
 }
 
@@ -129,6 +151,7 @@ impl std::fmt::Display for SkipReason {
 pub struct RunSummary {
     pub passed: usize,
     pub failed: usize,
+    /// Failures that were ignored or rescued. They do not count in `failed`.
     pub handled: usize,
     pub skipped: usize,
     pub duration: Duration,
@@ -153,13 +176,14 @@ impl RunSummary {
     }
 }
 
-/// Of several, the greatest counts.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// How a run or a command ended. The status of several runs is the greatest of theirs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RunStatus {
     Passed,
     Failed,
+    /// A server could not be started or reached.
     Unreachable,
-    /// Nothing was called.
+    /// The rondo or the command line is wrong, so nothing was called.
     #[default]
     Invalid,
     Interrupted,

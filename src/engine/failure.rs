@@ -1,59 +1,62 @@
+//! Why a step failed, in the form that `retry`, `ignore_errors` and negative tests need.
+
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::value::Value;
-use crate::mcp::{self, McpErrorKind, RpcError};
+use crate::mcp::{McpError, McpErrorKind, RpcError};
 
 #[derive(Clone)]
-pub struct Failure {
-    pub cause: Cause,
+pub struct StepFailure {
+    pub kind: FailureKind,
     pub diagnostics: Vec<Diagnostic>,
-    /// The error's own text, where the server sent one.
-    text: Option<Box<Value>>,
+    /// The error's own text, if the server sent one.
+    server_text: Option<Box<Value>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cause {
+pub enum FailureKind {
     /// The server answered with an error. Only this can satisfy a negative test.
-    Answered,
-    /// Something else that another attempt might get past.
+    ServerError,
+    /// Another attempt might succeed.
     Transient,
-    /// Something that another attempt would only meet again.
+    /// Another attempt would fail in the same way.
     Permanent,
+    /// The server could not be started or reached.
     Unreachable,
-    /// A step inside this block or motif, which has its own report.
-    Member,
+    /// A step inside this block or motif failed, and has its own report.
+    InnerStep,
     Interrupted,
 }
 
-impl Failure {
-    pub fn new(cause: Cause, diagnostic: Diagnostic) -> Self {
-        Self::of(cause, vec![diagnostic])
+impl StepFailure {
+    pub fn new(kind: FailureKind, diagnostic: Diagnostic) -> Self {
+        Self::with_all(kind, vec![diagnostic])
     }
 
-    pub fn of(cause: Cause, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { cause, diagnostics, text: None }
+    pub fn with_all(kind: FailureKind, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { kind, diagnostics, server_text: None }
     }
 
-    pub fn answered(message: String, text: Value) -> Self {
+    pub fn server_error(message: String, server_text: Value) -> Self {
         Self {
-            text: Some(Box::new(text)),
-            ..Self::new(Cause::Answered, Diagnostic::error(Code::InvalidValue, message))
+            kind: FailureKind::ServerError,
+            diagnostics: vec![Diagnostic::error(Code::ServerError, message)],
+            server_text: Some(Box::new(server_text)),
         }
     }
 
-    pub fn at(self, span: &Span) -> Self {
-        Self {
-            diagnostics: self.diagnostics.into_iter().map(|diagnostic| diagnostic.at(span)).collect(),
-            ..self
-        }
+    /// The diagnostics, with `span` on those that have no span yet.
+    pub fn into_diagnostics_at(self, span: &Span) -> Vec<Diagnostic> {
+        self.diagnostics.into_iter().map(|diagnostic| diagnostic.at(span)).collect()
     }
 
-    /// Notes go under the last diagnostic, as they are about the whole step.
+    /// Notes are about the whole step, so they go under the last diagnostic.
     pub fn note(&mut self, label: &'static str, text: impl Into<String>) {
-        let last = self.diagnostics.pop();
-        self.diagnostics.extend(last.map(|last| last.note(label, text)));
+        if let Some(last) = self.diagnostics.pop() {
+            self.diagnostics.push(last.note(label, text));
+        }
     }
 
-    pub fn reworded(mut self, message: String) -> Self {
+    pub fn with_message(mut self, message: String) -> Self {
         if let Some(first) = self.diagnostics.first_mut() {
             first.message = message;
         }
@@ -64,39 +67,40 @@ impl Failure {
         self.diagnostics.first().map_or("a step inside it failed", |first| &first.message)
     }
 
-    /// What stands in for the output under `ignore_errors` and in a negative test.
+    /// What replaces the step's output under `ignore_errors` and in a negative test.
     pub fn output(&self) -> Option<Value> {
-        let message = || self.diagnostics.first().map(|first| Value::string(first.message.as_str()));
-        self.text.as_deref().cloned().or_else(message)
+        match &self.server_text {
+            Some(text) => Some(Value::clone(text)),
+            None => self.diagnostics.first().map(|first| Value::string(first.message.as_str())),
+        }
     }
 
     pub fn is_worth_retrying(&self) -> bool {
-        !matches!(self.cause, Cause::Permanent | Cause::Interrupted)
+        !matches!(self.kind, FailureKind::Permanent | FailureKind::Interrupted)
     }
 }
 
-impl From<Diagnostic> for Failure {
+impl From<Diagnostic> for StepFailure {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self::new(Cause::Permanent, diagnostic)
+        Self::new(FailureKind::Permanent, diagnostic)
     }
 }
 
-impl From<mcp::McpError> for Failure {
-    fn from(error: mcp::McpError) -> Self {
-        match &error.kind {
-            McpErrorKind::Rpc(refusal) => {
-                let message = format!("the server answered with an error: {error}");
-                let mut failure = Self::answered(message, Value::output(refusal.message.as_str()));
-                if let Some(data) = refusal.raw.get("data") {
-                    failure.note("data", data.text());
-                }
-                if refusal.code == RpcError::MISSING_CAPABILITY {
-                    failure.note("help", "a capability is declared only where the rondo has `answers`, `llm` or `roots` for it");
-                }
-                failure
-            }
-            _ if error.is_transient() => Self::new(Cause::Transient, error.into()),
-            _ => Self::new(Cause::Permanent, error.into()),
+impl From<McpError> for StepFailure {
+    fn from(error: McpError) -> Self {
+        let McpErrorKind::Rpc(rpc_error) = &error.kind else {
+            let kind = if error.is_transient() { FailureKind::Transient } else { FailureKind::Permanent };
+            return Self::new(kind, error.into());
+        };
+        let message = format!("the server answered with an error: {error}");
+        let mut failure = Self::server_error(message, Value::output(rpc_error.message.as_str()));
+        if let Some(data) = rpc_error.raw.get("data") {
+            failure.note("data", data.text());
         }
+        if rpc_error.code == RpcError::MISSING_CAPABILITY {
+            let help = "a capability is declared only where the rondo has `answers`, `llm` or `roots` for it";
+            failure.note("help", help);
+        }
+        failure
     }
 }

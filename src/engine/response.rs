@@ -1,3 +1,5 @@
+//! What is known about a step's call.
+
 use std::time::Duration;
 
 use serde_json::json;
@@ -5,28 +7,30 @@ use serde_json::json;
 use crate::base::value::Value;
 use crate::mcp::Answer;
 
-/// The facts about a step's call, filled in as it goes, so that a call that is given up still
-/// shows what it sent.
+/// It is filled in while the call goes on, so that a call that times out still shows what it sent.
 #[derive(Default)]
-pub struct Response {
-    /// The server's index, once the step has turned to it.
+pub struct StepResponse {
+    /// The server's index. It is `None` until the step tries to reach the server.
     pub server: Option<usize>,
+    /// The server's name, version and protocol revision.
     pub identity: Option<Value>,
+    /// The definition of the tool that was called.
     pub tool: Option<Value>,
     pub arguments: Option<Value>,
     pub result: Option<Value>,
+    /// The JSON-RPC error, if the server sent one.
     pub error: Option<Value>,
     pub is_error: bool,
     pub duration: Option<Duration>,
     pub notifications: Vec<Value>,
-    /// Those that the server has not yet asked for.
-    pub answers: Vec<Answer>,
+    /// The step's `answers` that the server has not asked for yet.
+    pub unused_answers: Vec<Answer>,
 }
 
-impl Response {
-    /// What `context.response` answers.
-    pub fn fact(&self, field: &str) -> Option<Value> {
-        match field {
+impl StepResponse {
+    /// The value that a plugin gets from `context.response(name)`.
+    pub fn field(&self, name: &str) -> Option<Value> {
+        match name {
             "is_error" => Some(json!(self.is_error).into()),
             "error" => self.error.clone(),
             "duration_ms" => self.duration.map(|duration| json!(duration.as_micros() as f64 / 1000.0).into()),

@@ -1,69 +1,103 @@
+//! Counting the outcomes of a run's steps.
+
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::event::{
     Event, EventSink, FailureHandling, RunStatus, RunSummary, StepExecution, StepInfo, StepOutcome,
     StepReport,
 };
+use crate::analysis::StepPath;
 
-/// Counts the steps, and knows which failures still stand.
-pub struct ResultTracker<'a> {
-    events: &'a EventSink,
+/// Reports each finished step, and keeps the failures that a block or a motif may still handle.
+pub struct ResultTracker {
+    events: EventSink,
     started: Instant,
     counts: RunSummary,
-    /// The id of each, and whether it is that of a server that could not be reached.
-    standing_failures: Vec<(usize, bool)>,
+    /// The status that each unhandled failure gives the run, by its step's path and its report's id.
+    unhandled: BTreeMap<(StepPath, usize), RunStatus>,
 }
 
-/// A point in the run, from which later failures can be handled.
-#[derive(Clone, Copy)]
-pub struct Mark(usize);
-
-impl<'a> ResultTracker<'a> {
-    pub fn new(events: &'a EventSink) -> Self {
-        Self { events, started: Instant::now(), counts: RunSummary::default(), standing_failures: Vec::new() }
+impl ResultTracker {
+    pub fn new(events: &EventSink) -> Self {
+        Self {
+            events: events.clone(),
+            started: Instant::now(),
+            counts: RunSummary::default(),
+            unhandled: BTreeMap::new(),
+        }
     }
 
-    pub fn record(&mut self, step: StepInfo, outcome: StepOutcome, execution: StepExecution) {
-        let id = self.counts.total() + self.standing_failures.len();
+    pub fn record(&mut self, path: &StepPath, step: StepInfo, outcome: StepOutcome, execution: StepExecution) {
+        let id = self.counts.total();
         match outcome {
             StepOutcome::Passed { .. } => self.counts.passed += 1,
             StepOutcome::Skipped(_) => self.counts.skipped += 1,
             StepOutcome::Failed { handled: Some(_), .. } => self.counts.handled += 1,
             StepOutcome::Failed { handled: None, is_unreachable, .. } => {
-                self.standing_failures.push((id, is_unreachable))
+                let status = if is_unreachable { RunStatus::Unreachable } else { RunStatus::Failed };
+                self.counts.failed += 1;
+                self.unhandled.insert((path.clone(), id), status);
             }
         }
-        (self.events)(&Event::StepFinished(&StepReport { id, step, outcome, execution }));
+        (self.events)(&Event::StepFinished(&StepReport { id, path: path.clone(), step, outcome, execution }));
     }
 
-    pub fn steps_run(&self) -> usize {
-        self.counts.passed + self.counts.handled + self.standing_failures.len()
-    }
-
-    pub fn mark(&self) -> Mark {
-        Mark(self.standing_failures.len())
-    }
-
-    pub fn handle_since(&mut self, mark: Mark, how: FailureHandling) {
-        let steps: Vec<usize> = self.standing_failures.drain(mark.0..).map(|(id, _)| id).collect();
-        self.counts.handled += steps.len();
-        if !steps.is_empty() {
-            (self.events)(&Event::FailuresHandled { steps: &steps, how });
+    /// Marks the failures of all steps inside `group` as handled.
+    pub fn handle_failures_in(&mut self, group: &StepPath, how: FailureHandling) {
+        let mut ids = Vec::new();
+        // Paths sort in written order, so those inside a group directly follow the group's own.
+        while let Some((key, _)) = self.unhandled.range((group.clone(), 0)..).next()
+            && key.0.starts_with(group)
+        {
+            let key = key.clone();
+            self.unhandled.remove(&key);
+            ids.push(key.1);
         }
+        if ids.is_empty() {
+            return;
+        }
+        self.counts.failed -= ids.len();
+        self.counts.handled += ids.len();
+        (self.events)(&Event::FailuresHandled { steps: &ids, how });
     }
 
-    pub fn close(self, was_interrupted: bool) -> RunSummary {
-        let status = match self.standing_failures.as_slice() {
-            _ if was_interrupted => RunStatus::Interrupted,
-            [] => RunStatus::Passed,
-            failures if failures.iter().any(|(_, is_unreachable)| *is_unreachable) => RunStatus::Unreachable,
-            _ => RunStatus::Failed,
-        };
-        RunSummary {
-            failed: self.standing_failures.len(),
-            duration: self.started.elapsed(),
-            status,
-            ..self.counts
-        }
+    pub fn summary(&self) -> RunSummary {
+        let status = self.unhandled.values().copied().max().unwrap_or(RunStatus::Passed);
+        RunSummary { duration: self.started.elapsed(), status, ..self.counts }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use super::*;
+
+    fn fail(tracker: &mut ResultTracker, path: &[usize], is_unreachable: bool) {
+        let outcome = StepOutcome::Failed { diagnostics: Vec::new(), handled: None, is_unreachable };
+        tracker.record(&StepPath::of(path), StepInfo::default(), outcome, StepExecution::default());
+    }
+
+    #[test]
+    fn a_group_handles_only_its_own_failures_however_they_interleave_with_others() {
+        let handled = Arc::new(Mutex::new(Vec::new()));
+        let sink = handled.clone();
+        let events: EventSink = Arc::new(move |event| {
+            if let Event::FailuresHandled { steps, .. } = event {
+                sink.lock().unwrap().extend_from_slice(steps);
+            }
+        });
+        let mut tracker = ResultTracker::new(&events);
+        fail(&mut tracker, &[1, 0], true);
+        fail(&mut tracker, &[0], false);
+        fail(&mut tracker, &[2, 0], false);
+        fail(&mut tracker, &[1, 1, 0], false);
+        assert_eq!(tracker.summary().status, RunStatus::Unreachable);
+
+        tracker.handle_failures_in(&StepPath::of(&[1]), FailureHandling::Rescued);
+        let summary = tracker.summary();
+        assert_eq!(*handled.lock().unwrap(), [0, 3]);
+        assert_eq!((summary.failed, summary.handled, summary.status), (2, 2, RunStatus::Failed));
     }
 }

@@ -172,6 +172,11 @@ pub enum AnswerSpec {
 }
 
 impl AnswerSpec {
+    /// Whether it answers a sampling request. The others answer an elicitation.
+    pub fn is_sampling(&self) -> bool {
+        matches!(self, Self::Sample(_) | Self::SampleResult(_))
+    }
+
     pub fn templated(&self) -> Option<&Spanned<TemplatedValue>> {
         match self {
             Self::Accept(fields) => fields.as_ref(),

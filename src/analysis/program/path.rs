@@ -30,6 +30,12 @@ pub(super) enum PathSegment {
 }
 
 impl StepPath {
+    /// The empty path.
+    pub fn root() -> &'static Self {
+        static ROOT: StepPath = StepPath(None);
+        &ROOT
+    }
+
     pub(super) fn join(&self, segment: PathSegment) -> Self {
         Self(Some(Arc::new(PathLink { parent: self.clone(), segment, depth: self.depth() + 1 })))
     }
@@ -50,6 +56,11 @@ impl StepPath {
     /// Whether this is `ancestor`, or a step or a loop item inside it.
     pub fn starts_with(&self, ancestor: &Self) -> bool {
         if self.depth() > ancestor.depth() { self.parent().starts_with(ancestor) } else { self == ancestor }
+    }
+
+    /// Whether this is an item of a loop, or a step inside one.
+    pub fn is_in_loop(&self) -> bool {
+        self.0.as_ref().is_some_and(|link| matches!(link.segment, PathSegment::LoopItem(_)) || link.parent.is_in_loop())
     }
 
     fn depth(&self) -> usize {

@@ -1,0 +1,128 @@
+//! Settings and services shared by every step of one run.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Event, EventSink};
+use crate::analysis::{CheckContext, ProgramOptions, VariableSources};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::environment::Environment;
+use crate::mcp::Cassette;
+use crate::plugin::Sandbox;
+
+/// A clone is cheap, and shares all parts with the original.
+#[derive(Clone)]
+pub struct RunContext {
+    pub options: Arc<RunOptions>,
+    pub environment: Arc<Environment>,
+    /// The plugins' instances. A sandbox serves one rondo, and one plugin call at a time.
+    pub sandbox: Arc<Sandbox>,
+    pub events: EventSink,
+    pub cancellation: Cancellation,
+}
+
+/// What the command line says about a run.
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub mode: RunMode,
+    pub program: ProgramOptions,
+    pub variables: VariableSources,
+    pub redirects: Vec<ServerRedirect>,
+    pub tool_access: ToolAccess,
+    pub collect_coverage: bool,
+}
+
+/// Where a run's calls go.
+#[derive(Clone, Default)]
+pub enum RunMode {
+    #[default]
+    Live,
+    Replay(Arc<Cassette>),
+    /// No step makes a call. The servers are still worked out, so `validate` can start them.
+    DryRun,
+    /// A dry run in which the environment is unknown too, so no server is worked out.
+    Offline,
+}
+
+/// One `--server NAME=TARGET`.
+#[derive(Clone)]
+pub struct ServerRedirect {
+    pub name: String,
+    /// A configured server's name, a URL, or a command with its arguments.
+    pub target: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum ToolAccess {
+    #[default]
+    Any,
+    /// `--safe`: only tools that their server marks read-only.
+    ReadOnly,
+}
+
+/// The two stages of ending a run early.
+#[derive(Clone, Default)]
+pub struct Cancellation {
+    /// Ends the running step and skips the rest, except for `always` steps.
+    pub interrupt: CancellationToken,
+    /// Ends the `always` steps too.
+    pub stop: CancellationToken,
+}
+
+impl RunMode {
+    pub fn is_dry(&self) -> bool {
+        matches!(self, Self::DryRun | Self::Offline)
+    }
+
+    pub fn is_offline(&self) -> bool {
+        matches!(self, Self::Offline)
+    }
+
+    pub fn is_replay(&self) -> bool {
+        matches!(self, Self::Replay(_))
+    }
+}
+
+impl RunContext {
+    pub fn new(options: RunOptions, environment: Environment, events: EventSink, cancellation: Cancellation) -> Self {
+        Self {
+            options: Arc::new(options),
+            environment: Arc::new(environment),
+            sandbox: new_sandbox(&events),
+            events,
+            cancellation,
+        }
+    }
+
+    /// The same settings with a new sandbox, for another rondo or for a run beside this one.
+    pub fn fork(&self, events: EventSink) -> Self {
+        Self { sandbox: new_sandbox(&events), events, ..self.clone() }
+    }
+
+    pub fn check_context(&self) -> CheckContext<'_> {
+        CheckContext {
+            sandbox: &self.sandbox,
+            environment: if self.options.mode.is_offline() { None } else { Some(&self.environment) },
+            variables: &self.options.variables,
+            is_replay: self.options.mode.is_replay(),
+        }
+    }
+
+    pub fn emit(&self, event: &Event) {
+        (self.events)(event);
+    }
+
+    pub fn report(&self, diagnostic: &Diagnostic) {
+        self.emit(&Event::Diagnostic(diagnostic));
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.cancellation.interrupt.is_cancelled()
+    }
+}
+
+fn new_sandbox(events: &EventSink) -> Arc<Sandbox> {
+    let events = events.clone();
+    Arc::new(Sandbox::new(move |plugin| events(&Event::Compiling(plugin))))
+}

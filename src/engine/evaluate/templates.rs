@@ -1,0 +1,175 @@
+//! Expanding `{{templates}}`.
+
+use super::{Evaluator, MAX_EXPANSION_BYTES, UnsetVariables};
+use crate::base::diagnostic::{Code, Diagnostic, Spanned};
+use crate::base::value::{Fields, Placeholder, Reference, Template, TemplatePart, Value};
+use crate::syntax::{FromValue, Setting, TemplatedValue};
+
+impl Evaluator<'_> {
+    pub async fn expand(&self, written: &Spanned<TemplatedValue>) -> Result<Value, Diagnostic> {
+        let value: Value = match &written.value {
+            TemplatedValue::Fixed(value) => return Ok(value.clone()),
+            TemplatedValue::Template(template) => {
+                return self.expand_template(template).await.map_err(|error| error.at(&written.span));
+            }
+            TemplatedValue::List(elements) => {
+                let mut values = Vec::with_capacity(elements.len());
+                for element in elements {
+                    values.push(Box::pin(self.expand(element)).await?);
+                }
+                values.into_iter().collect()
+            }
+            TemplatedValue::Map(entries) => {
+                let mut fields = Fields::with_capacity(entries.len());
+                for (key, value) in entries {
+                    let name = Box::pin(self.text(key)).await?;
+                    let value = Box::pin(self.expand(value)).await?;
+                    if fields.contains_key(&name) {
+                        let message = format!("the key `{name}` is given twice");
+                        return Err(Diagnostic::error(Code::DuplicateKey, message).at(&key.span));
+                    }
+                    fields.insert(name, value);
+                }
+                fields.into()
+            }
+        };
+        if value.remaining_budget(self.byte_limit).is_none() {
+            return Err(too_large().at(&written.span));
+        }
+        Ok(value)
+    }
+
+    /// Whether a dry run has every value that `written` needs. A real run always tries.
+    pub fn can_expand(&self, written: &Spanned<TemplatedValue>) -> bool {
+        if self.unset_variables == UnsetVariables::Fail {
+            return true;
+        }
+        let has_value = |placeholder: &Placeholder| match self.reference(placeholder) {
+            Reference::Variable { name, .. } => self.variables.contains(name),
+            Reference::Environment { .. } => !self.context.options.mode.is_offline(),
+            Reference::Foreign => true,
+        };
+        written.templates().iter().all(|(template, _)| template.placeholders().all(has_value))
+    }
+
+    pub async fn expand_if_possible(&self, written: &Spanned<TemplatedValue>) -> Result<Option<Value>, Diagnostic> {
+        if self.can_expand(written) { self.expand(written).await.map(Some) } else { Ok(None) }
+    }
+
+    pub async fn text(&self, written: &Spanned<TemplatedValue>) -> Result<String, Diagnostic> {
+        Ok(self.expand(written).await?.text().into_owned())
+    }
+
+    /// Text for a label. A label is no reason to fail, so on an error it is shown as it is written.
+    pub async fn text_or_written(&self, written: &Spanned<TemplatedValue>) -> String {
+        self.text(written).await.unwrap_or_else(|_| written.written_text())
+    }
+
+    /// The map under `key`, which is empty if the key is missing. One template may supply the whole map.
+    pub async fn fields(&self, key: &str, written: Option<&Spanned<TemplatedValue>>) -> Result<Fields, Diagnostic> {
+        let Some(written) = written else { return Ok(Fields::new()) };
+        let value = self.expand(written).await?;
+        value.clone().into_output().fields().ok_or_else(|| {
+            let message = format!("`{key}` takes a map, and got {}", value.brief());
+            Diagnostic::error(Code::InvalidValue, message).at(&written.span)
+        })
+    }
+
+    pub async fn setting<T: FromValue>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
+        match setting {
+            Setting::Fixed(fixed) => Ok(*fixed),
+            Setting::Templated(written) => {
+                T::from_value(&self.expand(written).await?).map_err(|error| error.at(&written.span))
+            }
+        }
+    }
+
+    pub fn reference<'p>(&self, placeholder: &'p Placeholder) -> Reference<'p> {
+        placeholder.reference(|name| self.variables.contains(name))
+    }
+
+    /// There is one pass, so a `{{` in a variable's value stays text.
+    async fn expand_template(&self, template: &Template) -> Result<Value, Diagnostic> {
+        // A placeholder with nothing beside it keeps the type of its value.
+        if let [TemplatePart::Placeholder(placeholder)] = template.parts.as_slice() {
+            return self.placeholder(placeholder).await;
+        }
+        let mut text = String::new();
+        for part in &template.parts {
+            match part {
+                TemplatePart::Text(literal) => text.push_str(literal),
+                TemplatePart::Unclosed => text.push_str("{{"),
+                TemplatePart::Placeholder(placeholder) => {
+                    let value = self.placeholder(placeholder).await?;
+                    let addition = value.text();
+                    if text.len() + addition.len() > self.byte_limit {
+                        return Err(too_large());
+                    }
+                    text.push_str(&addition);
+                }
+            }
+        }
+        Ok(Value::string(text))
+    }
+
+    async fn placeholder(&self, placeholder: &Placeholder) -> Result<Value, Diagnostic> {
+        let as_written = || Ok(Value::string(placeholder.source.as_str()));
+        let mut value = match self.reference(placeholder) {
+            Reference::Foreign => return as_written(),
+            Reference::Environment { .. } if self.context.options.mode.is_offline() => return as_written(),
+            Reference::Environment { name, fallback } => {
+                Value::string(self.context.environment.require(name, fallback)?)
+            }
+            Reference::Variable { name, path } => match self.variables.get(name) {
+                Some(variable) => follow_path(name, variable, &path)?,
+                None if self.unset_variables == UnsetVariables::KeepAsTemplate => return as_written(),
+                None => return Err(self.unset_variable_error(name)),
+            },
+        };
+        for filter in &placeholder.filters {
+            value = Box::pin(self.apply_filter(filter, &value)).await?;
+        }
+        Ok(value)
+    }
+
+    async fn apply_filter(&self, filter: &str, value: &Value) -> Result<Value, Diagnostic> {
+        let (selector, config) = self.program.registry.filter(filter)?;
+        let Some(filtered) = self.context.sandbox.select(&selector, &config, value, self).await? else {
+            return Err(Diagnostic::error(Code::NoMatch, format!("`{filter}` finds nothing in {}", value.brief())));
+        };
+        filtered.inherit_secrecy_from(value);
+        Ok(filtered)
+    }
+
+    /// The checks have found that something defines the variable, so only these reasons are left.
+    fn unset_variable_error(&self, name: &str) -> Diagnostic {
+        let reason = if self.context.options.variables.columns.iter().any(|column| column == name) {
+            "this row lacks it"
+        } else if self.program.rondo.params.iter().any(|param| *param.name == name) {
+            "it is a param with no default, and was not given"
+        } else {
+            "the step that sets it gave no output"
+        };
+        Diagnostic::error(Code::UndefinedVariable, format!("`{name}` is not set, as {reason}"))
+    }
+}
+
+fn too_large() -> Diagnostic {
+    let message = format!("the templates here expand to more than {} MiB", MAX_EXPANSION_BYTES >> 20);
+    Diagnostic::error(Code::LimitExceeded, message)
+}
+
+/// The part of a variable that `{{name.a.b}}` refers to.
+fn follow_path(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Diagnostic> {
+    let mut value = variable.clone();
+    for (depth, field) in path.iter().enumerate() {
+        let Some(inner) = value.get(field) else {
+            let parent = [&[name], &path[..depth]].concat().join(".");
+            let message = format!("`{parent}` has no `{field}`; it is {}, {}", value.kind(), value.brief());
+            let fields = value.fields().unwrap_or_default();
+            return Err(Diagnostic::error(Code::NoMatch, message).suggest(field, fields.keys().map(String::as_str)));
+        };
+        value = inner;
+    }
+    Ok(value)
+}
