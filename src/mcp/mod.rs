@@ -37,9 +37,7 @@ use message::{is_handshake_method, non_null_field};
 pub use named::{NamedServers, ServerArgument, ServerListing};
 pub use relay::Relay;
 pub use revision::Revision;
-pub use session::{CallContext, Session, Tool};
-#[allow(unused_imports, reason = "the engine does not name these yet")]
-pub use session::{CallRecord, ProgressObserver, ToolsByName};
+pub use session::{CallContext, ProgressObserver, Session, Tool};
 pub use target::{Endpoint, HttpEndpoint, ServerCommand, ServerTarget};
 pub use wire::{Direction, Observer, ServerActivity};
 use wire::{Listener, Wire};

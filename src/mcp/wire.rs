@@ -18,8 +18,6 @@ pub enum Direction {
 pub enum ServerActivity<'a> {
     Frame(Direction, &'a str),
     Stderr(&'a str),
-    /// How far the current request has got, such as "3/10 indexing".
-    Progress(&'a str),
     Warning(String),
 }
 

@@ -1,6 +1,9 @@
-//! Secrets are masked here, once, on an event's way in to every report.
+//! Masks the secrets in each event, once, on its way to the reports.
+
+use std::collections::BTreeSet;
 
 use super::{Console, Report};
+use crate::analysis::StepPath;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::secrets::{self, mask};
 use crate::base::value::Value;
@@ -9,96 +12,125 @@ use crate::mcp::{Direction, ServerActivity};
 
 pub struct SecretFilter {
     reports: Vec<Box<dyn Report>>,
-    /// While a step runs whose output is to become a secret, what its server says has to wait.
-    /// A frame has a direction, and a line of stderr has none.
-    held: Option<Vec<(String, Option<Direction>, String)>>,
+    /// The running steps whose output will become a secret. It cannot be masked until they have finished,
+    /// so what servers say meanwhile is buffered.
+    secret_steps: BTreeSet<StepPath>,
+    /// Each item has the key of its server.
+    buffered: Vec<(String, ServerOutput)>,
+}
+
+enum ServerOutput {
+    Frame(Direction, String),
+    Stderr(String),
 }
 
 impl SecretFilter {
     pub fn new(reports: Vec<Box<dyn Report>>) -> Self {
-        Self { reports, held: None }
+        Self { reports, secret_steps: BTreeSet::new(), buffered: Vec::new() }
     }
 
     pub fn on_event(&mut self, event: &Event, console: &Console) {
-        match (event, &mut self.held) {
-            (Event::StepStarted { sets_secret: true, .. }, None) => self.held = Some(Vec::new()),
-            (Event::Server { key, activity: ServerActivity::Frame(direction, frame) }, Some(held)) => {
-                return held.push(((*key).to_owned(), Some(*direction), (*frame).to_owned()));
+        match event {
+            Event::StepStarted { path, sets_secret: true, .. } => {
+                self.secret_steps.insert(StepPath::clone(path));
             }
-            (Event::Server { key, activity: ServerActivity::Stderr(line) }, Some(held)) => {
-                return held.push(((*key).to_owned(), None, (*line).to_owned()));
+            Event::StepFinished(report) => {
+                self.secret_steps.remove(&report.path);
             }
-            (Event::StepFinished(_) | Event::RunFinished(_), held @ Some(_)) => {
-                for (key, direction, text) in held.take().unwrap_or_default() {
-                    let activity = &direction.map_or(ServerActivity::Stderr(&text), |direction| {
-                        ServerActivity::Frame(direction, &text)
-                    });
-                    self.on_event(&Event::Server { key: &key, activity }, console);
+            Event::RunFinished(_) => self.secret_steps.clear(),
+            Event::Server { key, activity } if !self.secret_steps.is_empty() => {
+                if let Some(output) = ServerOutput::of(activity) {
+                    self.buffered.push(((*key).to_owned(), output));
+                    return;
                 }
             }
             _ => {}
         }
-        let mut pass =
-            |event: &Event| self.reports.iter_mut().for_each(|report| report.on_event(event, console));
+        if self.secret_steps.is_empty() {
+            for (key, output) in std::mem::take(&mut self.buffered) {
+                self.mask_and_send(&Event::Server { key: &key, activity: &output.as_activity() }, console);
+            }
+        }
+        self.mask_and_send(event, console);
+    }
+
+    fn mask_and_send(&mut self, event: &Event, console: &Console) {
+        let mut send = |event: &Event| {
+            for report in &mut self.reports {
+                report.on_event(event, console);
+            }
+        };
+        if !secrets::any() {
+            return send(event);
+        }
         match *event {
-            _ if !secrets::any() => pass(event),
-            Event::Diagnostic(diagnostic) => pass(&Event::Diagnostic(&diagnostic.masked())),
-            Event::RunStarted { title, description, file, row, built_in } => {
-                let (description, row) = (description.map(mask), row.map(mask));
-                pass(&Event::RunStarted {
-                    title: &mask(title),
-                    description: description.as_deref(),
-                    file,
-                    row: row.as_deref(),
-                    built_in,
-                });
+            Event::Diagnostic(diagnostic) => send(&Event::Diagnostic(&diagnostic.masked())),
+            Event::RunStarted { title, description, file, row, built_in } => send(&Event::RunStarted {
+                title: &mask(title),
+                description: description.map(mask).as_deref(),
+                file,
+                row: row.map(mask).as_deref(),
+                built_in,
+            }),
+            Event::StepStarted { path, name, sets_secret } => {
+                send(&Event::StepStarted { path, name: &mask(name), sets_secret });
             }
-            Event::StepStarted { name, sets_secret } => {
-                pass(&Event::StepStarted { name: &mask(name), sets_secret })
+            Event::Progress { path, text } => send(&Event::Progress { path, text: &mask(text) }),
+            Event::Retrying { path, attempt, delay, because } => {
+                send(&Event::Retrying { path, attempt, delay, because: &mask(because) });
             }
-            Event::Retrying { attempt, delay, because } => {
-                pass(&Event::Retrying { attempt, delay, because: &mask(because) })
-            }
-            Event::Log(level, text) => pass(&Event::Log(level, &mask(text))),
+            Event::Log { path, level, text } => send(&Event::Log { path, level, text: &mask(text) }),
+            Event::Waiting { path, reason } => send(&Event::Waiting { path, reason: reason.map(mask).as_deref() }),
             Event::Server { key, activity } => {
-                let mut pass = |activity| pass(&Event::Server { key, activity: &activity });
-                match activity {
-                    ServerActivity::Frame(direction, frame) => {
-                        pass(ServerActivity::Frame(*direction, &masked_frame(frame)))
-                    }
-                    ServerActivity::Stderr(line) => pass(ServerActivity::Stderr(&mask(line))),
-                    ServerActivity::Progress(progress) => pass(ServerActivity::Progress(&mask(progress))),
-                    ServerActivity::Warning(warning) => {
-                        pass(ServerActivity::Warning(mask(warning).into_owned()))
-                    }
-                }
+                let activity = match activity {
+                    ServerActivity::Frame(direction, frame) => &ServerActivity::Frame(*direction, &masked_frame(frame)),
+                    ServerActivity::Stderr(line) => &ServerActivity::Stderr(&mask(line)),
+                    ServerActivity::Warning(warning) => &ServerActivity::Warning(mask(warning).into_owned()),
+                };
+                send(&Event::Server { key, activity });
             }
-            Event::StepFinished(report) => pass(&Event::StepFinished(&masked_report(report))),
-            Event::Compiling(_)
-            | Event::Waiting(_)
-            | Event::FailuresHandled { .. }
-            | Event::RunFinished(_) => pass(event),
+            Event::StepFinished(report) => send(&Event::StepFinished(&masked_report(report))),
+            Event::Compiling(_) | Event::FailuresHandled { .. } | Event::RunFinished(_) => send(event),
         }
     }
 }
 
-/// A message stays one that can be read, with its id and its method.
-fn masked_frame(frame: &str) -> String {
-    match Value::fields_in(&frame.into()).filter(|_| secrets::appear_in(frame)) {
-        Some(mut fields) => {
-            let payloads =
-                fields.iter_mut().filter(|(key, _)| !matches!(key.as_str(), "jsonrpc" | "id" | "method"));
-            payloads.for_each(|(_, value)| *value = value.masked());
-            Value::from(fields).json().into_owned()
+impl ServerOutput {
+    fn of(activity: &ServerActivity) -> Option<Self> {
+        match activity {
+            ServerActivity::Frame(direction, frame) => Some(Self::Frame(*direction, (*frame).to_owned())),
+            ServerActivity::Stderr(line) => Some(Self::Stderr((*line).to_owned())),
+            ServerActivity::Warning(_) => None,
         }
-        None => mask(frame).into_owned(),
     }
+
+    fn as_activity(&self) -> ServerActivity<'_> {
+        match self {
+            Self::Frame(direction, frame) => ServerActivity::Frame(*direction, frame),
+            Self::Stderr(line) => ServerActivity::Stderr(line),
+        }
+    }
+}
+
+/// Masks only the payload of a message, so that it stays valid JSON-RPC with its id and its method.
+fn masked_frame(frame: &str) -> String {
+    if secrets::appear_in(frame)
+        && let Some(mut fields) = Value::fields_in(&frame.into())
+    {
+        for (key, value) in &mut fields {
+            if !matches!(key.as_str(), "jsonrpc" | "id" | "method") {
+                *value = value.masked();
+            }
+        }
+        return Value::from(fields).json().into_owned();
+    }
+    mask(frame).into_owned()
 }
 
 fn masked_report(report: &StepReport) -> StepReport {
     let text = |text: &Option<String>| text.as_deref().map(|text| mask(text).into_owned());
     let value = |value: &Option<Value>| value.as_ref().map(Value::masked);
-    let StepReport { id, step, outcome, execution } = report;
+    let StepReport { id, path, step, outcome, execution } = report;
     let outcome = match outcome {
         StepOutcome::Passed { output } => StepOutcome::Passed { output: value(output) },
         StepOutcome::Failed { diagnostics, handled, is_unreachable } => StepOutcome::Failed {
@@ -128,5 +160,5 @@ fn masked_report(report: &StepReport) -> StepReport {
         result: value(&execution.result),
         ..*execution
     };
-    StepReport { id: *id, step, outcome, execution }
+    StepReport { id: *id, path: path.clone(), step, outcome, execution }
 }

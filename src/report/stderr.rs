@@ -36,7 +36,7 @@ impl Report for StderrReport {
         match event {
             Event::Diagnostic(diagnostic) => self.print_once(diagnostic, console),
             Event::Server { key, activity, .. } => self.on_server_activity(key, activity, console),
-            Event::Log(level, text) if self.logs == LogDestination::Stderr => {
+            Event::Log { level, text, .. } if self.logs == LogDestination::Stderr => {
                 console.err(&log_lines(*level, text, self.options.verbosity));
             }
             _ => {
@@ -80,11 +80,7 @@ impl StderrReport {
                 let message = format!("{} {warning}", ServerSpec::describe(key));
                 self.print_once(&Diagnostic::warning(Code::ProtocolError, message), console);
             }
-            ServerActivity::Progress(progress) => {
-                if let Some(spinner) = &console.spinner {
-                    spinner.set_detail(Some(one_line(progress)));
-                }
-            }
+            
             ServerActivity::Frame(..) | ServerActivity::Stderr(_) => {}
         }
     }
@@ -102,7 +98,8 @@ fn show_progress(event: &Event, spinner: &Spinner, console: &Console) {
             console.err(&format!("{DIM}compiling the plugin `{plugin}`; later runs reuse it{DIM:#}\n"));
         }
         Event::StepStarted { name, .. } => spinner.begin_step(one_line(name)),
-        Event::Waiting(detail) => spinner.set_detail(detail.map(one_line)),
+        Event::Waiting { reason, .. } => spinner.set_detail(reason.map(one_line)),
+Event::Progress { text, .. } => spinner.set_detail(Some(one_line(text))),
         Event::Retrying { attempt, delay, .. } => {
             spinner.set_detail(Some(format!("attempt {} after {}", attempt + 1, format_duration(*delay))));
         }

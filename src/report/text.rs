@@ -10,7 +10,6 @@ use super::summary::summary_line;
 use super::{Console, Report, Verbosity, snippet};
 use crate::base::value::Value;
 use crate::engine::{Event, FailureHandling, RunStatus, RunSummary, SkipReason, StepOutcome, StepReport};
-use crate::mcp::ServerActivity;
 use crate::plugin::LogLevel;
 
 /// The steps that are skipped after a failure would otherwise push that failure off the screen.
@@ -45,7 +44,7 @@ impl Report for TextReport {
                 self.on_run_started(title, *description, *row, console);
             }
             Event::StepStarted { .. } => self.progress.clear(),
-            Event::Log(level, text) => {
+            Event::Log { level, text, .. } => {
                 self.logs.push_str(&log_lines(*level, text, self.verbosity));
                 if self.logs.len() > MAX_BUFFERED_LOG_BYTES {
                     console.out(&std::mem::take(&mut self.logs));
@@ -54,8 +53,8 @@ impl Report for TextReport {
             Event::Retrying { attempt, because, .. } if self.verbosity == Verbosity::Verbose => {
                 console.out(&format!("{DIM}↻ attempt {attempt} failed: {}{DIM:#}\n", one_line(because)));
             }
-            Event::Server { activity: ServerActivity::Progress(progress), .. } => {
-                self.progress = format!(" · {}", preview(progress, console.columns / 2));
+            Event::Progress { text, .. } => {
+                self.progress = format!(" · {}", preview(text, console.columns / 2));
             }
             Event::StepFinished(report) => self.on_step_finished(report, console),
             Event::FailuresHandled { steps, how, .. } => self.on_failures_handled(steps, *how, console),

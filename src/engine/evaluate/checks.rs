@@ -14,6 +14,13 @@ pub enum CheckError {
     CouldNotRun(Diagnostic),
 }
 
+impl CheckError {
+    pub fn into_diagnostic(self) -> Diagnostic {
+        let (Self::Failed(diagnostic) | Self::CouldNotRun(diagnostic)) = self;
+        diagnostic
+    }
+}
+
 /// What a step expects of its call. Anything but `Success` makes it a negative test.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Expectation {
@@ -30,7 +37,7 @@ impl Evaluator<'_> {
         let mut diagnostics = Vec::new();
         for group in groups {
             for error in self.run_group(group, subject).await {
-                let (CheckError::Failed(mut diagnostic) | CheckError::CouldNotRun(mut diagnostic)) = error;
+                let mut diagnostic = error.into_diagnostic();
                 if let Some(message) = &group.message {
                     diagnostic.message = format!("{}: {}", self.text_or_written(message).await, diagnostic.message);
                 }

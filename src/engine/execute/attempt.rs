@@ -1,125 +1,199 @@
-//! A step's action, under its `timeout` and as often as its `retry` says.
+//! Running a step's action under its `timeout`, as often as its `retry` says.
 
 use std::time::Duration;
 
-use super::call::Caller;
-use super::checks::Expectation;
-use super::event::{Event, FailureHandling};
-use super::failure::{Cause, Failure};
-use super::frame::{Deadline, Frame};
-use super::item::Item;
-use super::plugin_step::PluginStep;
-use super::response::Response;
-use super::scope::Scope;
-use super::{Player, answers};
-use crate::base::value::Value;
-use crate::syntax::{Action, Step};
+use super::call::ServerCaller;
+use super::limits::{Deadline, TimeLimits};
+use super::plugin_step::run_plugin_step;
+use super::{ActiveStep, Executor};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::sync::lock;
+use crate::base::value::{Value, Variables};
+use crate::engine::evaluate::{Evaluator, ExpandedAction, Expectation, unused_answer_error};
+use crate::engine::failure::{FailureKind, StepFailure};
+use crate::engine::response::StepResponse;
+use crate::engine::{Event, FailureHandling};
+use crate::syntax::Retry;
 
-/// How many attempts were made, and what the last one got.
+/// What the latest attempt got. A failed step is reported with it.
 #[derive(Default)]
-pub struct Attempts {
-    pub count: u32,
+pub struct LastAttempt {
+    /// Counted from 1. It is 0 if the step failed before its first attempt.
+    pub number: u32,
     pub deadline: Option<Deadline>,
-    pub response: Response,
+    pub response: StepResponse,
+    /// A block has no output.
     pub output: Option<Value>,
 }
 
-impl<'a> Player<'a> {
-    /// A block gives no output.
-    pub(super) async fn attempt(
+/// What is the same for all attempts of a step.
+struct AttemptSettings<'s> {
+    action: &'s ExpandedAction<'s>,
+    expectation: Expectation,
+    /// They include the step's own timeout, which covers all attempts together.
+    limits: TimeLimits,
+}
+
+/// A step's `retry`, with its templates expanded.
+struct RetrySchedule {
+    retries: u32,
+    next_delay: Duration,
+    backoff: f64,
+}
+
+impl<'a> Executor<'a, '_> {
+    pub(super) async fn run_attempts(
         &mut self,
-        item: &Item<'a>,
-        scope: &mut Scope,
-        attempts: &mut Attempts,
-    ) -> Result<Option<Value>, Failure> {
-        let (step, engine) = (item.step, self.engine);
-        let evaluator = engine.evaluator(scope, None);
-        let expectation = evaluator.expectation(step).await?;
-        let timeout = match &step.timeout {
+        item: &ActiveStep<'a>,
+        action: &ExpandedAction<'_>,
+        variables: &mut Variables,
+        attempt: &mut LastAttempt,
+    ) -> Result<(), StepFailure> {
+        let step = item.step;
+        let evaluator = self.run.evaluator(&item.path, variables);
+        let expectation = evaluator.expectation(&step.syntax).await?;
+        let timeout = match &step.syntax.timeout {
             Some(timeout) => Some(evaluator.setting(timeout).await?),
-            None => item.frame.default_timeout.filter(|_| !step.is_group()),
+            // A file's timeout is for each step inside a group, and not for the group as a whole.
+            None if step.is_group() => None,
+            None => item.limits.default_timeout,
         };
-        let frame = timeout.map_or(item.frame, |timeout| item.frame.with_timeout(timeout, engine));
-        let (retries, mut delay, backoff) = match &step.retry {
-            Some(retry) => (
-                evaluator.setting(&retry.retries).await?,
-                evaluator.setting(&retry.delay).await?,
-                evaluator.setting(&retry.backoff).await?,
-            ),
-            None => (0, Duration::ZERO, 1.0),
-        };
-        let (mark, first_take) = (self.ledger.mark(), self.takes.mark());
+        let limits = timeout.map_or(item.limits, |timeout| self.with_timeout(item.limits, timeout));
+        let settings = AttemptSettings { action, expectation, limits };
+        let mut schedule = RetrySchedule::new(step.syntax.retry.as_deref(), evaluator).await?;
         loop {
-            let failure = match self.once(item, frame, expectation, scope, attempts).await {
-                Ok(()) => return Ok(attempts.output.clone()),
-                Err(failure) if attempts.count > retries || !failure.is_worth_retrying() => {
-                    return Err(failure);
-                }
-                Err(failure) => failure,
+            let Err(failure) = self.run_attempt(item, &settings, variables, attempt).await else {
+                return Ok(());
             };
-            engine.emit(&Event::Retrying { attempt: attempts.count, delay, because: failure.message() });
-            let pause = async {
+            if attempt.number > schedule.retries || !failure.is_worth_retrying() {
+                return Err(failure);
+            }
+            let delay = schedule.take_delay();
+            let because = failure.message();
+            self.run.context.emit(&Event::Retrying { path: &item.path, attempt: attempt.number, delay, because });
+            let wait = async {
                 tokio::time::sleep(delay).await;
                 Ok(())
             };
-            if let Err(mut stopped) = frame.limit(engine, pause).await {
-                stopped.note("last try", failure.message());
+            if let Err(mut stopped) = self.until_deadline_or_interrupt(step, limits.deadline, wait).await {
+                stopped.note("last try", because);
                 return Err(stopped);
             }
-            self.ledger.handle_since(mark, FailureHandling::Rescued);
-            self.takes.rewind(first_take);
-            engine.band.servers.iter().for_each(|server| server.allow_another_start());
-            delay = Duration::try_from_secs_f64(delay.as_secs_f64() * backoff).unwrap_or(Duration::MAX);
+            self.undo_failed_attempt(item);
         }
     }
 
-    async fn once(
+    fn undo_failed_attempt(&self, item: &ActiveStep) {
+        if item.step.is_group() {
+            lock(&self.run.results).handle_failures_in(&item.path, FailureHandling::Rescued);
+            lock(&self.run.snapshots).forget_outputs_in(&item.path);
+        }
+        for server in self.run.servers.all() {
+            server.allow_another_start();
+        }
+    }
+
+    async fn run_attempt(
         &mut self,
-        item: &Item<'a>,
-        frame: Frame<'a>,
-        expectation: Expectation,
-        scope: &mut Scope,
-        attempts: &mut Attempts,
-    ) -> Result<(), Failure> {
-        let engine = self.engine;
-        *attempts = Attempts {
-            count: attempts.count.saturating_add(1),
-            deadline: frame.deadline,
-            ..Attempts::default()
+        item: &ActiveStep<'a>,
+        settings: &AttemptSettings<'_>,
+        variables: &mut Variables,
+        attempt: &mut LastAttempt,
+    ) -> Result<(), StepFailure> {
+        let step = &item.step.syntax;
+        *attempt = LastAttempt {
+            number: attempt.number.saturating_add(1),
+            deadline: settings.limits.deadline,
+            ..LastAttempt::default()
         };
-        attempts.response.answers = engine.evaluator(scope, None).answers(item.step).await?;
-        let started = engine.clock.now();
-        let caller = Caller { engine, frame, response: &mut attempts.response };
-        let outcome = match &item.step.action {
-            Action::Call(call) => {
-                frame.limit(engine, { caller }.call(call, scope, expectation)).await.map(Some)
-            }
-            Action::Plugin(used) => frame.limit(engine, PluginStep::run(used, caller, scope)).await.map(Some),
-            // These are not given up as a whole: their members are, and then `always` still runs.
-            Action::Block(block) => self.block(block, scope, frame, item.frame).await.map(|()| None),
-            Action::Motif(motif) => self.motif(motif, scope, frame).await,
+        attempt.response.unused_answers = self.run.evaluator(&item.path, variables).answers(step).await?;
+
+        let started = self.clock.now();
+        let result = self.run_action(item, settings, variables, &mut attempt.response).await;
+        attempt.response.duration.get_or_insert_with(|| self.clock.now() - started);
+        attempt.response.is_error |= result.is_err();
+        let is_negative_test = settings.expectation != Expectation::Success;
+        attempt.output = match result {
+            Ok(output) => output,
+            Err(failure) if failure.kind == FailureKind::ServerError && is_negative_test => failure.output(),
+            Err(failure) => return Err(failure),
         };
-        attempts.response.duration.get_or_insert_with(|| engine.clock.now() - started);
-        attempts.response.is_error |= outcome.is_err();
-        attempts.output = match outcome {
-            Err(failure) if failure.cause == Cause::Answered && expectation != Expectation::Success => {
-                failure.output()
-            }
-            outcome => outcome?,
-        };
-        if let Some(unused) = answers::unused(item.step, &attempts.response.answers) {
-            return Err(Failure::new(Cause::Transient, unused));
+        if let Some(error) = unused_answer_error(step, &attempt.response.unused_answers) {
+            return Err(StepFailure::new(FailureKind::Transient, error));
         }
-        self.until(item.step, scope, attempts).await
+        self.check_until(item, variables, attempt).await
     }
 
-    async fn until(&self, step: &Step, scope: &Scope, attempts: &Attempts) -> Result<(), Failure> {
-        let evaluator = self.engine.evaluator(scope, Some(&attempts.response));
-        let mut unmet =
-            evaluator.failures(step.until(), attempts.output.as_ref().unwrap_or(&Value::NULL)).await;
-        for diagnostic in &mut unmet {
-            diagnostic.message = format!("`until` does not hold: {}", diagnostic.message);
+    async fn run_action(
+        &mut self,
+        item: &ActiveStep<'a>,
+        settings: &AttemptSettings<'_>,
+        variables: &mut Variables,
+        response: &mut StepResponse,
+    ) -> Result<Option<Value>, StepFailure> {
+        let AttemptSettings { action, expectation, limits } = *settings;
+        let deadline = limits.deadline;
+        match action {
+            ExpandedAction::Call { call, target } => {
+                let mut caller = ServerCaller { run: self.run, clock: &self.clock, item, deadline, response };
+                let work = caller.call(call, target, variables, expectation);
+                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+            }
+            ExpandedAction::Plugin(plugin_use) => {
+                let caller = ServerCaller { run: self.run, clock: &self.clock, item, deadline, response };
+                let work = run_plugin_step(plugin_use, caller, variables);
+                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+            }
+            // A group is not abandoned as a whole. Its steps are, so that `always` still runs.
+            ExpandedAction::Block => self.run_block(item, variables, limits).await.map(|()| None),
+            ExpandedAction::Motif(motif) => self.run_motif(item, motif, variables, limits).await,
         }
-        if unmet.is_empty() { Ok(()) } else { Err(Failure::of(Cause::Transient, unmet)) }
+    }
+
+    async fn check_until(&self, item: &ActiveStep<'_>, variables: &Variables, attempt: &LastAttempt) -> Result<(), StepFailure> {
+        let evaluator = self.run.evaluator(&item.path, variables).with_response(&attempt.response);
+        let output = attempt.output.as_ref().unwrap_or(&Value::NULL);
+        let mut errors = evaluator.run_checks(item.step.syntax.until(), output).await;
+        if errors.is_empty() {
+            return Ok(());
+        }
+        for error in &mut errors {
+            error.message = format!("`until` does not hold: {}", error.message);
+        }
+        Err(StepFailure::with_all(FailureKind::Transient, errors))
+    }
+}
+
+impl RetrySchedule {
+    async fn new(retry: Option<&Retry>, evaluator: Evaluator<'_>) -> Result<Self, Diagnostic> {
+        let Some(retry) = retry else {
+            return Ok(Self { retries: 0, next_delay: Duration::ZERO, backoff: 1.0 });
+        };
+        Ok(Self {
+            retries: evaluator.setting(&retry.retries).await?,
+            next_delay: evaluator.setting(&retry.delay).await?,
+            backoff: evaluator.setting(&retry.backoff).await?,
+        })
+    }
+
+    fn take_delay(&mut self) -> Duration {
+        let delay = self.next_delay;
+        self.next_delay = Duration::try_from_secs_f64(delay.as_secs_f64() * self.backoff).unwrap_or(Duration::MAX);
+        delay
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_delay_grows_by_the_backoff_and_does_not_overflow() {
+        let mut doubling = RetrySchedule { retries: 3, next_delay: Duration::from_secs(1), backoff: 2.0 };
+        assert_eq!([(); 3].map(|()| doubling.take_delay().as_secs()), [1, 2, 4]);
+
+        let mut huge = RetrySchedule { backoff: 1e300, ..doubling };
+        huge.take_delay();
+        assert_eq!(huge.take_delay(), Duration::MAX);
     }
 }

@@ -1,251 +1,144 @@
-//! The actions that are requests to a server.
+//! The actions that are requests to a server. Tools have a file of their own, `tool_call`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::checks::{Expectation, Unmet};
-use super::event::Event;
-use super::failure::{Cause, Failure};
-use super::frame::Frame;
-use super::response::Response;
-use super::scope::Scope;
-use super::{CoverageLevel, Engine};
+use super::clock::Clock;
+use super::limits::Deadline;
+use super::{ActiveStep, Run};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
-use crate::base::sync::lock;
-use crate::base::value::{Fields, Value, fields};
-use crate::mcp::{self, CallContext, Tool, ToolResult, resource_text};
-use crate::schema::fit;
+use crate::base::value::{Fields, Value, Variables, fields};
+use crate::engine::failure::{FailureKind, StepFailure};
+use crate::engine::response::StepResponse;
+use crate::engine::{Event, Expectation};
+use crate::mcp::{CallContext, McpError, ProgressObserver, Session, resource_text};
 use crate::syntax::{Call, CallKind, OutputSource};
 
-/// For each request of a step that has no `timeout`.
-const PATIENCE: Duration = Duration::from_secs(5 * 60);
+/// The limit for each request of a step that has no `timeout`.
+const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
-/// A step's way to its server.
-pub struct Caller<'a> {
-    pub engine: &'a Engine<'a>,
-    pub frame: Frame<'a>,
-    pub response: &'a mut Response,
+/// Sends the requests of one attempt to the step's server, and notes in `response` what happened.
+pub struct ServerCaller<'c, 'a> {
+    pub run: &'c Run<'a>,
+    pub clock: &'c Clock,
+    pub item: &'c ActiveStep<'a>,
+    pub deadline: Option<Deadline>,
+    pub response: &'c mut StepResponse,
 }
 
-impl<'a> Caller<'a> {
+impl<'c> ServerCaller<'c, '_> {
+    /// Makes the step's call, and returns its output.
     pub async fn call(
         &mut self,
         call: &Call,
-        scope: &Scope,
+        target: &Result<String, Diagnostic>,
+        variables: &Variables,
         expectation: Expectation,
-    ) -> Result<Value, Failure> {
-        let evaluator = self.engine.evaluator(scope, None);
-        let target = evaluator.text(&call.target).await?;
-        let args = evaluator.map("args", call.args.as_ref()).await?;
-        let result = match call.kind {
-            CallKind::Tool => return self.tool(&target, args.into(), expectation, call.from).await,
-            CallKind::ListTools => {
-                return self.ask(async |call| call.list_tools().await).await.map(Value::from_iter);
-            }
-            CallKind::ListPrompts => {
-                return self.ask(async |call| call.list_prompts().await).await.map(Value::from_iter);
-            }
-            CallKind::ListResources => return self.resource_uris(&target, &call.target.span).await,
-            CallKind::Resource => {
-                self.request("resources/read", fields([("uri", Value::string(target))])).await?
-            }
-            CallKind::Prompt => {
-                let texts: Fields = args
-                    .into_iter()
-                    .map(|(name, value)| (name, Value::string(value.text().into_owned())))
-                    .collect();
-                let arguments = self.response.arguments.insert(texts.into()).clone();
-                self.request(
-                    "prompts/get",
-                    fields([("name", Value::string(target)), ("arguments", arguments)]),
-                )
-                .await?
-            }
-        };
-        match (call.from, call.kind) {
-            (Some(OutputSource::Raw), _) => Ok(result),
-            (_, CallKind::Resource) => Ok(resource_text(&result)?),
-            _ => result.get("messages").ok_or_else(|| {
-                Diagnostic::error(
-                    Code::InvalidValue,
-                    format!("the server's reply has no `messages`: {}", result.brief()),
-                )
-                .into()
-            }),
+    ) -> Result<Value, StepFailure> {
+        let target = target.as_deref().map_err(Diagnostic::clone)?;
+        let args = self.run.evaluator(&self.item.path, variables).fields("args", call.args.as_ref()).await?;
+        match call.kind {
+            CallKind::Tool => self.call_tool(target, args.into(), expectation, call.from).await,
+            CallKind::Resource => self.read_resource(target, call.from).await,
+            CallKind::Prompt => self.get_prompt(target, args, call.from).await,
+            CallKind::ListTools => self.exchange(async |call| call.list_tools().await).await.map(Value::from_iter),
+            CallKind::ListPrompts => self.exchange(async |call| call.list_prompts().await).await.map(Value::from_iter),
+            CallKind::ListResources => self.list_resource_uris(target, &call.target.span).await,
         }
     }
 
-    pub async fn request(&mut self, method: &str, params: Fields) -> Result<Value, Failure> {
-        let result = self.ask(async |call| call.request(method, params).await).await?;
-        Ok(self.response.result.insert(result).clone())
+    /// Sends any request, and returns its whole result.
+    pub async fn request(&mut self, method: &str, params: Fields) -> Result<Value, StepFailure> {
+        let result = self.exchange(async |call| call.request(method, params).await).await?;
+        self.response.result = Some(result.clone());
+        Ok(result)
     }
 
-    pub async fn tool(
-        &mut self,
-        name: &str,
-        args: Value,
-        expectation: Expectation,
-        from: Option<OutputSource>,
-    ) -> Result<Value, Failure> {
-        // An error in listing is not the tool's, so no negative test may pass on it.
-        let tools =
-            self.ask(async |call| call.tools_with(name).await).await.map_err(|failure| {
-                match failure.cause {
-                    Cause::Answered => Failure::new(
-                        Cause::Transient,
-                        Diagnostic::error(
-                            Code::InvalidValue,
-                            format!("cannot list the tools: {}", failure.message()),
-                        ),
-                    ),
-                    _ => failure,
-                }
-            })?;
-        let tool = tools.get(name).map(|tool| &**tool);
-        if tool.is_none() && expectation != Expectation::Rejection {
-            let unlisted = Diagnostic::error(Code::InvalidValue, format!("the server has no tool `{name}`"))
-                .suggest(name, tools.keys().map(String::as_str));
-            return Err(Failure::new(Cause::Transient, unlisted));
-        }
-        self.refuse_unsafe(name, tool)?;
-        let args = match tool.filter(|_| expectation == Expectation::Success) {
-            Some(tool) => fitted(name, &args, tool)?,
-            None => args,
-        };
-        self.response.tool = tool.map(|tool| tool.definition.clone());
-        self.response.arguments = Some(args.clone());
+    async fn read_resource(&mut self, uri: &str, from: Option<OutputSource>) -> Result<Value, StepFailure> {
+        let result = self.request("resources/read", fields([("uri", Value::string(uri))])).await?;
+        if from == Some(OutputSource::Raw) { Ok(result) } else { Ok(resource_text(&result)?) }
+    }
 
-        if self.engine.stage.options.coverage && tool.is_some() {
-            let covered = if self.frame.is_checked { CoverageLevel::Checked } else { CoverageLevel::Called };
-            lock(&self.engine.band.servers[self.frame.server].called).raise(name, covered);
+    async fn get_prompt(&mut self, name: &str, args: Fields, from: Option<OutputSource>) -> Result<Value, StepFailure> {
+        // The protocol allows only strings as a prompt's arguments.
+        let texts: Fields = args.into_iter().map(|(name, value)| (name, Value::string(value.text().into_owned()))).collect();
+        let arguments = Value::from(texts);
+        self.response.arguments = Some(arguments.clone());
+        let result = self.request("prompts/get", fields([("name", Value::string(name)), ("arguments", arguments)])).await?;
+        if from == Some(OutputSource::Raw) {
+            return Ok(result);
         }
-        let raw = self.ask(async |call| call.call_tool(name, &args, tool).await).await?;
-        let result = ToolResult::read(self.response.result.insert(raw.clone()))?;
-        let usual = result.output();
-        let error =
-            if result.is_error { Some("reported an error") } else { self.marked_as_error(&usual).await? };
-        let output = match from {
-            None => Some(usual.clone()),
-            Some(OutputSource::Text) => Some(result.text().into_output()),
-            Some(OutputSource::Structured) => result.structured,
-            Some(OutputSource::Raw) => Some(raw),
-        };
-        if let Some(error) = error {
-            self.response.is_error = true;
-            return Err(Failure::answered(
-                format!("`{name}` {error}: {}", usual.brief_text()),
-                output.unwrap_or(usual),
-            ));
-        }
-        output.ok_or_else(|| {
-            Diagnostic::error(Code::InvalidValue, "the result has no structured content")
-                .note("received", usual.text())
-                .into()
+        result.get("messages").ok_or_else(|| {
+            let message = format!("the server's reply has no `messages`: {}", result.brief());
+            Diagnostic::error(Code::ProtocolError, message).into()
         })
     }
 
-    fn refuse_unsafe(&self, name: &str, tool: Option<&Tool>) -> Result<(), Diagnostic> {
-        if !self.engine.stage.options.safe
-            || self.frame.allow_destructive
-            || tool.is_some_and(|tool| tool.is_read_only)
-        {
-            return Ok(());
-        }
-        Err(Diagnostic::error(
-            Code::InvalidValue,
-            format!("`--safe` refuses `{name}`, as the server does not mark it read-only"),
-        )
-        .help("add `allow_destructive: true` to the step to call it anyway"))
-    }
-
-    async fn marked_as_error(&self, output: &Value) -> Result<Option<&'static str>, Diagnostic> {
-        let evaluator = self.engine.evaluator(&self.engine.band.keys, Some(self.response));
-        for group in &self.engine.rondo.servers[self.frame.server].error_if {
-            let unmet = evaluator.unmet(group, output).await;
-            // One check that fails settles it, even beside one that could not be made.
-            match (unmet.iter().any(|unmet| matches!(unmet, Unmet::Failed(_))), unmet.into_iter().next()) {
-                (_, None) => return Ok(Some("gave what `error_if` marks as an error")),
-                (false, Some(Unmet::Broken(fault))) => return Err(fault),
-                _ => {}
-            }
-        }
-        Ok(None)
-    }
-
-    async fn resource_uris(&mut self, prefix: &str, span: &Span) -> Result<Value, Failure> {
-        let listed = self.ask(async |call| call.list_resources().await).await?;
-        let uris: Vec<Value> = listed.iter().filter_map(|resource| resource.get("uri")).collect();
+    async fn list_resource_uris(&mut self, prefix: &str, span: &Span) -> Result<Value, StepFailure> {
+        let resources = self.exchange(async |call| call.list_resources().await).await?;
+        let uris: Vec<Value> = resources.iter().filter_map(|resource| resource.get("uri")).collect();
         let matching: Vec<Value> =
             uris.iter().filter(|uri| prefix == "*" || uri.text().starts_with(prefix)).cloned().collect();
         if matching.is_empty() && !uris.is_empty() {
-            let warning =
-                Diagnostic::warning(Code::InvalidValue, format!("no resource's URI starts with `{prefix}`"))
-                    .at(span);
-            let warning = warning
+            let warning = Diagnostic::warning(Code::NoMatch, format!("no resource's URI starts with `{prefix}`"))
+                .at(span)
                 .note("listed", Value::from_iter(uris).text())
                 .help("`list_resources: true` lists them all");
-            self.engine.emit(&Event::Diagnostic(&warning));
+            self.run.context.report(&warning);
         }
         Ok(matching.into_iter().collect())
     }
 
-    /// Starts the server if need be, and notes the facts of the exchange.
-    async fn ask<T>(
+    /// Runs `send` in a new call context, which gives the server the step's answers.
+    pub(super) async fn exchange<T>(
         &mut self,
-        exchange: impl AsyncFnOnce(&CallContext) -> Result<T, mcp::McpError>,
-    ) -> Result<T, Failure> {
-        let engine = self.engine;
-        let server = engine.band.servers.get(self.frame.server).ok_or_else(|| {
-            Diagnostic::error(Code::InvalidValue, "this step needs a server, and the rondo names none")
-        })?;
-        self.response.server = Some(self.frame.server);
-        let session = server.session(engine).await?;
+        send: impl AsyncFnOnce(&CallContext) -> Result<T, McpError>,
+    ) -> Result<T, StepFailure> {
+        let session = self.session().await?;
         self.response.identity = Some(session.identity().clone());
 
-        let call = session.begin_call(std::mem::take(&mut self.response.answers), None);
-        let started = engine.clock.now();
-        let outcome = tokio::select! {
+        let answers = std::mem::take(&mut self.response.unused_answers);
+        let call = session.begin_call(answers, Some(self.progress_observer()));
+        let started = self.clock.now();
+        let result = tokio::select! {
             biased;
-            outcome = exchange(&call) => outcome,
-            () = tokio::time::sleep(PATIENCE), if self.frame.deadline.is_none() => {
-                let silence = Diagnostic::error(Code::InvalidValue, "no reply came within 5m").help("a `timeout` on the step sets another limit");
-                return Err(Failure::new(Cause::Transient, silence));
+            result = send(&call) => result,
+            () = tokio::time::sleep(DEFAULT_REQUEST_TIMEOUT), if self.deadline.is_none() => {
+                let error = Diagnostic::error(Code::Timeout, "no reply came within 5m")
+                    .help("a `timeout` on the step sets another limit");
+                return Err(StepFailure::new(FailureKind::Transient, error));
             }
         };
-        self.response.duration = Some(engine.clock.now() - started);
+        self.response.duration = Some(self.clock.now() - started);
         let record = call.finish();
         self.response.notifications = record.notifications;
-        self.response.answers = record.unused_answers;
-        self.response.error =
-            outcome.as_ref().err().and_then(mcp::McpError::as_rpc).map(|error| error.raw.clone());
+        self.response.unused_answers = record.unused_answers;
+        self.response.error = result.as_ref().err().and_then(McpError::as_rpc).map(|error| error.raw.clone());
         self.response.is_error = self.response.error.is_some();
-        Ok(outcome?)
+        Ok(result?)
     }
-}
 
-fn fitted(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnostic> {
-    let missing: Vec<&str> = tool
-        .required_arguments()
-        .iter()
-        .map(String::as_str)
-        .filter(|required| args.get(required).is_none())
-        .collect();
-    if missing.is_empty() {
-        return Ok(fit(args, &tool.input_schema));
+    pub(super) fn server_index(&self) -> Result<usize, Diagnostic> {
+        let no_server = || Diagnostic::error(Code::UnknownServer, "this step needs a server, and the rondo names none");
+        self.item.step.server.ok_or_else(no_server)
     }
-    let plural = if missing.len() > 1 { "s" } else { "" };
-    let failure = Diagnostic::error(
-        Code::InvalidValue,
-        format!("`{name}` needs the argument{plural} `{}`", missing.join("`, `")),
-    );
-    let given = args.fields().unwrap_or_default();
-    let unknown: Vec<&str> = given
-        .keys()
-        .map(String::as_str)
-        .filter(|key| tool.input_schema["properties"].get(key).is_none())
-        .collect();
-    Err(if unknown.is_empty() {
-        failure
-    } else {
-        failure.help(format!("it has no argument `{}`", unknown.join("` or `")))
-    })
+
+    /// Starts the server if it is not running yet.
+    async fn session(&mut self) -> Result<&'c Session, StepFailure> {
+        let index = self.server_index()?;
+        self.response.server = Some(index);
+        let server = &self.run.servers.all()[index];
+        if let Some(session) = server.running_session() {
+            return Ok(session);
+        }
+        // A server has its own `startup_timeout`, so its start does not count towards the step's time.
+        let _pause = self.clock.pause();
+        Box::pin(server.start(self.run.context, &self.item.path)).await
+    }
+
+    fn progress_observer(&self) -> ProgressObserver {
+        let events = self.run.context.events.clone();
+        let path = self.item.path.clone();
+        Arc::new(move |text| events(&Event::Progress { path: &path, text }))
+    }
 }

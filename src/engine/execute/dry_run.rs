@@ -1,149 +1,132 @@
-//! `--dry-run`: what each step would do. A value that only a run could give is left out of the
-//! scope, and so shows as its template.
+//! `--dry-run`: reports each step as skipped, with what it would send and on which conditions.
+//!
+//! A variable that only a real run could set is left unset, and so shows as its template.
 
 use futures::future::BoxFuture;
 
-use super::Player;
-use super::event::SkipReason;
-use super::frame::Frame;
-use super::item::Item;
-use super::scope::Scope;
-use super::steps::{Hidden, forget_captures};
+use super::Executor;
+use crate::analysis::{ProgramStep, StepPath};
 use crate::base::diagnostic::Diagnostic;
-use crate::plugin::WordKind;
-use crate::syntax::{Action, PluginUse, Step};
+use crate::base::value::{Value, Variables};
+use crate::engine::SkipReason;
+use crate::engine::evaluate::{ShadowedVariables, forget_captures};
+use crate::syntax::Action;
 
-impl<'a> Player<'a> {
-    /// `conditions` are what the steps round these depend on.
-    pub(super) fn preview<'s>(
+impl<'a> Executor<'a, '_> {
+    /// `conditions` describe what the enclosing groups depend on, such as "when count > 0".
+    pub(super) fn preview_steps<'s>(
         &'s mut self,
-        steps: &'a [Step],
-        scope: &'s mut Scope,
-        frame: Frame<'a>,
-        conditions: Vec<String>,
+        steps: &'a [ProgramStep],
+        parent: &'s StepPath,
+        variables: &'s mut Variables,
+        conditions: &'s [String],
     ) -> BoxFuture<'s, ()> {
         Box::pin(async move {
             for step in steps {
-                let item = Item { step, frame: frame.within(step, self.engine) };
-                if frame.standing.selects(step) {
-                    self.preview_step(&item, scope, conditions.clone()).await;
+                let path = step.path.under(parent);
+                if step.is_selected {
+                    self.preview_step(step, &path, variables, conditions).await;
                 } else {
-                    self.skip(&item, scope, &SkipReason::NotSelected).await;
+                    self.skip(step, &path, variables, &SkipReason::NotSelected).await;
                 }
             }
         })
     }
 
-    async fn preview_step(&mut self, item: &Item<'a>, scope: &mut Scope, mut conditions: Vec<String>) {
-        let Some(looping) = &item.step.looping else {
-            return self.preview_item(item, scope, conditions).await;
+    async fn preview_step(&mut self, step: &'a ProgramStep, path: &StepPath, variables: &mut Variables, conditions: &[String]) {
+        let Some(looping) = &step.syntax.looping else {
+            return self.preview_item(step, path, variables, conditions).await;
         };
-        let is_known = self.engine.evaluator(scope, None).knows(&looping.items);
-        let items = self.items(looping, scope).await;
-        let hidden = Hidden::by(looping, scope);
+        let evaluator = self.run.evaluator(path, variables);
+        let items = if evaluator.can_expand(&looping.items) { Some(evaluator.loop_items(looping).await) } else { None };
+        let shadowed = ShadowedVariables::take(looping, variables);
         match items {
-            _ if !is_known => {
-                conditions.push(format!("for each {} in {}", looping.variable, looping.items.written_text()));
-                self.preview_item(item, scope, conditions).await;
+            None => {
+                let for_each = format!("for each {} in {}", looping.variable, looping.items.written_text());
+                self.preview_item(step, path, variables, &with_condition(conditions, for_each)).await;
             }
-            Ok(values) if values.is_empty() && self.plan.is_some() => {
-                self.preview_item(item, scope, conditions).await
-            }
-            Ok(values) if values.is_empty() => self.skip(item, scope, &SkipReason::EmptyLoop).await,
-            Ok(values) => {
-                for (index, value) in values.into_iter().enumerate() {
-                    self.enter_item(looping, index, value, scope);
-                    self.preview_item(item, scope, conditions.clone()).await;
-                    self.loop_items.pop();
+            Some(Ok(items)) if items.is_empty() => self.skip(step, path, variables, &SkipReason::EmptyLoop).await,
+            Some(Ok(items)) => {
+                for (index, item) in items.into_iter().enumerate() {
+                    self.enter_loop_item(looping, index, item, variables);
+                    self.preview_item(step, &path.loop_item(index), variables, conditions).await;
+                    self.leave_loop_item();
                 }
             }
-            Err(mistake) => _ = self.fail_early(item, scope, mistake).await,
+            Some(Err(error)) => {
+                self.fail_before_action(step, path, variables, error).await;
+            }
         }
-        hidden.restore(scope);
+        shadowed.restore(variables);
     }
 
-    async fn preview_item(&mut self, item: &Item<'a>, scope: &mut Scope, mut conditions: Vec<String>) {
-        let mut skipped = None;
-        if let Some(when) = &item.step.when {
+    async fn preview_item(&mut self, step: &'a ProgramStep, path: &StepPath, variables: &mut Variables, conditions: &[String]) {
+        let mut conditions = conditions.to_vec();
+        if let Some(when) = &step.syntax.when {
             let expression = when.config.written_text();
-            match self.foresee(when, scope).await {
+            match self.run.evaluator(path, variables).predict_condition(when).await {
                 Some(true) => {}
-                Some(false) => skipped = Some(SkipReason::When(expression)),
                 None => conditions.push(format!("when {}", expression.trim())),
+                Some(false) => {
+                    self.skip(step, path, variables, &SkipReason::When(expression)).await;
+                    forget_captures(step, variables);
+                    return;
+                }
             }
         }
-        let previewed = match skipped {
-            None => self.preview_action(item, scope, conditions).await,
-            // Other values would let it run, so none of these is assumed.
-            Some(_) if self.plan.is_some() => {
-                self.preview_action(item, &mut Scope::default(), conditions).await
-            }
-            Some(reason) => {
-                self.skip(item, scope, &reason).await;
-                Ok(())
-            }
-        };
-        if let Err(mistake) = previewed {
-            self.fail_early(item, scope, mistake).await;
+        if let Err(error) = self.preview_action(step, path, variables, &conditions).await {
+            self.fail_before_action(step, path, variables, error).await;
         }
-        forget_captures(item, scope);
-    }
-
-    /// `None` where only a run could tell.
-    async fn foresee(&self, when: &PluginUse, scope: &Scope) -> Option<bool> {
-        let evaluator = self.engine.evaluator(scope, None);
-        let (rule, config) = evaluator.configure(WordKind::Assertion, when).await.ok()?;
-        let reads = self.engine.stage.sandbox.inspect(&rule, &config, &evaluator).await.ok()?.reads;
-        reads.iter().all(|name| scope.contains(name)).then_some(())?;
-        evaluator.holds(when).await.ok()
+        forget_captures(step, variables);
     }
 
     async fn preview_action(
         &mut self,
-        item: &Item<'a>,
-        scope: &mut Scope,
-        conditions: Vec<String>,
+        step: &'a ProgramStep,
+        path: &StepPath,
+        variables: &mut Variables,
+        conditions: &[String],
     ) -> Result<(), Diagnostic> {
-        let (stage, evaluator) = (self.engine.stage, self.engine.evaluator(scope, None));
-        let mut writes = Vec::new();
-        let sent = match &item.step.action {
-            Action::Call(call) if self.plan.is_some() => {
-                let planned = evaluator.plan(item, call).await?;
-                self.plan.get_or_insert_default().calls.push(planned);
-                None
+        let evaluator = self.run.evaluator(path, variables);
+        match &step.syntax.action {
+            Action::Call(call) => {
+                let args = match &call.args {
+                    Some(args) => Some(evaluator.expand(args).await?),
+                    None => None,
+                };
+                self.skip(step, path, variables, &dry_run_reason(args.as_ref(), conditions)).await;
             }
-            Action::Call(call) => match &call.args {
-                Some(args) => Some(evaluator.expand(args).await?),
-                None => None,
-            },
-            Action::Plugin(used) => {
-                let (kind, config) = evaluator.configure(WordKind::Step, used).await?;
-                writes = stage.sandbox.inspect(&kind, &config, &evaluator).await.unwrap_or_default().writes;
-                Some(config)
+            Action::Plugin(plugin_use) => {
+                let (step_kind, config) = evaluator.configure(plugin_use).await?;
+                let unknown_afterwards = evaluator.variables_set_by(step_kind, &config).await;
+                self.skip(step, path, variables, &dry_run_reason(Some(&config), conditions)).await;
+                for name in &unknown_afterwards {
+                    variables.remove(name);
+                }
             }
-            Action::Block(block) => {
-                let after = Frame { standing: item.frame.standing.after(block), ..item.frame };
-                let on_failure =
-                    conditions.iter().cloned().chain(["if the block fails".to_owned()]).collect();
-                self.preview(&block.steps, scope, item.frame, conditions.clone()).await;
-                self.preview(&block.rescue, scope, after, on_failure).await;
-                self.preview(&block.always, scope, after, conditions).await;
-                return Ok(());
+            Action::Block(_) => {
+                let on_failure = with_condition(conditions, "if the block fails".to_owned());
+                self.preview_steps(step.body(), path, variables, conditions).await;
+                self.preview_steps(step.rescue(), path, variables, &on_failure).await;
+                self.preview_steps(step.always(), path, variables, conditions).await;
             }
             Action::Motif(motif) => {
-                let mut inner = self.motif_scope(motif, scope).await?;
-                self.preview(&motif.rondo.steps, &mut inner, item.frame, conditions).await;
-                return Ok(());
+                let mut motif_variables = self.run.scopes.motif_variables(motif, evaluator).await?;
+                self.preview_steps(step.body(), path, &mut motif_variables, conditions).await;
             }
-        };
-        let plan: Vec<String> =
-            sent.map(|sent| sent.compact_json().into_owned()).into_iter().chain(conditions).collect();
-        if self.plan.is_none() {
-            self.skip(item, scope, &SkipReason::DryRun(plan.join(", "))).await;
-        }
-        for name in &writes {
-            scope.remove(name);
         }
         Ok(())
     }
+}
+
+fn with_condition(conditions: &[String], another: String) -> Vec<String> {
+    [conditions, &[another]].concat()
+}
+
+fn dry_run_reason(sent: Option<&Value>, conditions: &[String]) -> SkipReason {
+    let mut parts = conditions.to_vec();
+    if let Some(sent) = sent {
+        parts.insert(0, sent.compact_json().into_owned());
+    }
+    SkipReason::DryRun(parts.join(", "))
 }

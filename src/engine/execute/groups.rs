@@ -1,84 +1,75 @@
 //! Blocks and motifs.
 
-use super::Player;
-use super::event::FailureHandling;
-use super::failure::{Cause, Failure};
-use super::frame::Frame;
-use super::scope::Scope;
+use super::limits::TimeLimits;
+use super::{ActiveStep, Executor, Outcome};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::value::Value;
-use crate::syntax::{Block, MotifUse};
+use crate::base::sync::lock;
+use crate::base::value::{Value, Variables};
+use crate::engine::FailureHandling;
+use crate::engine::failure::{FailureKind, StepFailure};
+use crate::syntax::MotifUse;
 
-impl<'a> Player<'a> {
-    /// `outer` is `frame` without the block's own timeout, which a rescue must be able to outlast.
-    pub(super) async fn block(
+impl<'a> Executor<'a, '_> {
+    /// `body_limits` include the block's own timeout. It does not apply to `rescue`, which has to be able
+    /// to handle it, and no deadline applies to `always`.
+    pub(super) async fn run_block(
         &mut self,
-        block: &'a Block,
-        scope: &mut Scope,
-        frame: Frame<'a>,
-        outer: Frame<'a>,
-    ) -> Result<(), Failure> {
-        let mark = self.ledger.mark();
-        let mut held = self.steps(&block.steps, scope, Frame { in_block: true, ..frame }).await;
+        block: &ActiveStep<'a>,
+        variables: &mut Variables,
+        body_limits: TimeLimits,
+    ) -> Result<(), StepFailure> {
+        let ActiveStep { step, path, limits } = block;
+        let mut outcome = self.run_steps(step.body(), path, variables, body_limits).await;
+        if outcome == Outcome::Failed && !self.run.interrupts(step) {
+            outcome = self.run_rescue(block, variables).await;
+        }
+        // Each step is a list of its own, so that it runs even if the one before it has failed.
+        for cleanup in step.always().chunks(1) {
+            let limits = TimeLimits { deadline: None, ..*limits };
+            outcome = outcome.and(self.run_steps(cleanup, path, variables, limits).await);
+        }
+        outcome.into_result()
+    }
 
-        let after = Frame { in_block: true, standing: outer.standing.after(block), ..outer };
-        if !held && !block.rescue.is_empty() && !after.is_interrupted(self.engine) {
-            // A rescue whose every step is skipped has handled nothing.
-            let run_before = self.ledger.steps_run();
-            held = self.steps(&block.rescue, scope, after).await && self.ledger.steps_run() > run_before;
-            if held {
-                self.ledger.handle_since(mark, FailureHandling::Rescued);
+    async fn run_rescue(&mut self, block: &ActiveStep<'a>, variables: &mut Variables) -> Outcome {
+        let steps_run_before = self.steps_run;
+        let outcome = self.run_steps(block.step.rescue(), &block.path, variables, block.limits).await;
+        // A rescue that is missing, or whose steps were all skipped, has handled nothing.
+        if outcome == Outcome::Failed || self.steps_run == steps_run_before {
+            return Outcome::Failed;
+        }
+        lock(&self.run.results).handle_failures_in(&block.path, FailureHandling::Rescued);
+        Outcome::Passed
+    }
+
+    /// Returns the value of the motif's `return`, if it has one.
+    pub(super) async fn run_motif(
+        &mut self,
+        active: &ActiveStep<'a>,
+        motif: &MotifUse,
+        variables: &Variables,
+        limits: TimeLimits,
+    ) -> Result<Option<Value>, StepFailure> {
+        let mut scope = self.run.scopes.motif_scope(motif, self.run.evaluator(&active.path, variables)).await?;
+        let limits = TimeLimits { default_timeout: scope.default_timeout.or(limits.default_timeout), ..limits };
+        self.run_steps(active.step.body(), &active.path, &mut scope.variables, limits).await.into_result()?;
+
+        let Some(name) = motif.rondo.returns.as_deref() else { return Ok(None) };
+        match scope.variables.remove(name) {
+            Some(returned) => Ok(Some(returned)),
+            None => {
+                let message = format!("{} ended without setting `{name}`, which it returns", motif.path);
+                Err(Diagnostic::error(Code::UndefinedVariable, message).into())
             }
         }
-        for step in &block.always {
-            held &= self
-                .steps(
-                    std::slice::from_ref(step),
-                    scope,
-                    Frame { deadline: None, is_shielded: true, ..after },
-                )
-                .await;
-        }
-        as_outcome(held)
-    }
-
-    pub(super) async fn motif(
-        &mut self,
-        motif: &'a MotifUse,
-        scope: &Scope,
-        frame: Frame<'a>,
-    ) -> Result<Option<Value>, Failure> {
-        let file = &*motif.rondo;
-        let mut inner = self.motif_scope(motif, scope).await?;
-        let default_timeout =
-            self.engine.timeout_of(file, &inner, self.engine.known()).await?.or(frame.default_timeout);
-        let frame =
-            Frame { default_timeout, keep_going: frame.keep_going || file.keep_going, ..frame.in_file(file) };
-        as_outcome(self.steps(&file.steps, &mut inner, frame).await)?;
-        let returned = |name: &String| {
-            let unset = || {
-                Diagnostic::error(
-                    Code::InvalidValue,
-                    format!("{} ended without setting `{name}`, which it returns", motif.path),
-                )
-            };
-            inner.remove(name).ok_or_else(unset)
-        };
-        Ok(file.returns.as_deref().map(returned).transpose()?)
-    }
-
-    pub(super) async fn motif_scope(&self, motif: &MotifUse, scope: &Scope) -> Result<Scope, Diagnostic> {
-        let mut given = Vec::new();
-        for argument in &motif.with {
-            given.push((
-                argument.name.value.clone(),
-                self.engine.evaluator(scope, None).expand_if_known(&argument.value).await?,
-            ));
-        }
-        self.engine.open_scope(&motif.rondo, given, self.engine.known()).await
     }
 }
 
-fn as_outcome(held: bool) -> Result<(), Failure> {
-    if held { Ok(()) } else { Err(Failure::of(Cause::Member, Vec::new())) }
+impl Outcome {
+    fn into_result(self) -> Result<(), StepFailure> {
+        match self {
+            Self::Passed => Ok(()),
+            Self::Failed => Err(StepFailure::with_all(FailureKind::InnerStep, Vec::new())),
+        }
+    }
 }

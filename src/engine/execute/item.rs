@@ -2,220 +2,222 @@
 
 use std::time::Duration;
 
-use super::attempt::Attempts;
-use super::event::{Event, FailureHandling, SkipReason, StepExecution, StepOutcome};
-use super::failure::{Cause, Failure};
-use super::frame::Frame;
-use super::response::Response;
-use super::scope::Scope;
-use super::{Player, Snapshots};
+use super::attempt::LastAttempt;
+use super::{ActiveStep, Executor, Outcome};
+use crate::analysis::SnapshotMode;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::value::Value;
-use crate::syntax::{Action, Step};
+use crate::base::sync::lock;
+use crate::base::value::{Value, Variables};
+use crate::engine::evaluate::set_variable;
+use crate::engine::failure::{FailureKind, StepFailure};
+use crate::engine::response::StepResponse;
+use crate::engine::{Event, FailureHandling, SkipReason, StepExecution, StepInfo, StepOutcome};
+use crate::syntax::Step;
 
-/// A server's last words may reach us just after the reply that they explain.
-const TIME_FOR_STDERR: Duration = Duration::from_millis(1);
+/// A server's stderr may reach us just after the reply that it explains.
+const STDERR_WAIT: Duration = Duration::from_millis(1);
 
-pub struct Item<'a> {
-    pub step: &'a Step,
-    pub frame: Frame<'a>,
+pub enum ItemResult {
+    /// Its `when` was false.
+    Skipped,
+    Ran { outcome: Outcome, output: Option<Value> },
 }
 
-/// An item that was not skipped.
-pub struct Played {
-    /// Whether the run may go on.
-    pub held: bool,
-    pub output: Option<Value>,
+/// What `grab`, `echo` and `expect` made of an action's output.
+#[derive(Default)]
+struct CheckedOutput {
+    /// The output after the grab. It is `None` if there was no output or the grab failed.
+    output: Option<Value>,
+    errors: Vec<Diagnostic>,
 }
 
-impl<'a> Player<'a> {
-    /// `None` where `when` skips it.
-    pub(super) async fn item(&mut self, item: &Item<'a>, scope: &mut Scope) -> Option<Played> {
-        if let Some(when) = &item.step.when {
-            match self.engine.evaluator(scope, None).holds(when).await {
+impl<'a> Executor<'a, '_> {
+    pub(super) async fn run_item(&mut self, item: &ActiveStep<'a>, variables: &mut Variables) -> ItemResult {
+        let ActiveStep { step, path, .. } = item;
+        if let Some(when) = &step.syntax.when {
+            match self.run.evaluator(path, variables).condition(when).await {
                 Ok(true) => {}
                 Ok(false) => {
-                    self.skip(item, scope, &SkipReason::When(when.config.written_text())).await;
-                    return None;
+                    self.skip(step, path, variables, &SkipReason::When(when.config.written_text())).await;
+                    return ItemResult::Skipped;
                 }
-                Err(fault) => {
-                    forget_echoes(item.step, scope);
-                    return Some(Played { held: self.fail_early(item, scope, fault).await, output: None });
+                Err(error) => {
+                    forget_echoes(&step.syntax, variables);
+                    let outcome = self.fail_before_action(step, path, variables, error).await;
+                    return ItemResult::Ran { outcome, output: None };
                 }
             }
         }
-        Some(self.play(item, scope).await)
+        self.run_action_and_checks(item, variables).await
     }
 
-    async fn play(&mut self, item: &Item<'a>, scope: &mut Scope) -> Played {
-        let (step, engine) = (item.step, self.engine);
-        let identity = self.identify(item, scope).await;
+    async fn run_action_and_checks(&mut self, item: &ActiveStep<'a>, variables: &mut Variables) -> ItemResult {
+        let ActiveStep { step, path, .. } = item;
+        let evaluator = self.run.evaluator(path, variables);
+        let action = evaluator.action(step).await;
+        let info = evaluator.step_info(step, &action, &self.loop_labels).await;
         if !step.is_group() {
-            let sets_secret = step.captures().any(|name| engine.rondo.is_secret(name));
-            engine.emit(&Event::StepStarted { name: &identity.name, sets_secret });
+            let sets_secret = step.syntax.captures().any(|name| self.run.program.rondo.is_secret(name));
+            self.run.context.emit(&Event::StepStarted { path, name: &info.name, sets_secret });
         }
-        let (started, mark) = (engine.clock.now(), self.ledger.mark());
-        let mut attempts = Attempts::default();
-        let outcome = self.attempt(item, scope, &mut attempts).await;
 
-        // The timeout of a block round this step is the block's to ignore.
-        let may_ignore =
-            || step.ignore_errors && !item.frame.is_interrupted(engine) && !item.frame.is_overdue(engine);
-        let (received, mut failure) = match outcome {
-            Ok(output) => (output, None),
-            Err(failure) => (failure.output().filter(|_| may_ignore()), Some(failure)),
+        let started = self.clock.now();
+        let mut attempt = LastAttempt::default();
+        let mut failure = self.run_attempts(item, &action, variables, &mut attempt).await.err();
+        let received = match &failure {
+            None => attempt.output.clone(),
+            Some(failure) if self.may_ignore_failure(item) => failure.output(),
+            Some(_) => None,
         };
-        // After a timeout the error's text still has to reach `echo`.
-        let deadline = attempts.deadline.filter(|_| failure.is_none() && !step.is_group());
-        let digesting = async { Ok(self.digest(step, received.as_ref(), &attempts.response, scope).await) };
-        let digested = Frame { deadline, is_shielded: true, ..item.frame }.limit(engine, digesting).await;
-        let (output, mut unmet) = digested.unwrap_or_else(|overdue| (None, overdue.diagnostics));
-        // An item is reported before its loop has ended and `collect` is set.
-        output
-            .iter()
-            .filter(|_| step.collect.as_ref().is_some_and(|name| engine.rondo.is_secret(name)))
-            .for_each(Value::mark_secret);
-        if output.is_none() {
-            forget_echoes(step, scope);
-        }
-        if item.frame.takes_snapshot(step) {
-            let is_looped = !self.loop_items.is_empty();
-            let taken = received.as_ref().filter(|_| failure.is_none());
-            let drift =
-                taken.and_then(|output| self.takes.add(step, output, item.frame.snapshot_rules, is_looped));
-            if (!unmet.is_empty() || failure.is_some()) && !may_ignore() {
-                self.takes.spoil(step);
+
+        // After a failure there is no deadline, because the text of an ignored timeout still has to reach `echo`.
+        let deadline = if failure.is_none() && !step.is_group() { attempt.deadline } else { None };
+        let mut checked = CheckedOutput::default();
+        if let Some(received) = &received {
+            let checks = self.check_output(item, received, &attempt.response, variables);
+            match self.until_deadline(deadline, checks).await {
+                Ok(result) => checked = result,
+                Err(timed_out) => checked.errors.push(timed_out),
             }
-            unmet.splice(0..0, drift.filter(|_| item.frame.snapshots == Snapshots::Compare));
         }
-        if !unmet.is_empty() {
-            failure
-                .get_or_insert_with(|| Failure::of(Cause::Permanent, Vec::new()))
-                .diagnostics
-                .extend(unmet);
+        match &checked.output {
+            Some(output) => self.mask_if_collected_as_secret(&step.syntax, output),
+            None => forget_echoes(&step.syntax, variables),
         }
+        let successful_output = if failure.is_none() { received.as_ref() } else { None };
+        self.check_snapshot(item, successful_output, &mut checked.errors);
+        if !checked.errors.is_empty() {
+            let failure = failure.get_or_insert_with(|| StepFailure::with_all(FailureKind::Permanent, Vec::new()));
+            failure.diagnostics.append(&mut checked.errors);
+        }
+
         let execution = StepExecution {
-            duration: engine.clock.now() - started,
-            attempts: attempts.count,
-            sent: attempts.response.arguments.clone(),
+            duration: self.clock.now() - started,
+            attempts: attempt.number,
+            sent: attempt.response.arguments.clone(),
             received,
-            result: attempts.response.result.take(),
+            result: attempt.response.result.take(),
         };
-
-        let Some(mut failure) = failure else {
-            // A block or a motif speaks through its members, unless it has checks of its own.
-            if !step.is_group() || !step.expect.is_empty() {
-                self.ledger.record(identity, StepOutcome::Passed { output: output.clone() }, execution);
+        let outcome = match failure {
+            Some(failure) => self.record_failure(item, info, failure, &attempt, execution).await,
+            None => {
+                // A group is reported through its steps, unless it has checks of its own.
+                if !step.is_group() || !step.syntax.expect.is_empty() {
+                    self.record(path, info, StepOutcome::Passed { output: checked.output.clone() }, execution);
+                }
+                Outcome::Passed
             }
-            return Played { held: true, output };
         };
-        let handled = may_ignore().then_some(FailureHandling::Ignored);
-        if let Some(how) = handled {
-            self.ledger.handle_since(mark, how);
-        }
-        if failure.cause != Cause::Member {
-            self.explain(&mut failure, &attempts).await;
-            let is_unreachable = failure.cause == Cause::Unreachable;
-            let diagnostics = failure.at(&step.action_span).diagnostics;
-            self.ledger.record(
-                identity,
-                StepOutcome::Failed { diagnostics, handled, is_unreachable },
-                execution,
-            );
-        }
-        Played { held: handled.is_some(), output }
+        ItemResult::Ran { outcome, output: checked.output }
     }
 
-    /// `grab`, `echo` and `expect`. It gives the output after the grab, and all that failed.
-    async fn digest(
+    /// `ignore_errors` does not cover an interrupt, or the timeout of a group that the step is in.
+    fn may_ignore_failure(&self, item: &ActiveStep) -> bool {
+        item.step.syntax.ignore_errors && !self.run.interrupts(item.step) && !self.is_overdue(item.limits)
+    }
+
+    /// Runs `grab`, `echo` and `expect`.
+    async fn check_output(
         &self,
-        step: &Step,
-        received: Option<&Value>,
-        response: &Response,
-        scope: &mut Scope,
-    ) -> (Option<Value>, Vec<Diagnostic>) {
-        let evaluator = self.engine.evaluator(scope, Some(response));
-        let Some(received) = received else { return (None, Vec::new()) };
-        let output = match evaluator.must_grab(&step.grab, received).await {
+        item: &ActiveStep<'_>,
+        received: &Value,
+        response: &StepResponse,
+        variables: &mut Variables,
+    ) -> CheckedOutput {
+        let step = &item.step.syntax;
+        let evaluator = self.run.evaluator(&item.path, variables).with_response(response);
+        let output = match evaluator.grab(&step.grab, received).await {
             Ok(output) => output,
-            Err(miss) => return (None, vec![miss]),
+            Err(error) => return CheckedOutput { output: None, errors: vec![error] },
         };
-        let (mut echoes, mut failures) = (Vec::new(), Vec::new());
+        let mut echoes = Vec::new();
+        let mut errors = Vec::new();
         for echo in &step.echo {
-            match evaluator.must_grab(&echo.grab, &output).await {
-                Ok(value) => echoes.push((echo.name.value.clone(), value)),
-                Err(miss) => failures.push(miss),
+            match evaluator.grab(&echo.grab, &output).await {
+                Ok(value) => echoes.push((&echo.name, value)),
+                Err(error) => errors.push(error),
             }
         }
-        forget_echoes(step, scope);
-        echoes.into_iter().for_each(|(name, value)| self.engine.set(scope, name, value));
-        failures.extend(self.engine.evaluator(scope, Some(response)).failures(&step.expect, &output).await);
-        (Some(output), failures)
+        forget_echoes(step, variables);
+        for (name, value) in echoes {
+            set_variable(&self.run.program.rondo, variables, name, value);
+        }
+        let evaluator = self.run.evaluator(&item.path, variables).with_response(response);
+        errors.extend(evaluator.run_checks(&step.expect, &output).await);
+        CheckedOutput { output: Some(output), errors }
     }
 
-    /// Adds what it takes to understand a failure without running again.
-    async fn explain(&self, failure: &mut Failure, attempts: &Attempts) {
-        let response = &attempts.response;
-        if let Some(arguments) = &response.arguments {
+    /// An item is reported before its loop ends and `collect` sets the variable, so it is masked here.
+    fn mask_if_collected_as_secret(&self, step: &Step, output: &Value) {
+        if let Some(name) = &step.collect
+            && self.run.program.rondo.is_secret(name)
+        {
+            output.mark_secret();
+        }
+    }
+
+    /// `output` is `None` if the action failed. A mismatch is put in front of the other `errors`.
+    fn check_snapshot(&self, item: &ActiveStep<'a>, output: Option<&Value>, errors: &mut Vec<Diagnostic>) {
+        let Some(policy) = &item.step.snapshot else { return };
+        let mut snapshots = lock(&self.run.snapshots);
+        let has_failed = output.is_none() || !errors.is_empty();
+        if has_failed && !self.may_ignore_failure(item) {
+            snapshots.mark_cut_short(item.step);
+        }
+        if let Some(output) = output
+            && let Err(mismatch) = snapshots.add(item.step, &item.path, policy.rules(), output)
+            && policy.mode == SnapshotMode::Compare
+        {
+            errors.insert(0, mismatch);
+        }
+    }
+
+    async fn record_failure(
+        &mut self,
+        item: &ActiveStep<'_>,
+        info: StepInfo,
+        mut failure: StepFailure,
+        attempt: &LastAttempt,
+        execution: StepExecution,
+    ) -> Outcome {
+        let mut handled = None;
+        if self.may_ignore_failure(item) {
+            handled = Some(FailureHandling::Ignored);
+            lock(&self.run.results).handle_failures_in(&item.path, FailureHandling::Ignored);
+        }
+        if failure.kind != FailureKind::InnerStep {
+            self.add_call_details(&mut failure, attempt).await;
+            let is_unreachable = failure.kind == FailureKind::Unreachable;
+            let diagnostics = failure.into_diagnostics_at(&item.step.syntax.action_span);
+            self.record(&item.path, info, StepOutcome::Failed { diagnostics, handled, is_unreachable }, execution);
+        }
+        if handled.is_some() { Outcome::Passed } else { Outcome::Failed }
+    }
+
+    /// Adds what was sent and received, so that the failure can be understood without running again.
+    async fn add_call_details(&self, failure: &mut StepFailure, attempt: &LastAttempt) {
+        if let Some(arguments) = &attempt.response.arguments {
             failure.note("sent", arguments.compact_json());
         }
-        let received = match failure.cause {
-            // The message quotes the error's text already, unless it had to be cut short.
-            Cause::Answered => failure.output().filter(|text| !failure.message().contains(&*text.text())),
-            _ => attempts.output.clone(),
+        let received = match failure.kind {
+            // The message quotes the error's text already, unless it had to be shortened.
+            FailureKind::ServerError => failure.output().filter(|text| !failure.message().contains(&*text.text())),
+            _ => attempt.output.clone(),
         };
         if let Some(received) = received {
             failure.note("received", received.text());
         }
-        let Some(server) = response.server else { return };
-        tokio::time::sleep(TIME_FOR_STDERR).await;
-        if let Some(tail) = self.engine.band.servers[server].stderr.take() {
-            failure.note("stderr", tail);
-        }
-    }
-
-    /// For a `loop` or a `when` that cannot be worked out. It gives whether the run may go on.
-    pub(super) async fn fail_early(&mut self, item: &Item<'a>, scope: &Scope, fault: Diagnostic) -> bool {
-        if let Some(plan) = &mut self.plan {
-            plan.diagnostics.extend((!item.step.ignore_errors).then_some(fault));
-            return true;
-        }
-        let handled = item.step.ignore_errors.then_some(FailureHandling::Ignored);
-        let outcome = StepOutcome::Failed { diagnostics: vec![fault], handled, is_unreachable: false };
-        self.ledger.record(self.identify(item, scope).await, outcome, StepExecution::default());
-        handled.is_some()
-    }
-
-    /// Reports a step as skipped, or each step inside it.
-    pub(super) async fn skip(&mut self, item: &Item<'a>, scope: &Scope, reason: &SkipReason) {
-        match reason {
-            _ if !item.frame.takes_snapshot(item.step) => {}
-            SkipReason::EmptyLoop => self.takes.add_none(item.step),
-            SkipReason::AfterFailure | SkipReason::Interrupted => self.takes.spoil(item.step),
-            SkipReason::NotSelected => self.takes.thin(item.step),
-            SkipReason::When(_) | SkipReason::DryRun(_) => {}
-        }
-        if !item.step.is_group() {
-            return self.ledger.record(
-                self.identify(item, scope).await,
-                StepOutcome::Skipped(reason.clone()),
-                StepExecution::default(),
-            );
-        }
-        let motif_scope = Scope::default();
-        let (scope, frame) = match &item.step.action {
-            Action::Motif(motif) => (&motif_scope, item.frame.in_file(&motif.rondo)),
-            _ => (scope, item.frame),
-        };
-        for step in item.step.members() {
-            let reason = if item.frame.standing.selects(step) { reason } else { &SkipReason::NotSelected };
-            Box::pin(self.skip(&Item { step, frame: frame.within(step, self.engine) }, scope, reason)).await;
+        if let Some(server) = attempt.response.server {
+            tokio::time::sleep(STDERR_WAIT).await;
+            if let Some(stderr) = self.run.servers.all()[server].take_stderr() {
+                failure.note("stderr", stderr);
+            }
         }
     }
 }
 
-fn forget_echoes(step: &Step, scope: &mut Scope) {
+fn forget_echoes(step: &Step, variables: &mut Variables) {
     for echo in &step.echo {
-        scope.remove(echo.name.as_str());
+        variables.remove(echo.name.as_str());
     }
 }

@@ -127,14 +127,10 @@ impl Inbox {
         std::mem::take(&mut lock(&self.state).tools_changed)
     }
 
-    /// Shows a progress notification's params or a task's status. The session's observer gets the progress
-    /// only if no call does.
+    /// Passes a progress notification's params, or a task's status, to the call that it belongs to.
     pub fn report_progress(&self, status: &Value, owner: Option<CallId>) {
         let Some(text) = progress_text(status) else { return };
         let call_observers = lock(&self.state).calls.progress_observers(owner);
-        if call_observers.is_empty() {
-            (self.observer)(ServerActivity::Progress(&text));
-        }
         for on_progress in call_observers {
             on_progress(&text);
         }

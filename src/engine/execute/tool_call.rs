@@ -1,0 +1,138 @@
+//! Calling a tool: the checks before the call, and reading its result.
+
+use std::sync::Arc;
+
+use super::call::ServerCaller;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::value::Value;
+use crate::engine::evaluate::CheckError;
+use crate::engine::failure::{FailureKind, StepFailure};
+use crate::engine::{CoverageLevel, Expectation, ToolAccess};
+use crate::mcp::{Tool, ToolResult};
+use crate::schema::fit;
+use crate::syntax::OutputSource;
+
+impl ServerCaller<'_, '_> {
+    pub async fn call_tool(
+        &mut self,
+        name: &str,
+        args: Value,
+        expectation: Expectation,
+        from: Option<OutputSource>,
+    ) -> Result<Value, StepFailure> {
+        let tool = self.find_tool(name, expectation).await?;
+        let tool = tool.as_deref();
+        self.ensure_safe(name, tool)?;
+        // A negative test sends its arguments as they are written, since they may be wrong on purpose.
+        let args = match tool {
+            Some(tool) if expectation == Expectation::Success => fit_arguments(name, &args, tool)?,
+            _ => args,
+        };
+        self.response.tool = tool.map(|tool| tool.definition.clone());
+        self.response.arguments = Some(args.clone());
+        if self.run.context.options.collect_coverage && tool.is_some() {
+            let level = if self.item.step.is_checked() { CoverageLevel::Checked } else { CoverageLevel::Called };
+            self.run.servers.all()[self.server_index()?].record_call(name, level);
+        }
+
+        let raw = self.exchange(async |call| call.call_tool(name, &args, tool).await).await?;
+        self.response.result = Some(raw.clone());
+        self.read_tool_result(name, raw, from).await
+    }
+
+    /// Returns `None` for a tool that is not listed, if the step expects the server to reject the call.
+    async fn find_tool(&mut self, name: &str, expectation: Expectation) -> Result<Option<Arc<Tool>>, StepFailure> {
+        let tools = match self.exchange(async |call| call.tools_with(name).await).await {
+            Ok(tools) => tools,
+            // An error in listing the tools is not the tool's, so a negative test must not pass on it.
+            Err(failure) if failure.kind == FailureKind::ServerError => {
+                let message = format!("cannot list the tools: {}", failure.message());
+                return Err(StepFailure::new(FailureKind::Transient, Diagnostic::error(Code::ServerError, message)));
+            }
+            Err(failure) => return Err(failure),
+        };
+        let tool = tools.get(name).cloned();
+        if tool.is_none() && expectation != Expectation::Rejection {
+            let error = Diagnostic::error(Code::NotOffered, format!("the server has no tool `{name}`"))
+                .suggest(name, tools.keys().map(String::as_str));
+            return Err(StepFailure::new(FailureKind::Transient, error));
+        }
+        Ok(tool)
+    }
+
+    fn ensure_safe(&self, name: &str, tool: Option<&Tool>) -> Result<(), Diagnostic> {
+        if self.run.context.options.tool_access == ToolAccess::Any
+            || self.item.step.allow_destructive
+            || tool.is_some_and(|tool| tool.is_read_only)
+        {
+            return Ok(());
+        }
+        let message = format!("`--safe` refuses `{name}`, as the server does not mark it read-only");
+        Err(Diagnostic::error(Code::UnsafeCall, message).help("add `allow_destructive: true` to the step to call it anyway"))
+    }
+
+    async fn read_tool_result(&mut self, name: &str, raw: Value, from: Option<OutputSource>) -> Result<Value, StepFailure> {
+        let result = ToolResult::read(&raw)?;
+        let default_output = result.output();
+        let error = if result.is_error {
+            Some("reported an error")
+        } else if self.matches_error_if(&default_output).await? {
+            Some("gave what `error_if` marks as an error")
+        } else {
+            None
+        };
+        let output = match from {
+            None => Some(default_output.clone()),
+            Some(OutputSource::Text) => Some(result.text().into_output()),
+            Some(OutputSource::Structured) => result.structured,
+            Some(OutputSource::Raw) => Some(raw),
+        };
+        if let Some(error) = error {
+            self.response.is_error = true;
+            let message = format!("`{name}` {error}: {}", default_output.brief_text());
+            return Err(StepFailure::server_error(message, output.unwrap_or(default_output)));
+        }
+        output.ok_or_else(|| {
+            let error = Diagnostic::error(Code::NoMatch, "the result has no structured content");
+            error.note("received", default_output.text()).into()
+        })
+    }
+
+    async fn matches_error_if(&self, output: &Value) -> Result<bool, Diagnostic> {
+        let server_variables = self.run.servers.server_variables();
+        let evaluator = self.run.evaluator(&self.item.path, server_variables).with_response(self.response);
+        for group in &self.run.program.rondo.servers[self.server_index()?].error_if {
+            let errors = evaluator.run_group(group, output).await;
+            // One failed check means that the group does not match, even if another could not be made.
+            if errors.iter().any(|error| matches!(error, CheckError::Failed(_))) {
+                continue;
+            }
+            return match errors.into_iter().next() {
+                Some(error) => Err(error.into_diagnostic()),
+                None => Ok(true),
+            };
+        }
+        Ok(false)
+    }
+}
+
+/// Checks that the required arguments are there, and converts all arguments to the types in the tool's schema.
+fn fit_arguments(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnostic> {
+    let required = tool.required_arguments().iter().map(String::as_str);
+    let missing: Vec<&str> = required.filter(|argument| args.get(argument).is_none()).collect();
+    if missing.is_empty() {
+        return Ok(fit(args, &tool.input_schema));
+    }
+    let plural = if missing.len() > 1 { "s" } else { "" };
+    let message = format!("`{name}` needs the argument{plural} `{}`", missing.join("`, `"));
+    let mut error = Diagnostic::error(Code::InvalidArguments, message);
+
+    // An argument that the tool does not know is probably the missing one, misspelt.
+    let given = args.fields().unwrap_or_default();
+    let unknown: Vec<&str> =
+        given.keys().map(String::as_str).filter(|key| tool.input_schema["properties"].get(key).is_none()).collect();
+    if !unknown.is_empty() {
+        error = error.help(format!("it has no argument `{}`", unknown.join("` or `")));
+    }
+    Err(error)
+}
