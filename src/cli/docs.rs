@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::{DetailFlags, EnvFileFlag, Output, OutputFlag};
+use super::flags::{DetailFlags, EnvFileFlag, OutputFlag};
 use crate::base::diagnostic::Diagnostic;
 use crate::contract::{DocsFormat, ServerDescriber};
 use crate::engine::RunStatus;
-use crate::report::Console;
+use crate::report::{Console, OutputFormat};
 
 #[derive(Args)]
 pub struct DocsCommand {
@@ -21,9 +21,9 @@ pub struct DocsCommand {
 
 impl DocsCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
-        let format = match self.format.output {
-            Output::Text => DocsFormat::Markdown,
-            Output::Json => DocsFormat::Json,
+        let format = match self.format.get() {
+            OutputFormat::Text => DocsFormat::Markdown,
+            OutputFormat::Json => DocsFormat::Json,
         };
         self.flags.describer(console).write_docs(format).await
     }

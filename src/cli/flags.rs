@@ -5,20 +5,32 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::environment::Environment;
-use crate::base::value::{Value, parse_duration};
-use crate::report::{OutputOptions, Verbosity};
+use crate::base::value::parse_duration;
+use crate::base::web::is_url;
+use crate::engine::{ServerRedirect, ToolAccess};
+use crate::project::{CommandInputs, split_assignment};
+use crate::report::{OutputFormat, OutputOptions, Verbosity};
 
 #[derive(Args)]
 pub struct OutputFlag {
     /// What to print on stdout
     #[arg(long, value_name = "FORMAT", default_value = "text")]
-    pub output: Output,
+    output: OutputValue,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Output {
+impl OutputFlag {
+    pub fn get(&self) -> OutputFormat {
+        match self.output {
+            OutputValue::Text => OutputFormat::Text,
+            OutputValue::Json => OutputFormat::Json,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OutputValue {
     Text,
     Json,
 }
@@ -69,52 +81,58 @@ impl EnvFileFlag {
 #[derive(Args)]
 pub struct RondoFlags {
     /// Set a variable, over the rondo's `keys` (repeatable)
-    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     extra_vars: Vec<(String, String)>,
     /// The same, for a value that is to be masked (repeatable)
     #[arg(long = "secret", value_name = "NAME=VALUE")]
     secrets: Vec<String>,
     #[command(flatten)]
-    pub environment: EnvFileFlag,
+    environment: EnvFileFlag,
     /// Use another server in place of the rondo's NAME, or `default` for a lone one: a configured name, a URL or a command (repeatable)
-    #[arg(long = "server", value_name = "NAME=TARGET", value_parser = redirect)]
-    pub redirects: Vec<(String, Vec<String>)>,
+    #[arg(long = "server", value_name = "NAME=TARGET", value_parser = parse_redirect)]
+    redirects: Vec<ServerRedirect>,
 }
 
 impl RondoFlags {
-    /// Those of `-e` and `--secret`. The parser's own message for a bad one would show it.
-    pub fn variables(&self) -> Result<Vec<(String, String)>, Diagnostic> {
-        let mut variables = self.extra_vars.clone();
-        for word in &self.secrets {
-            let (name, value) = assignment(word)
-                .map_err(|_| Diagnostic::error(Code::Usage, "`--secret` takes NAME=VALUE"))?;
-            Value::output(value.as_str()).mark_secret();
-            crate::base::secrets::add(&value);
-            variables.push((name, value));
+    pub fn into_inputs(self) -> CommandInputs {
+        CommandInputs {
+            variables: self.extra_vars,
+            secrets: self.secrets,
+            env_files: self.environment.env_file,
+            redirects: self.redirects,
         }
-        Ok(variables)
     }
 }
 
-fn redirect(text: &str) -> Result<(String, Vec<String>), String> {
-    let expected = "expected NAME=TARGET, as in default=https://staging.example.com/mcp";
-    let (name, target) =
-        assignment(text).ok().filter(|(name, _)| !crate::base::web::is_url(name)).ok_or(expected)?;
-    if crate::base::web::is_url(&target) || Path::new(&target).is_file() {
-        return Ok((name, vec![target]));
+/// The meaning of `--safe`.
+pub fn tool_access(is_safe: bool) -> ToolAccess {
+    if is_safe { ToolAccess::ReadOnly } else { ToolAccess::Any }
+}
+
+fn parse_redirect(text: &str) -> Result<ServerRedirect, &'static str> {
+    const EXPECTED: &str = "expected NAME=TARGET, as in default=https://staging.example.com/mcp";
+    // A bare URL with a query has a `=` too.
+    let (name, target) = split_assignment(text).filter(|(name, _)| !is_url(name)).ok_or(EXPECTED)?;
+    let target = if is_url(target) || Path::new(target).is_file() {
+        vec![target.to_owned()]
+    } else {
+        shlex::split(target).ok_or("a quote in the command is never closed")?
+    };
+    if target.is_empty() {
+        return Err(EXPECTED);
     }
-    let words = shlex::split(&target).ok_or("a quote in the command is never closed")?;
-    if words.is_empty() { Err(expected.into()) } else { Ok((name, words)) }
+    Ok(ServerRedirect { name: name.to_owned(), target })
 }
 
-pub fn positive_duration(text: &str) -> Result<Duration, String> {
-    parse_duration(text).map_err(|error| error.to_string()).and_then(|duration| {
-        if duration.is_zero() { Err("it has to be more than 0".into()) } else { Ok(duration) }
-    })
+pub fn parse_positive_duration(text: &str) -> Result<Duration, String> {
+    let duration = parse_duration(text).map_err(|error| error.to_string())?;
+    if duration.is_zero() {
+        return Err("it has to be more than 0".into());
+    }
+    Ok(duration)
 }
 
-pub fn assignment(text: &str) -> Result<(String, String), String> {
-    let (name, value) =
-        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+fn parse_assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = split_assignment(text).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }

@@ -1,15 +1,15 @@
-//! One file a command: flags in, exit code out.
+//! The command line: flags in, exit code out.
+//!
+//! Start with [`main`]. Each command has a file with its flags, which passes them on to a lower layer.
+//! `flags` has those that several commands share, and `signals` handles Ctrl-C.
 
 mod demo;
-mod diff;
 mod docs;
 mod flags;
 mod hum;
 mod init;
 mod load;
-mod lock;
 mod login;
-mod perform;
 mod play;
 mod plugin;
 mod record;
@@ -17,24 +17,22 @@ mod reports;
 mod schema;
 mod serve;
 mod servers;
-mod setup;
 mod signals;
-mod survey;
-mod validate;
+mod verify;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::signals::until_signal;
+use self::signals::drop_on_signal;
 use crate::engine::RunStatus;
 use crate::report::{Console, WriteOutcome};
 
-const INTERRUPTED: u8 = 130;
+const INTERRUPTED_EXIT_CODE: u8 = 130;
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0    everything held
+  0    everything passed
   1    a step, a threshold, a validation or a drift check failed, or a server died during the run
   2    bad usage, or a bad rondo, config file or plugin; nothing was called
   3    a server could not be started or reached
@@ -51,15 +49,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Play rondos
-    Play(play::Play),
+    Play(play::PlayCommand),
     /// Call one tool and print its output
-    Hum(hum::Hum),
+    Hum(hum::HumCommand),
     /// Check rondos against their servers, calling no tool
-    Validate(validate::Validate),
+    Validate(verify::ValidateCommand),
     /// Show what the live server means for a rondo
-    Diff(diff::Diff),
+    Diff(verify::DiffCommand),
     /// Pin what a rondo's servers offer, or check that it has not changed
-    Lock(lock::Lock),
+    Lock(verify::LockCommand),
     /// Write Markdown about all that a server offers
     Docs(docs::DocsCommand),
     /// Write a first rondo for a server
@@ -67,11 +65,11 @@ enum Command {
     /// Stand between an MCP host and a server, and write the host's calls as a rondo
     Record(record::RecordCommand),
     /// Serve a cassette to any MCP client
-    Mock(serve::Mock),
+    Mock(serve::MockCommand),
     /// Serve rondos as MCP tools
-    Serve(serve::Serve),
+    Serve(serve::ServeCommand),
     /// Play a rondo over and over with virtual users, and measure each step
-    Load(load::Load),
+    Load(load::LoadCommand),
     /// List the servers that config files name, and where each comes from
     Servers(servers::ServersCommand),
     /// Log in to a server with a browser, for later runs to use
@@ -108,14 +106,14 @@ pub fn main() -> anyhow::Result<ExitCode> {
 async fn run() -> ExitCode {
     let command = Cli::parse().command;
     let console = Console::new();
-    let outcome = match command {
+    let result = match command {
         Command::Play(play) => play.run(&console).await,
         Command::Hum(hum) => Ok(hum.run(&console).await),
-        Command::Validate(validate) => until_signal(validate.run(&console)).await,
-        Command::Diff(diff) => until_signal(diff.run(&console)).await,
-        Command::Lock(lock) => until_signal(lock.run(&console)).await,
-        Command::Docs(docs) => until_signal(docs.run(&console)).await,
-        Command::Init(init) => until_signal(init.run(&console)).await,
+        Command::Validate(validate) => drop_on_signal(validate.run(&console)).await,
+        Command::Diff(diff) => drop_on_signal(diff.run(&console)).await,
+        Command::Lock(lock) => drop_on_signal(lock.run(&console)).await,
+        Command::Docs(docs) => drop_on_signal(docs.run(&console)).await,
+        Command::Init(init) => drop_on_signal(init.run(&console)).await,
         Command::Schema(schema) => Ok(schema.run(&console).await),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -128,13 +126,13 @@ async fn run() -> ExitCode {
         Command::Serve(serve) => serve.run(&console).await,
         Command::Load(load) => load.run(&console).await,
         Command::Servers(servers) => servers.run(&console),
-        Command::Login(login) => until_signal(login.run(&console)).await,
+        Command::Login(login) => drop_on_signal(login.run(&console)).await,
         Command::Logout(logout) => logout.run(&console),
         Command::Plugin(plugin) => Ok(plugin.run(&console).await),
         Command::Demo => Ok(demo::run(&console).await),
     };
-    let status = outcome.unwrap_or_else(|mistake| {
-        console.print_diagnostic(&mistake);
+    let status = result.unwrap_or_else(|error| {
+        console.print_diagnostic(&error);
         RunStatus::Invalid
     });
     let lost_output = console.finish() == WriteOutcome::Failed;
@@ -143,6 +141,6 @@ async fn run() -> ExitCode {
         RunStatus::Passed | RunStatus::Failed => 1,
         RunStatus::Invalid => 2,
         RunStatus::Unreachable => 3,
-        RunStatus::Interrupted => INTERRUPTED,
+        RunStatus::Interrupted => INTERRUPTED_EXIT_CODE,
     })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::flags::{DetailFlags, EnvFileFlag};
-use super::signals::Signals;
+use super::signals::cancel_on_signals;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
 use crate::report::Console;
@@ -42,7 +42,6 @@ pub struct RecordCommand {
 
 impl RecordCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
-        let mut signals = Signals::listen();
         let options = RecordOptions {
             server: self.words,
             rondo: self.out,
@@ -53,6 +52,6 @@ impl RecordCommand {
             env_files: self.environment.files().to_vec(),
             output: self.detail.get(),
         };
-        record_session(&options, console, signals.next()).await
+        cancel_on_signals(async |cancellation| record_session(&options, console, cancellation.interrupt.cancelled()).await).await
     }
 }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::setup::sandbox;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::environment::Environment;
-use crate::engine::RunStatus;
+use crate::engine::{RunStatus, new_sandbox};
 use crate::plugin::Loader;
 use crate::report::{self, Console, OutputOptions};
 use crate::tools::editor::rondo_schema;
@@ -21,7 +20,7 @@ pub struct SchemaCommand {
 
 impl SchemaCommand {
     pub async fn run(self, console: &Arc<Console>) -> RunStatus {
-        let sandbox = sandbox(&report::event_sink(console, OutputOptions::default(), Vec::new()));
+        let sandbox = new_sandbox(&report::event_sink(console, OutputOptions::default(), Vec::new()));
         let mut diagnostics = Vec::new();
         let loader = Loader { sandbox: &sandbox, environment: &Environment::default() };
         let registry = loader.visible_to(self.rondo.as_deref(), &mut diagnostics).await;

@@ -3,69 +3,59 @@
 use std::io;
 use std::time::Duration;
 
-use tokio::sync::mpsc;
-
+use super::INTERRUPTED_EXIT_CODE;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::RunStatus;
+use crate::base::files;
+use crate::engine::{Cancellation, RunStatus};
 
-/// How long the run has to act on a second signal. It cannot while a full pipe blocks its thread.
-const LAST_CHANCE: Duration = Duration::from_secs(1);
+/// How long a command has to end after the second signal. It cannot while a full pipe blocks its thread.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub struct Signals(mpsc::UnboundedReceiver<()>);
-
-impl Signals {
-    /// Signals that cannot be caught end Ocarina outright, and the servers' watchdogs see to them.
-    pub fn listen() -> Self {
-        let (sender, receiver) = mpsc::unbounded_channel();
-        relay(sender).ok();
-        Self(receiver)
-    }
-
-    pub async fn next(&mut self) {
-        if self.0.recv().await.is_none() {
-            std::future::pending().await
-        }
-    }
+/// Runs a command that ends in good order. The first signal interrupts it, and the second stops it.
+pub async fn cancel_on_signals<T>(command: impl AsyncFnOnce(&Cancellation) -> T) -> T {
+    let cancellation = Cancellation::default();
+    // If signals cannot be caught, they end Ocarina at once, and the servers' watchdogs end the servers.
+    start_signal_thread(cancellation.clone()).ok();
+    command(&cancellation).await
 }
 
-/// For a command with nothing to wind up: dropping it stops its servers and removes its scratch files.
-pub async fn until_signal(
-    command: impl Future<Output = Result<RunStatus, Diagnostic>>,
-) -> Result<RunStatus, Diagnostic> {
-    let mut signals = Signals::listen();
-    tokio::select! {
-        outcome = command => outcome,
-        () = signals.next() => Ok(RunStatus::Interrupted),
-    }
+/// Runs a command that needs no clean-up. Dropping it stops its servers and removes its temporary files.
+pub async fn drop_on_signal(command: impl Future<Output = Result<RunStatus, Diagnostic>>) -> Result<RunStatus, Diagnostic> {
+    let result = cancel_on_signals(async |cancellation| cancellation.interrupt.run_until_cancelled(command).await).await;
+    result.unwrap_or(Ok(RunStatus::Interrupted))
 }
 
-fn relay(sender: mpsc::UnboundedSender<()>) -> io::Result<()> {
-    let (ready, is_ready) = std::sync::mpsc::channel::<()>();
+/// Signals have their own thread, so that they work while the command's thread is blocked. This returns
+/// when the handlers are installed.
+fn start_signal_thread(cancellation: Cancellation) -> io::Result<()> {
+    let (ready_sender, ready_receiver) = std::sync::mpsc::channel::<()>();
     let listen = move || -> io::Result<()> {
         tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
-            let (mut interrupt, mut terminate) = streams()?;
-            drop(ready);
-            for _ in 0..2 {
-                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-                sender.send(()).ok();
+            let (mut interrupt, mut terminate) = signal_streams()?;
+            drop(ready_sender);
+            for token in [&cancellation.interrupt, &cancellation.stop] {
+                tokio::select! {
+                    _ = interrupt.recv() => token.cancel(),
+                    _ = terminate.recv() => token.cancel(),
+                }
             }
-            std::thread::sleep(LAST_CHANCE);
-            crate::base::files::stop_writing();
-            std::process::exit(super::INTERRUPTED.into())
+            std::thread::sleep(EXIT_TIMEOUT);
+            files::stop_writing();
+            std::process::exit(INTERRUPTED_EXIT_CODE.into())
         })
     };
     std::thread::Builder::new().name("signals".into()).spawn(listen)?;
-    is_ready.recv().ok();
+    ready_receiver.recv().ok();
     Ok(())
 }
 
 #[cfg(unix)]
-fn streams() -> io::Result<(tokio::signal::unix::Signal, tokio::signal::unix::Signal)> {
+fn signal_streams() -> io::Result<(tokio::signal::unix::Signal, tokio::signal::unix::Signal)> {
     use tokio::signal::unix::{SignalKind, signal};
     Ok((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
 }
 
 #[cfg(windows)]
-fn streams() -> io::Result<(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlBreak)> {
+fn signal_streams() -> io::Result<(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlBreak)> {
     Ok((tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?))
 }

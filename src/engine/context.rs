@@ -95,9 +95,9 @@ impl RunContext {
         }
     }
 
-    /// The same settings with a new sandbox, for another rondo or for a run beside this one.
+    /// The same settings with a new sandbox and other readers, for another rondo or a run beside this one.
     pub fn fork(&self, events: EventSink) -> Self {
-        Self { sandbox: new_sandbox(&events), events, ..self.clone() }
+        Self { sandbox: new_sandbox(&self.events), events, ..self.clone() }
     }
 
     pub fn check_context(&self) -> CheckContext<'_> {
@@ -122,7 +122,8 @@ impl RunContext {
     }
 }
 
-fn new_sandbox(events: &EventSink) -> Arc<Sandbox> {
+/// A sandbox that emits an event when a plugin is slow to compile.
+pub fn new_sandbox(events: &EventSink) -> Arc<Sandbox> {
     let events = events.clone();
     Arc::new(Sandbox::new(move |plugin| events(&Event::Compiling(plugin))))
 }

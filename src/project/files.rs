@@ -1,3 +1,5 @@
+//! Finding the YAML files under the paths on a command line.
+
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
@@ -5,47 +7,49 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::base::diagnostic::{Code, Diagnostic};
 
-pub struct File {
+pub struct YamlFile {
     pub path: PathBuf,
-    /// It is on the command line itself, and not only in a folder that is.
+    /// Whether the command line names the file itself, and not only a folder that it is in.
     pub is_named: bool,
 }
 
-/// In the order given, and within a folder by name.
-pub fn at(paths: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> impl Iterator<Item = File> + use<> {
-    let mut files: IndexMap<PathBuf, File> = IndexMap::new();
+/// Each file once, in the order of `paths`, and within a folder by name.
+pub fn find_yaml_files(paths: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Vec<YamlFile> {
+    let mut by_canonical_path: IndexMap<PathBuf, YamlFile> = IndexMap::new();
     let mut add = |path: PathBuf, is_named| {
-        let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-        files.entry(identity).or_insert(File { path, is_named }).is_named |= is_named;
+        let canonical_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        by_canonical_path.entry(canonical_path).or_insert(YamlFile { path, is_named }).is_named |= is_named;
     };
     for path in paths {
         if !path.is_dir() {
             add(path.clone(), true);
             continue;
         }
-        for entry in
-            WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
-        {
+        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) => add(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned(), false),
+                // A link back to a parent folder leads only to files that are found anyway.
                 Err(error) if error.loop_ancestor().is_some() => {}
-                Err(error) => diagnostics.push(Diagnostic::error(
-                    Code::Usage,
-                    format!("cannot read all of {}: {error}", path.display()),
-                )),
+                Err(error) => {
+                    let message = format!("cannot read all of {}: {error}", path.display());
+                    diagnostics.push(Diagnostic::error(Code::UnreadableFile, message));
+                }
             }
         }
     }
-    files.into_values()
+    by_canonical_path.into_values().collect()
 }
 
 fn is_wanted(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy().to_lowercase();
-    match entry.file_type().is_dir() {
-        _ if entry.depth() == 0 => true,
-        _ if name.starts_with('.') => false,
-        true => !matches!(name.as_str(), "motifs" | "node_modules"),
-        false => name.ends_with(".yaml") || name.ends_with(".yml"),
+    if entry.depth() == 0 {
+        true
+    } else if name.starts_with('.') {
+        false
+    } else if entry.file_type().is_dir() {
+        !matches!(name.as_str(), "motifs" | "node_modules")
+    } else {
+        name.ends_with(".yaml") || name.ends_with(".yml")
     }
 }

@@ -1,4 +1,4 @@
-//! `--update`: writing what a suite recorded into its files.
+//! `--update`: writing the snapshots that a suite recorded into its files.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -8,62 +8,58 @@ use indexmap::IndexMap;
 
 use crate::base::diagnostic::{Code, Diagnostic, Position, Source};
 use crate::base::files;
-use crate::engine::Recording;
+use crate::engine::RecordedSnapshot;
 use crate::syntax::{MAX_RONDO_BYTES, with_results};
 
-/// For each file that had to change, how many results did, or why it could not.
-pub fn update(recordings: &[Recording]) -> Vec<Result<(PathBuf, usize), Diagnostic>> {
-    let mut files: IndexMap<PathBuf, (&Arc<Source>, Vec<&Recording>)> = IndexMap::new();
-    for (source, recording) in
-        recordings.iter().filter_map(|recording| Some((recording.step.source.as_ref()?, recording)))
-    {
-        let identity = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
-        files.entry(identity).or_insert((source, Vec::new())).1.push(recording);
-    }
-    let has_news =
-        |(_, recordings): &(_, Vec<&Recording>)| recordings.iter().any(|recording| !recording.is_unchanged);
-    files
-        .into_values()
-        .filter(has_news)
-        .map(|(source, recordings)| Ok((source.path.clone(), rewrite(source, &recordings)?)))
-        .collect()
+pub struct UpdatedFile {
+    pub path: PathBuf,
+    pub changed_results: usize,
 }
 
-fn rewrite(source: &Arc<Source>, recordings: &[&Recording]) -> Result<usize, Diagnostic> {
-    let mut steps: HashMap<Position, &Recording> = HashMap::new();
-    for recording in recordings {
-        let earlier = steps.entry(recording.step.start).or_insert(recording);
-        if !recording.agrees_with(earlier) {
-            let conflict = Diagnostic::error(
-                Code::Usage,
-                "this step gives different outputs in different rondos, and has one `result`",
-            );
-            return Err(conflict.at(&recording.step).help("hide what differs with `snapshot`, or opt out with `snapshot: false` here or on the `motif` step"));
+/// Returns one item for each file that had to change: what was changed, or why it could not be.
+pub fn write_snapshots(snapshots: &[RecordedSnapshot]) -> Vec<Result<UpdatedFile, Diagnostic>> {
+    // Several rondos may reach one motif by different paths.
+    let mut by_file: IndexMap<PathBuf, (&Arc<Source>, Vec<&RecordedSnapshot>)> = IndexMap::new();
+    for snapshot in snapshots {
+        let Some(source) = &snapshot.step.source else { continue };
+        let canonical_path = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
+        let (_, of_file) = by_file.entry(canonical_path).or_insert((source, Vec::new()));
+        of_file.push(snapshot);
+    }
+    let mut results = Vec::new();
+    for (source, of_file) in by_file.into_values() {
+        if of_file.iter().any(|snapshot| !snapshot.is_unchanged) {
+            results.push(update_file(source, &of_file));
         }
     }
-    steps.retain(|_, recording| !recording.is_unchanged);
-    let text = with_results(
-        source,
-        &steps.iter().map(|(start, recording)| (*start, recording.result.clone())).collect(),
-    )?;
+    results
+}
+
+fn update_file(source: &Arc<Source>, snapshots: &[&RecordedSnapshot]) -> Result<UpdatedFile, Diagnostic> {
+    let mut by_step: HashMap<Position, &RecordedSnapshot> = HashMap::new();
+    for snapshot in snapshots {
+        let first = by_step.entry(snapshot.step.start).or_insert(snapshot);
+        if !snapshot.agrees_with(first) {
+            let message = "this step gives different outputs in different rondos, and has one `result`";
+            let help = "hide what differs with `snapshot`, or opt out with `snapshot: false` here or on the `motif` step";
+            return Err(Diagnostic::error(Code::SnapshotNotUpdated, message).at(&snapshot.step).help(help));
+        }
+    }
+    by_step.retain(|_, snapshot| !snapshot.is_unchanged);
+    let new_results = by_step.iter().map(|(start, snapshot)| (*start, snapshot.result.clone())).collect();
+    let text = with_results(source, &new_results)?;
 
     let path = source.path.display();
     if Source::read(&source.path)?.text != source.text {
-        return Err(Diagnostic::error(
-            Code::Usage,
-            format!("{path} was changed during the run, and is left as it is"),
-        ));
+        let message = format!("{path} was changed during the run, and is left as it is");
+        return Err(Diagnostic::error(Code::SnapshotNotUpdated, message));
     }
     let bytes = source.encode(&text);
     if bytes.len() > MAX_RONDO_BYTES {
-        let message = format!(
-            "{path} is left as it is, since its results would take it past the limit of {} MiB",
-            MAX_RONDO_BYTES >> 20
-        );
-        return Err(
-            Diagnostic::error(Code::Usage, message).help("opt the large outputs out with `snapshot: false`")
-        );
+        let limit = MAX_RONDO_BYTES >> 20;
+        let message = format!("{path} is left as it is, since its results would take it past the limit of {limit} MiB");
+        return Err(Diagnostic::error(Code::SnapshotNotUpdated, message).help("opt the large outputs out with `snapshot: false`"));
     }
     files::replace(&source.path, &bytes)?;
-    Ok(steps.len())
+    Ok(UpdatedFile { path: source.path.clone(), changed_results: by_step.len() })
 }

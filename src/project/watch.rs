@@ -1,61 +1,80 @@
-//! Noticing changes for `--watch`. It polls, which also works on a folder that is mounted into a
-//! container, and however an editor goes about saving.
+//! Noticing changes for `--watch`.
+//!
+//! It polls, because that also works on a folder that is mounted into a container, and with every way
+//! in which editors save a file.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::{LoadedRondo, files};
+use super::LoadedRondo;
+use super::files::find_yaml_files;
 use crate::plugin::PluginLocation;
 
-const INTERVAL: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
+/// The modification time and the size of each file. It is `None` for a file that does not exist.
+type FileVersions = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 
-pub struct Watch {
-    /// Where new rondos may appear.
-    paths: Vec<PathBuf>,
-    places: Vec<PluginLocation>,
-    files: Vec<PathBuf>,
-    stamps: Stamps,
+pub struct Watcher {
+    /// The paths on the command line. New rondos may appear under them.
+    rondo_paths: Vec<PathBuf>,
+    plugin_locations: Vec<PluginLocation>,
+    other_files: Vec<PathBuf>,
+    versions_before_run: FileVersions,
 }
 
-impl Watch {
-    /// Started before anything is read, so that no edit falls between two runs.
-    pub fn new(paths: &[PathBuf], files: Vec<PathBuf>) -> Self {
-        let mut watch = Self { paths: paths.to_vec(), places: Vec::new(), files, stamps: Stamps::new() };
-        watch.stamps = watch.look();
-        watch
-    }
-
-    pub fn add(&mut self, scores: &[LoadedRondo]) {
-        for score in scores {
-            self.files.extend(score.motifs.iter().chain(&score.plugin_files).cloned());
-            self.places.extend(PluginLocation::search_path(score.path.parent().unwrap_or(&score.path)));
-        }
-        self.stamps = self.look().into_iter().chain(std::mem::take(&mut self.stamps)).collect();
-    }
-
-    fn look(&self) -> Stamps {
-        let rondos = files::at(&self.paths, &mut Vec::new()).map(|file| file.path);
-        let plugins = self.places.iter().flat_map(|place| place.files().unwrap_or_default());
-        let stamp = |path: PathBuf| {
-            let stamp = path.metadata().ok().and_then(|about| Some((about.modified().ok()?, about.len())));
-            (path, stamp)
+impl Watcher {
+    /// It has to be made before the files are read, so that an edit during the run is noticed.
+    pub fn new(rondo_paths: &[PathBuf], other_files: Vec<PathBuf>) -> Self {
+        let mut watcher = Self {
+            rondo_paths: rondo_paths.to_vec(),
+            plugin_locations: Vec::new(),
+            other_files,
+            versions_before_run: FileVersions::new(),
         };
-        rondos.chain(plugins).chain(self.files.iter().cloned()).map(stamp).collect()
+        watcher.versions_before_run = watcher.current_versions();
+        watcher
     }
 
-    /// It ends once something has changed and then stayed the same for a moment.
-    pub async fn change(&self) {
-        let mut last = self.stamps.clone();
+    /// Also watches the motifs and plugins that these rondos use.
+    pub fn add_dependencies(&mut self, suite: &[LoadedRondo]) {
+        for loaded in suite {
+            self.other_files.extend(loaded.motif_files.iter().chain(&loaded.plugin_files).cloned());
+            self.plugin_locations.extend(PluginLocation::search_path(loaded.path.parent().unwrap_or(&loaded.path)));
+        }
+        for (path, version) in self.current_versions() {
+            self.versions_before_run.entry(path).or_insert(version);
+        }
+    }
+
+    /// Returns when something has changed and then stayed the same for one interval, so that a file is
+    /// not read while it is being written.
+    pub async fn wait_for_change(&self) {
+        let mut previous = self.versions_before_run.clone();
         loop {
-            tokio::time::sleep(INTERVAL).await;
-            let now = self.look();
-            if now == last && now != self.stamps {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            let current = self.current_versions();
+            if current == previous && current != self.versions_before_run {
                 return;
             }
-            last = now;
+            previous = current;
         }
     }
+
+    fn current_versions(&self) -> FileVersions {
+        let rondos = find_yaml_files(&self.rondo_paths, &mut Vec::new()).into_iter().map(|file| file.path);
+        let plugins = self.plugin_locations.iter().flat_map(|location| location.files().unwrap_or_default());
+        let mut versions = FileVersions::new();
+        for path in rondos.chain(plugins).chain(self.other_files.iter().cloned()) {
+            let version = version_of(&path);
+            versions.insert(path, version);
+        }
+        versions
+    }
+}
+
+fn version_of(path: &Path) -> Option<(SystemTime, u64)> {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
 }

@@ -68,6 +68,13 @@ pub enum Verbosity {
     Verbose,
 }
 
+/// What a command prints on stdout.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutputFormat {
+    Text,
+    Json,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct OutputOptions {
     pub verbosity: Verbosity,

@@ -17,9 +17,10 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
-use crate::analysis::HeaderHint;
+use crate::analysis::{HeaderHint, VariableSources};
 use crate::base::diagnostic::{Code, Diagnostic, Source};
 use crate::base::value::{Fields, shorten};
+use crate::engine::RunInputs;
 
 const MAX_LABEL_CHARACTERS: usize = 60;
 
@@ -86,20 +87,24 @@ impl DataRows {
         Ok(Self { rows, columns, header_hints, format })
     }
 
-    /// The row at `index`, counted from 0.
-    pub fn row(&self, index: usize) -> &Fields {
-        &self.rows[index]
+    /// The row at `index`, counted from 0. A table's cells are all text, and have no types of their own.
+    pub fn inputs(&self, index: usize) -> RunInputs<'_> {
+        match self.format {
+            DataFormat::Table { .. } => RunInputs::Cells(&self.rows[index]),
+            DataFormat::Json | DataFormat::JsonLines => RunInputs::Values(&self.rows[index]),
+        }
     }
 
-    /// Whether the file is CSV or TSV. A table's cells are all text, and have no types of their own.
-    pub fn is_table(&self) -> bool {
-        matches!(self.format, DataFormat::Table { .. })
+    /// Tells a run's checks which variables the rows provide.
+    pub fn add_columns_to(&self, sources: &mut VariableSources) {
+        sources.columns.extend(self.columns.iter().cloned());
+        sources.header_hints.clone_from(&self.header_hints);
     }
 
     /// The row's name in reports, such as `row 2: city=Oslo, zip=0150`.
     pub fn label(&self, index: usize) -> String {
         let cells: Vec<String> =
-            self.row(index).iter().map(|(name, value)| format!("{name}={}", value.text())).collect();
+            self.rows[index].iter().map(|(name, value)| format!("{name}={}", value.text())).collect();
         format!("row {}: {}", index + 1, shorten(&cells.join(", "), MAX_LABEL_CHARACTERS))
     }
 }
