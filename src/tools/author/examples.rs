@@ -1,4 +1,4 @@
-//! A manifest's examples, run as tests.
+//! Checking one example of a plugin's manifest.
 
 use std::collections::VecDeque;
 
@@ -8,124 +8,142 @@ use serde_json::value::RawValue;
 
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Value, Variables};
-use crate::plugin::{CallError, Example, LogLevel, PluginContext, PluginWord, Runner, Sandbox, WordKind};
+use crate::plugin::{CallError, CallErrorKind, ErrorMessage, Example, LogLevel, PluginContext, PluginWord, Runner, Sandbox, WordKind};
 
-/// The example goes the way of a rondo's config: fitted, checked, inspected and then used.
-pub async fn try_example(
-    sandbox: &Sandbox,
-    provision: &PluginWord,
-    example: &Example,
-    on_log: &(dyn Fn(LogLevel, &str) + Sync),
-) -> Result<(), Diagnostic> {
-    let mut rehearsal = Rehearsal {
-        variables: example.variables.iter().map(|(name, json)| (name.clone(), value(json))).collect(),
-        replies: example.replies.iter().map(|json| value(json)).collect(),
-        example,
-        on_log,
-    };
-    let outcome = perform(sandbox, provision, &mut rehearsal).await;
-    let wanted =
-        example.result.as_deref().map(value).or((provision.kind == WordKind::Step).then_some(Value::NULL));
-    let shown = |result: &Option<Value>| result.as_ref().map_or_else(|| "no match".to_owned(), Value::brief);
-    let outcome = match outcome {
-        // A crash is never the error that an example expects.
-        Err(CallError { diagnostic, is_fault: true }) => return Err(diagnostic),
-        outcome => outcome.map_err(Diagnostic::from),
-    };
-    match (outcome, &example.error) {
-        (_, Some(part)) if part.is_empty() => Err(Diagnostic::error(
-            Code::PluginFailed,
-            "the example's `error` is empty, so any error would do",
-        )),
-        (Err(error), Some(part)) if error.message.contains(part) => Ok(()),
-        (Err(error), Some(part)) => Err(Diagnostic {
-            message: format!("expected an error with {part:?}, got: {}", error.message),
-            ..error
-        }),
-        (Err(error), None) => Err(error),
-        (Ok(result), Some(part)) => Err(Diagnostic::error(
-            Code::PluginFailed,
-            format!("expected an error with {part:?}, got {}", shown(&result)),
-        )),
-        (Ok(_), None) if provision.kind == WordKind::Assertion && wanted.is_none() => {
-            Err(Diagnostic::error(Code::PluginFailed, "the example has no `result`"))
-        }
-        (Ok(result), None) if result.as_ref().map(comparable) == wanted.as_ref().map(comparable) => Ok(()),
-        (Ok(result), None) => Err(Diagnostic::error(
-            Code::PluginFailed,
-            format!("expected {}, got {}", shown(&wanted), shown(&result)),
-        )),
-    }
-}
-
-async fn perform(
-    sandbox: &Sandbox,
-    provision: &PluginWord,
-    rehearsal: &mut Rehearsal<'_>,
-) -> Result<Option<Value>, CallError> {
-    let example = rehearsal.example;
-    let config = provision
-        .prepare(&example.config.as_deref().map_or(Value::NULL, value))
-        .map_err(|diagnostic| CallError { diagnostic, is_fault: false })?;
-    let subject = example.subject.as_deref().map_or(Value::NULL, value).into_output();
-    sandbox.inspect(provision, &config, rehearsal).await?;
-    match provision.kind {
-        WordKind::Assertion => {
-            Ok(Some(Json::Bool(sandbox.check(provision, &config, &subject, rehearsal).await?.passed).into()))
-        }
-        WordKind::Selector => sandbox.select(provision, &config, &subject, rehearsal).await,
-        WordKind::Step => sandbox.run(provision, &config, rehearsal).await.map(Some),
-    }
-}
-
-fn value(json: &RawValue) -> Value {
-    Value::parse(json.get()).unwrap_or(Value::NULL)
-}
-
-/// Languages disagree on whether a whole double is written `2` or `2.0`.
-fn comparable(value: &Value) -> Json {
-    fn settle(json: &mut Json) {
-        match json {
-            Json::Array(elements) => elements.iter_mut().for_each(settle),
-            Json::Object(fields) => fields.values_mut().for_each(settle),
-            Json::Number(number) => {
-                if let Some(real) =
-                    number.as_f64().filter(|real| number.is_f64() && *real == (*real as i64) as f64)
-                {
-                    *json = (real as i64).into();
-                }
-            }
-            _ => {}
-        }
-    }
-    let mut json = value.to_tree().unwrap_or_else(|_| value.json().into());
-    settle(&mut json);
-    json
-}
-
-/// Stands in for the engine, with what the example supplies.
-struct Rehearsal<'a> {
+/// Takes the engine's place, with the variables and replies that the example supplies.
+struct ExampleRunner<'a> {
     example: &'a Example,
     variables: Variables,
     replies: VecDeque<Value>,
     on_log: &'a (dyn Fn(LogLevel, &str) + Sync),
 }
 
-impl Rehearsal<'_> {
-    fn next_reply(&mut self) -> Result<Value, String> {
+/// Runs the example, and compares what the plugin does with its `result` or its `error`.
+pub async fn check_example(
+    sandbox: &Sandbox,
+    word: &PluginWord,
+    example: &Example,
+    on_log: &(dyn Fn(LogLevel, &str) + Sync),
+) -> Result<(), Diagnostic> {
+    let mut runner = ExampleRunner {
+        example,
+        variables: example.variables.iter().map(|(name, json)| (name.clone(), to_value(json))).collect(),
+        replies: example.replies.iter().map(|json| to_value(json)).collect(),
+        on_log,
+    };
+    let actual = match run_example(sandbox, word, &mut runner).await {
+        // A crash is never the error that an example expects.
+        Err(error) if error.kind == CallErrorKind::Crashed => return Err(error.diagnostic),
+        result => result.map_err(|error| error.diagnostic),
+    };
+    match &example.error {
+        Some(expected_part) => check_error(actual, expected_part),
+        None => check_result(actual?, word, example),
+    }
+}
+
+fn check_error(actual: Result<Option<Value>, Diagnostic>, expected_part: &str) -> Result<(), Diagnostic> {
+    if expected_part.is_empty() {
+        return Err(Diagnostic::error(Code::InvalidPlugin, "the example's `error` is empty, so any error would do"));
+    }
+    match actual {
+        Err(error) if error.message.contains(expected_part) => Ok(()),
+        Err(error) => {
+            let message = format!("expected an error with {expected_part:?}, got: {}", error.message);
+            Err(Diagnostic { message, ..error })
+        }
+        Ok(result) => {
+            let message = format!("expected an error with {expected_part:?}, got {}", describe(result.as_ref()));
+            Err(Diagnostic::error(Code::AssertionFailed, message))
+        }
+    }
+}
+
+fn check_result(actual: Option<Value>, word: &PluginWord, example: &Example) -> Result<(), Diagnostic> {
+    let expected = match (example.result.as_deref(), word.kind) {
+        (Some(result), _) => Some(to_value(result)),
+        (None, WordKind::Step) => Some(Value::NULL),
+        (None, WordKind::Selector) => None,
+        (None, WordKind::Assertion) => return Err(Diagnostic::error(Code::InvalidPlugin, "the example has no `result`")),
+    };
+    if actual.as_ref().map(comparable) == expected.as_ref().map(comparable) {
+        return Ok(());
+    }
+    let message = format!("expected {}, got {}", describe(expected.as_ref()), describe(actual.as_ref()));
+    Err(Diagnostic::error(Code::AssertionFailed, message))
+}
+
+/// The config is fitted, validated and inspected before it is used, as in a rondo. The result is `None` if
+/// a selector finds no match.
+async fn run_example(sandbox: &Sandbox, word: &PluginWord, runner: &mut ExampleRunner<'_>) -> Result<Option<Value>, CallError> {
+    let example = runner.example;
+    let config = word
+        .prepare(&example.config.as_deref().map_or(Value::NULL, to_value))
+        .map_err(|diagnostic| CallError { diagnostic, kind: CallErrorKind::Rejected })?;
+    let subject = example.subject.as_deref().map_or(Value::NULL, to_value).into_output();
+    sandbox.inspect(word, &config, runner).await?;
+    match word.kind {
+        WordKind::Assertion => {
+            let verdict = sandbox.check(word, &config, &subject, runner).await?;
+            Ok(Some(Json::Bool(verdict.passed).into()))
+        }
+        WordKind::Selector => sandbox.select(word, &config, &subject, runner).await,
+        WordKind::Step => sandbox.run(word, &config, runner).await.map(Some),
+    }
+}
+
+fn to_value(json: &RawValue) -> Value {
+    Value::parse(json.get()).unwrap_or(Value::NULL)
+}
+
+fn describe(result: Option<&Value>) -> String {
+    result.map_or_else(|| "no match".to_owned(), Value::brief)
+}
+
+fn comparable(value: &Value) -> Json {
+    let mut json = value.to_tree().unwrap_or_else(|_| value.json().into());
+    make_whole_numbers_integers(&mut json);
+    json
+}
+
+/// Languages disagree on whether a whole double is written `2` or `2.0`.
+fn make_whole_numbers_integers(json: &mut Json) {
+    match json {
+        Json::Array(elements) => {
+            for element in elements {
+                make_whole_numbers_integers(element);
+            }
+        }
+        Json::Object(fields) => {
+            for field in fields.values_mut() {
+                make_whole_numbers_integers(field);
+            }
+        }
+        Json::Number(number) if number.is_f64() => {
+            let float = number.as_f64().unwrap_or_default();
+            if float == (float as i64) as f64 {
+                *json = (float as i64).into();
+            }
+        }
+        _ => {}
+    }
+}
+
+impl ExampleRunner<'_> {
+    fn next_reply(&mut self) -> Result<Value, ErrorMessage> {
         self.replies
             .pop_front()
             .ok_or_else(|| "an example has no server, and this one has no more `replies`".to_owned())
     }
 }
 
-impl PluginContext for Rehearsal<'_> {
+impl PluginContext for ExampleRunner<'_> {
     fn variables(&self) -> Variables {
         self.variables.clone()
     }
 
     fn response(&self, field: &str) -> Option<Value> {
-        self.example.response.get(field).map(|fact| value(fact))
+        self.example.response.get(field).map(|json| to_value(json))
     }
 
     fn log(&self, level: LogLevel, text: String) {
@@ -134,16 +152,16 @@ impl PluginContext for Rehearsal<'_> {
 }
 
 #[async_trait]
-impl Runner for Rehearsal<'_> {
-    async fn call_tool(&mut self, _: &str, _: Value) -> Result<Value, String> {
+impl Runner for ExampleRunner<'_> {
+    async fn call_tool(&mut self, _: &str, _: Value) -> Result<Value, ErrorMessage> {
         self.next_reply().map(Value::into_output)
     }
 
-    async fn request(&mut self, _: &str, _: Value) -> Result<Value, String> {
+    async fn request(&mut self, _: &str, _: Value) -> Result<Value, ErrorMessage> {
         self.next_reply()
     }
 
-    fn set_variable(&mut self, name: &str, value: Value) -> Result<(), String> {
+    fn set_variable(&mut self, name: &str, value: Value) -> Result<(), ErrorMessage> {
         self.variables.insert(name.to_owned(), value);
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Running each language's own toolchain.
+//! Building a plugin project with its language's own toolchain.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,31 +8,43 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use super::project::{Language, MANIFEST, WORLD};
-use super::wrap;
+use super::Language;
+use super::componentize::componentize;
+use super::language::{MANIFEST_FILE, WORLD};
 use crate::base::diagnostic::{Code, Diagnostic, Source};
 use crate::plugin::{Manifest, is_core_module};
 use crate::syntax::Access;
 
 const RUST_WITH_WASI: &str = "wasm32-wasip2";
 const RUST_WITHOUT_WASI: &str = "wasm32-unknown-unknown";
-const OLDEST_GO: u32 = 24;
+const MIN_GO_MINOR_VERSION: u32 = 24;
 
-/// Gives the component. The toolchain's own messages go to stderr.
-pub fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
-    let language = Language::of(folder)?;
-    // A project of another making has its manifest in its code, and its own glue.
-    let manifest = folder.join(MANIFEST).exists().then(|| read_manifest(folder)).transpose()?;
-    if manifest.is_some() {
-        language.complete(folder)?;
+/// Returns the bytes of the component. The toolchain's own messages go to stderr.
+pub fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>, Diagnostic> {
+    let language = Language::detect(folder)?;
+    // A project that `ocarina plugin new` did not make has its manifest in its code, and its own glue.
+    let mut manifest = None;
+    if folder.join(MANIFEST_FILE).exists() {
+        // The build can take a minute, so an error in the manifest is looked for first.
+        manifest = Some(read_manifest(folder)?);
+        language.write_missing_glue(folder)?;
     }
-    let scratch = TempDir::with_prefix("ocarina-build-")?;
-    let build = Build {
-        language,
-        folder: folder.canonicalize()?,
-        manifest,
-        output: scratch.path().join("plugin.wasm"),
-    };
+    compile(folder, language, manifest, warnings).map_err(|error| Diagnostic::error(Code::InvalidPlugin, format!("{error:#}")))
+}
+
+fn read_manifest(folder: &Path) -> Result<Manifest, Diagnostic> {
+    Manifest::parse(&manifest_text(folder)?).map_err(|error| {
+        Diagnostic::error(Code::InvalidPlugin, format!("{}: {error}", folder.join(MANIFEST_FILE).display()))
+    })
+}
+
+fn manifest_text(folder: &Path) -> Result<String, Diagnostic> {
+    Ok(Source::read(&folder.join(MANIFEST_FILE))?.text.clone())
+}
+
+fn compile(folder: &Path, language: Language, manifest: Option<Manifest>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
+    let temp_dir = TempDir::with_prefix("ocarina-build-")?;
+    let build = PluginBuild { language, folder: folder.canonicalize()?, manifest, output: temp_dir.path().join("plugin.wasm") };
     let built = match language {
         Language::Rust => build.rust(warnings)?,
         Language::Python => build.python()?,
@@ -41,186 +53,151 @@ pub fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
         Language::C => build.c()?,
     };
     let wasm = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
-    if is_core_module(&wasm) {
-        wrap::component(wasm).context("cannot make a component of the module")
-    } else {
-        Ok(wasm)
-    }
+    if is_core_module(&wasm) { componentize(wasm).context("cannot make a component of the module") } else { Ok(wasm) }
 }
 
-fn manifest_text(folder: &Path) -> Result<String> {
-    Ok(Source::read(&folder.join(MANIFEST)).map_err(|mistake| anyhow!(mistake.message))?.text.clone())
-}
-
-/// A mistake in it is found here in a moment, and after the build only in a minute.
-fn read_manifest(folder: &Path) -> Result<Manifest> {
-    Manifest::parse(&manifest_text(folder)?)
-        .map_err(|cause| anyhow!("{}: {cause}", folder.join(MANIFEST).display()))
-}
-
-struct Build {
+/// It has a method for each language, which returns the path of the built file.
+struct PluginBuild {
     language: Language,
     folder: PathBuf,
     manifest: Option<Manifest>,
+    /// Where a toolchain is told to write, if it can be told.
     output: PathBuf,
 }
 
-impl Build {
+impl PluginBuild {
     fn rust(&self, warnings: &mut Vec<Diagnostic>) -> Result<PathBuf> {
-        let has_target = |target: &str| {
-            let folder = self
-                .tool(&["rustc"])
-                .ok()
-                .and_then(|mut rustc| answer(rustc.args(["--print=target-libdir", "--target", target])));
-            folder.is_some_and(|folder| Path::new(folder.trim()).is_dir())
-        };
-        let target = [RUST_WITH_WASI, RUST_WITHOUT_WASI].into_iter().find(|target| has_target(target));
-        let target = target.ok_or_else(|| self.missing("no wasm target for Rust is installed"))?;
-        let needs_wasi =
-            self.manifest.iter().flat_map(Manifest::needs).any(|(access, _)| access != Access::Http);
+        let target = [RUST_WITH_WASI, RUST_WITHOUT_WASI].into_iter().find(|target| self.has_rust_target(target));
+        let target = target.ok_or_else(|| self.missing_tool("no wasm target for Rust is installed"))?;
+        let needs_wasi = self.manifest.iter().flat_map(Manifest::needs).any(|(access, _)| access != Access::Http);
         if target == RUST_WITHOUT_WASI && needs_wasi {
-            let warning = Diagnostic::warning(
-                Code::PluginFailed,
-                format!("on {target}, Rust's `std` has no files and no environment"),
-            );
-            warnings.push(warning.help(format!("rustup target add {RUST_WITH_WASI}")));
+            let message = format!("on {target}, Rust's `std` has no files and no environment");
+            warnings.push(Diagnostic::warning(Code::InvalidPlugin, message).help(format!("rustup target add {RUST_WITH_WASI}")));
         }
-        let mut cargo = self.tool(&["cargo"])?;
-        cargo
-            .args(["build", "--release", "--message-format=json-render-diagnostics", "--target", target])
-            .stdout(Stdio::piped());
-        let messages = run(&mut cargo)?;
-        let files = serde_json::Deserializer::from_slice(&messages).into_iter::<Json>().map_while(Result::ok);
-        let files = files
-            .filter_map(|mut message| {
-                serde_json::from_value::<Vec<PathBuf>>(message["filenames"].take()).ok()
-            })
-            .flatten();
-        let built = files.filter(|file| file.extension().is_some_and(|extension| extension == "wasm")).last();
-        built.context("cargo built no .wasm file; Cargo.toml needs `crate-type = [\"cdylib\"]` under `[lib]`")
+        let mut cargo = self.command(&["cargo"])?;
+        cargo.args(["build", "--release", "--message-format=json-render-diagnostics", "--target", target]);
+        let messages = run(cargo.stdout(Stdio::piped()))?;
+        last_wasm_artifact(&messages)
+            .context("cargo built no .wasm file; Cargo.toml needs `crate-type = [\"cdylib\"]` under `[lib]`")
+    }
+
+    fn has_rust_target(&self, target: &str) -> bool {
+        let Ok(mut rustc) = self.command(&["rustc"]) else { return false };
+        let library_folder = run_quietly(rustc.args(["--print=target-libdir", "--target", target]));
+        library_folder.is_some_and(|folder| Path::new(folder.trim()).is_dir())
     }
 
     fn python(&self) -> Result<PathBuf> {
-        let mut componentize = self.tool(&[".venv/bin/componentize-py", "componentize-py"])?;
-        self.write_output(
-            componentize.args(["--quiet", "--wit-path", "wit", "--world", WORLD, "componentize", "ocarina"]),
-            "--output",
-        )
+        let mut command = self.command(&[".venv/bin/componentize-py", "componentize-py"])?;
+        command.args(["--quiet", "--wit-path", "wit", "--world", WORLD, "componentize", "ocarina"]);
+        self.run_with_output_flag(&mut command, "--output")
     }
 
     fn js(&self) -> Result<PathBuf> {
-        let mut jco = self.tool(&["node_modules/.bin/jco", "jco"])?;
-        // QuickJS imports no JSON, and jco 1.35's bundler cannot find the WIT.
-        let module = format!(
-            "// `ocarina plugin build` writes this from {MANIFEST}.\nexport default {};\n",
-            Json::from(manifest_text(&self.folder)?)
-        );
+        let mut jco = self.command(&["node_modules/.bin/jco", "jco"])?;
+        // QuickJS cannot import JSON, and the bundler of jco 1.35 cannot find the WIT.
+        let manifest = Json::from(manifest_text(&self.folder)?);
+        let module = format!("// `ocarina plugin build` writes this from {MANIFEST_FILE}.\nexport default {manifest};\n");
         fs::write(self.folder.join("manifest.generated.js"), module)?;
         jco.args(["componentize", "ocarina.js", "--wit", "wit", "--world-name", WORLD]);
         // The default back end has the same fault as the bundler.
-        self.write_output(
-            jco.args(["--backend", "qjs", "--backend-qjs-disable-async"]).stdout(Stdio::null()),
-            "--out",
-        )
+        jco.args(["--backend", "qjs", "--backend-qjs-disable-async"]);
+        self.run_with_output_flag(jco.stdout(Stdio::null()), "--out")
     }
 
     fn go(&self) -> Result<PathBuf> {
-        let version = answer(self.tool(&["go"])?.args(["env", "GOVERSION"])).unwrap_or_default();
-        let minor = version
-            .split(|c: char| !c.is_ascii_digit())
-            .filter_map(|number| number.parse::<u32>().ok())
-            .nth(1);
-        if minor.is_some_and(|minor| minor < OLDEST_GO) {
-            return Err(self.missing(&format!("{} is too old", version.trim())));
+        let version = run_quietly(self.command(&["go"])?.args(["env", "GOVERSION"])).unwrap_or_default();
+        let mut numbers = version.split(|character: char| !character.is_ascii_digit()).filter_map(|number| number.parse::<u32>().ok());
+        if numbers.nth(1).is_some_and(|minor| minor < MIN_GO_MINOR_VERSION) {
+            return Err(self.missing_tool(&format!("{} is too old", version.trim())));
         }
-        let mut go = self.tool(&["go"])?;
+        let mut go = self.command(&["go"])?;
         go.env("GOOS", "wasip1").env("GOARCH", "wasm").env("CGO_ENABLED", "0");
-        // The glue takes memory from the runtime's `sbrk`.
-        self.write_output(
-            go.args([
-                "build",
-                "-buildmode=c-shared",
-                "-buildvcs=false",
-                "-trimpath",
-                "-ldflags=-s -checklinkname=0",
-            ]),
-            "-o",
-        )
+        go.args(["build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath"]);
+        // The glue links to the runtime's private `sbrk`, to get memory from it.
+        go.arg("-ldflags=-s -checklinkname=0");
+        self.run_with_output_flag(&mut go, "-o")
     }
 
     fn c(&self) -> Result<PathBuf> {
-        let manifest = manifest_text(&self.folder)?;
-        let bytes: String = manifest.bytes().map(|byte| format!("{byte},")).collect();
-        let embedded = self.output.with_file_name("manifest.c");
-        fs::write(
-            &embedded,
-            format!("#include <stdio.h>\nconst unsigned char ocarina_manifest[] = {{{bytes}0}};\n"),
-        )?;
+        let bytes: String = manifest_text(&self.folder)?.bytes().map(|byte| format!("{byte},")).collect();
+        let manifest_source = self.output.with_file_name("manifest.c");
+        fs::write(&manifest_source, format!("#include <stdio.h>\nconst unsigned char ocarina_manifest[] = {{{bytes}0}};\n"))?;
 
-        // Several may be installed, and only one that can link this much is of any use.
-        let sdk = std::env::var("WASI_SDK_PATH").map(|sdk| format!("{sdk}/bin/clang"));
-        let versioned = (15..=25).rev().map(|version| format!("clang-{version}"));
-        let candidates = sdk.into_iter().chain(["clang".to_owned()]).chain(versioned);
-        let compiler = |name: &str| {
-            let mut clang = self.tool(&[name]).ok()?;
-            clang
-                .args([
-                    "--target=wasm32-wasi",
-                    "-mexec-model=reactor",
-                    "-O2",
-                    "-Wall",
-                    "-Wl,--strip-debug,--stack-first,-z,stack-size=1048576",
-                ])
-                .arg(&embedded);
-            Some(clang)
-        };
-        let links = |name: &String| {
-            compiler(name).and_then(|mut clang| answer(clang.arg("-o").arg(&self.output))).is_some()
-        };
-        let clang = candidates.into_iter().find(links).and_then(|name| compiler(&name));
-        let mut clang = clang.ok_or_else(|| self.missing("no clang that builds for WASI was found"))?;
-
-        let files = fs::read_dir(&self.folder)?.map(|entry| Ok(PathBuf::from(".").join(entry?.file_name())));
-        let mut sources = files.collect::<Result<Vec<_>>>()?;
-        sources.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
+        let mut sources = Vec::new();
+        for entry in fs::read_dir(&self.folder)? {
+            let file = Path::new(".").join(entry?.file_name());
+            if file.extension().is_some_and(|extension| extension == "c") {
+                sources.push(file);
+            }
+        }
         sources.sort();
-        self.write_output(clang.args(sources), "-o")
+        self.run_with_output_flag(self.find_clang(&manifest_source)?.args(sources), "-o")
     }
 
-    /// The first of these that is in the project or on the path.
-    fn tool(&self, names: &[&str]) -> Result<Command> {
-        let found =
-            names.iter().find_map(|name| which::which_in(name, std::env::var_os("PATH"), &self.folder).ok());
-        let mut command = Command::new(
-            found.ok_or_else(|| self.missing(&format!("`{}` was not found", names[names.len() - 1])))?,
-        );
-        command
-            .current_dir(&self.folder)
-            .stdin(Stdio::null())
-            .stdout(std::io::stderr())
-            .stderr(Stdio::inherit());
+    /// Several versions may be installed, so this takes the first that can link `manifest_source` for WASI.
+    fn find_clang(&self, manifest_source: &Path) -> Result<Command> {
+        let mut names = Vec::from_iter(std::env::var("WASI_SDK_PATH").map(|sdk| format!("{sdk}/bin/clang")));
+        names.push("clang".to_owned());
+        names.extend((15..=25).rev().map(|version| format!("clang-{version}")));
+        for name in &names {
+            if let Ok(mut clang) = self.clang(name, manifest_source)
+                && run_quietly(clang.arg("-o").arg(&self.output)).is_some()
+            {
+                return self.clang(name, manifest_source);
+            }
+        }
+        Err(self.missing_tool("no clang that builds for WASI was found"))
+    }
+
+    fn clang(&self, name: &str, manifest_source: &Path) -> Result<Command> {
+        let mut clang = self.command(&[name])?;
+        clang.args(["--target=wasm32-wasi", "-mexec-model=reactor", "-O2", "-Wall"]);
+        clang.arg("-Wl,--strip-debug,--stack-first,-z,stack-size=1048576").arg(manifest_source);
+        Ok(clang)
+    }
+
+    /// A command for the first of these programs that is in the project or on the path.
+    fn command(&self, names: &[&str]) -> Result<Command> {
+        let program = names.iter().find_map(|name| which::which_in(name, std::env::var_os("PATH"), &self.folder).ok());
+        let program = program.ok_or_else(|| self.missing_tool(&format!("`{}` was not found", names[names.len() - 1])))?;
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder).stdin(Stdio::null()).stdout(std::io::stderr()).stderr(Stdio::inherit());
         Ok(command)
     }
 
-    fn write_output(&self, command: &mut Command, flag: &str) -> Result<PathBuf> {
+    fn run_with_output_flag(&self, command: &mut Command, flag: &str) -> Result<PathBuf> {
         run(command.arg(flag).arg(&self.output))?;
         Ok(self.output.clone())
     }
 
-    fn missing(&self, what: &str) -> anyhow::Error {
-        anyhow!("{what}; building needs {}", self.language.needs())
+    fn missing_tool(&self, problem: &str) -> anyhow::Error {
+        anyhow!("{problem}; building needs {}", self.language.layout().requirements)
     }
 }
 
-fn run(command: &mut Command) -> Result<Vec<u8>> {
-    let name =
-        Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let done = command.output().with_context(|| format!("cannot run {name}"))?;
-    ensure!(done.status.success(), "{name} failed ({})", done.status);
-    Ok(done.stdout)
+/// The last `.wasm` file that cargo's JSON messages name. Dependencies are built before the plugin itself.
+fn last_wasm_artifact(messages: &[u8]) -> Option<PathBuf> {
+    let mut last = None;
+    for message in serde_json::Deserializer::from_slice(messages).into_iter::<Json>().map_while(Result::ok) {
+        let files = message["filenames"].as_array().into_iter().flatten().filter_map(Json::as_str);
+        for file in files.filter(|file| file.ends_with(".wasm")) {
+            last = Some(PathBuf::from(file));
+        }
+    }
+    last
 }
 
-/// What a command prints where it succeeds. It shows nothing either way.
-fn answer(command: &mut Command) -> Option<String> {
-    String::from_utf8(run(command.stdout(Stdio::piped()).stderr(Stdio::null())).ok()?).ok()
+/// Returns the command's stdout, if that is piped.
+fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let name = Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let output = command.output().with_context(|| format!("cannot run {name}"))?;
+    ensure!(output.status.success(), "{name} failed ({})", output.status);
+    Ok(output.stdout)
+}
+
+/// Returns the command's stdout if it succeeds. Nothing is shown to the user.
+fn run_quietly(command: &mut Command) -> Option<String> {
+    let stdout = run(command.stdout(Stdio::piped()).stderr(Stdio::null())).ok()?;
+    String::from_utf8(stdout).ok()
 }

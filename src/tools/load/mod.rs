@@ -1,117 +1,127 @@
-//! Virtual users who play one rondo over and over.
+//! `ocarina load`: virtual users who play one rondo over and over.
+//!
+//! Start with [`run_load_test`]. `users` plays the iterations at the times that `schedule` gives, `stats`
+//! collects the measurements, `threshold` judges them, and `results` and `html` show them.
 
 mod html;
 mod results;
+mod schedule;
 mod stats;
 mod threshold;
+mod users;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::convert::Infallible;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures::future::try_join_all;
-use tokio::time::{Instant, sleep_until};
-
-pub use self::html::html_report;
-pub use self::results::LoadResults;
-pub use self::stats::LoadStats;
-use self::stats::StatsCollector;
+use self::html::html_report;
+use self::results::LoadResults;
+pub use self::schedule::Schedule;
+use self::stats::LoadStats;
 pub use self::threshold::Threshold;
+use self::users::VirtualUsers;
+use crate::analysis::StepPath;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::secrets;
+use crate::base::files;
+use crate::base::secrets::mask;
 use crate::base::sync::lock;
-use crate::base::value::Fields;
-use crate::engine::{Engine, Given, RunStatus, Stage};
-use crate::plugin::Sandbox;
-use crate::report::{self, Console, OutputOptions, Verbosity};
+use crate::engine::{Cancellation, Event, RunContext, RunOptions, RunStatus, RunSummary};
+use crate::plugin;
+use crate::project::{CommandInputs, StepErrors, load_rondo, prepare};
+use crate::report::{self, Console, OutputFormat, OutputOptions, WriteOutcome, printable};
 
-pub struct Load<'a> {
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+
+pub struct LoadOptions {
+    pub rondo: PathBuf,
+    pub inputs: CommandInputs,
     pub users: usize,
-    pub duration: Option<Duration>,
-    /// For all users together.
-    pub iterations: Option<u64>,
-    /// Iterations a second, which are due at fixed times however the server fares.
-    pub rate: Option<f64>,
-    pub console: &'a Arc<Console>,
-    pub detail: OutputOptions,
-    pub stats: Arc<Mutex<LoadStats>>,
+    pub schedule: Schedule,
+    pub thresholds: Vec<Threshold>,
+    pub reports: Vec<(LoadReportFormat, PathBuf)>,
+    pub format: OutputFormat,
+    pub output: OutputOptions,
 }
 
-impl Load<'_> {
-    /// Each user has servers of its own, which start before the clock does.
-    pub async fn run(&self, pattern: &Engine<'_>) -> Result<(), Diagnostic> {
-        let start_servers = async |_| {
-            let servers = pattern.twin().await?;
-            servers.warm_up().await.map(|()| servers)
-        };
-        let started = pattern
-            .stage
-            .interrupt
-            .run_until_cancelled(try_join_all((0..self.users).map(start_servers)))
-            .await;
-        let Some(users) = started.transpose()? else { return Ok(()) };
-        let (started, taken) = (Instant::now(), AtomicU64::new(0));
-        lock(&self.stats).start(self.rate);
-        let users =
-            try_join_all(users.into_iter().map(|servers| self.user(servers, started, &taken))).await?;
-        let due = self.rate.zip(self.duration).map(|(rate, duration)| {
-            ((rate * duration.as_secs_f64()).ceil() as u64).min(self.iterations.unwrap_or(u64::MAX))
-        });
-        // At a fixed rate the last iteration has its whole turn, however soon it ends.
-        let turns =
-            self.rate.map(|rate| Duration::from_secs_f64(lock(&self.stats).iterations.count() as f64 / rate));
-        let least = turns.unwrap_or_default().min(self.duration.unwrap_or(Duration::MAX));
-        lock(&self.stats).end(least, due.filter(|_| !pattern.stage.interrupt.is_cancelled()));
-        futures::future::join_all(users.into_iter().map(Engine::close)).await;
-        Ok(())
+#[derive(Clone, Copy)]
+pub enum LoadReportFormat {
+    Json,
+    Html,
+}
+
+pub async fn run_load_test(options: &LoadOptions, console: &Arc<Console>, cancellation: &Cancellation) -> Result<RunStatus, Diagnostic> {
+    plugin::prefer_optimised_code();
+    for (_, file) in &options.reports {
+        files::ensure_writable(file, &[&options.rondo])?;
+    }
+    let events = report::event_sink(console, options.output, Vec::new());
+    let context = options.inputs.run_context(RunOptions::default(), &events, cancellation)?;
+    let loaded = load_rondo(&options.rondo, &context).await?;
+    let preparation = prepare(loaded, context.fork(events), StepErrors::Report).await;
+    for diagnostic in &preparation.diagnostics {
+        context.report(diagnostic);
+    }
+    let Some(rondo) = preparation.rondo else { return Ok(RunStatus::Invalid) };
+
+    let title = rondo.rondo().name.clone().unwrap_or_else(|| options.rondo.display().to_string());
+    let title = mask(&title).into_owned();
+    let stats = Arc::new(Mutex::new(LoadStats::of(&rondo.program)));
+    let users = VirtualUsers { rondo: &rondo, options, console, stats: &stats };
+    // The whole test is shown as one step, so that it has a spinner.
+    context.emit(&Event::StepStarted { path: StepPath::root(), name: &title, sets_secret: false });
+    let outcome = tokio::select! {
+        outcome = users.run() => outcome,
+        never = show_progress(&stats, &context) => match never {},
+    };
+    context.emit(&Event::RunFinished(&RunSummary::default()));
+    if let Err(error) = outcome {
+        console.print_diagnostic(&error);
+        return Ok(RunStatus::Unreachable);
     }
 
-    async fn user<'e>(
-        &self,
-        mut servers: Engine<'e>,
-        started: Instant,
-        taken: &AtomicU64,
-    ) -> Result<Engine<'e>, Diagnostic> {
-        // Otherwise each step would take the place of the progress line.
-        let verbosity =
-            if self.detail.verbosity == Verbosity::Verbose { Verbosity::Verbose } else { Verbosity::Quiet };
-        let (detail, lateness) = (OutputOptions { verbosity, ..self.detail }, Arc::default());
-        let listener = StatsCollector::new(&self.stats, &lateness);
-        let (events, sandbox) =
-            (report::event_sink(self.console, detail, vec![Box::new(listener)]), Sandbox::new(|_| {}));
-        let stage = Stage { events: &events, sandbox: &sandbox, ..servers.stage };
-        let end = self.duration.map(|duration| started + duration);
-        loop {
-            let number = taken.fetch_add(1, Ordering::Relaxed);
-            let due = self
-                .rate
-                .map_or_else(Instant::now, |rate| started + Duration::from_secs_f64(number as f64 / rate));
-            let is_over = self.iterations.is_some_and(|most| number >= most)
-                || end.is_some_and(|end| due.max(Instant::now()) >= end);
-            // A user who is late starts at once, and the wait counts: a caller would have had to wait too.
-            let late = Instant::now().saturating_duration_since(due);
-            let turn = async {
-                if self.rate.is_some() && late.is_zero() {
-                    sleep_until(due).await
-                } else {
-                    tokio::task::yield_now().await
-                }
-            };
-            if is_over || stage.interrupt.run_until_cancelled(turn).await.is_none() {
-                return Ok(servers);
-            }
-            *lock(&lateness) = if self.rate.is_some() { late } else { Duration::ZERO };
-            if !servers.is_sound() {
-                servers = servers.twin().await?;
-            }
-            let given = Given { values: &Fields::new(), are_cells: false };
-            let summary = secrets::with_run_scope(servers.play_again(stage, given, || None)).await.summary;
-            if summary.status != RunStatus::Interrupted {
-                lock(&self.stats).add_iteration(
-                    summary.duration + if self.rate.is_some() { late } else { Duration::ZERO },
-                    summary.status != RunStatus::Passed,
-                );
-            }
+    let stats = lock(&stats);
+    let results = LoadResults::new(title, options.users, &stats, &options.thresholds, context.is_interrupted());
+    let written = write_results(&results, options, console);
+    Ok(if results.was_interrupted {
+        RunStatus::Interrupted
+    } else if results.passed() && written == WriteOutcome::Written {
+        RunStatus::Passed
+    } else {
+        RunStatus::Failed
+    })
+}
+
+async fn show_progress(stats: &Mutex<LoadStats>, context: &RunContext) -> Infallible {
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        let stats = lock(stats);
+        let Some(time) = stats.running_for() else { continue };
+        let count = stats.iterations.count();
+        let rate = count as f64 / time.as_secs_f64();
+        let failed = stats.iterations.errors;
+        let p95 = stats.iterations.percentile_ms(95.0);
+        let text = format!("{count} iterations · {rate:.0}/s · {failed} failed · p95 {p95:.1} ms");
+        context.emit(&Event::Progress { path: StepPath::root(), text: &text });
+    }
+}
+
+fn write_results(results: &LoadResults, options: &LoadOptions, console: &Console) -> WriteOutcome {
+    let json = || printable(&format!("{:#}\n", results.json())).into_owned();
+    console.out(&match options.format {
+        OutputFormat::Json => json(),
+        OutputFormat::Text => results.text(),
+    });
+    let mut outcome = WriteOutcome::Written;
+    for (format, file) in &options.reports {
+        let text = match format {
+            LoadReportFormat::Json => json(),
+            LoadReportFormat::Html => html_report(results),
+        };
+        if let Err(error) = files::save(file, text.as_bytes()) {
+            console.print_diagnostic(&error);
+            outcome = WriteOutcome::Failed;
         }
     }
+    outcome
 }

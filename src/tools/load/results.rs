@@ -15,7 +15,7 @@ pub struct LoadResults<'a> {
     pub title: String,
     pub users: usize,
     pub(super) stats: &'a LoadStats,
-    pub(super) verdicts: Vec<ThresholdResult>,
+    pub(super) threshold_results: Vec<ThresholdResult>,
     pub(super) was_interrupted: bool,
 }
 
@@ -27,14 +27,14 @@ impl<'a> LoadResults<'a> {
         thresholds: &[Threshold],
         was_interrupted: bool,
     ) -> Self {
-        Self { title, users, stats, verdicts: Threshold::judge_all(thresholds, stats), was_interrupted }
+        Self { title, users, stats, threshold_results: Threshold::evaluate_all(thresholds, stats), was_interrupted }
     }
 
     pub fn passed(&self) -> bool {
-        !self.was_interrupted && self.verdicts.iter().all(|verdict| verdict.ok)
+        !self.was_interrupted && self.threshold_results.iter().all(|result| result.ok)
     }
 
-    pub(super) fn outline(&self) -> String {
+    pub(super) fn headline(&self) -> String {
         let iterations = pluralize(self.stats.iterations.count() as usize, "iteration");
         format!(
             "{iterations} by {} in {}",
@@ -43,21 +43,27 @@ impl<'a> LoadResults<'a> {
         )
     }
 
-    pub(super) fn missed(&self) -> Option<String> {
+    pub(super) fn missed_rate_warning(&self) -> Option<String> {
         let missed = self.stats.missed;
-        (missed > 0).then(|| format!("The rate was not kept: {missed} more iterations were due, and no user was free. `--vus` adds users."))
+        if missed == 0 {
+            return None;
+        }
+        Some(format!(
+            "The rate was not kept: {missed} more iterations were due, and no user was free. `--vus` adds users."
+        ))
     }
 
+    /// The cells under [`HEADINGS`], for each step and for the whole rondo.
     pub(super) fn rows(&self) -> impl Iterator<Item = [String; 9]> {
-        let steps = self.stats.steps.values().map(|step| (step.name.as_str(), &step.tally));
-        steps.chain([("whole rondo", &self.stats.iterations)]).map(|(name, tally)| {
-            let [p50, p90, p95, p99, max] = PERCENTILES.map(|(_, percent)| millis(tally.percentile(percent)));
-            let rate = format!("{:.1}", self.stats.per_second(tally));
+        let steps = self.stats.steps.values().map(|step| (step.name.as_str(), &step.samples));
+        steps.chain([("whole rondo", &self.stats.iterations)]).map(|(name, samples)| {
+            let [p50, p90, p95, p99, max] = PERCENTILES.map(|(_, percent)| format_millis(samples.percentile_ms(percent)));
+            let rate = format!("{:.1}", self.stats.per_second(samples));
             [
                 name.to_owned(),
-                tally.count().to_string(),
+                samples.count().to_string(),
                 rate,
-                tally.errors.to_string(),
+                samples.errors.to_string(),
                 p50,
                 p90,
                 p95,
@@ -71,14 +77,16 @@ impl<'a> LoadResults<'a> {
         let mut text = format!(
             "{BOLD}♪ {}{BOLD:#}: {}\n\n{}\n",
             one_line(&self.title),
-            self.outline(),
+            self.headline(),
             table(HEADINGS, self.rows())
         );
-        text.extend(
-            self.stats.messages.iter().map(|(message, count)| format!("{count} × {}\n", one_line(message))),
-        );
-        text.extend(self.missed().map(|missed| format!("{YELLOW}!{YELLOW:#} {missed}\n")));
-        for ThresholdResult { threshold, ok, actual } in &self.verdicts {
+        for (message, count) in &self.stats.messages {
+            text += &format!("{count} × {}\n", one_line(message));
+        }
+        if let Some(warning) = self.missed_rate_warning() {
+            text += &format!("{YELLOW}!{YELLOW:#} {warning}\n");
+        }
+        for ThresholdResult { threshold, ok, actual } in &self.threshold_results {
             let mark = if *ok { format!("{GREEN}✓{GREEN:#}") } else { format!("{RED}✗{RED:#}") };
             text += &format!("{mark} {}: {}\n", one_line(threshold), one_line(actual));
         }
@@ -87,47 +95,62 @@ impl<'a> LoadResults<'a> {
 
     pub fn json(&self) -> Json {
         let stats = self.stats;
-        let figures = |tally: &Samples, seconds: f64| {
-            let mut figures = json!({ "count": tally.count(), "errors": tally.errors, "throughput": tally.count() as f64 / seconds.max(1e-6) });
-            PERCENTILES.iter().for_each(|(name, percent)| {
-                figures[format!("{name}_ms")] = tally.percentile(*percent).into()
-            });
-            figures
-        };
+        let seconds = stats.elapsed.as_secs_f64();
         let steps = stats.steps.iter().map(|(span, step)| {
-            let mut entry = figures(&step.tally, stats.elapsed.as_secs_f64());
-            (entry["name"], entry["file"], entry["line"]) =
-                (step.name.as_str().into(), span.file().into(), span.start.line.into());
+            let mut entry = figures_json(&step.samples, seconds);
+            entry["name"] = step.name.as_str().into();
+            entry["file"] = span.file().into();
+            entry["line"] = span.start.line.into();
             entry
         });
-        let timeline = self.slices().map(|(start, seconds, tally)| {
-            let mut entry = figures(tally, seconds);
-            entry["at_ms"] = (start * 1000.0).round().into();
+        let timeline = self.timeline().map(|interval| {
+            let mut entry = figures_json(interval.samples, interval.seconds);
+            entry["at_ms"] = (interval.start * 1000.0).round().into();
             entry
         });
+        let failures = stats.messages.iter().map(|(message, count)| json!({ "message": message, "count": count }));
         json!({
             "ok": self.passed(),
             "vus": self.users,
             "duration_ms": stats.elapsed.as_millis() as u64,
             "missed": stats.missed,
-            "iterations": figures(&stats.iterations, stats.elapsed.as_secs_f64()),
+            "iterations": figures_json(&stats.iterations, seconds),
             "steps": steps.collect::<Json>(),
-            "thresholds": self.verdicts,
-            "failures": stats.messages.iter().map(|(message, count)| json!({ "message": message, "count": count })).collect::<Json>(),
+            "thresholds": self.threshold_results,
+            "failures": failures.collect::<Json>(),
             "timeline": timeline.collect::<Json>(),
         })
     }
 
-    /// The start and the length of each in seconds. The last may have been cut short.
-    pub(super) fn slices(&self) -> impl Iterator<Item = (f64, f64, &Samples)> {
-        let (length, end) = (self.stats.slice.as_secs_f64(), self.stats.elapsed.as_secs_f64());
-        self.stats.slices.iter().enumerate().map(move |(index, tally)| {
-            (index as f64 * length, length.min(end - index as f64 * length), tally)
+    pub(super) fn timeline(&self) -> impl Iterator<Item = TimelineInterval<'_>> {
+        let length = self.stats.interval_length.as_secs_f64();
+        let end = self.stats.elapsed.as_secs_f64();
+        self.stats.intervals.iter().enumerate().map(move |(index, samples)| {
+            let start = index as f64 * length;
+            TimelineInterval { start, seconds: length.min(end - start), samples }
         })
     }
 }
 
-pub(super) fn millis(time: f64) -> String {
+/// The iterations that ended in one interval of the test.
+pub(super) struct TimelineInterval<'a> {
+    /// In seconds from the start of the test.
+    pub start: f64,
+    /// Its length. The last interval may be shorter than the others.
+    pub seconds: f64,
+    pub samples: &'a Samples,
+}
+
+fn figures_json(samples: &Samples, seconds: f64) -> Json {
+    let throughput = samples.count() as f64 / seconds.max(1e-6);
+    let mut figures = json!({ "count": samples.count(), "errors": samples.errors, "throughput": throughput });
+    for (name, percentile) in PERCENTILES {
+        figures[format!("{name}_ms")] = samples.percentile_ms(percentile).into();
+    }
+    figures
+}
+
+pub(super) fn format_millis(time: f64) -> String {
     match time {
         ..10.0 => format!("{time:.2} ms"),
         ..1000.0 => format!("{time:.1} ms"),

@@ -6,44 +6,46 @@ use std::time::{Duration, Instant};
 use hdrhistogram::Histogram;
 use indexmap::IndexMap;
 
+use crate::analysis::Program;
 use crate::base::diagnostic::Span;
 use crate::base::secrets::mask;
 use crate::base::sync::lock;
 use crate::base::value::shorten;
-use crate::engine::{Event, StepOutcome, StepReport};
+use crate::engine::{Event, RunStatus, StepOutcome, StepReport};
 use crate::report::{Console, Report};
-use crate::syntax::{Action, Rondo};
+use crate::syntax::{Action, Step};
 
-const MOST_SLICES: usize = 120;
-const FIRST_SLICE: Duration = Duration::from_millis(100);
-const MOST_MESSAGES: usize = 10;
+const MAX_INTERVALS: usize = 120;
+const INITIAL_INTERVAL: Duration = Duration::from_millis(100);
+const MAX_MESSAGES: usize = 10;
 
-/// Times are in microseconds.
+/// The durations of a step or of whole iterations, and how many of them failed.
 pub struct Samples {
+    /// In microseconds.
     pub times: Histogram<u64>,
     pub errors: u64,
 }
 
 pub struct StepStats {
     pub name: String,
-    /// It talks to a server, where a `sleep` or a `set` does not.
+    /// Whether it talks to a server, which a `sleep` or a `set` does not.
     pub is_call: bool,
-    pub tally: Samples,
+    pub samples: Samples,
 }
 
 pub struct LoadStats {
     started: Option<Instant>,
     pub elapsed: Duration,
     pub iterations: Samples,
-    /// Whether the rondo has any, be they run or not.
+    /// Whether the rondo has a call, even one that never ran.
     pub has_calls: bool,
     /// Iterations that were due at the given rate, and for which no user was free in time.
     pub missed: u64,
     /// In the order of the rondo. The items of a loop count as one step.
     pub steps: IndexMap<Span, StepStats>,
-    /// The iterations that ended in each stretch of time. When there are too many, each two become one.
-    pub slices: Vec<Samples>,
-    pub slice: Duration,
+    /// The iterations that ended in each interval of time. When there are too many, they are merged in pairs.
+    pub intervals: Vec<Samples>,
+    pub interval_length: Duration,
     /// The first few different failures, with how often each came.
     pub messages: IndexMap<String, u64>,
 }
@@ -62,44 +64,37 @@ impl Samples {
         self.times.len()
     }
 
-    /// In milliseconds.
-    pub fn percentile(&self, percent: f64) -> f64 {
+    pub fn percentile_ms(&self, percent: f64) -> f64 {
         self.times.value_at_percentile(percent) as f64 / 1000.0
     }
 }
 
 impl LoadStats {
-    pub fn of(rondo: &Rondo) -> Self {
-        let steps = rondo.all_steps().into_iter().map(|placed| {
-            let action = match &placed.step.action {
-                Action::Call(call) => Some(call.target.written_text())
-                    .filter(|name| !name.is_empty())
-                    .unwrap_or_else(|| call.kind.key().to_owned()),
-                Action::Plugin(used) => used.name.value.clone(),
-                Action::Block(_) => "block".to_owned(),
-                Action::Motif(motif) => motif.path.clone(),
-            };
-            let name =
-                mask(&placed.step.name.as_ref().map_or(action, |name| name.written_text())).into_owned();
-            (placed.step.span.clone(), StepStats { name, is_call: false, tally: Samples::new(3) })
-        });
+    pub fn of(program: &Program) -> Self {
+        let mut steps = IndexMap::new();
+        let mut has_calls = false;
+        for step in program.all_steps() {
+            let name = mask(&written_name(&step.syntax)).into_owned();
+            steps.insert(step.syntax.span.clone(), StepStats { name, is_call: false, samples: Samples::new(3) });
+            has_calls |= matches!(step.syntax.action, Action::Call(_));
+        }
         Self {
             started: None,
             elapsed: Duration::ZERO,
             iterations: Samples::new(3),
-            has_calls: rondo.all_steps().iter().any(|placed| matches!(placed.step.action, Action::Call(_))),
+            has_calls,
             missed: 0,
-            steps: steps.collect(),
-            slices: Vec::new(),
-            slice: FIRST_SLICE,
+            steps,
+            intervals: Vec::new(),
+            interval_length: INITIAL_INTERVAL,
             messages: IndexMap::new(),
         }
     }
 
     pub(super) fn start(&mut self, rate: Option<f64>) {
-        // A stretch that is shorter than a turn would show the throughput as spikes.
-        self.slice = rate.map_or(FIRST_SLICE, |rate| {
-            Duration::from_secs_f64((FIRST_SLICE.as_secs_f64() * rate).ceil() / rate)
+        // An interval that is no multiple of the time between iterations would show the throughput as spikes.
+        self.interval_length = rate.map_or(INITIAL_INTERVAL, |rate| {
+            Duration::from_secs_f64((INITIAL_INTERVAL.as_secs_f64() * rate).ceil() / rate)
         });
         self.started = Some(Instant::now());
     }
@@ -108,63 +103,83 @@ impl LoadStats {
         self.started.map(|started| started.elapsed())
     }
 
-    pub(super) fn end(&mut self, least: Duration, due: Option<u64>) {
-        self.elapsed = self.running_for().unwrap_or_default().max(least);
-        self.missed = due.unwrap_or(0).saturating_sub(self.iterations.count());
-        self.steps.retain(|_, step| !step.tally.times.is_empty());
+    pub(super) fn end(&mut self, minimum_length: Duration, expected_iterations: Option<u64>) {
+        self.elapsed = self.running_for().unwrap_or_default().max(minimum_length);
+        self.missed = expected_iterations.unwrap_or(0).saturating_sub(self.iterations.count());
+        self.steps.retain(|_, step| !step.samples.times.is_empty());
     }
 
-    pub fn per_second(&self, tally: &Samples) -> f64 {
-        tally.count() as f64 / self.elapsed.as_secs_f64().max(1e-6)
+    pub fn per_second(&self, samples: &Samples) -> f64 {
+        samples.count() as f64 / self.elapsed.as_secs_f64().max(1e-6)
     }
 
     pub(super) fn add_iteration(&mut self, time: Duration, has_failed: bool) {
         self.iterations.add(time, has_failed);
         let now = self.running_for().unwrap_or_default();
-        while now >= self.slice * MOST_SLICES as u32 {
-            let mut slices = std::mem::take(&mut self.slices).into_iter();
-            while let Some(mut first) = slices.next() {
-                if let Some(second) = slices.next() {
-                    first.times.add(second.times).expect("the histogram grows to fit");
-                    first.errors += second.errors;
-                }
-                self.slices.push(first);
-            }
-            self.slice *= 2;
+        while now >= self.interval_length * MAX_INTERVALS as u32 {
+            self.double_interval_length();
         }
-        let index = now.div_duration_f64(self.slice) as usize;
-        self.slices.resize_with(self.slices.len().max(index + 1), || Samples::new(2));
-        self.slices[index].add(time, has_failed);
+        let index = now.div_duration_f64(self.interval_length) as usize;
+        self.intervals.resize_with(self.intervals.len().max(index + 1), || Samples::new(2));
+        self.intervals[index].add(time, has_failed);
     }
 
-    fn add_step(&mut self, report: &StepReport, lateness: Duration) {
+    fn double_interval_length(&mut self) {
+        let mut intervals = std::mem::take(&mut self.intervals).into_iter();
+        while let Some(mut first) = intervals.next() {
+            if let Some(second) = intervals.next() {
+                first.times.add(second.times).expect("the histogram grows to fit");
+                first.errors += second.errors;
+            }
+            self.intervals.push(first);
+        }
+        self.interval_length *= 2;
+    }
+
+    fn add_step(&mut self, report: &StepReport, start_delay: Duration) {
         let Some(step) = self.steps.get_mut(&report.step.span) else { return };
         step.is_call |= report.step.server.is_some();
-        step.tally.add(report.execution.duration + lateness, false);
+        step.samples.add(report.execution.duration + start_delay, false);
     }
 
     fn add_failure(&mut self, step: &Span, message: &str) {
         let Some(step) = self.steps.get_mut(step) else { return };
-        step.tally.errors += 1;
+        step.samples.errors += 1;
         let message = format!("{}: {}", step.name, shorten(message, 300));
-        if self.messages.len() < MOST_MESSAGES || self.messages.contains_key(&message) {
+        if self.messages.len() < MAX_MESSAGES || self.messages.contains_key(&message) {
             *self.messages.entry(message).or_default() += 1;
         }
     }
 }
 
-/// Hears one user's steps.
+/// A step's name with its templates left in, so that it is the same in every iteration.
+fn written_name(step: &Step) -> String {
+    if let Some(name) = &step.name {
+        return name.written_text();
+    }
+    match &step.action {
+        Action::Call(call) => {
+            let target = call.target.written_text();
+            if target.is_empty() { call.kind.key().to_owned() } else { target }
+        }
+        Action::Plugin(plugin_use) => plugin_use.name.value.clone(),
+        Action::Block(_) => "block".to_owned(),
+        Action::Motif(motif) => motif.path.clone(),
+    }
+}
+
+/// Adds the steps of one user to the statistics.
 pub(super) struct StatsCollector {
     stats: Arc<Mutex<LoadStats>>,
-    /// How long after its due time the iteration began. Its first call bears that.
-    lateness: Arc<Mutex<Duration>>,
+    /// How long after its due time the iteration began. It is added to the duration of the first call.
+    start_delay: Arc<Mutex<Duration>>,
     /// A failure counts once the iteration has ended and nothing has rescued it.
     failures: IndexMap<usize, (Span, String)>,
 }
 
 impl StatsCollector {
-    pub fn new(stats: &Arc<Mutex<LoadStats>>, lateness: &Arc<Mutex<Duration>>) -> Self {
-        Self { stats: stats.clone(), lateness: lateness.clone(), failures: IndexMap::new() }
+    pub fn new(stats: &Arc<Mutex<LoadStats>>, start_delay: &Arc<Mutex<Duration>>) -> Self {
+        Self { stats: stats.clone(), start_delay: start_delay.clone(), failures: IndexMap::new() }
     }
 }
 
@@ -173,27 +188,26 @@ impl Report for StatsCollector {
         match event {
             Event::StepFinished(StepReport { outcome: StepOutcome::Skipped(_), .. }) => {}
             Event::StepFinished(report) => {
-                let lateness =
-                    report.step.server.as_ref().map(|_| std::mem::take(&mut *lock(&self.lateness)));
-                lock(&self.stats).add_step(report, lateness.unwrap_or_default());
+                let is_call = report.step.server.is_some();
+                let start_delay = if is_call { std::mem::take(&mut *lock(&self.start_delay)) } else { Duration::ZERO };
+                lock(&self.stats).add_step(report, start_delay);
                 if let StepOutcome::Failed { diagnostics, handled: None, .. } = &report.outcome {
                     let message = diagnostics.first().map(|first| first.message.clone()).unwrap_or_default();
                     self.failures.insert(report.id, (report.step.span.clone(), message));
                 }
             }
             Event::FailuresHandled { steps, .. } => self.failures.retain(|id, _| !steps.contains(id)),
-            Event::RunFinished(summary) => {
-                let failures = self
-                    .failures
-                    .drain(..)
-                    .filter(|_| summary.status != crate::engine::RunStatus::Interrupted);
-                failures.for_each(|(_, (step, message))| lock(&self.stats).add_failure(&step, &message));
+            Event::RunFinished(summary) if summary.status == RunStatus::Interrupted => self.failures.clear(),
+            Event::RunFinished(_) => {
+                for (_, (step, message)) in self.failures.drain(..) {
+                    lock(&self.stats).add_failure(&step, &message);
+                }
             }
             _ => {}
         }
     }
 
-    /// What thousands of iterations print is of use to no one.
+    /// This drops the logs, since nobody could read those of thousands of iterations.
     fn shows_logs(&self) -> bool {
         true
     }

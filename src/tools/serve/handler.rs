@@ -1,4 +1,4 @@
-//! The toolbox as an MCP server, on rmcp.
+//! Connects a [`ToolServer`] to the MCP server library, rmcp.
 
 use std::sync::Arc;
 
@@ -11,41 +11,37 @@ use serde_json::json;
 
 use super::guard::MAX_BODY_BYTES;
 use super::http::HttpListener;
-use super::toolbox::Toolbox;
+use super::tool_server::ToolServer;
 
-type Context = RequestContext<RoleServer>;
+#[derive(Clone)]
+struct McpHandler(Arc<ToolServer>);
 
-#[derive(Clone, Copy)]
-struct Handler(&'static Toolbox);
-
-impl Toolbox {
-    /// It ends when a client on stdio leaves.
-    pub async fn serve(&'static self, door: Option<HttpListener>) {
-        let Some(door) = door else {
-            // In a task, so that the calls that are under way can still reply once this is dropped.
-            let session = tokio::spawn(async {
-                Handler(self).serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok()
-            });
-            return drop(session.await);
+impl ToolServer {
+    /// With no listener it serves on stdio, and returns when the client leaves.
+    pub async fn serve(self: Arc<Self>, listener: Option<HttpListener>) {
+        let handler = McpHandler(self);
+        let Some(listener) = listener else {
+            // It is a task, so that running calls can still reply after this future is dropped.
+            let session = tokio::spawn(async { handler.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() });
+            session.await.ok();
+            return;
         };
-        // The door has checked Host and Origin, also for addresses that rmcp could not know of.
+        // The listener's guard checks Host and Origin, also for addresses that rmcp could not know of.
         let mut config = StreamableHttpServerConfig::default().disable_allowed_hosts();
-        (config.json_response, config.max_request_body_bytes) = (true, MAX_BODY_BYTES);
-        let service = Arc::new(StreamableHttpService::new(
-            move || Ok(Handler(self)),
-            Arc::new(LocalSessionManager::default()),
-            config,
-        ));
-        door.serve(move |request| {
+        config.json_response = true;
+        config.max_request_body_bytes = MAX_BODY_BYTES;
+        let sessions = Arc::new(LocalSessionManager::default());
+        let service = Arc::new(StreamableHttpService::new(move || Ok(handler.clone()), sessions, config));
+        let handle = move |request| {
             let service = service.clone();
             async move { service.handle(request).await }
-        })
-        .await;
+        };
+        listener.serve(handle).await;
     }
 }
 
-impl ServerHandler for Handler {
-    /// Beside tools there is nothing, but some clients ask for every list and take a refusal for a fault.
+impl ServerHandler for McpHandler {
+    /// There are only tools, but some clients ask for every list and treat a refusal as a failure.
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
             .enable_tools()
@@ -59,7 +55,7 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Context,
+        _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.0.tools.iter().map(|tool| tool.definition.clone()).collect()))
     }
@@ -67,7 +63,7 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
-        context: Context,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = self.0.tools.iter().find(|tool| tool.definition.name == call.name);
         let tool =
@@ -78,14 +74,14 @@ impl ServerHandler for Handler {
     async fn read_resource(
         &self,
         read: ReadResourceRequestParams,
-        _: Context,
+        _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         Err(ErrorData::resource_not_found("there are no resources", Some(json!({ "uri": read.uri }))))
     }
 
-    /// No log goes to a client, which meets any level.
+    /// No log messages are sent, so any level is met.
     #[expect(deprecated, reason = "clients of the older revisions still ask")]
-    async fn set_level(&self, _: SetLevelRequestParams, _: Context) -> Result<(), ErrorData> {
+    async fn set_level(&self, _: SetLevelRequestParams, _: RequestContext<RoleServer>) -> Result<(), ErrorData> {
         Ok(())
     }
 }

@@ -7,7 +7,6 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
 use http_body_util::combinators::BoxBody;
@@ -22,12 +21,24 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::either::Either;
 
-use super::guard::{Guard, MAX_BODY_BYTES};
+use super::guard::{MAX_BODY_BYTES, Refusal, RequestGuard};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::{secrets, web};
 
-const TIME_FOR_TLS: Duration = Duration::from_secs(10);
-const TIME_TO_DRAIN: Duration = Duration::from_secs(2);
+pub const TOKEN_VARIABLE: &str = "OCARINA_TOKEN";
+
+const TLS_HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
 
 pub type HttpResponse = Response<BoxBody<Bytes, Infallible>>;
+
+pub struct HttpOptions {
+    pub address: ListenAddress,
+    /// The bearer token from the command line.
+    pub token: Option<String>,
+    pub tls: Option<TlsFiles>,
+}
 
 #[derive(Clone, Copy)]
 pub struct ListenAddress(SocketAddr);
@@ -35,12 +46,12 @@ pub struct ListenAddress(SocketAddr);
 impl FromStr for ListenAddress {
     type Err = &'static str;
 
-    /// A port alone is on loopback.
+    /// A port alone means loopback. For a name with several addresses, IPv4 is preferred.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let port = text.strip_prefix(':').unwrap_or(text).parse::<u16>();
-        let addresses = port
-            .map_or_else(|_| text.to_socket_addrs(), |port| format!("127.0.0.1:{port}").to_socket_addrs());
-        let address = addresses.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+        if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse::<u16>() {
+            return Ok(Self(([127, 0, 0, 1], port).into()));
+        }
+        let address = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
         address.map(Self).ok_or("expected :PORT for loopback, or HOST:PORT")
     }
 }
@@ -53,110 +64,122 @@ pub struct TlsFiles {
 pub struct HttpListener {
     listener: TcpListener,
     tls: Option<TlsAcceptor>,
-    guard: Arc<Guard>,
+    guard: Arc<RequestGuard>,
     pub url: String,
 }
 
 impl HttpListener {
-    pub async fn bind(
-        ListenAddress(address): ListenAddress,
-        token: Option<String>,
-        tls: Option<TlsFiles>,
-    ) -> anyhow::Result<Self> {
-        let is_on_loopback = address.ip().is_loopback();
-        anyhow::ensure!(
-            is_on_loopback || token.is_some(),
-            "{address} is open to other machines, so it needs `--token` or OCARINA_TOKEN"
-        );
-        let tls = tls.map(|tls| tls.acceptor()).transpose()?;
-        let listener =
-            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        let url = format!("http{}://{}/mcp", if tls.is_some() { "s" } else { "" }, listener.local_addr()?);
-        Ok(Self { listener, tls, guard: Arc::new(Guard { token, is_on_loopback }), url })
+    /// Returns `None` if there are no `options`, which means stdio.
+    pub async fn bind_if_wanted(options: Option<HttpOptions>, environment_token: Option<String>) -> Result<Option<Self>, Diagnostic> {
+        if let Some(token) = &environment_token {
+            secrets::add(token);
+        }
+        let Some(mut options) = options else { return Ok(None) };
+        options.token = options.token.or(environment_token).map(|token| token.trim().to_owned());
+        Self::bind(options).await.map(Some)
     }
 
-    /// Dropping the future stops new connections, and leaves those that there are.
-    pub async fn serve<F>(
-        self,
-        handle: impl Fn(Request<Incoming>) -> F + Clone + Send + Sync + 'static,
-    ) -> Infallible
+    async fn bind(HttpOptions { address: ListenAddress(address), token, tls }: HttpOptions) -> Result<Self, Diagnostic> {
+        let is_on_loopback = address.ip().is_loopback();
+        match token.as_deref() {
+            Some("") => return Err(Diagnostic::error(Code::Usage, "the token is empty")),
+            Some(token) => secrets::add(token),
+            None if is_on_loopback => {}
+            None => {
+                let message = format!("{address} is open to other machines, so it needs `--token` or {TOKEN_VARIABLE}");
+                return Err(Diagnostic::error(Code::Usage, message));
+            }
+        }
+        let tls = tls.map(|files| files.acceptor()).transpose()?;
+        let cannot_listen = |error| Diagnostic::error(Code::Usage, format!("cannot listen on {address}: {error}"));
+        let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let url = format!("{scheme}://{}/mcp", listener.local_addr().map_err(cannot_listen)?);
+        Ok(Self { listener, tls, guard: Arc::new(RequestGuard { token, is_on_loopback }), url })
+    }
+
+    /// Dropping the future stops new connections. Open ones are still served.
+    pub async fn serve<F>(self, handle: impl Fn(Request<Incoming>) -> F + Clone + Send + Sync + 'static) -> Infallible
     where
         F: Future<Output = HttpResponse> + Send + 'static,
     {
         loop {
             match self.listener.accept().await {
                 Ok((stream, _)) => {
-                    drop(tokio::spawn(visit(stream, self.tls.clone(), self.guard.clone(), handle.clone())))
+                    tokio::spawn(serve_connection(stream, self.tls.clone(), self.guard.clone(), handle.clone()));
                 }
-                // Such as when there are no more file descriptors.
-                Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+                // This happens when the process has run out of file descriptors, which may pass.
+                Err(_) => tokio::time::sleep(ACCEPT_RETRY_DELAY).await,
             }
         }
     }
 }
 
-async fn visit<F>(
-    stream: TcpStream,
-    tls: Option<TlsAcceptor>,
-    guard: Arc<Guard>,
-    handle: impl Fn(Request<Incoming>) -> F,
-) -> Option<()>
+/// A connection that fails is dropped without a message, since any client can cause that.
+async fn serve_connection<F>(stream: TcpStream, tls: Option<TlsAcceptor>, guard: Arc<RequestGuard>, handle: impl Fn(Request<Incoming>) -> F)
 where
     F: Future<Output = HttpResponse> + Send + 'static,
 {
     stream.set_nodelay(true).ok();
     let stream = match tls {
-        Some(tls) => Either::Left(timeout(TIME_FOR_TLS, tls.accept(stream)).await.ok()?.ok()?),
+        Some(tls) => match timeout(TLS_HANDSHAKE_TIMEOUT, tls.accept(stream)).await {
+            Ok(Ok(stream)) => Either::Left(stream),
+            _ => return,
+        },
         None => Either::Right(stream),
     };
     let service = hyper::service::service_fn(|request: Request<Incoming>| {
-        let is_elsewhere = !matches!(request.uri().path(), "/" | "/mcp" | "/mcp/");
-        let objection = guard
-            .objection(request.headers())
-            .or(is_elsewhere.then_some((StatusCode::NOT_FOUND, "the server is at /mcp")));
-        let admitted = match objection {
-            None => Ok(handle(request)),
-            Some(objection) => Err((objection, request.into_body())),
+        let response = match admit(&guard, &request) {
+            Ok(()) => Either::Left(handle(request)),
+            Err(refusal) => Either::Right(refuse(request, refusal)),
         };
-        async move {
-            Ok::<_, Infallible>(match admitted {
-                Ok(reply) => reply.await,
-                Err(((status, why), body)) => {
-                    timeout(TIME_TO_DRAIN, drain(body)).await.ok();
-                    plain(status, why)
-                }
-            })
-        }
+        async { Ok::<_, Infallible>(response.await) }
     });
-    http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service).await.ok()
+    http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service).await.ok();
 }
 
-/// A client that is still sending would see a reset connection, and not the refusal.
-async fn drain(body: Incoming) {
-    let mut body = http_body_util::Limited::new(body, 16 * MAX_BODY_BYTES);
-    while let Some(Ok(_)) = body.frame().await {}
-}
-
-pub fn plain(status: StatusCode, text: &str) -> HttpResponse {
-    let mut reply = Response::builder().status(status).header("content-type", "text/plain");
-    if status == StatusCode::UNAUTHORIZED {
-        reply = reply.header("www-authenticate", "Bearer");
+fn admit(guard: &RequestGuard, request: &Request<Incoming>) -> Result<(), Refusal> {
+    guard.check(request.headers())?;
+    match request.uri().path() {
+        "/" | "/mcp" | "/mcp/" => Ok(()),
+        _ => Err((StatusCode::NOT_FOUND, "the server is at /mcp")),
     }
-    reply.body(Full::from(text.to_owned()).boxed()).expect("its headers are valid")
+}
+
+/// The body is read first. A client that is still sending would otherwise see a reset connection and no reply.
+async fn refuse(request: Request<Incoming>, (status, text): Refusal) -> HttpResponse {
+    let mut body = http_body_util::Limited::new(request.into_body(), 16 * MAX_BODY_BYTES);
+    let drain = async { while let Some(Ok(_)) = body.frame().await {} };
+    timeout(DRAIN_TIMEOUT, drain).await.ok();
+    text_response(status, text)
+}
+
+pub fn text_response(status: StatusCode, text: &str) -> HttpResponse {
+    let mut response = Response::builder().status(status).header("content-type", "text/plain");
+    if status == StatusCode::UNAUTHORIZED {
+        response = response.header("www-authenticate", "Bearer");
+    }
+    response.body(Full::from(text.to_owned()).boxed()).expect("its headers are valid")
 }
 
 impl TlsFiles {
-    fn acceptor(&self) -> anyhow::Result<TlsAcceptor> {
+    fn acceptor(&self) -> Result<TlsAcceptor, Diagnostic> {
+        let unreadable = |message: String| Diagnostic::error(Code::UnreadableFile, message);
+        let certificate_path = self.certificate.display();
         let chain: Vec<_> = CertificateDer::pem_file_iter(&self.certificate)
             .and_then(Iterator::collect)
-            .with_context(|| format!("cannot read the certificate in {}", self.certificate.display()))?;
-        anyhow::ensure!(!chain.is_empty(), "{} has no certificate in PEM", self.certificate.display());
+            .map_err(|error| unreadable(format!("cannot read the certificate in {certificate_path}: {error}")))?;
+        if chain.is_empty() {
+            return Err(unreadable(format!("{certificate_path} has no certificate in PEM")));
+        }
         let key = PrivateKeyDer::from_pem_file(&self.key)
-            .with_context(|| format!("cannot read the private key in {}", self.key.display()))?;
-        let config = rustls::ServerConfig::builder_with_provider(crate::base::web::crypto_provider().into())
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(chain, key);
-        Ok(Arc::new(config.context("the certificate and the key cannot be used together")?).into())
+            .map_err(|error| unreadable(format!("cannot read the private key in {}: {error}", self.key.display())))?;
+        let config = rustls::ServerConfig::builder_with_provider(web::crypto_provider().into())
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+            .map_err(|error| {
+                Diagnostic::error(Code::Usage, format!("the certificate and the key cannot be used together: {error}"))
+            })?;
+        Ok(Arc::new(config).into())
     }
 }

@@ -1,6 +1,8 @@
-//! A cassette as a server. Replies go out as they were recorded, which rmcp's types would not allow.
+//! `ocarina mock`: a cassette as a server.
+//!
+//! It does not use rmcp, whose types would not let replies go out exactly as they were recorded.
 
-use std::convert::Infallible;
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -9,66 +11,85 @@ use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
+use super::announce;
 use super::guard::MAX_BODY_BYTES;
-use super::http::{HttpListener, HttpResponse, plain};
+use super::http::{HttpListener, HttpOptions, HttpResponse, TOKEN_VARIABLE, text_response};
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::Value;
-use crate::mcp::{CassetteReader, HostInput, Message, RpcError, send_to_host};
+use crate::mcp::{Cassette, CassetteReader, HostInput, Message, RpcError, send_to_host};
+use crate::report::Console;
 
-pub async fn mock_over_stdio(deck: &CassetteReader) {
-    let (mut host, (outbox, mut said)) = (HostInput::start(), mpsc::unbounded_channel());
-    while let Some(message) = host.next().await {
-        respond(deck, &message, &outbox);
-        std::iter::from_fn(|| said.try_recv().ok()).for_each(|message| send_to_host(&message));
+/// Plays the server with the key `server`, or else the cassette's first. On stdio it returns when the
+/// client leaves, and over HTTP never.
+pub async fn serve_cassette(path: &Path, server: Option<&str>, http: Option<HttpOptions>, console: &Console) -> Result<(), Diagnostic> {
+    let cassette = Cassette::read(path)?;
+    let path = path.display();
+    let keys = cassette.servers();
+    let Some(first_key) = keys.first() else {
+        return Err(Diagnostic::error(Code::InvalidCassette, format!("{path} has no exchange")));
+    };
+    let key = server.unwrap_or(first_key);
+    if !keys.contains(key) {
+        return Err(Diagnostic::error(Code::UnknownServer, format!("{path} has no server `{key}`")).suggest(key, keys));
+    }
+    let reader = Arc::new(cassette.reader_for_server(key));
+
+    let listener = HttpListener::bind_if_wanted(http, std::env::var(TOKEN_VARIABLE).ok()).await?;
+    let description = if keys.len() > 1 { format!("`{key}` of {path}") } else { path.to_string() };
+    announce(&description, listener.as_ref(), console);
+    match listener {
+        Some(listener) => match listener.serve(move |request| handle_http(reader.clone(), request)).await {},
+        None => serve_stdio(&reader).await,
+    }
+    Ok(())
+}
+
+async fn serve_stdio(reader: &CassetteReader) {
+    let mut input = HostInput::start();
+    let (sender, mut replies) = mpsc::unbounded_channel();
+    while let Some(message) = input.next().await {
+        respond(reader, &message, &sender);
+        while let Ok(reply) = replies.try_recv() {
+            send_to_host(&reply);
+        }
     }
 }
 
-pub async fn mock_over_http(deck: Arc<CassetteReader>, door: HttpListener) -> Infallible {
-    door.serve(move |request| answer(deck.clone(), request)).await
-}
-
-fn respond(deck: &CassetteReader, message: &Message, outbox: &UnboundedSender<Message>) {
-    let refusal = match deck.respond(message, outbox) {
-        _ if !message.is_json_rpc() => {
-            Message::error(Value::NULL, RpcError::PARSE_ERROR, "this is not JSON-RPC")
-        }
-        Err(miss) => Message::error(
-            message.id().cloned().unwrap_or(Value::NULL),
-            RpcError::INTERNAL,
-            &miss.message_with_notes(),
-        ),
-        Ok(()) => return,
-    };
-    outbox.send(refusal).ok();
-}
-
-async fn answer(deck: Arc<CassetteReader>, request: Request<Incoming>) -> HttpResponse {
+async fn handle_http(reader: Arc<CassetteReader>, request: Request<Incoming>) -> HttpResponse {
     if request.method() != Method::POST {
-        return plain(StatusCode::METHOD_NOT_ALLOWED, "a cassette says nothing unasked");
+        return text_response(StatusCode::METHOD_NOT_ALLOWED, "a cassette says nothing unasked");
     }
     let Ok(body) = Limited::new(request.into_body(), MAX_BODY_BYTES).collect().await else {
-        return plain(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 4 MiB");
+        return text_response(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 4 MiB");
     };
-    let (outbox, mut said) = mpsc::unbounded_channel();
-    Message::parse_lenient(&String::from_utf8_lossy(&body.to_bytes()))
-        .iter()
-        .for_each(|message| respond(&deck, message, &outbox));
-    drop(outbox);
-    let (media_type, body) = match said.len() {
-        0 => return plain(StatusCode::ACCEPTED, ""),
-        1 if said.is_closed() => (
-            "application/json",
-            Full::from(said.try_recv().map(|only| only.text().to_owned()).unwrap_or_default()).boxed(),
-        ),
-        // It stays open while the deck waits for the answer to a question.
-        _ => {
-            let event = |message: Message| {
-                Ok(Frame::data(Bytes::from(format!("data: {}\n\n", message.on_one_line()))))
-            };
-            let events = futures::stream::poll_fn(move |context| {
-                said.poll_recv(context).map(|message| message.map(event))
-            });
-            ("text/event-stream", StreamBody::new(events).boxed())
-        }
+    let (sender, mut replies) = mpsc::unbounded_channel();
+    for message in Message::parse_lenient(&String::from_utf8_lossy(&body.to_bytes())) {
+        respond(&reader, &message, &sender);
+    }
+    // The reader keeps a sender of its own while it waits for the answer to a question that it has asked.
+    drop(sender);
+    if replies.is_empty() {
+        return text_response(StatusCode::ACCEPTED, "");
+    }
+    let (media_type, body) = if replies.len() == 1
+        && replies.is_closed()
+        && let Ok(reply) = replies.try_recv()
+    {
+        ("application/json", Full::from(reply.text().to_owned()).boxed())
+    } else {
+        let event = |message: Message| Ok(Frame::data(Bytes::from(format!("data: {}\n\n", message.on_one_line()))));
+        let events = futures::stream::poll_fn(move |context| replies.poll_recv(context).map(|message| message.map(event)));
+        ("text/event-stream", StreamBody::new(events).boxed())
     };
     Response::builder().header("content-type", media_type).body(body).expect("its headers are valid")
+}
+
+/// Sends the recorded replies to `message`, or an error if there are none.
+fn respond(reader: &CassetteReader, message: &Message, replies: &UnboundedSender<Message>) {
+    if !message.is_json_rpc() {
+        replies.send(Message::error(Value::NULL, RpcError::PARSE_ERROR, "this is not JSON-RPC")).ok();
+    } else if let Err(error) = reader.respond(message, replies) {
+        let id = message.id().cloned().unwrap_or(Value::NULL);
+        replies.send(Message::error(id, RpcError::INTERNAL, &error.message_with_notes())).ok();
+    }
 }

@@ -2,151 +2,150 @@
 
 use std::sync::{Arc, Mutex};
 
-use jsonschema::Validator;
+use jsonschema::{ValidationError, Validator};
 use rmcp::model::{CallToolResult, ContentBlock, Tool};
 use serde_json::{Map, Value as Json, json};
-use tokio_util::sync::CancellationToken;
 
-use super::pool::Pool;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::secrets::mask;
 use crate::base::sync::lock;
-use crate::base::value::{Value, ValueKind};
-use crate::engine::{Engine, Given, RunStatus, Stage};
-use crate::plugin::Sandbox;
+use crate::base::value::{Fields, Value, ValueKind};
+use crate::engine::{Cancellation, PreparedRondo, RunContext, RunInputs, RunResult, RunStatus};
 use crate::report::{self, Console, OutputOptions, Transcriber, Transcript, plain_summary_line};
-use crate::syntax::Param;
+use crate::syntax::{Param, Rondo};
 
 pub struct RondoTool {
     pub definition: Tool,
     validator: Validator,
-    pub(super) pool: Pool,
+    pub rondo: PreparedRondo,
 }
 
-/// What one call is given.
-pub(super) struct Call {
-    pub arguments: Value,
-    pub interrupt: CancellationToken,
-    pub stop: CancellationToken,
-    pub is_fresh: bool,
+/// Whether a rondo's own servers keep running between calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ServerReuse {
+    KeepRunning,
+    FreshForEachCall,
+}
+
+/// One call to a [`RondoTool`].
+pub struct IncomingCall {
+    pub arguments: Fields,
+    pub cancellation: Cancellation,
+    pub server_reuse: ServerReuse,
     pub console: Arc<Console>,
-    pub detail: OutputOptions,
+    pub output: OutputOptions,
 }
 
 impl RondoTool {
-    pub fn new(engine: Engine<'static>) -> Self {
-        let rondo = engine.rondo;
-        // What the operator has set is not the caller's to change.
-        let is_open =
-            |param: &&Param| engine.stage.options.extra_vars.iter().all(|(name, _)| *name != *param.name);
-        let property = |param: &Param| {
-            let default =
-                rondo.keys.iter().find(|key| *key.name == *param.name).and_then(|key| key.value.fixed());
-            let default =
-                default.filter(|_| !rondo.is_secret(&param.name)).and_then(|default| default.to_tree().ok());
-            let mut property = json!({ "type": param.type_name.as_deref().unwrap_or("string") });
-            let default = default.map(|default| {
-                if property["type"] == "string" && !default.is_string() {
-                    default.to_string().into()
-                } else {
-                    default
-                }
-            });
-            for (key, value) in
-                [("description", param.description.clone().map(Json::from)), ("default", default)]
-            {
-                value.into_iter().for_each(|value| property[key] = value);
-            }
-            (param.name.value.clone(), property)
-        };
-        let params = || rondo.params.iter().filter(is_open);
-        let schema = json!({
-            "type": "object",
-            "properties": params().map(property).collect::<Map<_, _>>(),
-            "required": params().filter(|param| param.required).map(|param| param.name.as_str()).collect::<Json>(),
-            "additionalProperties": false,
-        });
-        let name = rondo
-            .name
-            .clone()
-            .unwrap_or_else(|| rondo.path().file_stem().unwrap_or_default().to_string_lossy().into_owned());
+    pub fn new(prepared: PreparedRondo) -> Self {
+        let rondo = prepared.rondo();
+        let schema = input_schema(rondo, &prepared.context.options.variables.command_line);
+        let file_stem = rondo.path().file_stem().unwrap_or_default().to_string_lossy();
+        let name = rondo.name.as_deref().unwrap_or(&file_stem);
         let description = rondo.description.clone().unwrap_or_else(|| format!("Plays the rondo {name}."));
-        let name = name
-            .replace(|character: char| !character.is_ascii_alphanumeric() && !"_-.".contains(character), "_");
+        let name = name.replace(|character: char| !character.is_ascii_alphanumeric() && !"_-.".contains(character), "_");
         Self {
             validator: jsonschema::validator_for(&schema).expect("params give a valid schema"),
             definition: Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()),
-            pool: Pool::new(engine),
+            rondo: prepared,
         }
     }
 
-    pub(super) fn refuse(&self, arguments: &Json) -> Option<String> {
-        let fault =
-            |error: jsonschema::ValidationError| match error.instance_path().as_str().trim_start_matches('/')
-            {
-                "" => error.to_string(),
-                name => format!("`{name}`: {}", error.masked_with("the value")),
-            };
-        let faults: Vec<String> = self.validator.iter_errors(arguments).map(fault).collect();
-        (!faults.is_empty()).then(|| format!("The arguments are wrong. {}", faults.join("; ")))
+    pub fn name_conflict_with(&self, other: &Self) -> Option<Diagnostic> {
+        let name = &self.definition.name;
+        if *name != other.definition.name {
+            return None;
+        }
+        let [first, second] = [self, other].map(|tool| tool.rondo.rondo().path().display());
+        let message = format!("{first} and {second} would both be the tool `{name}`");
+        Some(Diagnostic::error(Code::Usage, message).help("give one another `name`"))
     }
 
-    pub(super) async fn call(&self, call: Call) -> CallToolResult {
-        let servers = match self.pool.take().await {
+    /// The error is a message for the caller.
+    pub fn check_arguments(&self, arguments: &Json) -> Result<(), String> {
+        let describe = |error: ValidationError| match error.instance_path().as_str().trim_start_matches('/') {
+            "" => error.to_string(),
+            // The value is not quoted, since it may be a secret.
+            name => format!("`{name}`: {}", error.masked_with("the value")),
+        };
+        let errors: Vec<String> = self.validator.iter_errors(arguments).map(describe).collect();
+        if errors.is_empty() { Ok(()) } else { Err(format!("The arguments are wrong. {}", errors.join("; "))) }
+    }
+
+    pub async fn call(&self, call: IncomingCall) -> CallToolResult {
+        let servers = match self.rondo.servers.lease().await {
             Ok(servers) => servers,
-            Err(mistake) => return failure(&mistake.message),
+            Err(error) => return error_result(&error.message),
         };
         let transcript: Arc<Mutex<Transcript>> = Arc::default();
-        let events =
-            &report::event_sink(&call.console, call.detail, vec![Box::new(Transcriber::new(&transcript))]);
-        let stage = Stage {
-            sandbox: &Sandbox::new(|_| {}),
-            events,
-            interrupt: &call.interrupt,
-            stop: &call.stop,
-            ..servers.stage
-        };
-        let given = Given { values: &call.arguments.fields().unwrap_or_default(), are_cells: false };
-        let finish = servers.play_again(stage, given, || None).await;
-        // After a cancellation a server may still be at work, and `temp_dir` is new for each run.
-        if call.is_fresh || call.interrupt.is_cancelled() || servers.has_temp_dir() {
+        let events = report::event_sink(&call.console, call.output, vec![Box::new(Transcriber::new(&transcript))]);
+        let context = RunContext { cancellation: call.cancellation, ..self.rondo.context.fork(events) };
+        let run = self.rondo.play_with(&servers, &context, RunInputs::Values(&call.arguments), || None).await;
+
+        // After a cancellation a server may still be at work, and each run needs a new `temp_dir`.
+        if call.server_reuse == ServerReuse::FreshForEachCall || context.is_interrupted() || servers.temp_dir().is_some() {
             tokio::spawn(servers.close());
         } else {
-            self.pool.give_back(servers);
+            servers.release();
         }
-
-        let transcript = lock(&transcript);
-        let failures =
-            transcript.failures().map(|(_, record)| format!("{}: {}", record.step.name, record.message()));
-        match (finish.summary.status, &self.pool.pattern.rondo.returns, finish.returned) {
-            (RunStatus::Passed, None, _) => {
-                CallToolResult::success(vec![ContentBlock::text(plain_summary_line(&finish.summary))])
-            }
-            (RunStatus::Passed, _, Some(returned)) => success(&returned.masked()),
-            (RunStatus::Passed, Some(name), None) => {
-                failure(&format!("The rondo ended without setting `{}`, which it returns.", **name))
-            }
-            (RunStatus::Interrupted, ..) => failure("The call was stopped."),
-            _ => failure(&failures.collect::<Vec<_>>().join("\n\n")),
-        }
+        self.result_for_caller(run, &lock(&transcript))
     }
 
-    pub fn clash_with(&self, other: &Self) -> Option<Diagnostic> {
-        let [ours, theirs] = [self, other].map(|tool| tool.pool.pattern.rondo.path().display());
-        let name = &self.definition.name;
-        (*name == other.definition.name).then(|| {
-            Diagnostic::error(Code::Usage, format!("{ours} and {theirs} would both be the tool `{name}`"))
-                .help("give one another `name`")
-        })
+    fn result_for_caller(&self, run: RunResult, transcript: &Transcript) -> CallToolResult {
+        match (run.summary.status, &self.rondo.rondo().returns, run.returned) {
+            (RunStatus::Passed, None, _) => CallToolResult::success(vec![ContentBlock::text(plain_summary_line(&run.summary))]),
+            (RunStatus::Passed, Some(_), Some(returned)) => success_result(&returned.masked()),
+            (RunStatus::Passed, Some(name), None) => {
+                error_result(&format!("The rondo ended without setting `{}`, which it returns.", **name))
+            }
+            (RunStatus::Interrupted, ..) => error_result("The call was stopped."),
+            _ => {
+                let failures = transcript.failures().map(|(_, record)| format!("{}: {}", record.step.name, record.message()));
+                error_result(&failures.collect::<Vec<_>>().join("\n\n"))
+            }
+        }
     }
 }
 
-fn success(returned: &Value) -> CallToolResult {
+/// The schema of the rondo's params. Those that the operator has set with `-e` are not the caller's to change.
+fn input_schema(rondo: &Rondo, command_line: &[(String, String)]) -> Json {
+    let mut properties = Map::new();
+    let mut required = Vec::new();
+    for param in &rondo.params {
+        if command_line.iter().any(|(name, _)| *name == *param.name) {
+            continue;
+        }
+        properties.insert(param.name.value.clone(), param_schema(rondo, param));
+        if param.required {
+            required.push(param.name.as_str());
+        }
+    }
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+}
+
+fn param_schema(rondo: &Rondo, param: &Param) -> Json {
+    let type_name = param.type_name.as_deref().unwrap_or("string");
+    let mut schema = json!({ "type": type_name });
+    if let Some(description) = &param.description {
+        schema["description"] = description.as_str().into();
+    }
+    if !rondo.is_secret(&param.name)
+        && let Some(key) = rondo.keys.iter().find(|key| *key.name == *param.name)
+        && let Some(Ok(default)) = key.value.fixed().map(Value::to_tree)
+    {
+        schema["default"] = if type_name == "string" && !default.is_string() { default.to_string().into() } else { default };
+    }
+    schema
+}
+
+fn success_result(returned: &Value) -> CallToolResult {
     let mut result = CallToolResult::success(vec![ContentBlock::text(returned.text())]);
-    result.structured_content = returned.to_tree().ok().filter(|_| returned.kind() == ValueKind::Map);
+    if returned.kind() == ValueKind::Map {
+        result.structured_content = returned.to_tree().ok();
+    }
     result
 }
 
-pub(super) fn failure(text: &str) -> CallToolResult {
+pub fn error_result(text: &str) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(mask(text))])
 }

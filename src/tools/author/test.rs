@@ -1,0 +1,66 @@
+//! `ocarina plugin test`, which reports each example of a manifest as if it were a step.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::PluginManager;
+use super::examples::check_example;
+use super::info::describe_example;
+use crate::analysis::StepPath;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::sync::lock;
+use crate::base::value::Fields;
+use crate::engine::{Event, EventSink, ResultTracker, RunStatus, StepExecution, StepInfo, StepOutcome};
+use crate::plugin::PluginWord;
+use crate::report::{self, OutputFormat, OutputOptions, Report, TextReport, Transcriber, Verbosity};
+
+impl PluginManager<'_> {
+    pub async fn test(&self, target: &str, format: OutputFormat) -> Result<RunStatus, Diagnostic> {
+        let registry = self.loader().single(target).await?;
+        if registry.provided_words().iter().all(|word| word.examples.is_empty()) {
+            let message = format!("{target} has no `examples` in its manifest, so there is nothing to test");
+            return Err(Diagnostic::error(Code::NothingToRun, message));
+        }
+        let transcript = Arc::default();
+        let report: Box<dyn Report> = match format {
+            OutputFormat::Json => Box::new(Transcriber::new(&transcript)),
+            OutputFormat::Text => Box::new(TextReport::new(Verbosity::Normal)),
+        };
+        let events = report::event_sink(self.console, OutputOptions::default(), vec![report]);
+
+        events(&Event::RunStarted { title: target, description: None, file: target.as_ref(), row: None, built_in: &Fields::new() });
+        let mut results = ResultTracker::new(&events);
+        for word in registry.provided_words() {
+            self.test_word(word, &events, &mut results).await;
+        }
+        let summary = results.summary();
+        events(&Event::RunFinished(&summary));
+
+        if format == OutputFormat::Json {
+            let mut transcript = lock(&transcript);
+            transcript.summary = summary.clone();
+            self.console.out(&report::json_report(&transcript, None));
+        }
+        Ok(summary.status)
+    }
+
+    async fn test_word(&self, word: &PluginWord, events: &EventSink, results: &mut ResultTracker) {
+        if word.examples.is_empty() {
+            let message = format!("the {} `{}` has no examples", word.kind, word.name);
+            events(&Event::Diagnostic(&Diagnostic::warning(Code::NotChecked, message)));
+        }
+        let path = StepPath::root();
+        for example in &word.examples {
+            let name = describe_example(word, example);
+            events(&Event::StepStarted { path, name: &name, sets_secret: false });
+            let started = Instant::now();
+            let on_log = |level, text: &str| events(&Event::Log { path, level, text });
+            let outcome = match check_example(&self.sandbox, word, example, &on_log).await {
+                Ok(()) => StepOutcome::Passed { output: None },
+                Err(error) => StepOutcome::failed(error),
+            };
+            let execution = StepExecution { duration: started.elapsed(), attempts: 1, ..StepExecution::default() };
+            results.record(path, StepInfo { name, ..StepInfo::default() }, outcome, execution);
+        }
+    }
+}
