@@ -7,8 +7,8 @@
 mod check;
 mod program;
 
-pub use self::check::{CheckContext, CheckReport, HeaderHint, ParamSource, RunNeeds, VariableSources, check};
+pub use self::check::{CheckContext, HeaderHint, ParamSource, RunNeeds, VariableSources, check};
 pub use self::program::{
-    BoundConfig, OnFailure, Program, ProgramOptions, ProgramStep, SnapshotMode, SnapshotPolicy, StepPath,
+    BoundConfig, OnFailure, Program, ProgramOptions, ProgramStep, SnapshotMode, StepPath,
     TagFilter,
 };

@@ -30,7 +30,7 @@ pub use self::event::{
     Event, EventSink, FailureHandling, RunStatus, RunSummary, SkipReason, StepExecution, StepInfo,
     StepOutcome, StepReport,
 };
-pub use self::plan::{Plan, PlannedArguments, PlannedCall};
+pub use self::plan::{Plan, PlannedCall};
 pub use self::prepared::{PreparedRondo, RunResult};
 pub use self::result_tracker::ResultTracker;
 pub use self::servers::{RondoServer, ServerLease, ServerSet, observer};

@@ -18,10 +18,12 @@ impl ToolResult {
         };
         let mut fields = result.fields().filter(has_content).ok_or_else(malformed)?;
         let mut take = |key: &str| fields.swap_remove(key).filter(|value| value.kind() != ValueKind::Null);
+        let blocks = match take("content") {
+            Some(content) => content.elements().ok_or_else(malformed)?,
+            None => Vec::new(),
+        };
         Ok(Self {
-            blocks: take("content")
-                .map_or(Some(Vec::new()), |content| content.elements())
-                .ok_or_else(malformed)?,
+            blocks,
             structured: take("structuredContent"),
             is_error: take("isError").is_some_and(|flag| flag.text() == "true"),
         })
@@ -32,21 +34,28 @@ impl ToolResult {
         joined(self.blocks.iter().map(block_text).collect())
     }
 
-    /// The structured content if there is any, seen through the two common wrappers.
+    /// What a step gets by default: the structured content if there is any, and otherwise the text.
     pub fn output(&self) -> Value {
-        let Some(structured) = self.structured.clone().filter(|_| !self.is_error || self.blocks.is_empty())
-        else {
-            return self.text().into_output();
-        };
-        let fields = structured.fields().filter(|fields| fields.len() == 1).unwrap_or_default();
-        let Some((key, lone)) = fields.first().filter(|(_, lone)| lone.kind() == ValueKind::String) else {
-            return structured.into_output();
+        // An error is explained in its text.
+        let has_error_text = self.is_error && !self.blocks.is_empty();
+        match &self.structured {
+            Some(structured) if !has_error_text => self.unwrap_structured(structured.clone()),
+            _ => self.text().into_output(),
+        }
+    }
+
+    /// SDKs wrap a tool's plain text in a map with one field, and this sees through that.
+    fn unwrap_structured(&self, structured: Value) -> Value {
+        let fields = structured.fields().unwrap_or_default();
+        let (key, text) = match fields.first() {
+            Some((key, value)) if fields.len() == 1 && value.kind() == ValueKind::String => (key, value),
+            _ => return structured.into_output(),
         };
         let is_json = |text: &str| text.trim_start().starts_with(['{', '[']) && Value::parse(text).is_ok();
-        if key == "result" && is_json(&lone.text()) {
-            lone.clone().into_output()
-        } else if lone.text() == self.text().text() {
-            structured.with_text(lone.text().into_owned())
+        if key == "result" && is_json(&text.text()) {
+            text.clone().into_output()
+        } else if text.text() == self.text().text() {
+            structured.with_text(text.text().into_owned())
         } else {
             structured
         }
@@ -75,7 +84,7 @@ fn block_text(block: &Value) -> Value {
     match (kind, fields.get("text"), fields.get("resource")) {
         ("text", Some(text), _) => text.clone(),
         ("resource", _, Some(resource)) => contents_text(resource),
-        _ => note(kind, &fields),
+        _ => describe_block(kind, &fields),
     }
 }
 
@@ -85,21 +94,51 @@ fn contents_text(contents: &Value) -> Value {
         .get("text")
         .filter(|text| text.kind() == ValueKind::String)
         .cloned()
-        .unwrap_or_else(|| note("blob", &fields))
+        .unwrap_or_else(|| describe_block("blob", &fields))
 }
 
-/// Such as `[image image/png, 12 bytes]`.
-fn note(kind: &str, fields: &Fields) -> Value {
+/// A short text for content that is not text, such as `[image image/png, 12 bytes]`.
+fn describe_block(kind: &str, fields: &Fields) -> Value {
     let field = |key: &str| fields.get(key).and_then(Value::as_str);
-    let decoded_length = |base64: &str| {
-        base64.bytes().filter(|byte| *byte != b'=' && !byte.is_ascii_whitespace()).count() * 3 / 4
-    };
-    let details = match field("data").or(field("blob")) {
-        Some(base64) => {
-            [field("mimeType").map(str::to_owned), Some(format!("{} bytes", decoded_length(base64)))]
-        }
-        None => [field("uri").map(str::to_owned), None],
-    };
-    let details: Vec<String> = details.into_iter().flatten().collect();
+    let mut details = Vec::new();
+    if let Some(base64) = field("data").or(field("blob")) {
+        let digits = base64.bytes().filter(|byte| *byte != b'=' && !byte.is_ascii_whitespace()).count();
+        details.extend(field("mimeType").map(str::to_owned));
+        details.push(format!("{} bytes", digits * 3 / 4));
+    } else if let Some(uri) = field("uri") {
+        details.push(uri.to_owned());
+    }
     Value::string(format!("[{}]", format!("{kind} {}", details.join(", ")).trim_end()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+
+    fn output(result: Json) -> Value {
+        ToolResult::read(&result.into()).unwrap().output()
+    }
+
+    #[test]
+    fn content_that_is_not_text_is_described() {
+        let image = json!({"type": "image", "mimeType": "image/png", "data": "AAAAAA=="});
+        let link = json!({"type": "resource_link", "uri": "file:///a"});
+        let text = output(json!({"content": [image, link, {"type": "new"}]})).text().into_owned();
+        assert_eq!(text, "[image image/png, 4 bytes]\n[resource_link file:///a]\n[new]");
+    }
+
+    #[test]
+    fn json_that_an_sdk_has_wrapped_is_unwrapped() {
+        let wrapped = output(json!({"content": [], "structuredContent": {"result": "{\"id\": 7}"}}));
+        assert_eq!(wrapped.get("id").unwrap().json(), "7");
+    }
+
+    #[test]
+    fn an_error_is_its_text_even_beside_structured_content() {
+        let content = json!([{"type": "text", "text": "no such task"}]);
+        let error = output(json!({"content": content, "structuredContent": {"code": 4}, "isError": true}));
+        assert_eq!(error.text(), "no such task");
+    }
 }

@@ -97,7 +97,7 @@ pub struct ExchangeTracker {
 impl ExchangeTracker {
     /// It returns those that this frame finishes.
     pub fn read(&mut self, direction: Direction, frame: &str) -> Vec<Exchange> {
-        Message::all_in(frame.into()).iter().filter_map(|message| self.observe(direction, message)).collect()
+        Message::parse_all(frame.into()).iter().filter_map(|message| self.observe(direction, message)).collect()
     }
 
     pub fn observe(&mut self, direction: Direction, message: &Message) -> Option<Exchange> {

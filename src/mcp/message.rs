@@ -1,3 +1,5 @@
+//! JSON-RPC messages.
+
 use std::sync::Arc;
 
 use bytestring::ByteString;
@@ -5,7 +7,7 @@ use bytestring::ByteString;
 use super::McpError;
 use crate::base::value::{Fields, Value, ValueKind};
 
-/// One JSON-RPC message, with the text that it came in or is to go out as.
+/// One JSON-RPC message. It keeps its exact text, which is what traces and cassettes show.
 #[derive(Clone)]
 pub struct Message {
     text: ByteString,
@@ -26,23 +28,29 @@ impl Message {
     }
 
     pub fn error(id: Value, code: i64, message: &str) -> Self {
-        Self::refusal(id, serde_json::json!({ "code": code, "message": message }).into())
+        Self::raw_error(id, serde_json::json!({ "code": code, "message": message }).into())
     }
 
-    pub fn refusal(id: Value, error: Value) -> Self {
+    /// An error reply with a whole error object.
+    pub fn raw_error(id: Value, error: Value) -> Self {
         Self::new([("id", id), ("error", error)])
     }
 
     fn new<const N: usize>(entries: [(&str, Value); N]) -> Self {
-        let is_said = |(key, value): &(&str, Value)| *key != "params" || value.kind() != ValueKind::Null;
-        let entries = [("jsonrpc", "2.0".into())].into_iter().chain(entries).filter(is_said);
-        let fields: Fields = entries.map(|(key, value)| (key.to_owned(), value)).collect();
+        let mut fields = Fields::with_capacity(N + 1);
+        fields.insert("jsonrpc".to_owned(), "2.0".into());
+        for (key, value) in entries {
+            // JSON-RPC does not allow `"params": null`.
+            if key != "params" || value.kind() != ValueKind::Null {
+                fields.insert(key.to_owned(), value);
+            }
+        }
         let fields = Arc::new(fields);
         Self { text: Value::from(fields.clone()).json().into_owned().into(), fields }
     }
 
-    /// The message in a frame, or those of a batch. There are none if it is not JSON-RPC.
-    pub fn all_in(frame: ByteString) -> Vec<Self> {
+    /// Parses a frame, which is one message or a batch. Anything that is not JSON-RPC is left out.
+    pub fn parse_all(frame: ByteString) -> Vec<Self> {
         if !frame.starts_with('[') {
             return Self::parse(frame).into_iter().collect();
         }
@@ -50,9 +58,10 @@ impl Message {
         batch.iter().filter_map(|message| Self::parse(message.json().into_owned().into())).collect()
     }
 
-    /// What is not JSON-RPC comes as one message with no fields, for the other side to refuse.
+    /// Like `parse_all`, but a frame that is not JSON-RPC becomes one message with no fields, so that it
+    /// can be passed on or rejected.
     pub fn parse_lenient(frame: &str) -> Vec<Self> {
-        let all = Self::all_in(frame.into());
+        let all = Self::parse_all(frame.into());
         if all.is_empty() { vec![Self { text: frame.into(), fields: Arc::default() }] } else { all }
     }
 
@@ -69,7 +78,8 @@ impl Message {
         let fields = Value::fields_in(&text)?;
         let has = |key: &str| fields.contains_key(key);
         let is_reply = has("id") && (has("result") || has("error"));
-        (has("jsonrpc") || is_reply).then(|| Self { text, fields: fields.into() })
+        // Some servers leave `jsonrpc` out of their replies.
+if has("jsonrpc") || is_reply { Some(Self { text, fields: fields.into() }) } else { None }
     }
 
     pub fn text(&self) -> &str {
@@ -88,7 +98,7 @@ impl Message {
         self.field("id")
     }
 
-    /// A reply has none.
+    /// A reply has no method.
     pub fn method(&self) -> Option<&str> {
         self.field("method")?.as_str()
     }
@@ -98,23 +108,23 @@ impl Message {
     }
 
     pub fn is_request(&self) -> bool {
-        self.method().and(self.id()).is_some()
+        self.method().is_some() && self.id().is_some()
     }
 
     /// Ids are compared as text, since some servers send a number back as a string.
-    pub fn answers(&self, request: &Self) -> bool {
+    pub fn is_reply_to(&self, request: &Self) -> bool {
         self.method().is_none()
-            && self.id().zip(request.id()).is_some_and(|(ours, its)| ours.text() == its.text())
+            && self.id().zip(request.id()).is_some_and(|(own, requested)| own.text() == requested.text())
     }
 
-    /// The same reply with the id of `request`, where a server has left that out.
-    pub fn addressed_to(&self, request: &Self) -> Self {
+    /// The same reply with the id of `request`, for a server that has left the id out.
+    pub fn with_id_of(&self, request: &Self) -> Self {
         let id = request.id().cloned().unwrap_or(Value::NULL);
         let key = if self.field("error").is_some() { "error" } else { "result" };
         Self::new([("id", id), (key, self.fields.get(key).cloned().unwrap_or(Value::NULL))])
     }
 
-    /// What a reply says.
+    /// A reply's result or error.
     pub fn outcome(&self) -> Result<Value, McpError> {
         match (self.field("error"), self.fields.get("result")) {
             (Some(error), _) => Err(McpError::rpc(error.clone())),

@@ -1,10 +1,17 @@
-//! Finding servers, reaching them and agreeing on a revision.
+//! The MCP client: finding servers, connecting to them and agreeing on a revision.
+//!
+//! Start with [`Session`] (`session`), which connects to a [`ServerTarget`] and makes calls.
 //!
 //! ```text
 //! Session ─ Connection ─ Transport (stdio, Streamable HTTP, HTTP+SSE, a cassette) ─ the server
 //!               ▲             │
 //!               └─── Wire ────┘
 //! ```
+//!
+//! - `named` reads the servers in config files, and `auth` gets tokens for those that need OAuth.
+//! - `answers` replies to a server's own questions, and `content` reads the results of calls.
+//! - `cassette` reads recorded exchanges, and `exchange` finds the exchanges in a stream of frames.
+//! - `relay` and `host` are for commands in which an MCP host talks to Ocarina.
 
 mod answers;
 mod auth;
@@ -42,5 +49,5 @@ pub use target::{Endpoint, HttpEndpoint, ServerCommand, ServerTarget};
 pub use wire::{Direction, Observer, ServerActivity};
 use wire::{Listener, Wire};
 
-/// The most that one message from a server may hold.
+/// The size limit for one message from a server.
 const MAX_FRAME_BYTES: usize = 256 << 20;

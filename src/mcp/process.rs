@@ -9,41 +9,42 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use self::group::Group;
+use self::group::ProcessGroup;
 use super::{McpError, ServerCommand};
 
-/// After its stdin is closed, and again after it is asked to stop.
-const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
+/// How long a process has to exit after its stdin is closed, and again after it is asked to stop.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub struct Pipes {
+pub struct ProcessPipes {
     pub stdin: ChildStdin,
     pub stdout: ChildStdout,
     pub stderr: ChildStderr,
 }
 
 /// Dropping it kills the whole group at once.
-pub struct Process {
-    group: Group,
-    exit: Exit,
+pub struct ServerProcess {
+    group: ProcessGroup,
+    exit: ProcessExit,
     waiter: JoinHandle<()>,
 }
 
+/// A way to wait for the process to exit.
 #[derive(Clone)]
-pub struct Exit(watch::Receiver<Option<ExitStatus>>);
+pub struct ProcessExit(watch::Receiver<Option<ExitStatus>>);
 
-impl Exit {
+impl ProcessExit {
     pub async fn status(mut self) -> Option<ExitStatus> {
         self.0.wait_for(Option::is_some).await.ok().and_then(|status| *status)
     }
 }
 
-impl Process {
-    pub fn spawn(launch: &ServerCommand) -> Result<(Self, Pipes), McpError> {
-        if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+impl ServerProcess {
+    pub fn spawn(server: &ServerCommand) -> Result<(Self, ProcessPipes), McpError> {
+        if let Some(cwd) = server.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             return Err(McpError::closed(format!("its `cwd`, {}, is not a folder", cwd.display())));
         }
-        let mut child = command(launch).spawn().map_err(|error| unstartable(launch, &error))?;
-        let group = Group::of(&child);
+        let mut child = command(server).spawn().map_err(|error| spawn_error(server, &error))?;
+        let group = ProcessGroup::of(&child);
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -53,37 +54,38 @@ impl Process {
         let waiter = tokio::spawn(async move {
             exited.send_replace(child.wait().await.ok());
         });
-        Ok((Self { group, exit: Exit(exit), waiter }, Pipes { stdin, stdout, stderr }))
+        Ok((Self { group, exit: ProcessExit(exit), waiter }, ProcessPipes { stdin, stdout, stderr }))
     }
 
-    pub fn exit(&self) -> Exit {
+    pub fn exit(&self) -> ProcessExit {
         self.exit.clone()
     }
 
-    /// For a process whose stdin has been closed. It waits only for one that stays.
+    /// Waits for a process whose stdin has been closed, and asks it to stop if it does not exit by itself.
     pub async fn stop(&self) {
-        if timeout(TIME_TO_LEAVE, self.exit().status()).await.is_err() {
+        if timeout(EXIT_TIMEOUT, self.exit().status()).await.is_err() {
             self.group.ask_to_stop();
-            timeout(TIME_TO_LEAVE, self.exit().status()).await.ok();
+            timeout(EXIT_TIMEOUT, self.exit().status()).await.ok();
         }
     }
 }
 
-impl Drop for Process {
+impl Drop for ServerProcess {
     fn drop(&mut self) {
         self.waiter.abort();
     }
 }
 
-fn unstartable(launch: &ServerCommand, error: &io::Error) -> McpError {
-    let name = launch.command.display().to_string();
-    let missing = McpError::closed(format!("the command `{name}` was not found"));
+/// "Not found" has several causes, and this tries to name the right one.
+fn spawn_error(server: &ServerCommand, error: &io::Error) -> McpError {
+    let name = server.command.display().to_string();
+    let not_found = McpError::closed(format!("the command `{name}` was not found"));
     match error.kind() {
-        io::ErrorKind::NotFound if launch.args.is_empty() && name.contains(' ') => {
-            missing.note("help", "its arguments go in a list under `args`")
+        io::ErrorKind::NotFound if server.args.is_empty() && name.contains(' ') => {
+            not_found.note("help", "its arguments go in a list under `args`")
         }
         io::ErrorKind::NotFound
-            if which::which(&launch.command).is_ok() && !launch.env.contains_key("PATH") =>
+            if which::which(&server.command).is_ok() && !server.env.contains_key("PATH") =>
         {
             McpError::closed(format!(
                 "the command `{name}` is there, but the interpreter that its first line names is not"
@@ -92,31 +94,31 @@ fn unstartable(launch: &ServerCommand, error: &io::Error) -> McpError {
         io::ErrorKind::NotFound
             if name.split_once(':').is_some_and(|(_, port)| port.starts_with(char::is_numeric)) =>
         {
-            missing.note("help", "a URL starts with http:// or https://")
+            not_found.note("help", "a URL starts with http:// or https://")
         }
         io::ErrorKind::NotFound if name.contains(std::path::is_separator) => {
             let folder =
-                std::path::absolute(launch.cwd.as_deref().unwrap_or(".".as_ref())).unwrap_or_default();
-            missing.note("looked from", folder.display().to_string())
+                std::path::absolute(server.cwd.as_deref().unwrap_or(".".as_ref())).unwrap_or_default();
+            not_found.note("looked from", folder.display().to_string())
         }
         io::ErrorKind::NotFound => {
-            let path = launch.env.get("PATH").cloned().or_else(|| std::env::var("PATH").ok());
-            missing.note("PATH", path.unwrap_or_default())
+            let path = server.env.get("PATH").cloned().or_else(|| std::env::var("PATH").ok());
+            not_found.note("PATH", path.unwrap_or_default())
         }
         _ => McpError::closed(format!("the command `{name}` cannot be run: {error}")),
     }
 }
 
-fn command(launch: &ServerCommand) -> Command {
+fn command(server: &ServerCommand) -> Command {
     // Windows finds `npx.cmd` for `npx` only in a shell.
-    let found = cfg!(windows).then(|| which::which(&launch.command).ok()).flatten();
-    let mut command = Command::new(found.as_ref().unwrap_or(&launch.command));
-    command.args(&launch.args).envs(&launch.env).kill_on_drop(true);
+    let resolved = if cfg!(windows) { which::which(&server.command).ok() } else { None };
+    let mut command = Command::new(resolved.as_ref().unwrap_or(&server.command));
+    command.args(&server.args).envs(&server.env).kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    if let Some(cwd) = &launch.cwd {
+    if let Some(cwd) = &server.cwd {
         command.current_dir(cwd);
     }
-    // In a group of its own, Ctrl-C does not reach it, and `always` steps still can.
+    // In a group of its own the server does not get Ctrl-C, so `always` steps can still use it.
     #[cfg(unix)]
     command.process_group(0);
     command
@@ -128,16 +130,16 @@ mod group {
 
     use super::{Child, Command, Stdio};
 
-    /// Nothing runs in Ocarina when it is killed outright, so a shell inside the group waits for
-    /// its end of a pipe to close and then does the killing.
+    /// Ocarina cannot clean up after SIGKILL. So a shell in the group waits for its pipe from Ocarina
+    /// to close, and then kills the group.
     const WATCHDOG: &str = "trap '' TERM; read _; kill -s KILL 0";
 
-    pub struct Group {
+    pub struct ProcessGroup {
         id: Option<Pid>,
         _watchdog: Option<Child>,
     }
 
-    impl Group {
+    impl ProcessGroup {
         pub fn of(leader: &Child) -> Self {
             let id = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
             let watch = |id: Pid| {
@@ -153,12 +155,14 @@ mod group {
         }
 
         fn signal(&self, signal: Signal) {
-            // It fails only where nothing is left of the group.
-            self.id.and_then(|id| kill_process_group(id, signal).ok());
+            if let Some(id) = self.id {
+// It fails only if nothing is left of the group.
+kill_process_group(id, signal).ok();
+}
         }
     }
 
-    impl Drop for Group {
+    impl Drop for ProcessGroup {
         fn drop(&mut self) {
             self.signal(Signal::KILL);
         }
@@ -169,9 +173,9 @@ mod group {
 mod group {
     use super::{Child, Stdio};
 
-    pub struct Group(Option<u32>);
+    pub struct ProcessGroup(Option<u32>);
 
-    impl Group {
+    impl ProcessGroup {
         pub fn of(leader: &Child) -> Self {
             Self(leader.id())
         }

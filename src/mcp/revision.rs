@@ -1,10 +1,12 @@
+//! The revisions of MCP, which are named by their dates.
+
 use std::fmt;
 
 use super::Capabilities;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Fields, Value, fields};
 
-/// The key in `_meta` under which a request with no handshake before it gives its revision.
+/// In a revision with no handshake, each request names the revision under this key of its `_meta`.
 pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
 /// A revision of the protocol that Ocarina speaks.
@@ -26,17 +28,16 @@ impl Revision {
         Self::ALL.into_iter().find(|revision| revision.0 == name)
     }
 
-    /// A server's `protocol`, where `auto` pins nothing.
+    /// Reads a server's `protocol`. It returns `None` for `auto`.
     pub fn pin(text: &str) -> Result<Option<Self>, Diagnostic> {
         if text == "auto" {
             return Ok(None);
         }
-        let known = || Self::ALL.map(Self::as_str).join(", ");
-        let unknown = || {
-            Diagnostic::error(Code::InvalidServer, format!("unknown protocol revision `{text}`"))
-                .note("known", format!("auto, {}", known()))
-        };
-        Self::named(text).map(Some).ok_or_else(unknown)
+        if let Some(revision) = Self::named(text) {
+            return Ok(Some(revision));
+        }
+        let error = Diagnostic::error(Code::InvalidServer, format!("unknown protocol revision `{text}`"));
+        Err(error.note("known", format!("auto, {}", Self::ALL.map(Self::as_str).join(", "))))
     }
 
     pub fn as_str(self) -> &'static str {
@@ -47,14 +48,14 @@ impl Revision {
         self <= Self::NEWEST_WITH_HANDSHAKE
     }
 
-    /// What each request says in its `_meta` where there is no handshake to say it in.
+    /// In a revision with no handshake, each request describes the client in its `_meta`.
     pub(super) fn request_meta(self, capabilities: &Capabilities) -> Fields {
         if self.has_handshake() {
             return Fields::new();
         }
         fields([
             (REVISION_KEY, self.0.into()),
-            ("io.modelcontextprotocol/clientInfo", ourselves()),
+            ("io.modelcontextprotocol/clientInfo", client_info()),
             ("io.modelcontextprotocol/clientCapabilities", capabilities.declaration(self)),
             // The older revisions send log messages unasked.
             ("io.modelcontextprotocol/logLevel", "debug".into()),
@@ -62,7 +63,7 @@ impl Revision {
     }
 }
 
-pub fn ourselves() -> Value {
+pub fn client_info() -> Value {
     Value::map([("name", "ocarina".into()), ("version", env!("CARGO_PKG_VERSION").into())])
 }
 

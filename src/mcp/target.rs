@@ -1,3 +1,5 @@
+//! Where a server is and how to connect to it, with all templates expanded.
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,10 +13,12 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::secrets;
 
-/// A server, with everything about it worked out.
+const DEFAULT_STARTUP_TIMEOUT: Duration = Duration::from_secs(120);
+
 #[derive(Clone, PartialEq)]
 pub struct ServerTarget {
     pub endpoint: Endpoint,
+    /// The revision under `protocol`. With none, the newest that the server speaks is used.
     pub pinned: Option<Revision>,
     pub startup_timeout: Duration,
     pub capabilities: Capabilities,
@@ -40,11 +44,11 @@ pub struct HttpEndpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) auth: Option<ClientCredentials>,
-    /// The HTTP+SSE transport of 2024-11-05, where that is known beforehand.
-    pub(super) is_old_sse: bool,
-    /// The name that a config file gives this very URL.
+    /// Whether the server is known to use the HTTP+SSE transport of 2024-11-05.
+    pub(super) is_legacy_sse: bool,
+    /// The server's name in a config file, unless the rondo has replaced its URL.
     pub(super) name: Option<String>,
-    /// Off while a login finds out what the server asks of a stranger.
+    /// Whether a stored login is sent. `ocarina login` turns this off to get the server's challenge.
     pub(super) uses_login: bool,
 }
 
@@ -53,25 +57,29 @@ impl ServerTarget {
         Self {
             endpoint,
             pinned: None,
-            startup_timeout: Duration::from_secs(120),
+            startup_timeout: DEFAULT_STARTUP_TIMEOUT,
             capabilities: Capabilities::default(),
         }
     }
 }
 
 impl Endpoint {
-    /// Gives a process what `--env-file` added, where it has no value of its own, and masks the
-    /// credentials among all that it is given.
+    /// Adds the variables from `--env-file` that the server does not set itself. It also registers the
+    /// credentials in the server's environment and arguments as secrets.
     pub fn inherit_environment(&mut self, environment: &Environment) {
-        let Self::Stdio(launch) = self else { return };
+        let Self::Stdio(server) = self else { return };
         for (name, value) in environment.additions() {
-            launch.env.entry(name.clone()).or_insert_with(|| value.clone());
+            server.env.entry(name.clone()).or_insert_with(|| value.clone());
         }
-        launch.env.iter().for_each(|(name, value)| secrets::add_if_credential(name, value));
-        launch.args.iter().for_each(|arg| secrets::add_in_url(arg));
+        for (name, value) in &server.env {
+secrets::add_if_credential(name, value);
+}
+        for arg in &server.args {
+secrets::add_in_url(arg);
+}
     }
 
-    /// What is done to such a server, for saying that it cannot be.
+    /// The verb for a message such as "cannot start the server".
     pub fn verb(&self) -> &'static str {
         match self {
             Self::Stdio(_) => "start",
@@ -95,14 +103,15 @@ impl HttpEndpoint {
             url,
             headers: HeaderMap::new(),
             auth: None,
-            is_old_sse: false,
+            is_legacy_sse: false,
             name: None,
             uses_login: true,
         }))
     }
 
     pub fn take_credentials_of(&mut self, other: Self) {
-        (self.headers, self.auth) = (other.headers, other.auth);
+        self.headers = other.headers;
+self.auth = other.auth;
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -141,6 +150,7 @@ impl HttpEndpoint {
         Ok(())
     }
 
+    /// The URL without the parts that may be secret, for messages.
     pub fn address(&self) -> String {
         crate::base::web::address(&self.url)
     }

@@ -17,13 +17,13 @@ use crate::base::output_tail::OutputTail;
 
 #[async_trait]
 pub trait Transport: Send + Sync {
-    /// A reply goes to the wire's listener, before or after this returns.
+    /// The reply goes to the wire's listener, which may be before or after this returns.
     async fn send(&self, message: &Message) -> Result<(), McpError>;
 
-    /// For a message whose fate nobody waits for.
+    /// Sends without waiting. A failure is not reported.
     fn send_in_background(&self, message: Message);
 
-    /// Parts in good order. A transport that is only dropped cuts everything off at once.
+    /// Disconnects in good order. Dropping a transport cuts everything off at once.
     async fn close(&self);
 }
 
@@ -33,9 +33,9 @@ pub async fn open(
     stderr: &OutputTail,
 ) -> Result<Box<dyn Transport>, McpError> {
     Ok(match endpoint {
-        Endpoint::Stdio(launch) => Box::new(StdioTransport::start(launch, wire, stderr)?),
-        Endpoint::Replay(deck) => Box::new(ReplayTransport { deck: deck.clone(), wire: wire.clone() }),
-        Endpoint::Http(web) if web.is_old_sse => Box::new(EventTransport::open(web, wire).await?),
-        Endpoint::Http(web) => Box::new(StreamableTransport::new(web, wire)?),
+        Endpoint::Stdio(server) => Box::new(StdioTransport::start(server, wire, stderr)?),
+        Endpoint::Replay(reader) => Box::new(ReplayTransport { reader: reader.clone(), wire: wire.clone() }),
+        Endpoint::Http(endpoint) if endpoint.is_legacy_sse => Box::new(EventTransport::open(endpoint, wire).await?),
+        Endpoint::Http(endpoint) => Box::new(StreamableTransport::new(endpoint, wire)?),
     })
 }

@@ -1,4 +1,4 @@
-//! The one seam that every raw frame passes, on any transport.
+//! The one place that every raw frame passes, on any transport.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,7 +14,7 @@ pub enum Direction {
     Received,
 }
 
-/// What a server does beside answering.
+/// What can be seen of a server besides the results of calls.
 pub enum ServerActivity<'a> {
     Frame(Direction, &'a str),
     Stderr(&'a str),
@@ -23,34 +23,36 @@ pub enum ServerActivity<'a> {
 
 pub type Observer = Arc<dyn Fn(ServerActivity) + Send + Sync>;
 
-/// Where a server's messages end up.
+/// Receives a server's messages.
 pub trait Listener: Send + Sync {
-    /// It returns what is to be sent back, if anything.
-    fn on_message(&self, message: Message, _in_response_to: Option<&Message>) -> Option<Message>;
+    /// Returns the reply to send back, if there is one. `in_response_to` is the request whose HTTP
+    /// response carried the message.
+    fn on_message(&self, message: Message, in_response_to: Option<&Message>) -> Option<Message>;
 
-    /// Nothing more will come.
+    /// No more messages will come.
     fn on_close(&self, reason: String);
 }
 
+/// Shows each frame to the observer, and parses those that come in. Each kind of warning is given once.
 pub struct Wire {
     pub observer: Observer,
     pub listener: Arc<dyn Listener>,
-    warned_of_noise: AtomicBool,
+    warned_of_non_json: AtomicBool,
     warned_of_encoding: AtomicBool,
 }
 
 impl Wire {
     pub fn new(observer: Observer, listener: Arc<dyn Listener>) -> Arc<Self> {
-        Arc::new(Self { observer, listener, warned_of_noise: false.into(), warned_of_encoding: false.into() })
+        Arc::new(Self { observer, listener, warned_of_non_json: false.into(), warned_of_encoding: false.into() })
     }
 
-    /// The text to send.
+    /// Shows the message to the observer, and returns the text to send.
     pub fn outgoing<'m>(&self, message: &'m Message) -> &'m str {
         (self.observer)(ServerActivity::Frame(Direction::Sent, message.text()));
         message.text()
     }
 
-    pub fn text(&self, bytes: Vec<u8>) -> String {
+    pub fn decode(&self, bytes: Vec<u8>) -> String {
         String::from_utf8(bytes).unwrap_or_else(|malformed| {
             if !self.warned_of_encoding.swap(true, Ordering::Relaxed) {
                 self.warn("sent bytes that are not UTF-8; they read as \u{fffd}".into());
@@ -59,7 +61,7 @@ impl Wire {
         })
     }
 
-    /// The messages in a frame, for the transport to pass to the listener.
+    /// Shows the frame to the observer, and returns its messages for the transport to pass to the listener.
     pub fn incoming(&self, frame: String) -> Vec<Message> {
         let whole = ByteString::from(frame);
         let frame = whole.slice_ref(whole.trim_start_matches('\u{feff}').trim());
@@ -67,8 +69,8 @@ impl Wire {
             return Vec::new();
         }
         (self.observer)(ServerActivity::Frame(Direction::Received, &frame));
-        let messages = Message::all_in(frame.clone());
-        if messages.is_empty() && !self.warned_of_noise.swap(true, Ordering::Relaxed) {
+        let messages = Message::parse_all(frame.clone());
+        if messages.is_empty() && !self.warned_of_non_json.swap(true, Ordering::Relaxed) {
             let start = shorten(&frame, 200);
             self.warn(format!("sent a line that is not JSON-RPC, and any such line is dropped: {start}"));
         }

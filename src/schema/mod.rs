@@ -28,7 +28,7 @@ pub use self::compare::{SchemaRole, compare_schemas};
 pub use self::fit::{fit, has_type};
 pub use self::keywords::{array_or_empty, object_entries};
 pub use self::normalize::normalize;
-pub use self::pointer::dotted_path;
+pub use self::pointer::{dotted_path, field_pointer};
 pub use self::required::required_properties;
 pub use self::sample::sample_arguments;
 pub use self::shape::Shape;

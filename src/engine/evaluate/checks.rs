@@ -106,8 +106,8 @@ impl Evaluator<'_> {
     /// Evaluates a `when`.
     pub async fn condition(&self, when: &PluginUse) -> Result<bool, Diagnostic> {
         // The step has no output yet, so `output` in the expression means a variable of that name.
-        let subject = self.variables.get("output").unwrap_or(&Value::NULL);
-        Ok(self.verdict(when, subject).await?.passed)
+        let subject = self.variables.get("output").cloned().unwrap_or(Value::NULL);
+        Ok(self.verdict(when, &subject).await?.passed)
     }
 
     /// Evaluates a `when` in a dry run. It returns `None` if only a real run could tell.

@@ -152,8 +152,8 @@ impl<'a> Executor<'a, '_> {
 
     async fn check_until(&self, item: &ActiveStep<'_>, variables: &Variables, attempt: &LastAttempt) -> Result<(), StepFailure> {
         let evaluator = self.run.evaluator(&item.path, variables).with_response(&attempt.response);
-        let output = attempt.output.as_ref().unwrap_or(&Value::NULL);
-        let mut errors = evaluator.run_checks(item.step.syntax.until(), output).await;
+        let output = attempt.output.clone().unwrap_or(Value::NULL);
+        let mut errors = evaluator.run_checks(item.step.syntax.until(), &output).await;
         if errors.is_empty() {
             return Ok(());
         }

@@ -13,20 +13,20 @@ use super::{ClientCredentials, discover};
 use crate::mcp::{HttpEndpoint, McpError};
 
 pub struct Bearer {
-    web: HttpEndpoint,
+    endpoint: HttpEndpoint,
     /// Where the grant is that of a login.
     store: Option<Store>,
     grant: Mutex<Option<Grant>>,
 }
 
 impl Bearer {
-    pub fn of(web: &HttpEndpoint) -> Result<Self, McpError> {
-        let has_own_header = web.headers.contains_key(AUTHORIZATION);
-        let store = Store::of(web).filter(|_| web.uses_login && web.auth.is_none() && !has_own_header);
+    pub fn of(endpoint: &HttpEndpoint) -> Result<Self, McpError> {
+        let has_own_header = endpoint.headers.contains_key(AUTHORIZATION);
+        let store = Store::of(endpoint).filter(|_| endpoint.uses_login && endpoint.auth.is_none() && !has_own_header);
         let loaded = store.as_ref().map(Store::load).transpose();
         let grant =
-            loaded.map_err(|error| error.note("help", format!("run `{}` again", login_command(web))))?;
-        Ok(Self { web: web.clone(), store, grant: Mutex::new(grant.flatten()) })
+            loaded.map_err(|error| error.note("help", format!("run `{}` again", login_command(endpoint))))?;
+        Ok(Self { endpoint: endpoint.clone(), store, grant: Mutex::new(grant.flatten()) })
     }
 
     pub async fn token(&self) -> Result<Option<String>, McpError> {
@@ -45,7 +45,7 @@ impl Bearer {
         let mut current = self.grant.lock().await;
         if current.as_ref().is_none_or(|grant| Some(grant.access_token.as_str()) == spent) {
             *current =
-                match (&self.web.auth, &self.store) {
+                match (&self.endpoint.auth, &self.store) {
                     (Some(credentials), _) => {
                         let granted = self.exchange(credentials, challenge).await;
                         Some(granted.map_err(|error| {
@@ -69,7 +69,7 @@ impl Bearer {
         credentials: &ClientCredentials,
         challenge: Option<&str>,
     ) -> Result<Grant, AuthError> {
-        let (mut manager, _) = discover(&self.web.url, challenge).await?;
+        let (mut manager, _) = discover(&self.endpoint.url, challenge).await?;
         let mut scopes = credentials.scopes.clone();
         if scopes.is_empty() {
             scopes = manager.select_initial_scopes(&[]).await;
@@ -79,7 +79,7 @@ impl Bearer {
             client_id: credentials.client_id.clone(),
             client_secret: credentials.client_secret.clone(),
             scopes,
-            resource: Some(self.web.address()),
+            resource: Some(self.endpoint.address()),
         };
         manager.validate_client_credentials_metadata(&config)?;
         manager.configure_client_credentials(&config)?;
@@ -104,11 +104,11 @@ impl Bearer {
             return Ok(None);
         }
         let refreshed = async {
-            let (mut manager, _) = discover(&self.web.url, challenge).await?;
+            let (mut manager, _) = discover(&self.endpoint.url, challenge).await?;
             let seeded = InMemoryCredentialStore::new();
             seeded.save(grant.for_rmcp()).await?;
             manager.set_credential_store(seeded);
-            let mut client = OAuthClientConfig::new(&grant.client_id, self.web.address());
+            let mut client = OAuthClientConfig::new(&grant.client_id, self.endpoint.address());
             client.client_secret.clone_from(&grant.client_secret);
             manager.configure_client(client)?;
             manager.refresh_token().await
@@ -117,7 +117,7 @@ impl Bearer {
             Ok(tokens) => grant.take_tokens(&tokens),
             Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => return Ok(None),
             Err(error) => {
-                let help = format!("if that lasts, run `{}` again", login_command(&self.web));
+                let help = format!("if that lasts, run `{}` again", login_command(&self.endpoint));
                 return Err(McpError::from(error).context("cannot renew the login").note("help", help));
             }
         }
@@ -127,11 +127,11 @@ impl Bearer {
 
     /// What to do about a 401 or a 403. A scope that a login lacks is noted for the next one.
     pub async fn advice(&self, status: StatusCode, challenge: Option<&str>) -> Option<String> {
-        let asked = WWWAuthenticateParams::parse(challenge.unwrap_or_default(), &self.web.url);
+        let asked = WWWAuthenticateParams::parse(challenge.unwrap_or_default(), &self.endpoint.url);
         let lacking = asked.scope.clone().filter(|_| asked.is_insufficient_scope());
-        let login = login_command(&self.web);
+        let login = login_command(&self.endpoint);
         let has_grant = self.grant.lock().await.is_some();
-        Some(match (lacking, &self.web.auth) {
+        Some(match (lacking, &self.endpoint.auth) {
             (Some(scope), Some(_)) => {
                 format!("the token lacks the scope `{scope}`; add it to `scopes` under `auth`")
             }
@@ -141,7 +141,7 @@ impl Bearer {
             }
             _ if status == StatusCode::FORBIDDEN => return None,
             (_, Some(_)) => "the server refuses the token that `auth` got".to_owned(),
-            _ if self.web.headers.contains_key(AUTHORIZATION) => {
+            _ if self.endpoint.headers.contains_key(AUTHORIZATION) => {
                 "the server refuses the Authorization header".to_owned()
             }
             _ if has_grant => format!("the login has expired or was withdrawn; run `{login}` again"),
@@ -162,7 +162,7 @@ impl Bearer {
     }
 }
 
-fn login_command(web: &HttpEndpoint) -> String {
-    let server = web.name.clone().unwrap_or_else(|| web.address());
+fn login_command(endpoint: &HttpEndpoint) -> String {
+    let server = endpoint.name.clone().unwrap_or_else(|| endpoint.address());
     format!("ocarina login {}", shlex::try_quote(&server).unwrap_or_default())
 }

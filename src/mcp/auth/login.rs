@@ -31,8 +31,8 @@ pub struct Login {
 
 impl Login {
     /// The `WWW-Authenticate` that a stranger gets. Some servers let anyone through the handshake.
-    pub async fn challenge_of(web: &HttpEndpoint, observer: &Observer) -> Result<Option<String>, McpError> {
-        let mut stranger = HttpEndpoint { auth: None, uses_login: false, ..web.clone() };
+    pub async fn challenge_of(endpoint: &HttpEndpoint, observer: &Observer) -> Result<Option<String>, McpError> {
+        let mut stranger = HttpEndpoint { auth: None, uses_login: false, ..endpoint.clone() };
         stranger.headers.remove(reqwest::header::AUTHORIZATION);
         let visit = async {
             let session = Session::start(
@@ -57,17 +57,17 @@ impl Login {
     /// `open` takes the user to a URL. It returns the file that the tokens are in.
     pub async fn run(
         &self,
-        web: &HttpEndpoint,
+        endpoint: &HttpEndpoint,
         challenge: Option<&str>,
         open: impl FnOnce(&Url),
     ) -> Result<PathBuf, McpError> {
-        let store = Store::of(web).ok_or_else(|| {
+        let store = Store::of(endpoint).ok_or_else(|| {
             McpError::permanent(
                 crate::base::diagnostic::Code::InvalidServer,
                 "there is no home folder to keep a login in",
             )
         })?;
-        let (mut manager, found) = discover(&web.url, challenge).await?;
+        let (mut manager, found) = discover(&endpoint.url, challenge).await?;
         if challenge.is_none() && !found.source.is_discovered() {
             return Err(McpError::permanent(
                 crate::base::diagnostic::Code::InvalidServer,
@@ -87,7 +87,7 @@ impl Login {
         let page = page.ok_or_else(|| {
             McpError::permanent(
                 crate::base::diagnostic::Code::InvalidServer,
-                "its authorization endpoint is not a web page",
+                "its authorization endpoint is not a endpoint page",
             )
         })?;
         open(&page);

@@ -82,8 +82,8 @@ pub struct Store {
 
 impl Store {
     /// The file is named after the origin and the path, so no other server can be given its tokens.
-    pub fn of(web: &HttpEndpoint) -> Option<Self> {
-        let server = web.address().trim_end_matches('/').to_owned();
+    pub fn of(endpoint: &HttpEndpoint) -> Option<Self> {
+        let server = endpoint.address().trim_end_matches('/').to_owned();
         let path = folders::data()?.join("tokens").join(format!("{:x}.json", Sha256::digest(&server)));
         Some(Self { server, path })
     }
@@ -124,8 +124,8 @@ impl Store {
 }
 
 /// It says whether there was a login to forget.
-pub fn logout(web: &HttpEndpoint) -> Result<bool, McpError> {
-    let Some(store) = Store::of(web) else { return Ok(false) };
+pub fn logout(endpoint: &HttpEndpoint) -> Result<bool, McpError> {
+    let Some(store) = Store::of(endpoint) else { return Ok(false) };
     match std::fs::remove_file(&store.path) {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),

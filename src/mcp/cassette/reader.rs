@@ -275,7 +275,7 @@ impl CassetteReader {
                 send(match &exchange.outcome {
                     Ok(result) => reply(request, result.fields().unwrap_or_default()),
                     Err(error) => {
-                        Message::refusal(request.id().cloned().unwrap_or(Value::NULL), error.clone())
+                        Message::raw_error(request.id().cloned().unwrap_or(Value::NULL), error.clone())
                     }
                 });
             }

@@ -11,7 +11,7 @@ use crate::mcp::wire::Wire;
 
 /// A cassette in the place of a server.
 pub struct ReplayTransport {
-    pub deck: Arc<CassetteReader>,
+    pub reader: Arc<CassetteReader>,
     pub wire: Arc<Wire>,
 }
 
@@ -22,7 +22,7 @@ impl Transport for ReplayTransport {
         let (outbox, mut said) = mpsc::unbounded_channel();
         let send = |message: &Message| {
             self.wire.outgoing(message);
-            self.deck.respond(message, &outbox)
+            self.reader.respond(message, &outbox)
         };
         send(message)?;
         while let Ok(frame) = said.try_recv() {

@@ -30,8 +30,8 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(web: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
-        let origin = web.url.origin();
+    pub fn new(endpoint: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
+        let origin = endpoint.url.origin();
         // The headers may hold any sort of credential, so they follow no redirect to another origin.
         let redirects = Policy::custom(move |attempt| {
             let keeps_method =
@@ -41,16 +41,16 @@ impl Client {
                 && attempt.previous().len() <= MOST_REDIRECTS;
             if is_safe { attempt.follow() } else { attempt.stop() }
         });
-        let builder = web::client_for(&web.url).redirect(redirects).default_headers(web.headers.clone());
+        let builder = endpoint::client_for(&endpoint.url).redirect(redirects).default_headers(endpoint.headers.clone());
         let http = builder.build().map_err(|error| {
             McpError::closed(root_cause(&error))
                 .note("help", "see whether SSL_CERT_FILE or SSL_CERT_DIR names what it should")
         })?;
         Ok(Self {
             wire: wire.clone(),
-            url: web.url.clone(),
+            url: endpoint.url.clone(),
             http,
-            bearer: Bearer::of(web)?,
+            bearer: Bearer::of(endpoint)?,
             errands: Mutex::default(),
         })
     }
@@ -100,8 +100,8 @@ impl Client {
     fn broken(&self, error: &reqwest::Error) -> McpError {
         let what = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
         let cause = root_cause(error);
-        let mut broken = McpError::protocol(format!("{what} {}: {cause}", web::address(&self.url)));
-        if let Some(proxy) = web::proxy_for(&self.url) {
+        let mut broken = McpError::protocol(format!("{what} {}: {cause}", endpoint::address(&self.url)));
+        if let Some(proxy) = endpoint::proxy_for(&self.url) {
             broken = broken.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
         }
         if cause.contains("UnknownIssuer") {
@@ -118,10 +118,10 @@ impl Client {
     }
 
     pub async fn read(&self, response: Response) -> Answered {
-        let (status, address) = (response.status(), web::address(response.url()));
+        let (status, address) = (response.status(), endpoint::address(response.url()));
         let (media_type, location) = (header(&response, CONTENT_TYPE), header(&response, LOCATION));
-        let body = match web::body_within(response, MAX_FRAME_BYTES).await {
-            Ok(body) => body.map(|bytes| self.wire.text(bytes)).ok_or_else(too_large),
+        let body = match endpoint::body_within(response, MAX_FRAME_BYTES).await {
+            Ok(body) => body.map(|bytes| self.wire.decode(bytes)).ok_or_else(too_large),
             Err(error) => Err(self.broken(&error)),
         };
         Answered { status, address, media_type: media_type.unwrap_or_default(), location, body }

@@ -30,21 +30,21 @@ struct Postbox {
 }
 
 impl EventTransport {
-    pub async fn open(web: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
-        let client = Client::new(web, wire)?;
+    pub async fn open(endpoint: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
+        let client = Client::new(endpoint, wire)?;
         let response =
-            client.send(client.request(Method::GET, &web.url).header(ACCEPT, EVENT_STREAM)).await?;
+            client.send(client.request(Method::GET, &endpoint.url).header(ACCEPT, EVENT_STREAM)).await?;
         if !is_event_stream(&response) {
             return Err(client.read(response).await.unexpected());
         }
         let mut events = SseEvents::of(response);
         let endpoint = timeout(TIME_TO_NAME_ENDPOINT, events.next("endpoint")).await.unwrap_or(Ok(None))?;
         let unnamed = || {
-            McpError::closed(format!("the event stream of {} names no endpoint to POST to", web.address()))
+            McpError::closed(format!("the event stream of {} names no endpoint to POST to", endpoint.address()))
         };
-        let url = endpoint.and_then(|endpoint| web.url.join(endpoint.trim()).ok()).ok_or_else(unnamed)?;
-        if url.origin() != web.url.origin() {
-            let (asked, own) = (address(&url), web.address());
+        let url = endpoint.and_then(|endpoint| endpoint.url.join(endpoint.trim()).ok()).ok_or_else(unnamed)?;
+        if url.origin() != endpoint.url.origin() {
+            let (asked, own) = (address(&url), endpoint.address());
             return Err(McpError::permanent(
                 crate::base::diagnostic::Code::InvalidServer,
                 format!("{own} wants its messages at {asked}, which is another origin"),

@@ -57,8 +57,8 @@ enum Posted {
 }
 
 impl StreamableTransport {
-    pub fn new(web: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
-        Ok(Self(Arc::new(Link { client: Client::new(web, wire)?, state: Mutex::default() })))
+    pub fn new(endpoint: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
+        Ok(Self(Arc::new(Link { client: Client::new(endpoint, wire)?, state: Mutex::default() })))
     }
 }
 
@@ -167,7 +167,7 @@ impl Link {
     /// Passes on the messages of a frame, but for the reply to `request`, which it returns.
     fn sift(self: &Arc<Self>, frame: String, request: &Message) -> Option<Message> {
         let is_reply = |message: &Message| {
-            message.answers(request) || message.method().is_none() && message.id().is_none()
+            message.is_reply_to(request) || message.method().is_none() && message.id().is_none()
         };
         let (replies, others): (Vec<_>, Vec<_>) =
             self.client.wire.incoming(frame).into_iter().partition(is_reply);
@@ -212,10 +212,10 @@ impl Link {
 
     fn refusal(&self, message: &Message, answered: Answered) -> Result<Posted, McpError> {
         let body = answered.body.as_deref().unwrap_or_default().trim();
-        let reply = Message::all_in(body.into())
+        let reply = Message::parse_all(body.into())
             .into_iter()
             .find(|reply| reply.outcome().is_err_and(|error| error.as_rpc().is_some()));
-        let is_answer = reply.as_ref().is_some_and(|reply| reply.answers(message));
+        let is_answer = reply.as_ref().is_some_and(|reply| reply.is_reply_to(message));
         // The reference servers say 400 where the protocol says 404. A 404 that answers this very
         // request came from its handler, so the request must not be sent again.
         let is_expired = match answered.status {
@@ -232,7 +232,7 @@ impl Link {
         match reply.filter(|_| is_readable && !is_about_caller && message.is_request()) {
             Some(reply) => {
                 self.client.wire.incoming(body.to_owned());
-                Ok(Posted::Replied(reply.addressed_to(message)))
+                Ok(Posted::Replied(reply.with_id_of(message)))
             }
             None => Err(answered.unexpected()),
         }

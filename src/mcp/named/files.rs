@@ -1,3 +1,5 @@
+//! Finding and reading the config files of MCP hosts.
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -8,76 +10,92 @@ use serde_json::{Map, Value as Json};
 use crate::base::diagnostic::{Code, Diagnostic, Source};
 use crate::base::folders;
 
-const OURS: &str = ".mcp.json";
-const CURSOR: &str = ".cursor/mcp.json";
-const IN_A_PROJECT: [&str; 3] = [OURS, ".vscode/mcp.json", CURSOR];
+const MCP_JSON: &str = ".mcp.json";
+const VS_CODE_FILE: &str = ".vscode/mcp.json";
+const CURSOR_FILE: &str = ".cursor/mcp.json";
+/// Hosts disagree on the key that the servers are under.
+const SERVER_KEYS: [&str; 2] = ["servers", "mcpServers"];
 
 pub struct ConfigFile {
     pub path: PathBuf,
     /// What `${workspaceFolder}` stands for.
     pub workspace: PathBuf,
     pub servers: Map<String, Json>,
-    /// What VS Code would prompt for.
+    /// The declarations of the values that VS Code would prompt for.
     pub inputs: Vec<Json>,
 }
 
 impl ConfigFile {
-    /// Those that exist, in the order of their precedence.
-    pub fn all(rondo_folder: &Path) -> impl Iterator<Item = Result<Self, Diagnostic>> {
-        let folders: Vec<PathBuf> =
-            [PathBuf::new()].into_iter().chain(folders::upward(rondo_folder)).collect();
-        let in_project = IN_A_PROJECT
-            .map(|name| folders.iter().map(|folder| (folder.join(name), folder.clone())).collect::<Vec<_>>());
-        let in_home = std::env::home_dir().into_iter().flat_map(|home| [home.join(OURS), home.join(CURSOR)]);
-        let users = in_home.chain(claude_desktop()).map(|path| (path, PathBuf::new()));
+    /// Reads the files that exist, in order of precedence.
+    pub fn read_all(rondo_folder: &Path) -> Vec<Result<Self, Diagnostic>> {
         let mut seen = HashSet::new();
-        let places = in_project.into_iter().flatten().chain(users);
-        places
-            .filter(move |(path, _)| path.canonicalize().is_ok_and(|identity| seen.insert(identity)))
-            .map(|(path, workspace)| Self::read(path, workspace))
+        let mut files = Vec::new();
+        for (path, workspace) in candidates(rondo_folder) {
+            if let Ok(canonical_path) = path.canonicalize()
+                && seen.insert(canonical_path)
+            {
+                files.push(Self::read(path, workspace));
+            }
+        }
+        files
     }
 
     fn read(path: PathBuf, workspace: PathBuf) -> Result<Self, Diagnostic> {
         let source = Source::read(&path)?;
-        let document: Json = jsonc_parser::parse_to_serde_value(&source.text, &ParseOptions::default())
-            .map_err(|error| {
-                let place = format!("{}:{}:{}", path.display(), error.line_display(), error.column_display());
-                // The line is not shown, as these files hold tokens.
-                Diagnostic::error(
-                    Code::InvalidServer,
-                    format!("{place}: this is not valid JSON: {}", error.kind()),
-                )
-            })?;
-        let no_map = || {
-            Diagnostic::error(
-                Code::InvalidServer,
-                format!("{} has no map under `mcpServers` or `servers`", path.display()),
-            )
+        let document: Json = jsonc_parser::parse_to_serde_value(&source.text, &ParseOptions::default()).map_err(|error| {
+            let place = format!("{}:{}:{}", path.display(), error.line_display(), error.column_display());
+            // The line is not shown, because these files hold tokens.
+            Diagnostic::error(Code::InvalidServer, format!("{place}: this is not valid JSON: {}", error.kind()))
+        })?;
+        let Some(servers) = servers_in(&document, &path) else {
+            let message = format!("{} has no map under `mcpServers` or `servers`", path.display());
+            return Err(Diagnostic::error(Code::InvalidServer, message));
         };
-        let mut servers = Map::new();
-        for listed in ["servers", "mcpServers"].into_iter().filter_map(|key| document.get(key)) {
-            servers.extend(listed.as_object().ok_or_else(no_map)?.clone());
-        }
-        // The hosts' own files hold other settings too, and often no server at all.
-        let is_misplaced = |(key, _): (&String, _)| {
-            path.ends_with(OURS) && !matches!(key.as_str(), "servers" | "mcpServers" | "$schema")
-        };
-        let is_fine = document
-            .as_object()
-            .map_or(document.is_null(), |keys| !servers.is_empty() || !keys.iter().any(is_misplaced));
-        if !is_fine {
-            return Err(no_map());
-        }
-        Ok(Self {
-            inputs: document["inputs"].as_array().cloned().unwrap_or_default(),
-            path,
-            workspace,
-            servers,
-        })
+        Ok(Self { inputs: document["inputs"].as_array().cloned().unwrap_or_default(), path, workspace, servers })
     }
 }
 
-fn claude_desktop() -> Option<PathBuf> {
+/// Returns `None` if the document has the wrong shape. An empty file has no servers.
+fn servers_in(document: &Json, path: &Path) -> Option<Map<String, Json>> {
+    let mut servers = Map::new();
+    if document.is_null() {
+        return Some(servers);
+    }
+    let top_level = document.as_object()?;
+    for key in SERVER_KEYS {
+        if let Some(listed) = top_level.get(key) {
+            servers.extend(listed.as_object()?.clone());
+        }
+    }
+    // A host's own file may hold only other settings. In `.mcp.json`, other keys are misplaced servers.
+    let has_other_keys = top_level.keys().any(|key| key != "$schema" && !SERVER_KEYS.contains(&key.as_str()));
+    if servers.is_empty() && has_other_keys && path.ends_with(MCP_JSON) {
+        return None;
+    }
+    Some(servers)
+}
+
+/// Where config files may be, each with its workspace folder. An empty path is the working directory.
+fn candidates(rondo_folder: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let mut project_folders = vec![PathBuf::new()];
+    project_folders.extend(folders::upward(rondo_folder));
+    let mut candidates = Vec::new();
+    for name in [MCP_JSON, VS_CODE_FILE, CURSOR_FILE] {
+        for folder in &project_folders {
+            candidates.push((folder.join(name), folder.clone()));
+        }
+    }
+    if let Some(home) = std::env::home_dir() {
+        candidates.push((home.join(MCP_JSON), PathBuf::new()));
+        candidates.push((home.join(CURSOR_FILE), PathBuf::new()));
+    }
+    if let Some(path) = claude_desktop_file() {
+        candidates.push((path, PathBuf::new()));
+    }
+    candidates
+}
+
+fn claude_desktop_file() -> Option<PathBuf> {
     let native = etcetera::base_strategy::choose_native_strategy().ok()?;
     let folder = if cfg!(target_os = "macos") { native.data_dir() } else { native.config_dir() };
     Some(folder.join("Claude/claude_desktop_config.json"))

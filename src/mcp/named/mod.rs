@@ -1,41 +1,53 @@
-//! Servers by name, from the config files that MCP hosts share.
+//! Servers by name, from the config files that MCP hosts share, such as `.mcp.json`.
+//!
+//! Start with [`NamedServers`]. `files` finds and reads the files, and `entry` turns one server's entry into
+//! an endpoint. [`ServerArgument`] reads a server from a command line, and [`ServerListing`] describes one
+//! without its secrets.
 
+mod argument;
 mod entry;
 mod files;
-mod given;
-mod outline;
+mod listing;
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use self::entry::Entry;
+pub use self::argument::ServerArgument;
+use self::entry::ConfigEntry;
 use self::files::ConfigFile;
-pub use self::given::ServerArgument;
-pub use self::outline::ServerListing;
+pub use self::listing::ServerListing;
 use super::{Endpoint, ServerCommand};
 use crate::base::diagnostic::{Code, Diagnostic, nearest};
 use crate::base::environment::Environment;
 
+/// The name of the built-in server.
 const DEMO: &str = "demo";
 
 pub struct NamedServers {
-    /// The first that has a name defines it.
+    /// The first file that has a name defines it.
     files: Vec<ConfigFile>,
 }
 
 impl NamedServers {
+    /// Fails if any config file cannot be read.
     pub fn load(rondo_folder: &Path) -> Result<Self, Diagnostic> {
-        let (named, diagnostics) = Self::load_what_can_be(rondo_folder);
-        diagnostics.into_iter().next().map_or(Ok(named), Err)
+        Ok(Self { files: ConfigFile::read_all(rondo_folder).into_iter().collect::<Result<_, _>>()? })
     }
 
-    pub fn load_what_can_be(rondo_folder: &Path) -> (Self, Vec<Diagnostic>) {
-        let mut diagnostics = Vec::new();
-        let files = ConfigFile::all(rondo_folder)
-            .filter_map(|file| file.map_err(|mistake| diagnostics.push(mistake)).ok());
-        (Self { files: files.collect() }, diagnostics)
+    /// Loads the files that can be read, and returns the errors for the others.
+    pub fn load_readable(rondo_folder: &Path) -> (Self, Vec<Diagnostic>) {
+        let mut files = Vec::new();
+        let mut errors = Vec::new();
+        for file in ConfigFile::read_all(rondo_folder) {
+            match file {
+                Ok(file) => files.push(file),
+                Err(error) => errors.push(error),
+            }
+        }
+        (Self { files }, errors)
     }
 
-    /// For when an entry's variables need not be set.
+    /// Checks the name without reading its entry, so the entry's variables need not be set.
     pub fn ensure_known(&self, name: &str) -> Result<(), Diagnostic> {
         if self.has(name) { Ok(()) } else { Err(self.unknown(name)) }
     }
@@ -45,33 +57,35 @@ impl NamedServers {
     }
 
     pub fn find(&self, name: &str, environment: &Environment) -> Result<Endpoint, Diagnostic> {
-        match self.files.iter().find_map(|file| Some((file, file.servers.get(name)?))) {
-            Some((file, entry)) => Entry { name, file, entry, environment }.endpoint().map_err(|cause| {
-                Diagnostic::error(
-                    Code::InvalidServer,
-                    format!("the server `{name}` in {} {cause}", file.path.display()),
-                )
-            }),
-            None if name == DEMO => demo(),
-            None => Err(self.unknown(name)),
+        for file in &self.files {
+            if let Some(json) = file.servers.get(name) {
+                return ConfigEntry { name, file, json, environment }.endpoint().map_err(|problem| {
+                    let message = format!("the server `{name}` in {} {problem}", file.path.display());
+                    Diagnostic::error(Code::InvalidServer, message)
+                });
+            }
         }
+        if name == DEMO { demo_endpoint() } else { Err(self.unknown(name)) }
     }
 
-    /// Every entry of every file, and the built-in server last.
-    pub fn outlines(&self) -> Vec<ServerListing> {
-        let entries = self.files.iter().flat_map(|file| {
-            file.servers.iter().map(|(name, entry)| ServerListing::of(name, entry, &file.path))
-        });
-        let mut outlines: Vec<ServerListing> = entries.chain([ServerListing::built_in(DEMO)]).collect();
-        for index in 0..outlines.len() {
-            outlines[index].overridden =
-                outlines[..index].iter().any(|earlier| earlier.name == outlines[index].name);
+    /// Every server, in order of precedence.
+    pub fn listings(&self) -> Vec<ServerListing> {
+        let mut listings = Vec::new();
+        for file in &self.files {
+            for (name, json) in &file.servers {
+                listings.push(ServerListing::of(name, json, &file.path));
+            }
         }
-        outlines
+        listings.push(ServerListing::built_in(DEMO));
+        let mut seen = HashSet::new();
+        for listing in &mut listings {
+            listing.overridden = !seen.insert(listing.name.clone());
+        }
+        listings
     }
 
     fn unknown(&self, name: &str) -> Diagnostic {
-        let mut unknown = Diagnostic::error(Code::InvalidServer, format!("no server is named `{name}`"));
+        let mut unknown = Diagnostic::error(Code::UnknownServer, format!("no server is named `{name}`"));
         let names = self.files.iter().flat_map(|file| file.servers.keys().map(String::as_str));
         if let Some(nearest) = nearest(name, names.chain([DEMO])) {
             unknown = unknown.help(format!("did you mean `{nearest}`?"));
@@ -83,12 +97,12 @@ impl NamedServers {
             let names: Vec<&str> = file.servers.keys().map(String::as_str).collect();
             unknown = unknown.note("known", format!("{} (in {})", names.join(", "), file.path.display()));
         }
-        let found = if self.files.is_empty() { "; no .mcp.json or other config file was found" } else { "" };
-        unknown.note("known", format!("{DEMO} (built in){found}"))
+        let hint = if self.files.is_empty() { "; no .mcp.json or other config file was found" } else { "" };
+        unknown.note("known", format!("{DEMO} (built in){hint}"))
     }
 }
 
-fn demo() -> Result<Endpoint, Diagnostic> {
+fn demo_endpoint() -> Result<Endpoint, Diagnostic> {
     let command = std::env::current_exe().map_err(|error| {
         Diagnostic::error(Code::InvalidServer, format!("cannot find Ocarina's own program: {error}"))
     })?;

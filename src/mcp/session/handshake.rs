@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::connection::Connection;
 use crate::base::output_tail::OutputTail;
 use crate::base::value::{Fields, Value, fields};
-use crate::mcp::revision::ourselves;
+use crate::mcp::revision::client_info;
 use crate::mcp::wire::Observer;
 use crate::mcp::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Revision, RpcError, ServerTarget};
 
@@ -35,7 +35,7 @@ pub async fn connect(
         async |endpoint: &Endpoint| Connection::open(endpoint, &target.capabilities, observer, stderr).await;
     let connection = open(&target.endpoint).await?;
     let probed = match (&target.endpoint, target.pinned) {
-        (Endpoint::Http(web), pinned) if !web.is_old_sse => probe_address(&connection, web, pinned).await?,
+        (Endpoint::Http(endpoint), pinned) if !endpoint.is_legacy_sse => probe_address(&connection, endpoint, pinned).await?,
         (Endpoint::Stdio(_), None) => probe_process(&connection).await?,
         (_, pinned) => Probed::Agreed(offer_first(&connection, pinned).await?),
     };
@@ -49,14 +49,14 @@ pub async fn connect(
             let agreement = offer(&connection, revision).await?;
             (connection, agreement)
         }
-        Probed::MaybeOldSse(web, refusal) => {
+        Probed::MaybeOldSse(endpoint, refusal) => {
             let no_better = |error: McpError| match error.kind {
                 McpErrorKind::HttpStatus(_) => {
                     refusal.note("then", format!("as an HTTP+SSE stream, {error}"))
                 }
                 _ => error,
             };
-            let connection = open(&Endpoint::Http(web)).await.map_err(no_better)?;
+            let connection = open(&Endpoint::Http(endpoint)).await.map_err(no_better)?;
             let agreement = offer_first(&connection, target.pinned).await?;
             (connection, agreement)
         }
@@ -122,7 +122,7 @@ async fn probe_process(connection: &Connection) -> Result<Probed, McpError> {
 
 async fn probe_address(
     connection: &Connection,
-    web: &HttpEndpoint,
+    endpoint: &HttpEndpoint,
     pinned: Option<Revision>,
 ) -> Result<Probed, McpError> {
     let (mut probe, old_way) = (pin!(discover(connection)), offer_first(connection, pinned));
@@ -153,7 +153,7 @@ async fn probe_address(
     if matches!(error.kind, McpErrorKind::HttpStatus(400 | 404 | 405))
         && pinned.is_none_or(Revision::has_handshake)
     {
-        return Ok(Probed::MaybeOldSse(Box::new(HttpEndpoint { is_old_sse: true, ..web.clone() }), error));
+        return Ok(Probed::MaybeOldSse(Box::new(HttpEndpoint { is_legacy_sse: true, ..endpoint.clone() }), error));
     }
     Err(error)
 }
@@ -180,7 +180,7 @@ async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreem
     let params = fields([
         ("protocolVersion", offered.as_str().into()),
         ("capabilities", connection.capabilities.declaration(offered)),
-        ("clientInfo", ourselves()),
+        ("clientInfo", client_info()),
     ]);
     let result = connection.request(offered, "initialize", params, None).await?;
     let answered = result.get_string("protocolVersion").unwrap_or_default();

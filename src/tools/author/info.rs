@@ -45,8 +45,8 @@ pub fn describe_needs(manifest: &Manifest) -> String {
     let mut needs = Vec::new();
     for (access, need) in manifest.needs() {
         needs.push(match need {
-            AccessNeed::These(items) => format!("{}: {}", access.key(), items.join(", ")),
-            AccessNeed::Named => format!("{}: what the rondo names", access.key()),
+            AccessNeed::Exactly(items) => format!("{}: {}", access.key(), items.join(", ")),
+            AccessNeed::ChosenByRondo => format!("{}: what the rondo names", access.key()),
         });
     }
     if needs.is_empty() { "nothing".to_owned() } else { needs.join("; ") }

@@ -102,7 +102,7 @@ impl<'a> Verifier<'a> {
             document.insert("ok".to_owned(), (status == RunStatus::Passed).into());
             document.extend(fields.map(|(name, value)| (name.to_owned(), value)));
             document.insert("diagnostics".to_owned(), lock(&self.diagnostics).iter().map(diagnostic_json).collect());
-            self.console.json(&document.into());
+            self.console.json(&Json::Object(document));
         }
     }
 

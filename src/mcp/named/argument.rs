@@ -1,3 +1,5 @@
+//! A server as a command line gives it.
+
 use std::path::Path;
 
 use super::NamedServers;
@@ -9,22 +11,22 @@ use crate::mcp::{Endpoint, HttpEndpoint, ServerCommand};
 /// `SERVER…` on a command line: a URL, a name, or a command with its arguments.
 pub struct ServerArgument {
     pub endpoint: Endpoint,
-    /// As a rondo would say it under `server`.
+    /// The same server as a rondo would write it under `server`.
     pub as_written: Value,
 }
 
 impl ServerArgument {
-    /// For a command that has no rondo.
+    /// For a command that has no rondo. Names come from the config files of the working directory.
     pub fn find(words: &[String], environment: &Environment) -> Result<Self, Diagnostic> {
         let named = std::sync::OnceLock::new();
         let load =
             || named.get_or_init(|| NamedServers::load(Path::new(""))).as_ref().map_err(Diagnostic::clone);
-        let mut given = Self::find_with(words, load, environment)?;
-        given.endpoint.inherit_environment(environment);
-        Ok(given)
+        let mut argument = Self::find_with(words, load, environment)?;
+        argument.endpoint.inherit_environment(environment);
+        Ok(argument)
     }
 
-    /// `named` is called only where the words could be a name.
+    /// `named` is called only if the words could be a name, so a broken config file does not matter otherwise.
     pub fn find_with<'n>(
         words: &[String],
         named: impl FnOnce() -> Result<&'n NamedServers, Diagnostic>,
@@ -32,15 +34,17 @@ impl ServerArgument {
     ) -> Result<Self, Diagnostic> {
         let (first, rest) = words
             .split_first()
-            .ok_or_else(|| Diagnostic::error(Code::InvalidServer, "no server is given"))?;
+            .ok_or_else(|| Diagnostic::error(Code::Usage, "no server is given"))?;
         let misplaced = |extra: &String| {
-            Diagnostic::error(Code::InvalidServer, format!("`{extra}` cannot follow a server's name or URL"))
+            Diagnostic::error(Code::Usage, format!("`{extra}` cannot follow a server's name or URL"))
                 .help("Ocarina's own flags come before the server")
         };
         if crate::base::web::is_url(first) {
             let endpoint = Endpoint::Http(HttpEndpoint::new(first)?);
-            let given = Self { endpoint, as_written: Value::map([("url", first.as_str().into())]) };
-            return rest.first().map_or(Ok(given), |extra| Err(misplaced(extra)));
+            if let Some(extra) = rest.first() {
+return Err(misplaced(extra));
+}
+return Ok(Self { endpoint, as_written: Value::map([("url", first.as_str().into())]) });
         }
         let is_program = first.contains(['/', '\\']) || which::which(first).is_ok();
         if is_program && !rest.is_empty() {
@@ -58,13 +62,12 @@ impl ServerArgument {
 
     fn command(program: &str, args: &[String]) -> Self {
         let mut written = fields([("command", program.into())]);
-        written.extend(
-            (!args.is_empty())
-                .then(|| ("args".to_owned(), args.iter().map(|arg| arg.as_str().into()).collect())),
-        );
-        let launch =
+        if !args.is_empty() {
+            written.insert("args".to_owned(), args.iter().map(|arg| arg.as_str().into()).collect());
+        }
+        let server =
             ServerCommand { command: program.into(), args: args.to_vec(), ..ServerCommand::default() };
-        Self { endpoint: Endpoint::Stdio(launch), as_written: written.into() }
+        Self { endpoint: Endpoint::Stdio(server), as_written: written.into() }
     }
 
     pub fn is_named(&self) -> bool {
