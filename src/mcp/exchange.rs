@@ -1,16 +1,18 @@
-//! From the frames that pass between a client and a server to whole exchanges. Either generation,
-//! with its questions and tasks, comes out the same.
+//! From the frames that pass between a client and a server to whole exchanges.
+//!
+//! An exchange comes out the same in every revision, whether it used questions, repeated requests or a task.
 
 use indexmap::IndexMap;
 
 use super::message::Message;
-use super::{Direction, McpError};
+use super::{Direction, McpError, non_null_field};
 use crate::base::value::{Fields, Value};
 
-const MOST_NOTIFICATIONS: usize = 1000;
-/// They say how a request travels, and not what it asks.
-const CARRIAGE: [&str; 4] = ["_meta", "task", "inputResponses", "requestState"];
+const MAX_NOTIFICATIONS: usize = 1000;
+/// These params say how a request is carried out, and not what it asks for.
+const PROTOCOL_PARAMS: [&str; 4] = ["_meta", "task", "inputResponses", "requestState"];
 
+/// A client's request, with all that the server sent for it.
 #[derive(Clone)]
 pub struct Exchange {
     pub method: String,
@@ -21,6 +23,7 @@ pub struct Exchange {
     pub outcome: Result<Value, Value>,
 }
 
+/// A server's elicitation or sampling request.
 #[derive(Clone)]
 pub struct RecordedQuestion {
     /// Its id, or its key under `inputRequests`.
@@ -28,7 +31,7 @@ pub struct RecordedQuestion {
     pub method: String,
     pub params: Value,
     pub answer: Option<Value>,
-    /// Several calls were under way, and nothing says which of them it is about.
+    /// Whether several calls were running, so that it is not known which one it belongs to.
     pub is_ambiguous: bool,
 }
 
@@ -41,173 +44,193 @@ impl RecordedQuestion {
 impl Exchange {
     pub fn of(request: &Message) -> Self {
         let mut params = request.params().fields().unwrap_or_default();
-        params.retain(|key, _| !CARRIAGE.contains(&key.as_str()));
+        params.retain(|key, _| !PROTOCOL_PARAMS.contains(&key.as_str()));
         let method = request.method().unwrap_or_default().to_owned();
         Self { method, params, questions: Vec::new(), notifications: Vec::new(), outcome: Ok(Value::NULL) }
     }
 
-    fn hear_answers(&mut self, answers: impl IntoIterator<Item = (String, Value)>) {
-        for (key, answer) in answers {
-            let open =
-                self.questions.iter_mut().rfind(|question| question.key == key && question.answer.is_none());
-            open.into_iter().for_each(|question| question.answer = Some(answer.clone()));
+    /// Gives the answer to the latest unanswered question with this key, if there is one.
+    fn add_answer(&mut self, key: &str, answer: &Value) {
+        if let Some(question) = self.questions.iter_mut().rfind(|question| question.key == key && question.answer.is_none()) {
+            question.answer = Some(answer.clone());
         }
     }
 
-    fn hear_questions(&mut self, result: &Value, may_repeat: bool) {
-        for (key, request) in
-            result.get("inputRequests").and_then(|requests| requests.fields()).unwrap_or_default()
-        {
-            if !(may_repeat && self.questions.iter().any(|known| known.key == key)) {
-                let method = request.get_string("method").unwrap_or_default();
-                self.questions.push(RecordedQuestion::new(
-                    &key,
-                    &method,
-                    request.get("params").unwrap_or(Value::NULL),
-                ));
-            }
+    fn add_answers(&mut self, answers: &Fields) {
+        for (key, answer) in answers {
+            self.add_answer(key, answer);
         }
     }
 }
 
-/// Where an unfinished exchange stands.
+/// The questions under `inputRequests` in a result or in a task's status.
+fn questions_in(result: &Value) -> Vec<RecordedQuestion> {
+    let requests = result.get("inputRequests").and_then(|requests| requests.fields()).unwrap_or_default();
+    let question = |(key, request): (String, Value)| {
+        let method = request.get_string("method").unwrap_or_default();
+        RecordedQuestion::new(&key, &method, request.get("params").unwrap_or(Value::NULL))
+    };
+    requests.into_iter().map(question).collect()
+}
+
+/// What an unfinished exchange is waiting for.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Awaits {
-    Reply {
-        id: String,
-    },
-    /// The same request again, with answers.
-    Retry {
-        id: String,
-    },
-    Task {
-        id: String,
-    },
+enum WaitingFor {
+    Reply { request_id: String },
+    /// The client has to repeat its request, with answers.
+    RepeatedRequest { request_id: String },
+    Task { task_id: String },
 }
 
 #[derive(Default)]
 pub struct ExchangeTracker {
-    open: IndexMap<Awaits, Exchange>,
-    /// The ids of requests about a task, with the task's.
-    polls: IndexMap<String, String>,
+    unfinished: IndexMap<WaitingFor, Exchange>,
+    /// For each unanswered request that polls a task, the id of that task.
+    task_polls: IndexMap<String, String>,
     /// The last answer to `roots/list`, which a server may ask at any time.
     pub roots: Option<Value>,
 }
 
 impl ExchangeTracker {
-    /// It returns those that this frame finishes.
+    /// Returns the exchanges that this frame finishes.
     pub fn read(&mut self, direction: Direction, frame: &str) -> Vec<Exchange> {
-        Message::parse_all(frame.into()).iter().filter_map(|message| self.observe(direction, message)).collect()
+        let mut finished = Vec::new();
+        for message in Message::parse_all(frame.into()) {
+            finished.extend(self.observe(direction, &message));
+        }
+        finished
     }
 
+    /// Returns the exchange that this message finishes, if there is one.
     pub fn observe(&mut self, direction: Direction, message: &Message) -> Option<Exchange> {
-        let (id, params) = (message.id().map(|id| id.text().into_owned()), message.params());
+        let id = message.id().map(|id| id.text().into_owned());
         match (direction, message.method(), id) {
-            (Direction::Sent, Some(_), Some(id)) => self.request(id, message),
+            (Direction::Sent, Some(_), Some(id)) => self.on_request(id, message),
             (Direction::Sent, Some("notifications/cancelled"), None) => {
-                self.open.shift_remove(&Awaits::Reply { id: params.get("requestId")?.text().into_owned() });
+                let request_id = message.params().get("requestId")?.text().into_owned();
+                self.unfinished.shift_remove(&WaitingFor::Reply { request_id });
             }
-            (Direction::Sent, None, Some(id)) => {
-                let answer = message.outcome().ok()?;
-                self.roots = answer.get("roots").or(self.roots.take());
-                self.open
-                    .values_mut()
-                    .for_each(|exchange| exchange.hear_answers([(id.clone(), answer.clone())]));
-            }
-            // Nothing says which request a question is about, so it is taken to be the latest call.
-            (
-                Direction::Received,
-                Some(method @ ("elicitation/create" | "sampling/createMessage")),
-                Some(id),
-            ) => {
-                let is_ambiguous = self.calls().count() > 1;
-                self.calls()
-                    .next_back()?
-                    .questions
-                    .push(RecordedQuestion { is_ambiguous, ..RecordedQuestion::new(&id, method, params) });
+            (Direction::Sent, None, Some(id)) => self.on_answer(&id, &message.outcome().ok()?),
+            (Direction::Received, Some(method @ ("elicitation/create" | "sampling/createMessage")), Some(id)) => {
+                // Nothing says which request a question belongs to, so it is given to the latest call.
+                let is_ambiguous = self.running_calls().count() > 1;
+                let question = RecordedQuestion { is_ambiguous, ..RecordedQuestion::new(&id, method, message.params()) };
+                self.running_calls().next_back()?.questions.push(question);
             }
             (Direction::Received, Some(_), None) => {
-                let notifications = &mut self.calls().next_back()?.notifications;
-                notifications.extend((notifications.len() < MOST_NOTIFICATIONS).then(|| message.to_value()));
+                let notifications = &mut self.running_calls().next_back()?.notifications;
+                if notifications.len() < MAX_NOTIFICATIONS {
+                    notifications.push(message.to_value());
+                }
             }
-            (Direction::Received, None, Some(id)) => return self.reply(id, message.outcome()),
+            (Direction::Received, None, Some(id)) => return self.on_reply(id, message.outcome()),
             _ => {}
         }
         None
     }
 
-    fn calls(&mut self) -> impl DoubleEndedIterator<Item = &mut Exchange> {
-        let is_call =
-            |exchange: &&mut Exchange| !exchange.method.ends_with("/list") && exchange.method != "ping";
-        self.open.values_mut().filter(is_call)
+    fn running_calls(&mut self) -> impl DoubleEndedIterator<Item = &mut Exchange> {
+        self.unfinished.values_mut().filter(|exchange| !exchange.method.ends_with("/list") && exchange.method != "ping")
     }
 
-    fn request(&mut self, id: String, request: &Message) {
-        let (params, mut exchange) = (request.params(), Exchange::of(request));
+    fn on_answer(&mut self, question_id: &str, answer: &Value) {
+        self.remember_roots(answer);
+        for exchange in self.unfinished.values_mut() {
+            exchange.add_answer(question_id, answer);
+        }
+    }
+
+    fn remember_roots(&mut self, answer: &Value) {
+        if let Some(roots) = answer.get("roots") {
+            self.roots = Some(roots);
+        }
+    }
+
+    fn on_request(&mut self, request_id: String, request: &Message) {
+        let params = request.params();
+        let mut exchange = Exchange::of(request);
         let answers = params.get("inputResponses").and_then(|answers| answers.fields());
-        if let Some(task) = params.get_string("taskId").filter(|_| exchange.method.starts_with("tasks/"))
-            && let Some(call) = self.open.get_mut(&Awaits::Task { id: task.clone() })
+        let is_repeated = answers.is_some() || params.get("requestState").is_some();
+        let answers = answers.unwrap_or_default();
+
+        // A request about a task is part of the call that started the task.
+        if exchange.method.starts_with("tasks/")
+            && let Some(task_id) = params.get_string("taskId")
+            && let Some(call) = self.unfinished.get_mut(&WaitingFor::Task { task_id: task_id.clone() })
         {
-            call.hear_answers(answers.unwrap_or_default());
-            self.polls.extend(
-                matches!(exchange.method.as_str(), "tasks/get" | "tasks/result").then_some((id, task)),
-            );
+            call.add_answers(&answers);
+            if matches!(exchange.method.as_str(), "tasks/get" | "tasks/result") {
+                self.task_polls.insert(request_id, task_id);
+            }
             return;
         }
-        let is_same = |(awaits, other): (&Awaits, &Exchange)| {
-            matches!(awaits, Awaits::Retry { .. })
-                && other.method == exchange.method
-                && same_params(&other.params, &exchange.params)
-        };
-        if (answers.is_some() || params.get("requestState").is_some())
-            && let Some((_, earlier)) =
-                self.open.iter().rposition(is_same).and_then(|index| self.open.shift_remove_index(index))
-        {
-            exchange = earlier;
-            self.roots = answers
-                .iter()
-                .flat_map(Fields::values)
-                .find_map(|answer| answer.get("roots"))
-                .or(self.roots.take());
-            exchange.hear_answers(answers.unwrap_or_default());
+        if is_repeated && let Some(original) = self.take_original_of(&exchange) {
+            exchange = original;
+            exchange.add_answers(&answers);
+            for answer in answers.values().rev() {
+                self.remember_roots(answer);
+            }
         }
-        self.open.insert(Awaits::Reply { id }, exchange);
+        self.unfinished.insert(WaitingFor::Reply { request_id }, exchange);
     }
 
-    fn reply(&mut self, id: String, outcome: Result<Value, McpError>) -> Option<Exchange> {
-        let outcome =
-            outcome.map_err(|error| error.as_rpc().map_or(Value::NULL, |refusal| refusal.raw.clone()));
-        if let Some(task) = self.polls.shift_remove(&id) {
-            return self.news_of_task(Awaits::Task { id: task }, outcome);
+    fn take_original_of(&mut self, repeated: &Exchange) -> Option<Exchange> {
+        let index = self.unfinished.iter().rposition(|(waiting_for, other)| {
+            matches!(waiting_for, WaitingFor::RepeatedRequest { .. })
+                && other.method == repeated.method
+                && same_params(&other.params, &repeated.params)
+        })?;
+        self.unfinished.shift_remove_index(index).map(|(_, original)| original)
+    }
+
+    fn on_reply(&mut self, request_id: String, outcome: Result<Value, McpError>) -> Option<Exchange> {
+        let outcome = outcome.map_err(|error| error.as_rpc().map_or(Value::NULL, |error| error.raw.clone()));
+        if let Some(task_id) = self.task_polls.shift_remove(&request_id) {
+            return self.on_task_poll_reply(&WaitingFor::Task { task_id }, outcome);
         }
-        let mut exchange = self.open.shift_remove(&Awaits::Reply { id: id.clone() })?;
+        let mut exchange = self.unfinished.shift_remove(&WaitingFor::Reply { request_id: request_id.clone() })?;
         let Ok(result) = &outcome else { return Some(Exchange { outcome, ..exchange }) };
-        let kind = result.get_string("resultType");
-        let task = if kind.as_deref() == Some("task") {
-            Some(result.clone())
+        let waiting_for = if let Some(task_id) = started_task_id(result) {
+            WaitingFor::Task { task_id }
+        } else if result.get_string("resultType").as_deref() == Some("input_required") {
+            WaitingFor::RepeatedRequest { request_id }
         } else {
-            result.get("task").filter(|_| result.get("content").is_none())
+            return Some(Exchange { outcome, ..exchange });
         };
-        let awaits = match task.and_then(|task| task.get_string("taskId")) {
-            Some(id) => Awaits::Task { id },
-            None if kind.as_deref() == Some("input_required") => Awaits::Retry { id },
-            None => return Some(Exchange { outcome, ..exchange }),
-        };
-        exchange.hear_questions(result, false);
-        self.open.insert(awaits, exchange);
+        exchange.questions.extend(questions_in(result));
+        self.unfinished.insert(waiting_for, exchange);
         None
     }
 
-    fn news_of_task(&mut self, task: Awaits, news: Result<Value, Value>) -> Option<Exchange> {
-        let outcome = match &news {
-            Ok(state) if state.get("status").is_some() => {
-                self.open.get_mut(&task)?.hear_questions(state, true);
-                let present = |key| state.get(key).filter(|value| value.json() != "null");
-                present("result").map(Ok).or(present("error").map(Err))?
+    /// The reply is either the task's status, which may hold its outcome, or the outcome itself.
+    fn on_task_poll_reply(&mut self, task: &WaitingFor, mut outcome: Result<Value, Value>) -> Option<Exchange> {
+        if let Ok(status) = &outcome
+            && status.get("status").is_some()
+        {
+            let known = &mut self.unfinished.get_mut(task)?.questions;
+            // Every poll lists the open questions again.
+            for question in questions_in(status) {
+                if !known.iter().any(|other| other.key == question.key) {
+                    known.push(question);
+                }
             }
-            _ => news,
-        };
-        Some(Exchange { outcome, ..self.open.shift_remove(&task)? })
+            outcome = match non_null_field(status, "result") {
+                Some(result) => Ok(result),
+                None => Err(non_null_field(status, "error")?),
+            };
+        }
+        Some(Exchange { outcome, ..self.unfinished.shift_remove(task)? })
+    }
+}
+
+/// The id of the task, if the result says that the server has started one.
+fn started_task_id(result: &Value) -> Option<String> {
+    if result.get_string("resultType").as_deref() == Some("task") {
+        result.get_string("taskId")
+    } else if result.get("content").is_none() {
+        result.get("task")?.get_string("taskId")
+    } else {
+        None
     }
 }
 

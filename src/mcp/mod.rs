@@ -33,7 +33,7 @@ mod transport;
 mod wire;
 
 pub use answers::{Answer, Capabilities, Root, SamplingRound};
-pub use auth::{ClientCredentials, Login, logout};
+pub use auth::{ClientCredentials, Login, LogoutOutcome, logout};
 pub use cassette::{Cassette, CassetteEntry, CassetteReader};
 pub use content::{ToolResult, resource_text};
 pub use error::{McpError, McpErrorKind, RpcError};

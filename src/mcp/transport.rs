@@ -8,7 +8,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::cassette::ReplayTransport;
-use super::http::{EventTransport, StreamableTransport};
+use super::http::{LegacySseTransport, StreamableTransport};
 use super::message::Message;
 use super::stdio::StdioTransport;
 use super::wire::Wire;
@@ -35,7 +35,7 @@ pub async fn open(
     Ok(match endpoint {
         Endpoint::Stdio(server) => Box::new(StdioTransport::start(server, wire, stderr)?),
         Endpoint::Replay(reader) => Box::new(ReplayTransport { reader: reader.clone(), wire: wire.clone() }),
-        Endpoint::Http(endpoint) if endpoint.is_legacy_sse => Box::new(EventTransport::open(endpoint, wire).await?),
+        Endpoint::Http(endpoint) if endpoint.is_legacy_sse => Box::new(LegacySseTransport::open(endpoint, wire).await?),
         Endpoint::Http(endpoint) => Box::new(StreamableTransport::new(endpoint, wire)?),
     })
 }

@@ -5,6 +5,7 @@ pub mod demo;
 pub mod editor;
 pub mod hum;
 pub mod load;
+pub mod login;
 pub mod record;
 pub mod serve;
 pub mod verify;

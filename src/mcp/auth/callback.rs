@@ -12,18 +12,19 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
+use crate::base::diagnostic::Code;
 use crate::mcp::McpError;
 
-pub struct Callback {
+pub struct CallbackServer {
     listener: TcpListener,
     pub url: Url,
 }
 
-impl Callback {
+impl CallbackServer {
     pub async fn listen(port: u16) -> Result<Self, McpError> {
         let unusable = |error| {
             McpError::permanent(
-                crate::base::diagnostic::Code::InvalidServer,
+                Code::Usage,
                 format!("cannot listen on 127.0.0.1:{port}: {error}"),
             )
         };
@@ -32,30 +33,34 @@ impl Callback {
         Ok(Self { listener, url: format!("http://{address}/callback").parse().expect("it is a URL") })
     }
 
-    /// The URL that the browser asks for. Any page can reach loopback, so only one with `state` counts.
+    /// Returns the URL that the browser is redirected to. Any page can reach loopback, so only a URL
+    /// with the right `state` counts.
     pub async fn wait(self, state: &str) -> Url {
-        let mut visits = JoinSet::new();
+        let mut connections = JoinSet::new();
         loop {
             tokio::select! {
                 Ok((stream, _)) = self.listener.accept() => {
-                    visits.spawn(visit(TokioIo::new(stream), self.url.clone(), state.to_owned()));
+                    connections.spawn(serve_connection(TokioIo::new(stream), self.url.clone(), state.to_owned()));
                 }
-                Some(Ok(Some(url))) = visits.join_next() => return url,
+                Some(Ok(Some(url))) = connections.join_next() => return url,
                 else => {}
             }
         }
     }
 }
 
-async fn visit(stream: TokioIo<tokio::net::TcpStream>, base: Url, state: String) -> Option<Url> {
-    let (found, mut asked) = mpsc::unbounded_channel();
+/// Returns the URL of the request if it is the callback.
+async fn serve_connection(stream: TokioIo<tokio::net::TcpStream>, base: Url, state: String) -> Option<Url> {
+    let (sender, mut callback_urls) = mpsc::unbounded_channel();
     let respond = |request: Request<Incoming>| {
-        let url = base.join(&request.uri().to_string()).ok();
-        let mut response =
-            Response::new("You can close this page. The terminal says how the login went.".to_owned());
-        match url.filter(|url| parameter(url, "state").as_ref() == Some(&state)) {
-            Some(url) => drop(found.send(url)),
-            None => (*response.status_mut(), *response.body_mut()) = (StatusCode::NOT_FOUND, String::new()),
+        let mut response = Response::new(String::new());
+        if let Ok(url) = base.join(&request.uri().to_string())
+            && query_parameter(&url, "state").as_ref() == Some(&state)
+        {
+            sender.send(url).ok();
+            *response.body_mut() = "You can close this page. The terminal says how the login went.".to_owned();
+        } else {
+            *response.status_mut() = StatusCode::NOT_FOUND;
         }
         std::future::ready(Ok::<_, Infallible>(response))
     };
@@ -64,9 +69,9 @@ async fn visit(stream: TokioIo<tokio::net::TcpStream>, base: Url, state: String)
         .serve_connection(stream, hyper::service::service_fn(respond))
         .await
         .ok();
-    asked.try_recv().ok()
+    callback_urls.try_recv().ok()
 }
 
-pub fn parameter(url: &Url, name: &str) -> Option<String> {
+pub fn query_parameter(url: &Url, name: &str) -> Option<String> {
     url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
 }

@@ -1,4 +1,4 @@
-//! The tokens that `login` got, a file for each server, which only the user can read.
+//! The stored logins: one file for each server, which only the user can read.
 
 use std::fs::File;
 use std::io::ErrorKind;
@@ -7,21 +7,22 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use oauth2::basic::BasicTokenType;
 use oauth2::{AccessToken, RefreshToken, TokenResponse};
-use rmcp::transport::auth::{OAuthTokenResponse, StoredCredentials, VendorExtraTokenFields};
+use rmcp::transport::auth::{OAuthClientConfig, OAuthTokenResponse, StoredCredentials, VendorExtraTokenFields};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::base::diagnostic::Code;
 use crate::base::secrets;
 use crate::base::{files, folders};
 use crate::mcp::{HttpEndpoint, McpError};
 
 const VERSION: u32 = 1;
-/// A token this near its end is not worth sending.
-const MARGIN_SECONDS: u64 = 5;
+/// A token that expires this soon counts as expired.
+const EXPIRY_MARGIN_SECONDS: u64 = 5;
 
 /// The format is Ocarina's own, so that no library's update can make the files unreadable.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Grant {
+pub struct StoredLogin {
     version: u32,
     server: String,
     /// The authorization server. The refresh token goes to no other.
@@ -33,35 +34,39 @@ pub struct Grant {
     /// In seconds since 1970.
     expires_at: Option<u64>,
     pub scopes: Vec<String>,
-    /// Those that the server has since asked for, and the next login is to request.
+    /// The scopes that the server has asked for since the login. The next login requests them.
     #[serde(default)]
     pub wanted_scopes: Vec<String>,
 }
 
-impl Grant {
-    pub fn take_tokens(&mut self, tokens: &OAuthTokenResponse) {
+impl StoredLogin {
+    /// A login that has no tokens yet.
+    pub fn new(issuer: String, client: OAuthClientConfig, scopes: Vec<String>) -> Self {
+        Self { issuer, client_id: client.client_id, client_secret: client.client_secret, scopes, ..Self::default() }
+    }
+
+    pub fn set_tokens(&mut self, tokens: &OAuthTokenResponse) {
         self.access_token.clone_from(tokens.access_token().secret());
         self.refresh_token = tokens.refresh_token().map(|token| token.secret().clone());
-        self.expires_at = tokens.expires_in().map(|lifetime| now().saturating_add(lifetime.as_secs()));
+        self.expires_at = tokens.expires_in().map(|lifetime| unix_seconds().saturating_add(lifetime.as_secs()));
         if let Some(scopes) = tokens.scopes() {
             self.scopes = scopes.iter().map(|scope| scope.to_string()).collect();
         }
-        self.keep_secret();
+        self.register_secrets();
     }
 
-    fn keep_secret(&self) {
-        [&self.access_token]
-            .into_iter()
-            .chain(&self.refresh_token)
-            .chain(&self.client_secret)
-            .for_each(|secret| secrets::add(secret));
+    fn register_secrets(&self) {
+        secrets::add(&self.access_token);
+for secret in [&self.refresh_token, &self.client_secret].into_iter().flatten() {
+secrets::add(secret);
+}
     }
 
     pub fn has_expired(&self) -> bool {
-        self.expires_at.is_some_and(|end| now() + MARGIN_SECONDS >= end)
+        self.expires_at.is_some_and(|end| unix_seconds() + EXPIRY_MARGIN_SECONDS >= end)
     }
 
-    pub fn for_rmcp(&self) -> StoredCredentials {
+    pub fn to_rmcp_credentials(&self) -> StoredCredentials {
         let access_token = AccessToken::new(self.access_token.clone());
         let mut tokens =
             OAuthTokenResponse::new(access_token, BasicTokenType::Bearer, VendorExtraTokenFields::default());
@@ -71,16 +76,17 @@ impl Grant {
     }
 }
 
-fn now() -> u64 {
+fn unix_seconds() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }
 
-pub struct Store {
+/// The file of one server.
+pub struct LoginStore {
     server: String,
     pub path: PathBuf,
 }
 
-impl Store {
+impl LoginStore {
     /// The file is named after the origin and the path, so no other server can be given its tokens.
     pub fn of(endpoint: &HttpEndpoint) -> Option<Self> {
         let server = endpoint.address().trim_end_matches('/').to_owned();
@@ -88,47 +94,52 @@ impl Store {
         Some(Self { server, path })
     }
 
-    pub fn load(&self) -> Result<Option<Grant>, McpError> {
-        let grant: Grant = match std::fs::read(&self.path) {
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| self.fault("read", &error))?,
+    pub fn load(&self) -> Result<Option<StoredLogin>, McpError> {
+        let login: StoredLogin = match std::fs::read(&self.path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| self.error_for("read", &error))?,
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Ok(None);
             }
-            Err(error) => return Err(self.fault("read", &error)),
+            Err(error) => return Err(self.error_for("read", &error)),
         };
-        if grant.version > VERSION {
-            return Err(self.fault("read", &"a newer Ocarina wrote it"));
+        if login.version > VERSION {
+            return Err(self.error_for("read", &"a newer Ocarina wrote it"));
         }
-        grant.keep_secret();
-        Ok(Some(grant))
+        login.register_secrets();
+        Ok(Some(login))
     }
 
-    pub fn save(&self, grant: &Grant) -> Result<(), McpError> {
-        let grant = Grant { version: VERSION, server: self.server.clone(), ..grant.clone() };
-        let json = serde_json::to_vec_pretty(&grant).expect("it has only text for keys");
-        files::write_privately(&self.path, &json).map_err(|error| self.fault("write", &error))
+    pub fn save(&self, login: &StoredLogin) -> Result<(), McpError> {
+        let login = StoredLogin { version: VERSION, server: self.server.clone(), ..login.clone() };
+        let json = serde_json::to_vec_pretty(&login).expect("it has only text for keys");
+        files::write_privately(&self.path, &json).map_err(|error| self.error_for("write", &error))
     }
 
-    /// A refresh token may work only once, so runs side by side take turns.
+    /// A refresh token may work only once, so runs side by side take turns. The lock lasts until the
+    /// file is dropped.
     pub async fn lock(&self) -> Option<File> {
         let folder = File::open(self.path.parent()?).ok()?;
         tokio::task::spawn_blocking(move || folder.lock().ok().map(|()| folder)).await.ok()?
     }
 
-    fn fault(&self, verb: &str, cause: &dyn std::fmt::Display) -> McpError {
+    fn error_for(&self, verb: &str, cause: &dyn std::fmt::Display) -> McpError {
         McpError::permanent(
-            crate::base::diagnostic::Code::InvalidServer,
+            Code::Unauthorized,
             format!("cannot {verb} the login for {} in {}: {cause}", self.server, self.path.display()),
         )
     }
 }
 
-/// It says whether there was a login to forget.
-pub fn logout(endpoint: &HttpEndpoint) -> Result<bool, McpError> {
-    let Some(store) = Store::of(endpoint) else { return Ok(false) };
+pub enum LogoutOutcome {
+    Removed,
+    NoLogin,
+}
+
+pub fn logout(endpoint: &HttpEndpoint) -> Result<LogoutOutcome, McpError> {
+    let Some(store) = LoginStore::of(endpoint) else { return Ok(LogoutOutcome::NoLogin) };
     match std::fs::remove_file(&store.path) {
-        Ok(()) => Ok(true),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        Err(error) => Err(store.fault("remove", &error)),
+        Ok(()) => Ok(LogoutOutcome::Removed),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(LogoutOutcome::NoLogin),
+        Err(error) => Err(store.error_for("remove", &error)),
     }
 }

@@ -1,56 +1,59 @@
-//! Answering a client's messages from a cassette, in whichever generation the client speaks.
+//! Answering a client's messages from the recorded exchanges of one server.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::replies::{handshake_result, has_capability, input_required_result, is_without_handshake, notification_for, result_reply};
+use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
 use crate::base::value::{Fields, Value, fields, shorten};
-use crate::mcp::exchange::Exchange;
-use crate::mcp::message::Message;
-use crate::mcp::revision::REVISION_KEY;
-use crate::mcp::{McpError, Revision};
+use crate::mcp::{Exchange, McpError, Message, Revision, is_handshake_method};
 
-/// For each list, the key that its entries are under.
-const LISTS: [(&str, &str); 4] = [
-    ("tools/list", "tools"),
-    ("prompts/list", "prompts"),
-    ("resources/list", "resources"),
-    ("resources/templates/list", "resourceTemplates"),
+/// The lists besides that of tools: the method, the capability that offers it, and the key of its items.
+const OTHER_LISTS: [(&str, &str, &str); 3] = [
+    ("prompts/list", "prompts", "prompts"),
+    ("resources/list", "resources", "resources"),
+    ("resources/templates/list", "resources", "resourceTemplates"),
 ];
 
-pub type Outbox = UnboundedSender<Message>;
+/// Comparing long requests is slow, so only their starts are compared to find the nearest.
+const MAX_COMPARED_CHARACTERS: usize = 500;
 
 pub struct CassetteReader {
     path: PathBuf,
-    /// The server's answer to the handshake.
-    greeting: Value,
+    /// The recorded result of the handshake.
+    handshake: Value,
     exchanges: Vec<Exchange>,
-    /// The exchanges with each request, in order.
+    /// The indexes of the exchanges of each request, in order, by its `request_key`.
     by_request: HashMap<String, Vec<usize>>,
-    /// A list that was not recorded is empty, and no miss.
+    /// Whether a list that was not recorded is answered as empty, and not with an error.
     has_empty_lists: bool,
-    state: Mutex<State>,
+    state: Mutex<ReplayState>,
 }
 
 #[derive(Default)]
-struct State {
+struct ReplayState {
     /// How often each request has come.
-    counts: HashMap<String, usize>,
-    /// Calls that wait for an answer, by the id of their question.
-    interviews: HashMap<String, Interview>,
+    request_counts: HashMap<String, usize>,
+    /// The calls that are waiting for the client's answer, by the id of their question.
+    waiting: HashMap<String, ReplayedCall>,
 }
 
-struct Interview {
+/// A request whose recorded exchange is being played.
+struct ReplayedCall {
     request: Message,
-    exchange: usize,
-    asked: usize,
-    outbox: Outbox,
+    exchange_index: usize,
+    questions_asked: usize,
+    to_client: UnboundedSender<Message>,
 }
 
+/// A reader has state, so it equals only itself.
 impl PartialEq for CassetteReader {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
@@ -58,24 +61,19 @@ impl PartialEq for CassetteReader {
 }
 
 impl CassetteReader {
-    pub(super) fn new(path: &Path, exchanges: impl Iterator<Item = Exchange>) -> Self {
-        let (greetings, exchanges): (Vec<_>, Vec<_>) = exchanges
-            .partition(|exchange| matches!(exchange.method.as_str(), "initialize" | "server/discover"));
-        let greeting =
-            greetings.into_iter().rev().find_map(|greeting| greeting.outcome.ok()).unwrap_or(Value::NULL);
+    pub(super) fn new(path: &Path, recorded: impl Iterator<Item = Exchange>) -> Self {
+        let mut handshake = Value::NULL;
+        let mut exchanges = Vec::new();
         let mut by_request: HashMap<String, Vec<usize>> = HashMap::new();
-        exchanges
-            .iter()
-            .enumerate()
-            .for_each(|(index, exchange)| by_request.entry(request_key(exchange)).or_default().push(index));
-        Self {
-            path: path.to_owned(),
-            greeting,
-            exchanges,
-            by_request,
-            has_empty_lists: false,
-            state: Mutex::default(),
+        for exchange in recorded {
+            if !is_handshake_method(&exchange.method) {
+                by_request.entry(request_key(&exchange)).or_default().push(exchanges.len());
+                exchanges.push(exchange);
+            } else if let Ok(result) = exchange.outcome {
+                handshake = result;
+            }
         }
+        Self { path: path.to_owned(), handshake, exchanges, by_request, has_empty_lists: false, state: Mutex::default() }
     }
 
     /// For hosts, which ask for every list when they start.
@@ -85,233 +83,140 @@ impl CassetteReader {
 
     /// The revision that the recording was made in.
     pub fn revision(&self) -> Revision {
-        self.greeting
-            .get_string("protocolVersion")
-            .and_then(|name| Revision::named(&name))
-            .unwrap_or(Revision::NEWEST)
+        self.handshake.get_string("protocolVersion").and_then(|name| Revision::named(&name)).unwrap_or(Revision::NEWEST)
     }
 
-    /// Whatever the server said goes to `outbox`. The error is for a request that was not recorded.
-    pub fn respond(&self, message: &Message, outbox: &Outbox) -> Result<(), McpError> {
-        let (Some(id), params) = (message.id(), message.params()) else { return Ok(()) };
-        let result = match message.method() {
-            None => {
-                let interview = lock(&self.state).interviews.remove(&*id.text());
-                interview.into_iter().for_each(|interview| self.go_on(interview));
-                return Ok(());
+    /// Sends what the server sent in response to this message. The error is for a request that was not recorded.
+    pub fn respond(&self, message: &Message, to_client: &UnboundedSender<Message>) -> Result<(), McpError> {
+        let Some(id) = message.id() else { return Ok(()) };
+        let Some(method) = message.method() else {
+            let answered_call = lock(&self.state).waiting.remove(&*id.text());
+            if let Some(call) = answered_call {
+                self.continue_call(call);
             }
-            Some(method @ ("initialize" | "server/discover")) => self.greet(method, &params),
-            Some("ping" | "logging/setLevel") => Fields::new(),
-            Some(method) => match self.find(message) {
-                Ok(exchange) => {
-                    self.go_on(Interview {
-                        request: message.clone(),
-                        exchange,
-                        asked: 0,
-                        outbox: outbox.clone(),
-                    });
+            return Ok(());
+        };
+        let result = if is_handshake_method(method) {
+            // A new client gets the cassette from its start.
+            lock(&self.state).request_counts.clear();
+            handshake_result(message, &self.handshake)
+        } else if matches!(method, "ping" | "logging/setLevel") {
+            Fields::new()
+        } else {
+            match self.find_exchange(message) {
+                Ok(exchange_index) => {
+                    let to_client = to_client.clone();
+                    self.continue_call(ReplayedCall { request: message.clone(), exchange_index, questions_asked: 0, to_client });
                     return Ok(());
                 }
-                Err(miss) => self.unrecorded_list(method).ok_or(miss)?,
-            },
+                Err(not_recorded) => self.unrecorded_list(method).ok_or(not_recorded)?,
+            }
         };
-        outbox.send(reply(message, result)).ok();
+        to_client.send(result_reply(message, result)).ok();
         Ok(())
     }
 
-    /// A new client hears the cassette from its start.
-    fn greet(&self, method: &str, params: &Value) -> Fields {
-        lock(&self.state).counts.clear();
-        let greeting = &self.greeting;
-        let info = greeting
-            .get("serverInfo")
-            .or_else(|| greeting.get("_meta")?.get("io.modelcontextprotocol/serverInfo"));
-        let info = info.unwrap_or_else(|| json!({ "name": "cassette", "version": "1" }).into());
-        let is_offered = |what: &&str| {
-            *what == "tools" || greeting.get("capabilities").and_then(|offered| offered.get(what)).is_some()
-        };
-        let capabilities: Fields = ["tools", "resources", "prompts"]
-            .into_iter()
-            .filter(is_offered)
-            .map(|what| (what.to_owned(), Fields::new().into()))
-            .collect();
-        let mut result = if method == "initialize" {
-            let asked = params
-                .get_string("protocolVersion")
-                .and_then(|name| Revision::named(&name))
-                .filter(|asked| asked.has_handshake());
-            fields([
-                ("protocolVersion", asked.unwrap_or(Revision::NEWEST_WITH_HANDSHAKE).as_str().into()),
-                ("serverInfo", info),
-            ])
-        } else {
-            let meta = Value::map([("io.modelcontextprotocol/serverInfo", info)]);
-            fields([
-                (
-                    "supportedVersions",
-                    Revision::ALL.iter().map(|revision| revision.as_str().into()).collect(),
-                ),
-                ("_meta", meta),
-            ])
-        };
-        result.insert("capabilities".to_owned(), capabilities.into());
-        result.extend(
-            greeting
-                .get("instructions")
-                .filter(|text| text.as_str().is_some())
-                .map(|text| ("instructions".to_owned(), text)),
-        );
-        result
-    }
-
-    /// A list may be asked for any number of times, and then its last recording repeats.
-    fn find(&self, request: &Message) -> Result<usize, McpError> {
-        let asked = Exchange::of(request);
-        let key = request_key(&asked);
-        let recorded = self.by_request.get(&key).map_or(&[][..], Vec::as_slice);
-        let resumed = request.params().get_string("requestState").and_then(|state| state.parse().ok());
-        if let Some(resumed) = resumed.filter(|resumed| recorded.contains(resumed)) {
-            return Ok(resumed);
-        }
-        let count = *lock(&self.state).counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
-        let found = recorded.get(count).or(recorded.last().filter(|_| asked.method.ends_with("/list")));
-        found.copied().ok_or_else(|| self.miss(&key, recorded.len()))
-    }
-
-    fn miss(&self, key: &str, recordings: usize) -> McpError {
-        let path = self.path.display();
-        let start = |key: &str| shorten(key, 500).to_string();
-        if recordings > 0 {
-            return McpError::permanent(
-                crate::base::diagnostic::Code::InvalidServer,
-                format!("{path} has this request only {recordings} time(s)"),
-            )
-            .note("request", key);
-        }
-        let likeness = |other: &&String| {
-            (
-                (strsim::normalized_levenshtein(&start(key), &start(other)) * 1e6) as u64,
-                std::cmp::Reverse(self.by_request[*other][0]),
-            )
-        };
-        let miss = McpError::permanent(
-            crate::base::diagnostic::Code::InvalidServer,
-            format!("{path} has no recording of this request"),
-        )
-        .note("request", key);
-        self.by_request
-            .keys()
-            .max_by_key(likeness)
-            .into_iter()
-            .fold(miss, |miss, nearest| miss.note("nearest", nearest))
-    }
-
-    /// A host may call tools that it listed in some earlier session, and may read only a list's first page.
-    fn unrecorded_list(&self, method: &str) -> Option<Fields> {
-        let (_, key) = LISTS.into_iter().find(|(list, _)| *list == method)?;
-        if method != "tools/list" {
-            let is_offered = self
-                .greeting
-                .get("capabilities")
-                .and_then(|offered| offered.get(method.split('/').next()?))
-                .is_some();
-            return (self.has_empty_lists || !is_offered).then(|| fields([(key, Value::from_iter([]))]));
-        }
-        let with =
-            |method: &'static str| self.exchanges.iter().filter(move |exchange| exchange.method == method);
-        let listed =
-            with("tools/list").filter_map(|page| page.outcome.as_ref().ok()?.get(key)?.elements()).flatten();
-        let listed: HashSet<String> = listed.filter_map(|tool| tool.get_string("name")).collect();
-        let called: indexmap::IndexSet<&str> =
-            with("tools/call").filter_map(|call| call.params.get("name")?.as_str()).collect();
-        let unlisted = called.iter().filter(|name| !listed.contains(**name));
-        let tools = unlisted
-            .map(|name| json!({ "name": name, "inputSchema": { "type": "object" } }).into())
-            .collect();
-        (self.has_empty_lists || !called.is_empty()).then(|| fields([(key, tools)]))
-    }
-
-    /// Asks the next question, or else gives the recorded reply.
-    fn go_on(&self, mut interview: Interview) {
-        let (exchange, request) = (&self.exchanges[interview.exchange], &interview.request);
-        let send = |message| drop(interview.outbox.send(message));
-        let is_answered = request.params().get("requestState").is_some();
-        match exchange.questions.get(interview.asked).filter(|_| !is_answered) {
-            Some(_) if is_modern(request) => {
-                let question = |asked: &crate::mcp::exchange::RecordedQuestion| {
-                    Value::map([
-                        ("method", asked.method.as_str().into()),
-                        ("params", asked.params.fields().unwrap_or_default().into()),
-                    ])
-                };
-                let questions: Fields = exchange
-                    .questions
-                    .iter()
-                    .enumerate()
-                    .map(|(index, asked)| (format!("q{index}"), question(asked)))
-                    .collect();
-                let state = Value::string(interview.exchange.to_string());
-                send(reply(
-                    request,
-                    fields([
-                        ("resultType", "input_required".into()),
-                        ("inputRequests", questions.into()),
-                        ("requestState", state),
-                    ]),
-                ));
-            }
-            Some(question) => {
-                let id = uuid::Uuid::new_v4().to_string();
-                send(Message::request(id.as_str().into(), &question.method, question.params.clone()));
-                interview.asked += 1;
-                lock(&self.state).interviews.insert(id, interview);
-            }
-            None => {
-                exchange
-                    .notifications
-                    .iter()
-                    .filter_map(|recorded| notification(recorded, request))
-                    .for_each(send);
-                send(match &exchange.outcome {
-                    Ok(result) => reply(request, result.fields().unwrap_or_default()),
-                    Err(error) => {
-                        Message::raw_error(request.id().cloned().unwrap_or(Value::NULL), error.clone())
-                    }
-                });
-            }
-        }
-    }
-}
-
-fn is_modern(request: &Message) -> bool {
-    request.params().get("_meta").is_some_and(|meta| meta.get(REVISION_KEY).is_some())
-}
-
-/// With the fields that 2026-07-28 requires, which an older recording lacks.
-fn reply(request: &Message, mut result: Fields) -> Message {
-    let method = request.method().unwrap_or_default();
-    if is_modern(request) {
-        let kind = result.entry("resultType".to_owned()).or_insert("complete".into());
-        if kind.as_str() == Some("complete")
-            && (method.ends_with("/list") || matches!(method, "resources/read" | "server/discover"))
+    /// The nth time that a request comes, it gets its nth recording. For a list, the last one repeats.
+    fn find_exchange(&self, request: &Message) -> Result<usize, McpError> {
+        let exchange = Exchange::of(request);
+        let key = request_key(&exchange);
+        let recordings = self.by_request.get(&key).map_or(&[][..], Vec::as_slice);
+        // A request that is repeated with answers has the index of its exchange as its state.
+        if let Some(Ok(index)) = request.params().get_string("requestState").map(|state| state.parse())
+            && recordings.contains(&index)
         {
-            result.entry("ttlMs".to_owned()).or_insert(0_u64.into());
-            result.entry("cacheScope".to_owned()).or_insert("private".into());
+            return Ok(index);
+        }
+        let earlier_requests = *lock(&self.state).request_counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+        match (recordings.get(earlier_requests), recordings.last()) {
+            (Some(index), _) => Ok(*index),
+            (None, Some(last)) if exchange.method.ends_with("/list") => Ok(*last),
+            (None, _) => Err(self.not_recorded_error(&key, recordings.len())),
         }
     }
-    Message::result(request.id().cloned().unwrap_or(Value::NULL), result.into())
-}
 
-/// Progress goes only to a request that has a token for it.
-fn notification(recorded: &Value, request: &Message) -> Option<Message> {
-    let mut params = recorded.get("params").and_then(|params| params.fields()).unwrap_or_default();
-    if let Some(token) = params.get_mut("progressToken") {
-        *token = request.params().get("_meta")?.get("progressToken")?;
+    fn not_recorded_error(&self, key: &str, recording_count: usize) -> McpError {
+        let path = self.path.display();
+        if recording_count > 0 {
+            let message = format!("{path} has this request only {recording_count} time(s)");
+            return McpError::permanent(Code::ReplayMiss, message).note("request", key);
+        }
+        let error = McpError::permanent(Code::ReplayMiss, format!("{path} has no recording of this request")).note("request", key);
+        match self.nearest_request(key) {
+            Some(nearest) => error.note("nearest", nearest),
+            None => error,
+        }
     }
-    Some(Message::notification(&recorded.get_string("method")?, params.into()))
+
+    /// Of equally near requests, the earliest is returned.
+    fn nearest_request(&self, key: &str) -> Option<&String> {
+        let start = shorten(key, MAX_COMPARED_CHARACTERS);
+        let nearest = self.by_request.iter().max_by_key(|(other, indexes)| {
+            let similarity = strsim::normalized_levenshtein(&start, &shorten(other, MAX_COMPARED_CHARACTERS));
+            ((similarity * 1e6) as u64, Reverse(indexes[0]))
+        });
+        nearest.map(|(key, _)| key)
+    }
+
+    /// The result for a list that was not recorded, or `None` if that is an error.
+    fn unrecorded_list(&self, method: &str) -> Option<Fields> {
+        if method == "tools/list" {
+            return self.unlisted_tools();
+        }
+        let (_, capability, items_key) = OTHER_LISTS.into_iter().find(|(list, ..)| *list == method)?;
+        if !self.has_empty_lists && has_capability(&self.handshake, capability) {
+            return None;
+        }
+        Some(fields([(items_key, Value::from_iter([]))]))
+    }
+
+    /// A page of the tools that were called but never listed. A host may know them from an earlier session,
+    /// or may have read only the first page of the list.
+    fn unlisted_tools(&self) -> Option<Fields> {
+        let with_method = |method: &'static str| self.exchanges.iter().filter(move |exchange| exchange.method == method);
+        let pages = with_method("tools/list").filter_map(|page| page.outcome.as_ref().ok()?.get("tools")?.elements());
+        let listed: HashSet<String> = pages.flatten().filter_map(|tool| tool.get_string("name")).collect();
+        let called: IndexSet<&str> = with_method("tools/call").filter_map(|call| call.params.get("name")?.as_str()).collect();
+        if called.is_empty() && !self.has_empty_lists {
+            return None;
+        }
+        let unlisted = called.iter().filter(|name| !listed.contains(**name));
+        let tools = unlisted.map(|name| json!({ "name": name, "inputSchema": { "type": "object" } }).into());
+        Some(fields([("tools", tools.collect())]))
+    }
+
+    /// Asks the call's next question, or else sends its notifications and its reply.
+    fn continue_call(&self, mut call: ReplayedCall) {
+        let exchange = &self.exchanges[call.exchange_index];
+        let request = &call.request;
+        let has_answers = request.params().get("requestState").is_some();
+        if !has_answers && let Some(question) = exchange.questions.get(call.questions_asked) {
+            if is_without_handshake(request) {
+                let result = input_required_result(&exchange.questions, call.exchange_index.to_string());
+                call.to_client.send(result_reply(request, result)).ok();
+            } else {
+                let id = uuid::Uuid::new_v4().to_string();
+                call.to_client.send(Message::request(id.as_str().into(), &question.method, question.params.clone())).ok();
+                call.questions_asked += 1;
+                lock(&self.state).waiting.insert(id, call);
+            }
+            return;
+        }
+        for recorded in &exchange.notifications {
+            if let Some(notification) = notification_for(request, recorded) {
+                call.to_client.send(notification).ok();
+            }
+        }
+        let reply = match &exchange.outcome {
+            Ok(result) => result_reply(request, result.fields().unwrap_or_default()),
+            Err(error) => Message::raw_error(request.id().cloned().unwrap_or(Value::NULL), error.clone()),
+        };
+        call.to_client.send(reply).ok();
+    }
 }
 
-/// Clients differ in the order of keys, and in whether they send what is empty.
+/// A text that is the same for requests that ask the same. Clients differ in the order of keys, and in
+/// whether they send empty params. Secrets are masked, as they are in the cassette.
 fn request_key(request: &Exchange) -> String {
     let params = Value::from(request.params.clone()).masked();
     let Ok(Json::Object(mut tree)) = params.to_tree() else {

@@ -1,3 +1,5 @@
+//! The transport for `--replay`.
+
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -17,20 +19,20 @@ pub struct ReplayTransport {
 
 #[async_trait]
 impl Transport for ReplayTransport {
-    /// A miss is no reply of the server's, so no negative test can pass on it.
+    /// A request that was not recorded is a failure of the transport, so no negative test can pass on it.
     async fn send(&self, message: &Message) -> Result<(), McpError> {
-        let (outbox, mut said) = mpsc::unbounded_channel();
+        let (to_client, mut from_reader) = mpsc::unbounded_channel();
         let send = |message: &Message| {
             self.wire.outgoing(message);
-            self.reader.respond(message, &outbox)
+            self.reader.respond(message, &to_client)
         };
         send(message)?;
-        while let Ok(frame) = said.try_recv() {
-            let heard = self.wire.incoming(frame.text().to_owned());
-            heard
-                .into_iter()
-                .filter_map(|message| self.wire.listener.on_message(message, None))
-                .try_for_each(|answer| send(&answer))?;
+        while let Ok(frame) = from_reader.try_recv() {
+            for message in self.wire.incoming(frame.text().to_owned()) {
+                if let Some(answer) = self.wire.listener.on_message(message, None) {
+                    send(&answer)?;
+                }
+            }
         }
         Ok(())
     }

@@ -8,28 +8,29 @@ use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use tokio::task::JoinSet;
 
+use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
 use crate::base::value::shorten;
 use crate::base::web::{self, root_cause};
-use crate::mcp::auth::Bearer;
+use crate::mcp::auth::TokenSource;
 use crate::mcp::message::Message;
 use crate::mcp::wire::Wire;
 use crate::mcp::{HttpEndpoint, MAX_FRAME_BYTES, McpError, McpErrorKind};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
-/// For a last cancellation, and for ending a session.
-pub const TIME_TO_PART: Duration = Duration::from_secs(1);
-const MOST_REDIRECTS: usize = 5;
+/// How long a last cancellation, or the request that ends a session, may take.
+pub const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_REDIRECTS: usize = 5;
 
-pub struct Client {
+pub struct HttpClient {
     pub wire: Arc<Wire>,
     pub url: Url,
-    http: reqwest::Client,
-    bearer: Bearer,
-    errands: Mutex<JoinSet<()>>,
+    http: reqwest::HttpClient,
+    tokens: TokenSource,
+    background_tasks: Mutex<JoinSet<()>>,
 }
 
-impl Client {
+impl HttpClient {
     pub fn new(endpoint: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
         let origin = endpoint.url.origin();
         // The headers may hold any sort of credential, so they follow no redirect to another origin.
@@ -38,10 +39,10 @@ impl Client {
                 matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
             let is_safe = keeps_method
                 && attempt.url().origin() == origin
-                && attempt.previous().len() <= MOST_REDIRECTS;
+                && attempt.previous().len() <= MAX_REDIRECTS;
             if is_safe { attempt.follow() } else { attempt.stop() }
         });
-        let builder = endpoint::client_for(&endpoint.url).redirect(redirects).default_headers(endpoint.headers.clone());
+        let builder = web::client_for(&endpoint.url).redirect(redirects).default_headers(endpoint.headers.clone());
         let http = builder.build().map_err(|error| {
             McpError::closed(root_cause(&error))
                 .note("help", "see whether SSL_CERT_FILE or SSL_CERT_DIR names what it should")
@@ -50,8 +51,8 @@ impl Client {
             wire: wire.clone(),
             url: endpoint.url.clone(),
             http,
-            bearer: Bearer::of(endpoint)?,
-            errands: Mutex::default(),
+            tokens: TokenSource::of(endpoint)?,
+            background_tasks: Mutex::default(),
         })
     }
 
@@ -64,84 +65,92 @@ impl Client {
         self.request(Method::POST, url).header(CONTENT_TYPE, "application/json").body(body)
     }
 
-    /// A request that was turned away at the door has done nothing, so it goes again with a new token.
+    /// A request that gets a 401 has had no effect, so it is sent once more with a new token.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, McpError> {
-        let attempt = async |token: Option<&str>| {
-            let copy = request.try_clone().expect("no body is a stream");
-            token
-                .into_iter()
-                .fold(copy, RequestBuilder::bearer_auth)
-                .send()
-                .await
-                .map_err(|error| self.broken(&error))
-        };
-        let token = self.bearer.token().await?;
-        let mut response = attempt(token.as_deref()).await?;
-        let challenge = |response: &Response| header(response, WWW_AUTHENTICATE);
-        if response.status() == StatusCode::UNAUTHORIZED
-            && let Some(renewed) =
-                self.bearer.renew(token.as_deref(), challenge(&response).as_deref()).await?
-        {
-            response = attempt(Some(&renewed)).await?;
+        let token = self.tokens.token().await?;
+        let mut response = self.send_with_token(&request, token.as_deref()).await?;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            let challenge = header(&response, WWW_AUTHENTICATE);
+            if let Some(renewed) = self.tokens.renew(token.as_deref(), challenge.as_deref()).await? {
+                response = self.send_with_token(&request, Some(&renewed)).await?;
+            }
         }
-        if !matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
-            return Ok(response);
+        match response.status() {
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(self.unauthorized_error(response).await),
+            _ => Ok(response),
         }
-        let (status, challenge) = (response.status(), challenge(&response));
-        let advice = self.bearer.advice(status, challenge.as_deref()).await;
-        let refusal = McpError {
-            kind: McpErrorKind::Unauthorized { challenge },
-            code: crate::base::diagnostic::Code::Unauthorized,
-            ..self.read(response).await.unexpected()
-        };
-        Err(advice.into_iter().fold(refusal, |refusal, advice| refusal.note("help", advice)))
     }
 
-    fn broken(&self, error: &reqwest::Error) -> McpError {
+    async fn send_with_token(&self, request: &RequestBuilder, token: Option<&str>) -> Result<Response, McpError> {
+        let mut request = request.try_clone().expect("no body is a stream");
+        if let Some(token) = token {
+            request = request.bearer_auth(token);
+        }
+        request.send().await.map_err(|error| self.connection_error(&error))
+    }
+
+    async fn unauthorized_error(&self, response: Response) -> McpError {
+        let challenge = header(&response, WWW_AUTHENTICATE);
+        let advice = self.tokens.advice(response.status(), challenge.as_deref()).await;
+        let error = McpError {
+            kind: McpErrorKind::Unauthorized { challenge },
+            code: Code::Unauthorized,
+            ..self.read(response).await.to_error()
+        };
+        match advice {
+            Some(advice) => error.note("help", advice),
+            None => error,
+        }
+    }
+
+    fn connection_error(&self, error: &reqwest::Error) -> McpError {
         let what = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
         let cause = root_cause(error);
-        let mut broken = McpError::protocol(format!("{what} {}: {cause}", endpoint::address(&self.url)));
-        if let Some(proxy) = endpoint::proxy_for(&self.url) {
-            broken = broken.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
+        let mut failure = McpError::protocol(format!("{what} {}: {cause}", web::address(&self.url)));
+        if let Some(proxy) = web::proxy_for(&self.url) {
+            failure = failure.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
         }
         if cause.contains("UnknownIssuer") {
             let named = std::env::var("SSL_CERT_FILE")
                 .map(|file| format!(", and is now {file:?}"))
                 .unwrap_or_default();
             let help = "no trusted authority signed the certificate; SSL_CERT_FILE names a file of your own authorities";
-            broken = broken.note("help", format!("{help}{named}"));
+            failure = failure.note("help", format!("{help}{named}"));
         } else if cause.contains("CaUsedAsEndEntity") {
             let help = "the server's own certificate is marked as an authority; issue it with `basicConstraints=CA:FALSE`, and name it in SSL_CERT_FILE";
-            broken = broken.note("help", help);
+            failure = failure.note("help", help);
         }
-        broken
+        failure
     }
 
-    pub async fn read(&self, response: Response) -> Answered {
-        let (status, address) = (response.status(), endpoint::address(response.url()));
-        let (media_type, location) = (header(&response, CONTENT_TYPE), header(&response, LOCATION));
-        let body = match endpoint::body_within(response, MAX_FRAME_BYTES).await {
+    pub async fn read(&self, response: Response) -> ReadResponse {
+        let status = response.status();
+let address = web::address(response.url());
+let media_type = header(&response, CONTENT_TYPE);
+let location = header(&response, LOCATION);
+        let body = match web::body_within(response, MAX_FRAME_BYTES).await {
             Ok(body) => body.map(|bytes| self.wire.decode(bytes)).ok_or_else(too_large),
-            Err(error) => Err(self.broken(&error)),
+            Err(error) => Err(self.connection_error(&error)),
         };
-        Answered { status, address, media_type: media_type.unwrap_or_default(), location, body }
+        ReadResponse { status, address, media_type: media_type.unwrap_or_default(), location, body }
     }
 
-    /// Work that nobody waits for, but that gets a moment to finish at the end.
-    pub fn run_errand(&self, errand: impl Future<Output = ()> + Send + 'static) {
-        let mut errands = lock(&self.errands);
-        while errands.try_join_next().is_some() {}
-        errands.spawn(errand);
+    /// Starts work that nobody waits for. It gets a moment to finish when the transport is closed.
+    pub fn spawn_background(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let mut background_tasks = lock(&self.background_tasks);
+        // Finished tasks are removed, so that the set does not grow.
+        while background_tasks.try_join_next().is_some() {}
+        background_tasks.spawn(task);
     }
 
-    pub async fn finish_errands(&self) {
-        let errands = std::mem::take(&mut *lock(&self.errands));
-        tokio::time::timeout(TIME_TO_PART, errands.join_all()).await.ok();
+    pub async fn finish_background_tasks(&self) {
+        let background_tasks = std::mem::take(&mut *lock(&self.background_tasks));
+        tokio::time::timeout(CLOSE_TIMEOUT, background_tasks.join_all()).await.ok();
     }
 }
 
 /// A response that has been read to its end.
-pub struct Answered {
+pub struct ReadResponse {
     pub status: StatusCode,
     pub body: Result<String, McpError>,
     address: String,
@@ -149,9 +158,9 @@ pub struct Answered {
     location: Option<String>,
 }
 
-impl Answered {
-    /// For a response that is not what the protocol calls for.
-    pub fn unexpected(&self) -> McpError {
+impl ReadResponse {
+    /// The error for a response that the protocol does not allow here.
+    pub fn to_error(&self) -> McpError {
         let Self { status, address, .. } = self;
         let what = match &self.location {
             Some(location) => format!(" to {}", location.split('?').next().unwrap_or_default()),
@@ -165,16 +174,17 @@ impl Answered {
             if words.is_empty() { String::new() } else { format!(": {}", shorten(&words.join(" "), 200)) };
         McpError::new(
             McpErrorKind::HttpStatus(status.as_u16()),
-            crate::base::diagnostic::Code::ServerUnreachable,
+            Code::ServerUnreachable,
             format!("{address} answered HTTP {status}{what}{start}"),
         )
     }
 }
 
+/// All values of a header, joined by commas.
 pub fn header(response: &Response, name: impl AsHeaderName) -> Option<String> {
     let values: Vec<&str> =
         response.headers().get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
-    (!values.is_empty()).then(|| values.join(", "))
+    if values.is_empty() { None } else { Some(values.join(", ")) }
 }
 
 pub fn is_event_stream(response: &Response) -> bool {

@@ -1,3 +1,5 @@
+//! Reading server-sent events.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -13,10 +15,10 @@ use crate::mcp::{MAX_FRAME_BYTES, McpError};
 /// A stream of server-sent events.
 pub struct SseEvents {
     stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
-    /// How much has come since the last whole event.
+    /// How many bytes have come since the last whole event. It limits the size of one event.
     pending_bytes: Arc<AtomicUsize>,
     pub last_id: Option<String>,
-    /// How long the server wants to be left alone before the stream is opened again.
+    /// How long the server wants the client to wait before it opens the stream again.
     pub retry: Option<Duration>,
 }
 
@@ -45,7 +47,7 @@ impl SseEvents {
         Self { last_id: self.last_id, retry: self.retry, ..Self::of(response) }
     }
 
-    /// The data of the next event with this name. `None` at the end.
+    /// The data of the next event with this name. It returns `None` at the end of the stream.
     pub async fn next(&mut self, name: &str) -> Result<Option<String>, McpError> {
         while let Some(event) = self.stream.next().await {
             let event = event.map_err(|error| {
@@ -54,9 +56,11 @@ impl SseEvents {
             self.pending_bytes.store(0, Ordering::Relaxed);
             self.last_id = event.id.or(self.last_id.take());
             self.retry = event.retry.map(Duration::from_millis).or(self.retry);
-            if event.event.as_deref().filter(|name| !name.is_empty()).unwrap_or("message") == name
-                && event.data.is_some()
-            {
+            let event_name = match event.event.as_deref() {
+None | Some("") => "message",
+Some(event_name) => event_name,
+};
+if event_name == name && event.data.is_some() {
                 return Ok(event.data);
             }
         }

@@ -10,23 +10,25 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Value, ValueKind};
 use crate::mcp::message::Message;
 
-const MARK: &str = "x-mcp-header";
+/// The keyword in a tool's schema that names the header for an argument.
+const HEADER_KEYWORD: &str = "x-mcp-header";
 
 /// An argument that goes in a header too.
 pub struct HeaderParameter {
+    /// The keys that lead to the argument.
     path: Vec<String>,
     header: HeaderName,
 }
 
-/// Those of each tool that has any, as last listed.
+/// The header parameters of each tool that has any, from the latest list of tools.
 #[derive(Default)]
-pub struct Mirrors(HashMap<String, Vec<HeaderParameter>>);
+pub struct MirroredHeaders(HashMap<String, Vec<HeaderParameter>>);
 
-impl Mirrors {
-    pub fn learn(&mut self, list: &Value) {
+impl MirroredHeaders {
+    pub fn update_from_tool_list(&mut self, list: &Value) {
         for tool in list.get("tools").and_then(|tools| tools.elements()).unwrap_or_default() {
             let Some(name) = tool.get_string("name") else { continue };
-            let schema = tool.get("inputSchema").filter(|schema| schema.json().contains(MARK));
+            let schema = tool.get("inputSchema").filter(|schema| schema.json().contains(HEADER_KEYWORD));
             match schema.and_then(|schema| header_parameters(&schema.to_tree().ok()?).ok()) {
                 Some(parameters) => self.0.insert(name, parameters),
                 None => self.0.remove(&name),
@@ -35,7 +37,8 @@ impl Mirrors {
     }
 
     pub fn headers_for(&self, request: &Message) -> HeaderMap {
-        let (method, params) = (request.method().unwrap_or_default(), request.params());
+        let method = request.method().unwrap_or_default();
+let params = request.params();
         let name = match method.split_once('/') {
             Some(("tools", "call") | ("prompts", "get")) => params.get_string("name"),
             Some(("resources", _)) => params.get_string("uri"),
@@ -43,52 +46,66 @@ impl Mirrors {
             _ => None,
         };
         let mut headers = HeaderMap::new();
-        headers.insert("mcp-method", encoded(method));
+        headers.insert("mcp-method", header_value(method));
         let Some(name) = name else { return headers };
-        headers.insert("mcp-name", encoded(&name));
-        for HeaderParameter { path, header } in
-            self.0.get(&name).filter(|_| method == "tools/call").into_iter().flatten()
+        headers.insert("mcp-name", header_value(&name));
+        if method == "tools/call"
+            && let Some(parameters) = self.0.get(&name)
         {
-            let argument = path.iter().fold(params.get("arguments"), |value, key| value?.get(key));
-            let text = argument.and_then(|value| match value.kind() {
-                ValueKind::String => Some(value.text().into_owned()),
-                ValueKind::Number | ValueKind::Boolean => Some(value.json().into_owned()),
-                ValueKind::Null | ValueKind::List | ValueKind::Map => None,
-            });
-            headers.extend(text.map(|text| (header.clone(), encoded(&text))));
+            for parameter in parameters {
+                if let Some(text) = parameter.text_in(&params) {
+                    headers.insert(parameter.header.clone(), header_value(&text));
+                }
+            }
         }
         headers
     }
 }
 
+impl HeaderParameter {
+    /// The argument's text, if the params of a call have it and it is a scalar.
+    fn text_in(&self, params: &Value) -> Option<String> {
+        let mut value = params.get("arguments")?;
+        for key in &self.path {
+            value = value.get(key)?;
+        }
+        match value.kind() {
+            ValueKind::String => Some(value.text().into_owned()),
+            ValueKind::Number | ValueKind::Boolean => Some(value.json().into_owned()),
+            ValueKind::Null | ValueKind::List | ValueKind::Map => None,
+        }
+    }
+}
+
 /// The error says why the protocol forbids calling a tool with this schema.
 pub fn header_parameters(schema: &Json) -> Result<Vec<HeaderParameter>, Diagnostic> {
-    let mut found: Vec<HeaderParameter> = Vec::new();
+    let mut parameters: Vec<HeaderParameter> = Vec::new();
     let mut unvisited = vec![(Vec::new(), schema)];
     while let Some((path, schema)) = unvisited.pop() {
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             unvisited.push(([path.as_slice(), std::slice::from_ref(name)].concat(), property));
         }
-        let Some(mark) = schema.get(MARK) else { continue };
-        let fault = |why: &str| {
-            Diagnostic::error(Code::ProtocolError, format!("`{MARK}: {mark}` on `{}` {why}", path.join(".")))
+        let Some(written_name) = schema.get(HEADER_KEYWORD) else { continue };
+        let error = |why: &str| {
+            Diagnostic::error(Code::ProtocolError, format!("`{HEADER_KEYWORD}: {written_name}` on `{}` {why}", path.join(".")))
         };
-        let header = mark.as_str().filter(|name| !name.is_empty()).map(|name| format!("mcp-param-{name}"));
+        let header = written_name.as_str().filter(|name| !name.is_empty()).map(|name| format!("mcp-param-{name}"));
         let header = header
             .and_then(|name| HeaderName::try_from(name).ok())
-            .ok_or_else(|| fault("is no header name"))?;
+            .ok_or_else(|| error("is no header name"))?;
         if !matches!(schema["type"].as_str(), Some("string" | "integer" | "boolean")) {
-            return Err(fault("needs the type string, integer or boolean"));
+            return Err(error("needs the type string, integer or boolean"));
         }
-        if found.iter().any(|other| other.header == header) {
-            return Err(fault("is there twice"));
+        if parameters.iter().any(|other| other.header == header) {
+            return Err(error("is there twice"));
         }
-        found.push(HeaderParameter { path, header });
+        parameters.push(HeaderParameter { path, header });
     }
-    Ok(found)
+    Ok(parameters)
 }
 
-fn encoded(text: &str) -> HeaderValue {
+/// Text that a header cannot hold as it is goes in base64.
+fn header_value(text: &str) -> HeaderValue {
     let is_plain = text.trim() == text
         && text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && !(text.starts_with("=?base64?") && text.ends_with("?="));

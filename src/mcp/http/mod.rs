@@ -1,11 +1,14 @@
 //! The two transports over HTTP.
+//!
+//! Start with [`StreamableTransport`] (`streamable`). [`LegacySseTransport`] is the one that it replaced.
+//! Both send their requests through `client` and read server-sent events through `events`.
 
 mod client;
 mod events;
 mod headers;
-mod old_sse;
+mod legacy_sse;
 mod streamable;
 
 pub use headers::header_parameters;
-pub use old_sse::EventTransport;
+pub use legacy_sse::LegacySseTransport;
 pub use streamable::StreamableTransport;

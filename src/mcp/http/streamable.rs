@@ -1,4 +1,4 @@
-//! Streamable HTTP: each message is a POST, answered with JSON or with a stream of events.
+//! The Streamable HTTP transport: each message is a POST, answered with JSON or with a stream of events.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -10,288 +10,303 @@ use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::client::{Answered, Client, EVENT_STREAM, TIME_TO_PART, header, is_event_stream};
+use super::client::{CLOSE_TIMEOUT, EVENT_STREAM, HttpClient, ReadResponse, header, is_event_stream};
 use super::events::SseEvents;
-use super::headers::Mirrors;
+use super::headers::MirroredHeaders;
 use crate::base::sync::lock;
-use crate::base::value::{Fields, Value};
+use crate::base::value::Fields;
 use crate::mcp::message::Message;
 use crate::mcp::revision::REVISION_KEY;
 use crate::mcp::transport::Transport;
 use crate::mcp::wire::Wire;
 use crate::mcp::{HttpEndpoint, McpError};
 
-const SESSION_ID: &str = "mcp-session-id";
-const REVISION: &str = "mcp-protocol-version";
+const SESSION_HEADER: &str = "mcp-session-id";
+const REVISION_HEADER: &str = "mcp-protocol-version";
 const INITIALIZED: &str = "notifications/initialized";
-/// In a row, with no new event between them.
-const MOST_RECONNECTS: usize = 3;
-const USUAL_RETRY: Duration = Duration::from_millis(500);
-/// Some servers send the head of a stream only with its first event.
-const TIME_TO_LISTEN: Duration = Duration::from_secs(1);
+/// The limit for reconnections in a row that bring no new event.
+const MAX_RECONNECTS: usize = 3;
+const DEFAULT_RECONNECT_DELAY: Duration = Duration::from_millis(500);
+/// How long to wait for the GET stream to open. Some servers send its headers only with its first event.
+const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub struct StreamableTransport(Arc<Link>);
+pub struct StreamableTransport(Arc<StreamableClient>);
 
-struct Link {
-    client: Client,
-    state: Mutex<State>,
+/// The part of the transport that its background tasks share.
+struct StreamableClient {
+    http: HttpClient,
+    state: Mutex<HttpSessionState>,
 }
 
-/// Of these 2026-07-28 has only the mirrors.
+/// 2026-07-28 has no sessions, and uses only `mirrored_headers`.
 #[derive(Default)]
-struct State {
-    /// Kept for when the session has to be started anew.
+struct HttpSessionState {
+    /// It is sent again if the session expires.
     initialize: Option<Message>,
     revision: Option<String>,
-    session: Option<String>,
-    /// Reads what the server says outside any request.
+    session_id: Option<String>,
+    /// The task that reads the GET stream, which has what the server sends outside any request.
     listener: Option<AbortOnDropHandle<()>>,
-    mirrors: Mirrors,
+    mirrored_headers: MirroredHeaders,
 }
 
-enum Posted {
+enum PostOutcome {
+    /// The message was not a request, so there is no reply.
     Accepted,
     Replied(Message),
     /// The server no longer knows the session, and has done nothing.
-    Expired(McpError),
+    SessionExpired(McpError),
 }
 
 impl StreamableTransport {
     pub fn new(endpoint: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
-        Ok(Self(Arc::new(Link { client: Client::new(endpoint, wire)?, state: Mutex::default() })))
+        Ok(Self(Arc::new(StreamableClient { http: HttpClient::new(endpoint, wire)?, state: Mutex::default() })))
     }
 }
 
 #[async_trait]
 impl Transport for StreamableTransport {
     async fn send(&self, message: &Message) -> Result<(), McpError> {
-        let mut posted = self.0.post(message).await?;
-        if matches!(posted, Posted::Expired(_)) && message.is_request() {
-            self.0.renew_session().await?;
-            posted = self.0.post(message).await?;
+        let client = &self.0;
+        let mut outcome = client.post(message).await?;
+        if matches!(outcome, PostOutcome::SessionExpired(_)) && message.is_request() {
+            client.http.wire.warn("ended its session; a new one is started, and what the old one held may be gone".into());
+            client.renew_session().await.map_err(|error| error.context("cannot start a new session"))?;
+            outcome = client.post(message).await?;
         }
-        match posted {
-            Posted::Accepted => {}
-            Posted::Replied(reply) => self.0.pass_on(reply, Some(message)),
-            Posted::Expired(error) => return Err(error),
+        match outcome {
+            PostOutcome::Accepted => {}
+            PostOutcome::Replied(reply) => client.deliver(reply, Some(message)),
+            PostOutcome::SessionExpired(error) => return Err(error),
         }
         Ok(())
     }
 
     fn send_in_background(&self, message: Message) {
-        // With no handshake, closing a request's stream is what cancels it.
+        // With no handshake there are no notifications to send: closing a request's stream cancels it.
         if message.is_request() || lock(&self.0.state).initialize.is_some() {
-            self.0.post_in_passing(message);
+            self.0.post_in_background(message);
         }
     }
 
     async fn close(&self) {
-        let link = &self.0;
-        link.client.finish_errands().await;
-        if lock(&link.state).session.is_some() {
-            let farewell = link.in_session(link.client.request(Method::DELETE, &link.client.url));
-            timeout(TIME_TO_PART, link.client.send(farewell)).await.ok();
+        let client = &self.0;
+        client.http.finish_background_tasks().await;
+        if lock(&client.state).session_id.is_some() {
+            let end_session = client.with_session_headers(client.http.request(Method::DELETE, &client.http.url));
+            timeout(CLOSE_TIMEOUT, client.http.send(end_session)).await.ok();
         }
     }
 }
 
 impl Drop for StreamableTransport {
+    /// The listener holds the client alive, so it has to be stopped here.
     fn drop(&mut self) {
         lock(&self.0.state).listener = None;
     }
 }
 
-impl Link {
-    fn in_session(&self, request: RequestBuilder) -> RequestBuilder {
+impl StreamableClient {
+    fn with_session_headers(&self, mut request: RequestBuilder) -> RequestBuilder {
         let state = lock(&self.state);
-        let headers = [(SESSION_ID, &state.session), (REVISION, &state.revision)];
-        let headers = headers.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-        headers.fold(request, |request, (name, value)| request.header(name, value))
+        if let Some(session_id) = &state.session_id {
+            request = request.header(SESSION_HEADER, session_id);
+        }
+        if let Some(revision) = &state.revision {
+            request = request.header(REVISION_HEADER, revision);
+        }
+        request
     }
 
-    fn compose(&self, message: &Message) -> RequestBuilder {
-        let request = self
-            .client
-            .post(&self.client.url, message)
-            .header(ACCEPT, format!("application/json, {EVENT_STREAM}"));
-        match message.params().get("_meta").and_then(|meta| meta.get_string(REVISION_KEY)) {
-            Some(revision) => {
-                request.header(REVISION, revision).headers(lock(&self.state).mirrors.headers_for(message))
-            }
-            None if message.method() == Some("initialize") => request,
-            None => self.in_session(request),
+    fn build_post(&self, message: &Message) -> RequestBuilder {
+        let request = self.http.post(&self.http.url, message).header(ACCEPT, format!("application/json, {EVENT_STREAM}"));
+        if let Some(revision) = message.params().get("_meta").and_then(|meta| meta.get_string(REVISION_KEY)) {
+            request.header(REVISION_HEADER, revision).headers(lock(&self.state).mirrored_headers.headers_for(message))
+        } else if message.method() == Some("initialize") {
+            request
+        } else {
+            self.with_session_headers(request)
         }
     }
 
-    async fn post(self: &Arc<Self>, message: &Message) -> Result<Posted, McpError> {
-        let response = self.client.send(self.compose(message)).await?;
+    async fn post(self: &Arc<Self>, message: &Message) -> Result<PostOutcome, McpError> {
+        let response = self.http.send(self.build_post(message)).await?;
         if !response.status().is_success() {
-            return self.refusal(message, self.client.read(response).await);
+            return self.read_error_response(message, &self.http.read(response).await);
         }
         if message.method() == Some("initialize") {
             let mut state = lock(&self.state);
-            (state.initialize, state.session) = (Some(message.clone()), header(&response, SESSION_ID));
+            state.initialize = Some(message.clone());
+            state.session_id = header(&response, SESSION_HEADER);
         }
         if !message.is_request() {
             if message.method() == Some(INITIALIZED) {
-                self.listen().await;
+                self.start_listening().await;
             }
-            return Ok(Posted::Accepted);
+            return Ok(PostOutcome::Accepted);
         }
         let reply = if is_event_stream(&response) {
-            self.reply_among(SseEvents::of(response), message).await?
+            self.reply_from_events(SseEvents::of(response), message).await?
         } else {
-            self.reply_in(self.client.read(response).await, message)?
+            self.reply_from_body(self.http.read(response).await, message)?
         };
         match (message.method(), reply.outcome()) {
-            (Some("initialize"), Ok(result)) => {
-                lock(&self.state).revision = result.get_string("protocolVersion")
-            }
-            (Some("tools/list"), Ok(result)) => lock(&self.state).mirrors.learn(&result),
+            (Some("initialize"), Ok(result)) => lock(&self.state).revision = result.get_string("protocolVersion"),
+            (Some("tools/list"), Ok(result)) => lock(&self.state).mirrored_headers.update_from_tool_list(&result),
             _ => {}
         }
-        Ok(Posted::Replied(reply))
+        Ok(PostOutcome::Replied(reply))
     }
 
-    fn post_in_passing(self: &Arc<Self>, message: Message) {
-        let link = self.clone();
-        self.client.run_errand(async move { drop(link.client.send(link.compose(&message)).await) });
+    fn post_in_background(self: &Arc<Self>, message: Message) {
+        let client = self.clone();
+        self.http.spawn_background(async move {
+            client.http.send(client.build_post(&message)).await.ok();
+        });
     }
 
-    fn pass_on(self: &Arc<Self>, message: Message, request: Option<&Message>) {
-        if let Some(answer) = self.client.wire.listener.on_message(message, request) {
-            self.post_in_passing(answer);
+    /// Gives a message to the listener, and posts its answer if it has one.
+    fn deliver(self: &Arc<Self>, message: Message, in_response_to: Option<&Message>) {
+        if let Some(answer) = self.http.wire.listener.on_message(message, in_response_to) {
+            self.post_in_background(answer);
         }
     }
 
-    /// Passes on the messages of a frame, but for the reply to `request`, which it returns.
-    fn sift(self: &Arc<Self>, frame: String, request: &Message) -> Option<Message> {
-        let is_reply = |message: &Message| {
-            message.is_reply_to(request) || message.method().is_none() && message.id().is_none()
-        };
-        let (replies, others): (Vec<_>, Vec<_>) =
-            self.client.wire.incoming(frame).into_iter().partition(is_reply);
-        others.into_iter().for_each(|message| self.pass_on(message, Some(request)));
-        replies.into_iter().next()
+    /// Returns the reply to `request` if the frame has it, and delivers the frame's other messages.
+    fn take_reply(self: &Arc<Self>, frame: String, request: &Message) -> Option<Message> {
+        let mut reply = None;
+        for message in self.http.wire.incoming(frame) {
+            // A server that could not read the request's id replies without one.
+            let is_reply_without_id = message.method().is_none() && message.id().is_none();
+            if message.is_reply_to(request) || is_reply_without_id {
+                reply.get_or_insert(message);
+            } else {
+                self.deliver(message, Some(request));
+            }
+        }
+        reply
     }
 
-    fn reply_in(self: &Arc<Self>, mut answered: Answered, request: &Message) -> Result<Message, McpError> {
-        let unexpected = answered.unexpected();
-        let body = std::mem::take(answered.body.as_mut().map_err(|error| error.clone())?);
-        let is_json = body.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
-        is_json.then(|| self.sift(body, request)).flatten().ok_or(unexpected)
+    fn reply_from_body(self: &Arc<Self>, response: ReadResponse, request: &Message) -> Result<Message, McpError> {
+        let no_reply = response.to_error();
+        let body = response.body?;
+        if !body.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) {
+            return Err(no_reply);
+        }
+        self.take_reply(body, request).ok_or(no_reply)
     }
 
-    async fn reply_among(
-        self: &Arc<Self>,
-        mut events: SseEvents,
-        request: &Message,
-    ) -> Result<Message, McpError> {
-        let (mut resumed_from, mut reconnects) = (None, 0);
+    /// A stream that breaks before the reply is resumed, if its events have ids.
+    async fn reply_from_events(self: &Arc<Self>, mut events: SseEvents, request: &Message) -> Result<Message, McpError> {
+        let mut resumed_from = None;
+        let mut reconnects = 0;
         loop {
-            let cause = match events.next("message").await {
-                Ok(Some(frame)) => match self.sift(frame, request) {
-                    Some(reply) => {
-                        // A connection can be used again only once its stream has been read to the end.
-                        tokio::spawn(timeout(TIME_TO_PART, async move { events.next("").await }));
-                        return Ok(reply);
-                    }
-                    None => continue,
-                },
+            let error = match events.next("message").await {
+                Ok(Some(frame)) => {
+                    let Some(reply) = self.take_reply(frame, request) else { continue };
+                    // A connection can be reused only after its stream has been read to the end.
+                    tokio::spawn(timeout(CLOSE_TIMEOUT, async move { events.next("").await }));
+                    return Ok(reply);
+                }
                 Ok(None) => McpError::protocol("the server's event stream ended before the server replied"),
                 Err(error) => error,
             };
             reconnects = if events.last_id == resumed_from { reconnects + 1 } else { 0 };
             resumed_from.clone_from(&events.last_id);
-            if resumed_from.is_none() || reconnects == MOST_RECONNECTS {
-                return Err(cause);
+            if resumed_from.is_none() || reconnects == MAX_RECONNECTS {
+                return Err(error);
             }
-            events = self.reopen(events).await.ok_or(cause)?;
+            events = self.reopen(events).await.ok_or(error)?;
         }
     }
 
-    fn refusal(&self, message: &Message, answered: Answered) -> Result<Posted, McpError> {
-        let body = answered.body.as_deref().unwrap_or_default().trim();
-        let reply = Message::parse_all(body.into())
-            .into_iter()
-            .find(|reply| reply.outcome().is_err_and(|error| error.as_rpc().is_some()));
-        let is_answer = reply.as_ref().is_some_and(|reply| reply.is_reply_to(message));
-        // The reference servers say 400 where the protocol says 404. A 404 that answers this very
-        // request came from its handler, so the request must not be sent again.
-        let is_expired = match answered.status {
-            StatusCode::NOT_FOUND => !is_answer || body.to_lowercase().contains("session"),
-            StatusCode::BAD_REQUEST => !is_answer && body.to_lowercase().contains("session"),
+    /// Decides whether an HTTP error is an expired session, the server's reply to the request, or a failure.
+    fn read_error_response(&self, message: &Message, response: &ReadResponse) -> Result<PostOutcome, McpError> {
+        let body = response.body.as_deref().unwrap_or_default().trim();
+        let is_rpc_error = |reply: &Message| reply.outcome().is_err_and(|error| error.as_rpc().is_some());
+        let rpc_error = Message::parse_all(body.into()).into_iter().find(is_rpc_error);
+        let has_request_id = rpc_error.as_ref().is_some_and(|reply| reply.is_reply_to(message));
+
+        // The reference servers send 400 where the protocol says 404. A 404 with the request's id came
+        // from the request's handler, so the request must not be sent again.
+        let mentions_session = body.to_lowercase().contains("session");
+        let is_expired = match response.status {
+            StatusCode::NOT_FOUND => !has_request_id || mentions_session,
+            StatusCode::BAD_REQUEST => !has_request_id && mentions_session,
             _ => false,
         };
-        if is_expired && lock(&self.state).session.is_some() {
-            return Ok(Posted::Expired(answered.unexpected()));
+        if is_expired && lock(&self.state).session_id.is_some() {
+            return Ok(PostOutcome::SessionExpired(response.to_error()));
         }
-        // A refusal of the caller says nothing about the call, so no negative test may pass on it.
-        let is_about_caller = matches!(answered.status.as_u16(), 407 | 429);
-        let is_readable = is_answer || message.method() != Some("initialize");
-        match reply.filter(|_| is_readable && !is_about_caller && message.is_request()) {
-            Some(reply) => {
-                self.client.wire.incoming(body.to_owned());
-                Ok(Posted::Replied(reply.with_id_of(message)))
-            }
-            None => Err(answered.unexpected()),
+
+        // These statuses are about the caller and not about the call, so no negative test may pass on them.
+        let is_about_caller =
+            matches!(response.status, StatusCode::PROXY_AUTHENTICATION_REQUIRED | StatusCode::TOO_MANY_REQUESTS);
+        if let Some(reply) = rpc_error
+            && message.is_request()
+            && !is_about_caller
+            && (has_request_id || message.method() != Some("initialize"))
+        {
+            // This shows the frame to the observer.
+            self.http.wire.incoming(body.to_owned());
+            return Ok(PostOutcome::Replied(reply.with_id_of(message)));
         }
+        Err(response.to_error())
     }
 
     async fn renew_session(self: &Arc<Self>) -> Result<(), McpError> {
-        let wire = &self.client.wire;
-        wire.warn("ended its session; a new one is started, and what the old one held may be gone".into());
         let initialize = lock(&self.state).initialize.clone().expect("a session starts with it");
-        let start = async {
-            match self.post(&initialize).await? {
-                Posted::Replied(reply) => {
-                    drop(reply.outcome().map_err(|refusal| McpError::protocol(refusal.message))?)
-                }
-                Posted::Expired(error) => return Err(error),
-                Posted::Accepted => {}
+        match self.post(&initialize).await? {
+            PostOutcome::Replied(reply) => {
+                reply.outcome().map_err(|error| McpError::protocol(error.message))?;
             }
-            self.post(&Message::notification(INITIALIZED, Fields::new().into())).await
-        };
-        start.await.map(drop).map_err(|error| error.context("cannot start a new session"))
+            PostOutcome::SessionExpired(error) => return Err(error),
+            PostOutcome::Accepted => {}
+        }
+        self.post(&Message::notification(INITIALIZED, Fields::new().into())).await?;
+        Ok(())
     }
 
-    async fn get(&self, last_event: Option<&str>) -> Option<Response> {
-        let request =
-            self.in_session(self.client.request(Method::GET, &self.client.url)).header(ACCEPT, EVENT_STREAM);
-        let request = last_event.into_iter().fold(request, |request, id| request.header("last-event-id", id));
-        self.client.send(request).await.ok().filter(is_event_stream)
+    /// Returns `None` if the server offers no stream.
+    async fn open_stream(&self, last_event_id: Option<&str>) -> Option<Response> {
+        let mut request = self.with_session_headers(self.http.request(Method::GET, &self.http.url)).header(ACCEPT, EVENT_STREAM);
+        if let Some(id) = last_event_id {
+            request = request.header("last-event-id", id);
+        }
+        self.http.send(request).await.ok().filter(is_event_stream)
     }
 
     async fn reopen(&self, events: SseEvents) -> Option<SseEvents> {
-        sleep(events.retry.unwrap_or(USUAL_RETRY)).await;
-        let response = self.get(events.last_id.as_deref()).await?;
+        sleep(events.retry.unwrap_or(DEFAULT_RECONNECT_DELAY)).await;
+        let response = self.open_stream(events.last_id.as_deref()).await?;
         Some(events.continued_by(response))
     }
 
-    /// A question sent before this stream is open is lost, so it is waited for if one may come.
-    async fn listen(self: &Arc<Self>) {
-        let (link, (opened, is_open)) = (self.clone(), oneshot::channel::<()>());
-        let listener = AbortOnDropHandle::new(tokio::spawn(async move {
-            let mut stream = link.get(None).await.map(SseEvents::of);
-            drop(opened);
-            while let Some(mut events) = stream {
-                while let Ok(Some(frame)) = events.next("message").await {
-                    link.client
-                        .wire
-                        .incoming(frame)
-                        .into_iter()
-                        .for_each(|message| link.pass_on(message, None));
+    /// A question that the server sends before the GET stream is open is lost. So if the client has
+    /// declared a capability, this waits for the stream.
+    async fn start_listening(self: &Arc<Self>) {
+        let (opened_sender, opened) = oneshot::channel();
+        let listener = AbortOnDropHandle::new(tokio::spawn(self.clone().listen(opened_sender)));
+        lock(&self.state).listener = Some(listener);
+        if self.declared_capabilities().is_some_and(|capabilities| !capabilities.is_empty()) {
+            timeout(LISTEN_TIMEOUT, opened).await.ok();
+        }
+    }
+
+    fn declared_capabilities(&self) -> Option<Fields> {
+        lock(&self.state).initialize.as_ref()?.params().get("capabilities")?.fields()
+    }
+
+    async fn listen(self: Arc<Self>, opened: oneshot::Sender<()>) {
+        let mut stream = self.open_stream(None).await.map(SseEvents::of);
+        opened.send(()).ok();
+        while let Some(mut events) = stream {
+            while let Ok(Some(frame)) = events.next("message").await {
+                for message in self.http.wire.incoming(frame) {
+                    self.deliver(message, None);
                 }
-                stream = link.reopen(events).await;
             }
-        }));
-        let declared = {
-            let mut state = lock(&self.state);
-            state.listener = Some(listener);
-            state.initialize.as_ref().and_then(|initialize| initialize.params().get("capabilities"))
-        };
-        if declared.as_ref().and_then(Value::fields).is_some_and(|declared| !declared.is_empty()) {
-            timeout(TIME_TO_LISTEN, is_open).await.ok();
+            stream = self.reopen(events).await;
         }
     }
 }
