@@ -9,6 +9,5 @@ mod program;
 
 pub use self::check::{CheckContext, HeaderHint, ParamSource, RunNeeds, VariableSources, check};
 pub use self::program::{
-    BoundConfig, OnFailure, Program, ProgramOptions, ProgramStep, SnapshotMode, StepPath,
-    TagFilter,
+    BoundConfig, OnFailure, Program, ProgramOptions, ProgramStep, SnapshotMode, StepPath, TagFilter,
 };

@@ -108,5 +108,6 @@ fn install_scope(is_global: bool) -> InstallScope {
 }
 
 fn word_kind_parser() -> impl TypedValueParser<Value = WordKind> {
-    PossibleValuesParser::new(WordKind::ALL.map(WordKind::as_str)).try_map(|word| serde_json::from_value(word.into()))
+    PossibleValuesParser::new(WordKind::ALL.map(WordKind::as_str))
+        .try_map(|word| serde_json::from_value(word.into()))
 }

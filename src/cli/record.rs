@@ -52,6 +52,9 @@ impl RecordCommand {
             env_files: self.environment.files().to_vec(),
             output: self.detail.get(),
         };
-        cancel_on_signals(async |cancellation| record_session(&options, console, cancellation.interrupt.cancelled()).await).await
+        cancel_on_signals(async |cancellation| {
+            record_session(&options, console, cancellation.interrupt.cancelled()).await
+        })
+        .await
     }
 }

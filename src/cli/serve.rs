@@ -12,7 +12,10 @@ use super::signals::cancel_on_signals;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
 use crate::report::Console;
-use crate::tools::serve::{CallOptions, HttpOptions, ListenAddress, ServeOptions, ServerReuse, TlsFiles, serve_cassette, serve_rondos};
+use crate::tools::serve::{
+    CallOptions, HttpOptions, ListenAddress, ServeOptions, ServerReuse, TlsFiles, serve_cassette,
+    serve_rondos,
+};
 
 #[derive(Args)]
 pub struct ServeCommand {
@@ -82,7 +85,11 @@ impl ServeCommand {
             calls: CallOptions {
                 timeout: self.timeout,
                 max_concurrent: self.max_concurrent.get().into(),
-                server_reuse: if self.fresh { ServerReuse::FreshForEachCall } else { ServerReuse::KeepRunning },
+                server_reuse: if self.fresh {
+                    ServerReuse::FreshForEachCall
+                } else {
+                    ServerReuse::KeepRunning
+                },
                 output: self.detail.get(),
             },
         };
@@ -94,7 +101,9 @@ impl MockCommand {
     /// A signal is the usual way to end a mock, so it is no failure.
     pub async fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
         let serve = serve_cassette(&self.cassette, self.server.as_deref(), self.http.into_options(), console);
-        cancel_on_signals(async |signals| signals.interrupt.run_until_cancelled(serve).await).await.transpose()?;
+        cancel_on_signals(async |signals| signals.interrupt.run_until_cancelled(serve).await)
+            .await
+            .transpose()?;
         Ok(RunStatus::Passed)
     }
 }

@@ -23,7 +23,10 @@ impl ServersCommand {
     /// A file that cannot be read is reported, and the others are listed all the same.
     pub fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
         if let Some(missing) = self.rondo.as_ref().filter(|rondo| !rondo.is_file()) {
-            return Err(Diagnostic::error(Code::UnreadableFile, format!("there is no file {}", missing.display())));
+            return Err(Diagnostic::error(
+                Code::UnreadableFile,
+                format!("there is no file {}", missing.display()),
+            ));
         }
         let folder = self.rondo.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let (named, diagnostics) = NamedServers::load_readable(folder);
@@ -35,8 +38,8 @@ impl ServersCommand {
             }
         }
         for diagnostic in &diagnostics {
-console.print_diagnostic(diagnostic);
-}
+            console.print_diagnostic(diagnostic);
+        }
         Ok(if diagnostics.is_empty() { RunStatus::Passed } else { RunStatus::Invalid })
     }
 }

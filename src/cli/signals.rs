@@ -20,8 +20,12 @@ pub async fn cancel_on_signals<T>(command: impl AsyncFnOnce(&Cancellation) -> T)
 }
 
 /// Runs a command that needs no clean-up. Dropping it stops its servers and removes its temporary files.
-pub async fn drop_on_signal(command: impl Future<Output = Result<RunStatus, Diagnostic>>) -> Result<RunStatus, Diagnostic> {
-    let result = cancel_on_signals(async |cancellation| cancellation.interrupt.run_until_cancelled(command).await).await;
+pub async fn drop_on_signal(
+    command: impl Future<Output = Result<RunStatus, Diagnostic>>,
+) -> Result<RunStatus, Diagnostic> {
+    let result =
+        cancel_on_signals(async |cancellation| cancellation.interrupt.run_until_cancelled(command).await)
+            .await;
     result.unwrap_or(Ok(RunStatus::Interrupted))
 }
 

@@ -61,7 +61,11 @@ struct VerifyFlags {
 
 impl VerifyFlags {
     fn into_options(self) -> VerifyOptions {
-        VerifyOptions { inputs: self.inputs.into_inputs(), format: self.format.get(), output: self.detail.get() }
+        VerifyOptions {
+            inputs: self.inputs.into_inputs(),
+            format: self.format.get(),
+            output: self.detail.get(),
+        }
     }
 }
 

@@ -85,7 +85,12 @@ impl RunMode {
 }
 
 impl RunContext {
-    pub fn new(options: RunOptions, environment: Environment, events: EventSink, cancellation: Cancellation) -> Self {
+    pub fn new(
+        options: RunOptions,
+        environment: Environment,
+        events: EventSink,
+        cancellation: Cancellation,
+    ) -> Self {
         Self {
             options: Arc::new(options),
             environment: Arc::new(environment),

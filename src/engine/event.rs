@@ -36,12 +36,15 @@ pub enum Event<'a> {
         sets_secret: bool,
     },
     Waiting {
- path: &'a StepPath,
- /// What the step is waiting for, or `None` when the wait is over.
- reason: Option<&'a str>,
-},
-/// How far the server has got with a step's call, such as "3/10 indexing".
-Progress { path: &'a StepPath, text: &'a str },
+        path: &'a StepPath,
+        /// What the step is waiting for, or `None` when the wait is over.
+        reason: Option<&'a str>,
+    },
+    /// How far the server has got with a step's call, such as "3/10 indexing".
+    Progress {
+        path: &'a StepPath,
+        text: &'a str,
+    },
     Retrying {
         path: &'a StepPath,
         attempt: u32,
@@ -49,7 +52,11 @@ Progress { path: &'a StepPath, text: &'a str },
         because: &'a str,
     },
     /// A message from a plugin.
-Log { path: &'a StepPath, level: LogLevel, text: &'a str },
+    Log {
+        path: &'a StepPath,
+        level: LogLevel,
+        text: &'a str,
+    },
     Server {
         key: &'a str,
         activity: &'a ServerActivity<'a>,

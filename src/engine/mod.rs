@@ -23,7 +23,9 @@ mod result_tracker;
 mod servers;
 mod snapshot_log;
 
-pub use self::context::{Cancellation, RunContext, RunMode, RunOptions, ServerRedirect, ToolAccess, new_sandbox};
+pub use self::context::{
+    Cancellation, RunContext, RunMode, RunOptions, ServerRedirect, ToolAccess, new_sandbox,
+};
 pub use self::coverage::{Coverage, CoverageLevel, CoveredTools, merge_coverage};
 pub use self::evaluate::{Expectation, RunInputs};
 pub use self::event::{

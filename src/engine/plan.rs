@@ -43,7 +43,11 @@ struct Planner<'a, 's> {
 }
 
 /// The context in `scopes` must be that of a dry run.
-pub async fn plan<'a>(steps: &'a [ProgramStep], scopes: ScopeBuilder<'_>, mut variables: Variables) -> Plan<'a> {
+pub async fn plan<'a>(
+    steps: &'a [ProgramStep],
+    scopes: ScopeBuilder<'_>,
+    mut variables: Variables,
+) -> Plan<'a> {
     // A data row overrides these, so the values that `keys` has for them are not what will be sent.
     for name in &scopes.context.options.variables.columns {
         variables.remove(name);
@@ -58,7 +62,11 @@ impl<'a> Planner<'a, '_> {
         Evaluator::new(self.scopes.program, self.scopes.context, variables)
     }
 
-    fn add_steps<'f>(&'f mut self, steps: &'a [ProgramStep], variables: &'f mut Variables) -> BoxFuture<'f, ()> {
+    fn add_steps<'f>(
+        &'f mut self,
+        steps: &'a [ProgramStep],
+        variables: &'f mut Variables,
+    ) -> BoxFuture<'f, ()> {
         Box::pin(async move {
             for step in steps.iter().filter(|step| step.is_selected) {
                 self.add_step(step, variables).await;
@@ -107,7 +115,11 @@ impl<'a> Planner<'a, '_> {
         forget_captures(step, variables);
     }
 
-    async fn add_action(&mut self, step: &'a ProgramStep, variables: &mut Variables) -> Result<(), Diagnostic> {
+    async fn add_action(
+        &mut self,
+        step: &'a ProgramStep,
+        variables: &mut Variables,
+    ) -> Result<(), Diagnostic> {
         let evaluator = self.evaluator(variables);
         match &step.syntax.action {
             Action::Call(call) => {
@@ -140,8 +152,13 @@ impl<'a> Planner<'a, '_> {
     }
 }
 
-async fn plan_call<'a>(evaluator: Evaluator<'_>, step: &'a ProgramStep, call: &'a Call) -> Result<PlannedCall<'a>, Diagnostic> {
-    let mut arguments = PlannedArguments { value: Fields::new().into(), templated: Vec::new(), unknown: Vec::new() };
+async fn plan_call<'a>(
+    evaluator: Evaluator<'_>,
+    step: &'a ProgramStep,
+    call: &'a Call,
+) -> Result<PlannedCall<'a>, Diagnostic> {
+    let mut arguments =
+        PlannedArguments { value: Fields::new().into(), templated: Vec::new(), unknown: Vec::new() };
     if let Some(args) = &call.args {
         arguments.value = evaluator.expand(args).await?.into_output();
         find_templates(evaluator, args, String::new(), &mut arguments).await?;

@@ -34,7 +34,11 @@ pub struct RunResult {
 
 impl PreparedRondo {
     /// Evaluates the keys and works out the servers, to find the errors in them. No server is started.
-    pub async fn new(program: Program, context: RunContext, needs: RunNeeds) -> Result<Self, Vec<Diagnostic>> {
+    pub async fn new(
+        program: Program,
+        context: RunContext,
+        needs: RunNeeds,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let program = Arc::new(program);
         let servers = ServerPool::new(program.clone(), context.clone(), needs).await?;
         Ok(Self { program, context, servers })
@@ -78,15 +82,27 @@ impl PreparedRondo {
         plan(&self.program.steps, scopes, servers.initial_scope().variables.clone()).await
     }
 
-    fn scope_builder<'a>(&'a self, context: &'a RunContext, servers: &'a ServerSet, run_id: &'a str) -> ScopeBuilder<'a> {
+    fn scope_builder<'a>(
+        &'a self,
+        context: &'a RunContext,
+        servers: &'a ServerSet,
+        run_id: &'a str,
+    ) -> ScopeBuilder<'a> {
         ScopeBuilder { program: &self.program, context, run_id, temp_dir: servers.temp_dir() }
     }
 
-    async fn execute(&self, scopes: ScopeBuilder<'_>, servers: &ServerSet, mut scope: FileScope, row: Option<&str>) -> RunResult {
+    async fn execute(
+        &self,
+        scopes: ScopeBuilder<'_>,
+        servers: &ServerSet,
+        mut scope: FileScope,
+        row: Option<&str>,
+    ) -> RunResult {
         let context = scopes.context;
         self.emit_run_started(context, servers, row);
         let run = Run::new(scopes, servers, &scope.variables);
-        let was_stopped = context.cancellation.stop.run_until_cancelled(run.execute(&mut scope)).await.is_none();
+        let was_stopped =
+            context.cancellation.stop.run_until_cancelled(run.execute(&mut scope)).await.is_none();
 
         let mut summary = lock(&run.results).summary();
         if context.is_interrupted() {
@@ -95,7 +111,10 @@ impl PreparedRondo {
         // It is normal for a dry run, or for one row of many, to skip every step.
         let is_empty_pass = summary.status == RunStatus::Passed && summary.skipped == summary.total();
         if is_empty_pass && !context.options.mode.is_dry() && row.is_none() {
-            context.report(&Diagnostic::warning(Code::NothingToRun, "every step was skipped, so this run shows nothing"));
+            context.report(&Diagnostic::warning(
+                Code::NothingToRun,
+                "every step was skipped, so this run shows nothing",
+            ));
         }
         context.emit(&Event::RunFinished(&summary));
 

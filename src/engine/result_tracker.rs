@@ -28,7 +28,13 @@ impl ResultTracker {
         }
     }
 
-    pub fn record(&mut self, path: &StepPath, step: StepInfo, outcome: StepOutcome, execution: StepExecution) {
+    pub fn record(
+        &mut self,
+        path: &StepPath,
+        step: StepInfo,
+        outcome: StepOutcome,
+        execution: StepExecution,
+    ) {
         let id = self.counts.total();
         match outcome {
             StepOutcome::Passed { .. } => self.counts.passed += 1,

@@ -120,10 +120,12 @@ impl<'a> SnapshotLog<'a> {
             }
             Some(result) => match difference_at(index) {
                 None => Ok(()),
-                Some(diff) => Err(Diagnostic::error(Code::SnapshotMismatch, "the output differs from its snapshot")
-                    .at(&result.span)
-                    .note("diff", diff)
-                    .help(HOW_TO_RECORD)),
+                Some(diff) => {
+                    Err(Diagnostic::error(Code::SnapshotMismatch, "the output differs from its snapshot")
+                        .at(&result.span)
+                        .note("diff", diff)
+                        .help(HOW_TO_RECORD))
+                }
             },
         };
 
@@ -179,7 +181,8 @@ impl<'a> SnapshotLog<'a> {
                 && result.len() > *text_count
                 && *completeness == Completeness::Complete
             {
-                let message = format!("the snapshot has {} outputs, and this run gave {text_count}", result.len());
+                let message =
+                    format!("the snapshot has {} outputs, and this run gave {text_count}", result.len());
                 let error = Diagnostic::error(Code::SnapshotMismatch, message).at(&result.span);
                 errors.push((*step, error.help(HOW_TO_RECORD)));
             }
@@ -189,8 +192,10 @@ impl<'a> SnapshotLog<'a> {
 
     /// The errors for steps that gave an output and have no `result`.
     pub fn missing_baselines(&self) -> Vec<(&'a ProgramStep, Diagnostic)> {
-        let without_baseline =
-            self.steps.values().filter(|outputs| outputs.step.syntax.result.is_none() && outputs.text_count > 0);
+        let without_baseline = self
+            .steps
+            .values()
+            .filter(|outputs| outputs.step.syntax.result.is_none() && outputs.text_count > 0);
         without_baseline.map(|outputs| (outputs.step, missing_baseline(outputs.step))).collect()
     }
 
@@ -200,7 +205,9 @@ impl<'a> SnapshotLog<'a> {
         self.steps
             .values()
             .filter(|outputs| outputs.completeness == Completeness::Filtered && outputs.has_mismatch)
-            .map(|outputs| Diagnostic::warning(Code::SnapshotNotUpdated, message).at(&outputs.step.syntax.action_span))
+            .map(|outputs| {
+                Diagnostic::warning(Code::SnapshotNotUpdated, message).at(&outputs.step.syntax.action_span)
+            })
             .collect()
     }
 

@@ -51,7 +51,9 @@ impl Exchange {
 
     /// Gives the answer to the latest unanswered question with this key, if there is one.
     fn add_answer(&mut self, key: &str, answer: &Value) {
-        if let Some(question) = self.questions.iter_mut().rfind(|question| question.key == key && question.answer.is_none()) {
+        if let Some(question) =
+            self.questions.iter_mut().rfind(|question| question.key == key && question.answer.is_none())
+        {
             question.answer = Some(answer.clone());
         }
     }
@@ -76,10 +78,16 @@ fn questions_in(result: &Value) -> Vec<RecordedQuestion> {
 /// What an unfinished exchange is waiting for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum WaitingFor {
-    Reply { request_id: String },
+    Reply {
+        request_id: String,
+    },
     /// The client has to repeat its request, with answers.
-    RepeatedRequest { request_id: String },
-    Task { task_id: String },
+    RepeatedRequest {
+        request_id: String,
+    },
+    Task {
+        task_id: String,
+    },
 }
 
 #[derive(Default)]
@@ -111,10 +119,15 @@ impl ExchangeTracker {
                 self.unfinished.shift_remove(&WaitingFor::Reply { request_id });
             }
             (Direction::Sent, None, Some(id)) => self.on_answer(&id, &message.outcome().ok()?),
-            (Direction::Received, Some(method @ ("elicitation/create" | "sampling/createMessage")), Some(id)) => {
+            (
+                Direction::Received,
+                Some(method @ ("elicitation/create" | "sampling/createMessage")),
+                Some(id),
+            ) => {
                 // Nothing says which request a question belongs to, so it is given to the latest call.
                 let is_ambiguous = self.running_calls().count() > 1;
-                let question = RecordedQuestion { is_ambiguous, ..RecordedQuestion::new(&id, method, message.params()) };
+                let question =
+                    RecordedQuestion { is_ambiguous, ..RecordedQuestion::new(&id, method, message.params()) };
                 self.running_calls().next_back()?.questions.push(question);
             }
             (Direction::Received, Some(_), None) => {
@@ -130,7 +143,9 @@ impl ExchangeTracker {
     }
 
     fn running_calls(&mut self) -> impl DoubleEndedIterator<Item = &mut Exchange> {
-        self.unfinished.values_mut().filter(|exchange| !exchange.method.ends_with("/list") && exchange.method != "ping")
+        self.unfinished
+            .values_mut()
+            .filter(|exchange| !exchange.method.ends_with("/list") && exchange.method != "ping")
     }
 
     fn on_answer(&mut self, question_id: &str, answer: &Value) {
@@ -188,7 +203,8 @@ impl ExchangeTracker {
         if let Some(task_id) = self.task_polls.shift_remove(&request_id) {
             return self.on_task_poll_reply(&WaitingFor::Task { task_id }, outcome);
         }
-        let mut exchange = self.unfinished.shift_remove(&WaitingFor::Reply { request_id: request_id.clone() })?;
+        let mut exchange =
+            self.unfinished.shift_remove(&WaitingFor::Reply { request_id: request_id.clone() })?;
         let Ok(result) = &outcome else { return Some(Exchange { outcome, ..exchange }) };
         let waiting_for = if let Some(task_id) = started_task_id(result) {
             WaitingFor::Task { task_id }
@@ -203,7 +219,11 @@ impl ExchangeTracker {
     }
 
     /// The reply is either the task's status, which may hold its outcome, or the outcome itself.
-    fn on_task_poll_reply(&mut self, task: &WaitingFor, mut outcome: Result<Value, Value>) -> Option<Exchange> {
+    fn on_task_poll_reply(
+        &mut self,
+        task: &WaitingFor,
+        mut outcome: Result<Value, Value>,
+    ) -> Option<Exchange> {
         if let Ok(status) = &outcome
             && status.get("status").is_some()
         {

@@ -27,7 +27,9 @@ fn read_stdin(sender: &mpsc::Sender<Message>) {
     let mut stdin = std::io::stdin().lock();
     loop {
         let mut line = Vec::new();
-        let Ok(1..) = stdin.by_ref().take(MAX_FRAME_BYTES as u64).read_until(b'\n', &mut line) else { return };
+        let Ok(1..) = stdin.by_ref().take(MAX_FRAME_BYTES as u64).read_until(b'\n', &mut line) else {
+            return;
+        };
         let text = String::from_utf8_lossy(&line);
         if text.trim().is_empty() {
             continue;

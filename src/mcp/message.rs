@@ -79,7 +79,7 @@ impl Message {
         let has = |key: &str| fields.contains_key(key);
         let is_reply = has("id") && (has("result") || has("error"));
         // Some servers leave `jsonrpc` out of their replies.
-if has("jsonrpc") || is_reply { Some(Self { text, fields: fields.into() }) } else { None }
+        if has("jsonrpc") || is_reply { Some(Self { text, fields: fields.into() }) } else { None }
     }
 
     pub fn text(&self) -> &str {

@@ -156,9 +156,9 @@ mod group {
 
         fn signal(&self, signal: Signal) {
             if let Some(id) = self.id {
-// It fails only if nothing is left of the group.
-kill_process_group(id, signal).ok();
-}
+                // It fails only if nothing is left of the group.
+                kill_process_group(id, signal).ok();
+            }
         }
     }
 

@@ -118,7 +118,10 @@ impl Relay {
     }
 
     /// Returns the future that sends the request. Over HTTP that lasts until the reply has come.
-    fn start_request(&mut self, request: Message) -> Abortable<impl Future<Output = (Message, Result<(), McpError>)> + use<>> {
+    fn start_request(
+        &mut self,
+        request: Message,
+    ) -> Abortable<impl Future<Output = (Message, Result<(), McpError>)> + use<>> {
         let id = request.id().map(|id| id.text().into_owned()).unwrap_or_default();
         let transport = self.transport.clone();
         let (send, handle) = abortable(async move {
@@ -164,7 +167,8 @@ impl Relay {
     fn reply_with_error(&mut self, request: &Message, error: &McpError) {
         let (Some(method), Some(id)) = (request.method(), request.id()) else { return };
         // A host tries `server/discover` to find out the server's revision, so a refusal is expected.
-        let is_refused_probe = method == "server/discover" && matches!(error.kind, McpErrorKind::HttpStatus(_));
+        let is_refused_probe =
+            method == "server/discover" && matches!(error.kind, McpErrorKind::HttpStatus(_));
         if !is_refused_probe {
             self.wire.warn(format!("did not get a request: {}", error.message_with_notes()));
         }

@@ -47,7 +47,7 @@ impl StdioTransport {
         let drained = tokio::spawn(drain_stderr(pipes.stderr, wire.clone(), stderr.clone()));
         let channel = StdioChannel { wire: wire.clone(), lines, has_replied };
         let reader = channel.clone();
-let exit = process.exit();
+        let exit = process.exit();
         tokio::spawn(async move {
             let reason = reader.read_frames(pipes.stdout, exit).await;
             timeout(PIPE_CLOSE_TIMEOUT, drained).await.ok();
@@ -96,10 +96,10 @@ impl StdioChannel {
                 let messages = self.wire.incoming(self.wire.decode(line));
                 ended_mid_line = !is_whole && messages.is_empty();
                 for message in messages {
-if let Some(reply) = self.wire.listener.on_message(message, None) {
-self.write(&reply);
-}
-}
+                    if let Some(reply) = self.wire.listener.on_message(message, None) {
+                        self.write(&reply);
+                    }
+                }
             }
             None
         };
@@ -142,9 +142,9 @@ async fn write_lines(
 async fn read_line(reader: &mut BufReader<impl AsyncRead + Unpin>, limit: usize) -> Option<Vec<u8>> {
     let mut line = Vec::new();
     match reader.take(limit as u64).read_until(b'\n', &mut line).await {
-Ok(1..) => Some(line),
-_ => None,
-}
+        Ok(1..) => Some(line),
+        _ => None,
+    }
 }
 
 async fn drain_stderr(stderr: ChildStderr, wire: Arc<Wire>, tail: OutputTail) {

@@ -72,11 +72,11 @@ impl Endpoint {
             server.env.entry(name.clone()).or_insert_with(|| value.clone());
         }
         for (name, value) in &server.env {
-secrets::add_if_credential(name, value);
-}
+            secrets::add_if_credential(name, value);
+        }
         for arg in &server.args {
-secrets::add_in_url(arg);
-}
+            secrets::add_in_url(arg);
+        }
     }
 
     /// The verb for a message such as "cannot start the server".
@@ -111,7 +111,7 @@ impl HttpEndpoint {
 
     pub fn take_credentials_of(&mut self, other: Self) {
         self.headers = other.headers;
-self.auth = other.auth;
+        self.auth = other.auth;
     }
 
     pub fn has_credentials(&self) -> bool {

@@ -35,7 +35,9 @@ pub async fn open(
     Ok(match endpoint {
         Endpoint::Stdio(server) => Box::new(StdioTransport::start(server, wire, stderr)?),
         Endpoint::Replay(reader) => Box::new(ReplayTransport { reader: reader.clone(), wire: wire.clone() }),
-        Endpoint::Http(endpoint) if endpoint.is_legacy_sse => Box::new(LegacySseTransport::open(endpoint, wire).await?),
+        Endpoint::Http(endpoint) if endpoint.is_legacy_sse => {
+            Box::new(LegacySseTransport::open(endpoint, wire).await?)
+        }
         Endpoint::Http(endpoint) => Box::new(StreamableTransport::new(endpoint, wire)?),
     })
 }

@@ -43,7 +43,12 @@ pub struct Wire {
 
 impl Wire {
     pub fn new(observer: Observer, listener: Arc<dyn Listener>) -> Arc<Self> {
-        Arc::new(Self { observer, listener, warned_of_non_json: false.into(), warned_of_encoding: false.into() })
+        Arc::new(Self {
+            observer,
+            listener,
+            warned_of_non_json: false.into(),
+            warned_of_encoding: false.into(),
+        })
     }
 
     /// Shows the message to the observer, and returns the text to send.

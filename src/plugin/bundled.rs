@@ -27,7 +27,8 @@ const COMPONENTS: [&[u8]; 6] = [
 ];
 
 /// The rondos of a suite share each component's code, so that it is loaded only once.
-static SHARED_CODE: [OnceLock<Arc<PluginCode>>; COMPONENTS.len()] = [const { OnceLock::new() }; COMPONENTS.len()];
+static SHARED_CODE: [OnceLock<Arc<PluginCode>>; COMPONENTS.len()] =
+    [const { OnceLock::new() }; COMPONENTS.len()];
 
 /// One entry of `index.json`. With the index, a run need not hash or compile a plugin that it does not use.
 #[derive(Deserialize)]
@@ -59,7 +60,10 @@ pub fn is_bundled_name(name: &str) -> bool {
 /// A new plugin cannot have a bundled plugin's name, because `plugin test NAME` would find the bundled one.
 pub fn ensure_name_is_not_bundled(name: &str) -> Result<(), Diagnostic> {
     if is_bundled_name(name) {
-        return Err(Diagnostic::error(Code::InvalidPlugin, format!("a bundled plugin has the name `{name}`")));
+        return Err(Diagnostic::error(
+            Code::InvalidPlugin,
+            format!("a bundled plugin has the name `{name}`"),
+        ));
     }
     Ok(())
 }
@@ -77,7 +81,10 @@ mod tests {
 
     #[test]
     fn a_bundled_plugins_name_is_taken() {
-        assert_eq!(ensure_name_is_not_bundled("cel").unwrap_err().message, "a bundled plugin has the name `cel`");
+        assert_eq!(
+            ensure_name_is_not_bundled("cel").unwrap_err().message,
+            "a bundled plugin has the name `cel`"
+        );
         assert_eq!(ensure_name_is_not_bundled("weather"), Ok(()));
     }
 }

@@ -57,8 +57,11 @@ fn read_cached(sha256: &str) -> Option<Vec<u8>> {
 }
 
 async fn fetch(url: &str) -> Result<Vec<u8>, DownloadError> {
-    let client =
-        web::client().timeout(DOWNLOAD_TIMEOUT).connect_timeout(IDLE_TIMEOUT).read_timeout(IDLE_TIMEOUT).build()?;
+    let client = web::client()
+        .timeout(DOWNLOAD_TIMEOUT)
+        .connect_timeout(IDLE_TIMEOUT)
+        .read_timeout(IDLE_TIMEOUT)
+        .build()?;
     let response = client.get(url).send().await?;
     if !response.status().is_success() {
         return Err(DownloadError::Status(response.status()));

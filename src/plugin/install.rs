@@ -53,7 +53,11 @@ pub async fn install(
 /// The other version of `plugin` that is installed at `path`, if any.
 ///
 /// It is an error if `path` holds a different plugin, or if `plugin` conflicts with one that stays.
-fn find_replaced<'a>(plugin: &Plugin, path: &Path, installed: &'a [Plugin]) -> Result<Option<&'a Plugin>, Diagnostic> {
+fn find_replaced<'a>(
+    plugin: &Plugin,
+    path: &Path,
+    installed: &'a [Plugin],
+) -> Result<Option<&'a Plugin>, Diagnostic> {
     let is_at_path = |other: &Plugin| other.file() == Some(path);
     let replaced = installed.iter().find(|other| is_at_path(other));
     if let Some(other) = replaced
@@ -166,9 +170,11 @@ mod tests {
     #[test]
     fn a_plugin_is_not_installed_beside_one_with_the_same_word() {
         let installed = [upper("other")];
-        let expected =
-            Diagnostic::error(Code::InvalidPlugin, "text.wasm and other.wasm both claim the selector `upper`")
-                .help("`ocarina plugin remove` takes the other away");
+        let expected = Diagnostic::error(
+            Code::InvalidPlugin,
+            "text.wasm and other.wasm both claim the selector `upper`",
+        )
+        .help("`ocarina plugin remove` takes the other away");
         assert_eq!(find_replaced(&upper("text"), Path::new("text.wasm"), &installed).err(), Some(expected));
     }
 

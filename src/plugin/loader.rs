@@ -79,8 +79,8 @@ impl Loader<'_> {
             return Ok(registry);
         }
         let names = visible.plugins().map(|plugin| plugin.manifest.name.as_str());
-        let mut error =
-            Diagnostic::error(Code::InvalidPlugin, format!("no plugin is named `{target}`")).suggest(target, names);
+        let mut error = Diagnostic::error(Code::InvalidPlugin, format!("no plugin is named `{target}`"))
+            .suggest(target, names);
         // The wanted plugin may be one that could not be loaded.
         for load_error in load_errors {
             error = error.note("note", load_error.message);
@@ -119,7 +119,8 @@ impl Loader<'_> {
             Ok(files) => files,
             Err(error) => {
                 let folder = location.folder().unwrap_or(Path::new("")).display();
-                diagnostics.push(Diagnostic::error(Code::UnreadableFile, format!("cannot read {folder}: {error}")));
+                diagnostics
+                    .push(Diagnostic::error(Code::UnreadableFile, format!("cannot read {folder}: {error}")));
                 return Vec::new();
             }
         };
@@ -147,7 +148,8 @@ impl Loader<'_> {
         if let Some(memory_bytes) = declaration.memory_bytes {
             plugin.limits.memory_bytes = memory_bytes;
         }
-        let mut grants = Grants::for_declared(&plugin.manifest, declaration, folder, self.environment, diagnostics);
+        let mut grants =
+            Grants::for_declared(&plugin.manifest, declaration, folder, self.environment, diagnostics);
         // A bundled plugin keeps its access to secrets.
         grants.secrets.append(&mut plugin.grants.secrets);
         plugin.grants = grants;
@@ -215,8 +217,8 @@ impl Loader<'_> {
             .map_err(|error| cannot_load(source, error))?;
         // Most plugins embed their manifest.json as it is, which may begin with a byte order mark.
         let json = description.manifest_json.trim_start_matches('\u{feff}');
-        let manifest =
-            Manifest::parse(json).map_err(|error| cannot_load(source, format!("its manifest is wrong: {error}")))?;
+        let manifest = Manifest::parse(json)
+            .map_err(|error| cannot_load(source, format!("its manifest is wrong: {error}")))?;
         for entry in &manifest.provides {
             if !description.exported_kinds.contains(&entry.kind) {
                 let cause = format!(
@@ -279,7 +281,10 @@ mod tests {
     use crate::plugin::testing::plugin_with_words;
 
     fn plugins() -> [Plugin; 2] {
-        [plugin_with_words("text", &[(Selector, "upper")]), plugin_with_words("weather", &[(Selector, "wind")])]
+        [
+            plugin_with_words("text", &[(Selector, "upper")]),
+            plugin_with_words("weather", &[(Selector, "wind")]),
+        ]
     }
 
     #[test]

@@ -207,14 +207,16 @@ mod tests {
             { "kind": "selector", "name": "split", "config": { "type": "integer" } },
             { "kind": "selector", "name": "upper" },
         ]);
-        let registry =
-            Registry::of([plugin_with_manifest(&json!({ "name": "text", "version": "1", "provides": provides }))]);
+        let registry = Registry::of([plugin_with_manifest(
+            &json!({ "name": "text", "version": "1", "provides": provides }),
+        )]);
         assert_eq!(registry.filter("upper").unwrap().1.json(), "null");
         assert_eq!(
             registry.filter("split").err().unwrap().message,
             "`split` needs a config, so it works in `grab` and not in a template"
         );
-        let unknown = Diagnostic::error(Code::UnknownPluginWord, "unknown selector `zzz`").note("known", "upper");
+        let unknown =
+            Diagnostic::error(Code::UnknownPluginWord, "unknown selector `zzz`").note("known", "upper");
         assert_eq!(registry.filter("zzz").err(), Some(unknown));
     }
 }

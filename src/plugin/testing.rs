@@ -11,7 +11,8 @@ use super::{Manifest, Plugin, PluginLocation, PluginSource, WordKind};
 
 /// A plugin that a rondo lists as `NAME.wasm`. Each of its words takes any config.
 pub fn plugin_with_words(name: &str, words: &[(WordKind, &str)]) -> Plugin {
-    let provides: Vec<Json> = words.iter().map(|(kind, word)| json!({ "kind": kind, "name": word })).collect();
+    let provides: Vec<Json> =
+        words.iter().map(|(kind, word)| json!({ "kind": kind, "name": word })).collect();
     plugin_with_manifest(&json!({ "name": name, "version": "1.0.0", "provides": provides }))
 }
 
@@ -26,5 +27,6 @@ pub fn plugin_with_manifest(manifest: &Json) -> Plugin {
 /// A manifest for the plugin `demo`, with this as its `needs`.
 pub fn manifest_with_needs(needs: &Json) -> Manifest {
     let provides = json!([{ "kind": "step", "name": "work" }]);
-    plugin_with_manifest(&json!({ "name": "demo", "version": "1", "provides": provides, "needs": needs })).manifest
+    plugin_with_manifest(&json!({ "name": "demo", "version": "1", "provides": provides, "needs": needs }))
+        .manifest
 }

@@ -25,7 +25,9 @@ pub fn find_yaml_files(paths: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> 
             add(path.clone(), true);
             continue;
         }
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        for entry in
+            WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
+        {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) => add(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned(), false),

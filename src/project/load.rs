@@ -29,13 +29,19 @@ pub struct LoadedRondo {
 
 /// Loads the rondos at these paths, each once. Errors in a rondo stay with it. Those about the paths or
 /// about `--server` are added to `diagnostics`.
-pub async fn load_suite(paths: &[PathBuf], context: &RunContext, diagnostics: &mut Vec<Diagnostic>) -> Vec<LoadedRondo> {
+pub async fn load_suite(
+    paths: &[PathBuf],
+    context: &RunContext,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<LoadedRondo> {
     let mut files = Vec::new();
     for file in find_yaml_files(paths, diagnostics) {
         files.push((LoadedRondo::read(file.path, context).await, file.is_named));
     }
-    let motif_files: HashSet<PathBuf> = files.iter().flat_map(|(loaded, _)| loaded.motif_files.clone()).collect();
-    let is_motif = |loaded: &LoadedRondo| loaded.path.canonicalize().is_ok_and(|path| motif_files.contains(&path));
+    let motif_files: HashSet<PathBuf> =
+        files.iter().flat_map(|(loaded, _)| loaded.motif_files.clone()).collect();
+    let is_motif =
+        |loaded: &LoadedRondo| loaded.path.canonicalize().is_ok_and(|path| motif_files.contains(&path));
 
     let mut suite = Vec::new();
     for (loaded, is_named) in files {
@@ -62,7 +68,10 @@ pub async fn load_suite(paths: &[PathBuf], context: &RunContext, diagnostics: &m
 /// Loads the rondo for a command that takes one file and no folder.
 pub async fn load_rondo(path: &Path, context: &RunContext) -> Result<LoadedRondo, Diagnostic> {
     if path.is_dir() {
-        return Err(Diagnostic::error(Code::Usage, format!("{} is a folder; give one rondo", path.display())));
+        return Err(Diagnostic::error(
+            Code::Usage,
+            format!("{} is a folder; give one rondo", path.display()),
+        ));
     }
     let mut diagnostics = Vec::new();
     let mut loaded = load_suite(&[path.to_owned()], context, &mut diagnostics).await.remove(0);
@@ -111,7 +120,8 @@ impl LoadedRondo {
             return loaded;
         }
 
-        (loaded.rondo, loaded.motif_files) = document.into_rondo(&loaded.registry.words(WordKind::Step), diagnostics);
+        (loaded.rondo, loaded.motif_files) =
+            document.into_rondo(&loaded.registry.words(WordKind::Step), diagnostics);
         for name in loaded.rondo.iter().flat_map(Rondo::secret_names) {
             if let Some(variable) = name.strip_prefix("env.")
                 && let Some(value) = context.environment.get(variable)
@@ -131,11 +141,13 @@ fn accept_redirect(name: &str, suite: &mut [LoadedRondo]) -> Result<(), Diagnost
             rondo.servers.push(ServerSpec::unspecified());
         }
     }
-    let has_server = |rondo: &&mut Rondo| rondo.servers.iter().any(|server| rondo.server_matches_name(server, name));
+    let has_server =
+        |rondo: &&mut Rondo| rondo.servers.iter().any(|server| rondo.server_matches_name(server, name));
     if rondos.is_empty() || rondos.iter().any(has_server) {
         return Ok(());
     }
-    let keys: IndexSet<&str> = rondos.iter().flat_map(|rondo| &rondo.servers).map(|server| server.key.as_str()).collect();
+    let keys: IndexSet<&str> =
+        rondos.iter().flat_map(|rondo| &rondo.servers).map(|server| server.key.as_str()).collect();
     let message = format!("`--server` names `{name}`, and no rondo has such a server");
     Err(Diagnostic::error(Code::UnknownServer, message).suggest(name, keys))
 }

@@ -75,14 +75,20 @@ impl PlayOptions {
 }
 
 /// Plays the suite once, or under `--watch` after every change until it is interrupted.
-pub async fn play(options: &PlayOptions, console: &Arc<Console>, cancellation: &Cancellation) -> Result<RunStatus, Diagnostic> {
+pub async fn play(
+    options: &PlayOptions,
+    console: &Arc<Console>,
+    cancellation: &Cancellation,
+) -> Result<RunStatus, Diagnostic> {
     options.check_output_files()?;
     if !options.watch {
         return Ok(SuitePlay::new(options, console).run(cancellation, None).await);
     }
     loop {
         let mut watcher = Watcher::new(&options.paths, options.input_files());
-        if SuitePlay::new(options, console).run(cancellation, Some(&mut watcher)).await == RunStatus::Interrupted {
+        if SuitePlay::new(options, console).run(cancellation, Some(&mut watcher)).await
+            == RunStatus::Interrupted
+        {
             break;
         }
         console.err(&format!("{DIM}Waiting for a change. Ctrl-C ends this.{DIM:#}\n\n"));
@@ -125,7 +131,13 @@ impl<'a> SuitePlay<'a> {
             PlayMode::Record(path) => Some(CassetteFile::new(path)),
             _ => None,
         };
-        Self { options, console, trace_exporter: OtlpExporter::from_environment(&environment), cassette, sinks: Vec::new() }
+        Self {
+            options,
+            console,
+            trace_exporter: OtlpExporter::from_environment(&environment),
+            cassette,
+            sinks: Vec::new(),
+        }
     }
 
     async fn run(mut self, cancellation: &Cancellation, watcher: Option<&mut Watcher>) -> RunStatus {
@@ -182,7 +194,11 @@ impl<'a> SuitePlay<'a> {
         Some(LoadedSuite { context, rondos, data })
     }
 
-    fn read_inputs(&self, events: &EventSink, cancellation: &Cancellation) -> Result<(RunContext, Option<DataRows>), Diagnostic> {
+    fn read_inputs(
+        &self,
+        events: &EventSink,
+        cancellation: &Cancellation,
+    ) -> Result<(RunContext, Option<DataRows>), Diagnostic> {
         let options = self.options;
         let data = options.data.as_deref().map(DataRows::read).transpose()?;
         let mut run_options = RunOptions {
@@ -218,7 +234,8 @@ impl<'a> SuitePlay<'a> {
             }
             rondo_sinks[index].console.release_buffer();
         };
-        let runner = SuiteRunner { context: &suite.context, data: suite.data.as_ref(), concurrency: options.jobs };
+        let runner =
+            SuiteRunner { context: &suite.context, data: suite.data.as_ref(), concurrency: options.jobs };
         runner.run(jobs, show_output_of).await
     }
 
@@ -284,7 +301,8 @@ impl<'a> SuitePlay<'a> {
 /// their checks can say what is wrong with the tags.
 fn retain_selected(rondos: &mut Vec<LoadedRondo>, tags: &TagFilter) {
     let is_wanted = |loaded: &LoadedRondo| {
-        !loaded.diagnostics.is_empty() || loaded.rondo.as_ref().is_some_and(|rondo| tags.selects_any_step(rondo))
+        !loaded.diagnostics.is_empty()
+            || loaded.rondo.as_ref().is_some_and(|rondo| tags.selects_any_step(rondo))
     };
     if rondos.iter().any(is_wanted) {
         rondos.retain(is_wanted);

@@ -49,7 +49,9 @@ pub async fn prepare(loaded: LoadedRondo, context: RunContext, step_errors: Step
             }
         }
     }
-    diagnostics.sort_by(|left, right| (left.span.path(), left.span.start).cmp(&(right.span.path(), right.span.start)));
+    diagnostics.sort_by(|left, right| {
+        (left.span.path(), left.span.start).cmp(&(right.span.path(), right.span.start))
+    });
     Preparation { rondo, diagnostics: diagnostics.into_iter().collect() }
 }
 
@@ -73,10 +75,12 @@ pub async fn prepare_suite(jobs: Vec<SuiteJob>, context: &RunContext) -> Vec<Pre
 /// A warning about the command line, such as an unused `-e`, is true of a suite only if every rondo gives
 /// it. It is then kept once, with the first rondo.
 fn keep_shared_command_line_warnings(preparations: &mut [Preparation]) {
-    let is_about_command_line = |diagnostic: &Diagnostic| !diagnostic.is_error() && diagnostic.span.source.is_none();
+    let is_about_command_line =
+        |diagnostic: &Diagnostic| !diagnostic.is_error() && diagnostic.span.source.is_none();
     let Some((first, others)) = preparations.split_first_mut() else { return };
     first.diagnostics.retain(|diagnostic| {
-        let gives_it_too = |other: &Preparation| other.diagnostics.iter().any(|own| own.message == diagnostic.message);
+        let gives_it_too =
+            |other: &Preparation| other.diagnostics.iter().any(|own| own.message == diagnostic.message);
         !is_about_command_line(diagnostic) || others.iter().all(gives_it_too)
     });
     for other in others {

@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use super::{DataRows, LoadedRondo, prepare_suite};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::{
-    Coverage, EventSink, PreparedRondo, RecordedSnapshot, RunContext, RunResult, RunStatus,
-    RunSummary, merge_coverage,
+    Coverage, EventSink, PreparedRondo, RecordedSnapshot, RunContext, RunResult, RunStatus, RunSummary,
+    merge_coverage,
 };
 
 /// One rondo of a suite, with the sink for its events.
@@ -73,8 +73,10 @@ impl SuiteRunner<'_> {
     /// Reports what the checks find. The error is the status of a suite that cannot start.
     async fn prepare(&self, jobs: Vec<SuiteJob>) -> Result<Vec<PreparedRondo>, RunStatus> {
         let interrupt = &self.context.cancellation.interrupt;
-        let preparations =
-            interrupt.run_until_cancelled(prepare_suite(jobs, self.context)).await.ok_or(RunStatus::Interrupted)?;
+        let preparations = interrupt
+            .run_until_cancelled(prepare_suite(jobs, self.context))
+            .await
+            .ok_or(RunStatus::Interrupted)?;
         // Rondos that share a motif give the same diagnostics about it.
         let diagnostics: IndexSet<&Diagnostic> =
             preparations.iter().flat_map(|preparation| &preparation.diagnostics).collect();
@@ -100,7 +102,9 @@ impl SuiteRunner<'_> {
                 break;
             }
             result.add_run(match self.data {
-                Some(data) => rondo.play_with(&servers, context, data.inputs(index), || Some(data.label(index))).await,
+                Some(data) => {
+                    rondo.play_with(&servers, context, data.inputs(index), || Some(data.label(index))).await
+                }
                 None => rondo.play(&servers).await,
             });
         }

@@ -50,7 +50,9 @@ fn totals_line(result: &SuiteResult, unit: &str) -> String {
 }
 
 fn low_coverage_errors(coverage: &Coverage, minimum: f64) -> Vec<Diagnostic> {
-    let error = |problem: &str| Diagnostic::error(Code::LowCoverage, format!("{problem}, and `--min-coverage` is {minimum}%"));
+    let error = |problem: &str| {
+        Diagnostic::error(Code::LowCoverage, format!("{problem}, and `--min-coverage` is {minimum}%"))
+    };
     if coverage.is_empty() && minimum > 0.0 {
         return vec![error("no server was started")];
     }

@@ -57,8 +57,10 @@ fn update_file(source: &Arc<Source>, snapshots: &[&RecordedSnapshot]) -> Result<
     let bytes = source.encode(&text);
     if bytes.len() > MAX_RONDO_BYTES {
         let limit = MAX_RONDO_BYTES >> 20;
-        let message = format!("{path} is left as it is, since its results would take it past the limit of {limit} MiB");
-        return Err(Diagnostic::error(Code::SnapshotNotUpdated, message).help("opt the large outputs out with `snapshot: false`"));
+        let message =
+            format!("{path} is left as it is, since its results would take it past the limit of {limit} MiB");
+        return Err(Diagnostic::error(Code::SnapshotNotUpdated, message)
+            .help("opt the large outputs out with `snapshot: false`"));
     }
     files::replace(&source.path, &bytes)?;
     Ok(UpdatedFile { path: source.path.clone(), changed_results: by_step.len() })

@@ -41,7 +41,8 @@ impl Watcher {
     pub fn add_dependencies(&mut self, suite: &[LoadedRondo]) {
         for loaded in suite {
             self.other_files.extend(loaded.motif_files.iter().chain(&loaded.plugin_files).cloned());
-            self.plugin_locations.extend(PluginLocation::search_path(loaded.path.parent().unwrap_or(&loaded.path)));
+            self.plugin_locations
+                .extend(PluginLocation::search_path(loaded.path.parent().unwrap_or(&loaded.path)));
         }
         for (path, version) in self.current_versions() {
             self.versions_before_run.entry(path).or_insert(version);

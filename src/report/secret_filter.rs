@@ -80,10 +80,14 @@ impl SecretFilter {
                 send(&Event::Retrying { path, attempt, delay, because: &mask(because) });
             }
             Event::Log { path, level, text } => send(&Event::Log { path, level, text: &mask(text) }),
-            Event::Waiting { path, reason } => send(&Event::Waiting { path, reason: reason.map(mask).as_deref() }),
+            Event::Waiting { path, reason } => {
+                send(&Event::Waiting { path, reason: reason.map(mask).as_deref() })
+            }
             Event::Server { key, activity } => {
                 let activity = match activity {
-                    ServerActivity::Frame(direction, frame) => &ServerActivity::Frame(*direction, &masked_frame(frame)),
+                    ServerActivity::Frame(direction, frame) => {
+                        &ServerActivity::Frame(*direction, &masked_frame(frame))
+                    }
                     ServerActivity::Stderr(line) => &ServerActivity::Stderr(&mask(line)),
                     ServerActivity::Warning(warning) => &ServerActivity::Warning(mask(warning).into_owned()),
                 };

@@ -80,7 +80,7 @@ impl StderrReport {
                 let message = format!("{} {warning}", ServerSpec::describe(key));
                 self.print_once(&Diagnostic::warning(Code::ProtocolError, message), console);
             }
-            
+
             ServerActivity::Frame(..) | ServerActivity::Stderr(_) => {}
         }
     }
@@ -99,7 +99,7 @@ fn show_progress(event: &Event, spinner: &Spinner, console: &Console) {
         }
         Event::StepStarted { name, .. } => spinner.begin_step(one_line(name)),
         Event::Waiting { reason, .. } => spinner.set_detail(reason.map(one_line)),
-Event::Progress { text, .. } => spinner.set_detail(Some(one_line(text))),
+        Event::Progress { text, .. } => spinner.set_detail(Some(one_line(text))),
         Event::Retrying { attempt, delay, .. } => {
             spinner.set_detail(Some(format!("attempt {} after {}", attempt + 1, format_duration(*delay))));
         }

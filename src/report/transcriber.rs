@@ -45,7 +45,9 @@ impl Report for Transcriber {
                     summary: RunSummary::default(),
                 });
             }
-            Event::Log { level: LogLevel::Info | LogLevel::Warn, text, .. } if self.log.len() < MAX_TEXT_CHARACTERS => {
+            Event::Log { level: LogLevel::Info | LogLevel::Warn, text, .. }
+                if self.log.len() < MAX_TEXT_CHARACTERS =>
+            {
                 self.log.push_str(&shorten(text, MAX_TEXT_CHARACTERS));
                 self.log.push('\n');
             }

@@ -29,7 +29,9 @@ impl IgnoredPath {
             Some(segments) if !segments.is_empty() => Ok(Self(segments)),
             _ => Err(Diagnostic::error(
                 Code::InvalidValue,
-                format!("`{path}` is no plain path; write it as in `.items.#.id`, `$.items[*].id` or `$..id`"),
+                format!(
+                    "`{path}` is no plain path; write it as in `.items.#.id`, `$.items[*].id` or `$..id`"
+                ),
             )),
         }
     }
@@ -61,7 +63,8 @@ fn parse_segments(path: &str) -> Option<Vec<IgnoredSegment>> {
 
 impl IgnoredSegment {
     fn parse(name: &str) -> Option<Self> {
-        let unquoted = ['\'', '"'].into_iter().find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote));
+        let unquoted =
+            ['\'', '"'].into_iter().find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote));
         if let Some(key) = unquoted {
             Some(Self::Child(key.to_owned()))
         } else if name == "#" || name == "*" {

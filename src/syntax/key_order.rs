@@ -15,8 +15,8 @@ impl Rondo {
         let unvisited = keys.iter().map(|key| (key.name.as_str(), *key)).collect();
         let mut sorter = KeySorter { unvisited, path: IndexSet::new(), ordered: Vec::new() };
         for key in keys {
-sorter.visit(&key.name)?;
-}
+            sorter.visit(&key.name)?;
+        }
         Ok(sorter.ordered)
     }
 }

@@ -53,7 +53,10 @@ impl Access {
     /// Normalises a path or a host, so that what a plugin needs can be compared with what is granted.
     pub fn normal_form(self, item: &str) -> Result<String, Diagnostic> {
         if item.trim().is_empty() {
-            return Err(Diagnostic::error(Code::InvalidValue, format!("an item under `{}` is empty", self.key())));
+            return Err(Diagnostic::error(
+                Code::InvalidValue,
+                format!("an item under `{}` is empty", self.key()),
+            ));
         }
         match self {
             Self::Env | Self::Secrets => Ok(item.to_owned()),

@@ -105,7 +105,7 @@ pub struct PluginUseId(u64);
 impl PluginUse {
     pub fn new(name: Spanned<String>, config: Spanned<TemplatedValue>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-Self { name, config, id: PluginUseId(NEXT_ID.fetch_add(1, Ordering::Relaxed)) }
+        Self { name, config, id: PluginUseId(NEXT_ID.fetch_add(1, Ordering::Relaxed)) }
     }
 
     pub fn span(&self) -> Span {

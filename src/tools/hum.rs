@@ -6,7 +6,9 @@ use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::base::environment::Environment;
 use crate::base::sync::lock;
 use crate::base::value::{Fields, Value};
-use crate::engine::{Cancellation, Event, EventSink, RunContext, RunOptions, RunStatus, RunSummary, ServerRedirect};
+use crate::engine::{
+    Cancellation, Event, EventSink, RunContext, RunOptions, RunStatus, RunSummary, ServerRedirect,
+};
 use crate::project::{LoadedRondo, SuiteJob, SuiteRunner, split_assignment};
 use crate::report::{self, Console, HumReport, LastOutput, OutputFormat, OutputOptions, Report, Transcriber};
 use crate::syntax::{Action, Call, CallKind, DEFAULT_SERVER, Rondo, Step, TemplatedValue};
@@ -40,10 +42,15 @@ pub async fn hum(options: &HumOptions, console: &Arc<Console>, cancellation: &Ca
     transcript.summary.status
 }
 
-async fn call_tool(words: &[String], events: &EventSink, cancellation: &Cancellation) -> Result<RunSummary, Diagnostic> {
+async fn call_tool(
+    words: &[String],
+    events: &EventSink,
+    cancellation: &Cancellation,
+) -> Result<RunSummary, Diagnostic> {
     // The last `--` counts, since the server's own command may have one too.
     let separator = words.iter().rposition(|word| word == "--");
-    let Some((server @ [_, ..], [_, tool, assignments @ ..])) = separator.map(|index| words.split_at(index)) else {
+    let Some((server @ [_, ..], [_, tool, assignments @ ..])) = separator.map(|index| words.split_at(index))
+    else {
         return Err(usage_error("give the server, then `--`, then the tool".to_owned()));
     };
     let step = tool_step(tool, assignments)?;
@@ -51,7 +58,10 @@ async fn call_tool(words: &[String], events: &EventSink, cancellation: &Cancella
     let options = RunOptions { redirects: vec![redirect], ..RunOptions::default() };
     let context = RunContext::new(options, Environment::default(), events.clone(), cancellation.clone());
 
-    let job = SuiteJob { rondo: LoadedRondo::in_memory(Rondo::from_steps(vec![Arc::new(step)])), events: events.clone() };
+    let job = SuiteJob {
+        rondo: LoadedRondo::in_memory(Rondo::from_steps(vec![Arc::new(step)])),
+        events: events.clone(),
+    };
     let runner = SuiteRunner { context: &context, data: None, concurrency: 1 };
     Ok(runner.run(vec![job], |_| {}).await.summary)
 }
@@ -68,7 +78,12 @@ fn tool_step(tool: &str, assignments: &[String]) -> Result<Step, Diagnostic> {
     }
     // What comes from the shell is plain text, so `{{` in it is no template.
     let fixed = |value: Value| Spanned::new(TemplatedValue::Fixed(value), &Span::default());
-    let call = Call { kind: CallKind::Tool, target: fixed(Value::string(tool)), args: Some(fixed(args.into())), from: None };
+    let call = Call {
+        kind: CallKind::Tool,
+        target: fixed(Value::string(tool)),
+        args: Some(fixed(args.into())),
+        from: None,
+    };
     Ok(Step { action: Action::Call(call), ..Step::default() })
 }
 

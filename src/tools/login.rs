@@ -44,7 +44,9 @@ pub async fn log_in(
         return Err(Diagnostic::error(Code::Usage, "a client secret needs `--client-id`"));
     }
     let address = endpoint.address();
-    let print_error = |error: McpError| console.print_diagnostic(&error.context(&format!("cannot log in to {address}")).into());
+    let print_error = |error: McpError| {
+        console.print_diagnostic(&error.context(&format!("cannot log in to {address}")).into())
+    };
     let events = report::event_sink(console, output, Vec::new());
     let challenge = match Login::challenge_of(endpoint, &observer(&events, DEFAULT_SERVER)).await {
         Ok(challenge) => challenge,

@@ -38,7 +38,12 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) async fn check_grab(&mut self, grab: &Grab, variables: &mut VariableTracker, will_run: WillRun) {
+    pub(super) async fn check_grab(
+        &mut self,
+        grab: &Grab,
+        variables: &mut VariableTracker,
+        will_run: WillRun,
+    ) {
         for selection in grab {
             let selector = &selection.selector;
             self.check_plugin_use(WordKind::Selector, selector, OUTPUT_NAMES, variables, will_run).await;

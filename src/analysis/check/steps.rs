@@ -60,7 +60,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    async fn check_action(&mut self, step: &'a ProgramStep, variables: &mut VariableTracker, will_run: WillRun) {
+    async fn check_action(
+        &mut self,
+        step: &'a ProgramStep,
+        variables: &mut VariableTracker,
+        will_run: WillRun,
+    ) {
         match &step.syntax.action {
             Action::Call(call) => {
                 self.require_server(step);
@@ -105,9 +110,10 @@ impl<'a> Checker<'a> {
         // A step that names an unknown server has its own error already.
         if step.syntax.server.is_none() && !self.has_reported_missing_server {
             self.has_reported_missing_server = true;
-            let error = Diagnostic::error(Code::UnknownServer, "this step needs a server, and the rondo names none")
-                .at(&step.syntax.action_span)
-                .help("add `server: NAME` or `server: {command: …, args: […]}` at the top");
+            let error =
+                Diagnostic::error(Code::UnknownServer, "this step needs a server, and the rondo names none")
+                    .at(&step.syntax.action_span)
+                    .help("add `server: NAME` or `server: {command: …, args: […]}` at the top");
             self.report(error);
         }
     }

@@ -155,7 +155,8 @@ impl VariableTracker {
         }
         let is_part_of = |defined: &str| defined.contains('-') && defined.split('-').any(|part| part == name);
         if self.defined_names().any(is_part_of) {
-            return error.help("an expression reads `-` as a minus, so a name that it uses needs `_` instead");
+            return error
+                .help("an expression reads `-` as a minus, so a name that it uses needs `_` instead");
         }
         error.suggest(name, self.defined_names())
     }

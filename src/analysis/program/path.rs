@@ -60,7 +60,9 @@ impl StepPath {
 
     /// Whether this is an item of a loop, or a step inside one.
     pub fn is_in_loop(&self) -> bool {
-        self.0.as_ref().is_some_and(|link| matches!(link.segment, PathSegment::LoopItem(_)) || link.parent.is_in_loop())
+        self.0
+            .as_ref()
+            .is_some_and(|link| matches!(link.segment, PathSegment::LoopItem(_)) || link.parent.is_in_loop())
     }
 
     fn depth(&self) -> usize {

@@ -51,9 +51,12 @@ impl Source {
         let source = Self::with_encoding(path, text.into_owned(), bom_encoding);
         let is_binary = |c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER);
         if let Some(offset) = source.text.find(is_binary) {
-            return Err(Diagnostic::error(Code::UnreadableFile, format!("{} is not UTF-8 text", path.display()))
-                .at(&source.span_at(offset))
-                .help("save it with the encoding UTF-8"));
+            return Err(Diagnostic::error(
+                Code::UnreadableFile,
+                format!("{} is not UTF-8 text", path.display()),
+            )
+            .at(&source.span_at(offset))
+            .help("save it with the encoding UTF-8"));
         }
         Ok(source)
     }

@@ -36,7 +36,8 @@ pub fn looks_like_credential(name: &str) -> bool {
         return false;
     }
     let lowercase = split_camel_case(name);
-    let words: Vec<&str> = lowercase.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> =
+        lowercase.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
     if words.last().is_some_and(|last| METADATA_WORDS.contains(last)) {
         return false;
     }
@@ -183,7 +184,10 @@ mod tests {
     #[test]
     fn basic_authentication_also_gives_its_password() {
         let token = BASE64_STANDARD.encode("ann:open:sesame");
-        assert_eq!(credentials_in_header("Authorization", &format!("Basic {token}")), [&token, "open:sesame"]);
+        assert_eq!(
+            credentials_in_header("Authorization", &format!("Basic {token}")),
+            [&token, "open:sesame"]
+        );
     }
 
     #[test]

@@ -79,8 +79,11 @@ impl SecretFinder {
     fn may_be_encoded_in(&self, text: &str) -> bool {
         let count_longest_run = |form: &str| text.matches(longest_alphanumeric_run(form)).count();
         // An escape in front of the first character leaves the plain secret intact, so such a match proves nothing.
-        let plain_count =
-            if self.secret.starts_with(may_follow_backslash) { 0 } else { text.matches(&self.secret).count() };
+        let plain_count = if self.secret.starts_with(may_follow_backslash) {
+            0
+        } else {
+            text.matches(&self.secret).count()
+        };
         count_longest_run(&self.secret) > plain_count
             || self.base64_forms.iter().any(|form| count_longest_run(form) > 0)
     }

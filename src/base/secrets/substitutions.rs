@@ -203,7 +203,10 @@ mod tests {
 
     #[test]
     fn each_secret_gets_one_variable_of_its_own() {
-        assert_eq!(assignments(&["--token=aaaa", "--token=bbbb", "--key=aaaa"]), ["TOKEN=aaaa", "TOKEN_2=bbbb"]);
+        assert_eq!(
+            assignments(&["--token=aaaa", "--token=bbbb", "--key=aaaa"]),
+            ["TOKEN=aaaa", "TOKEN_2=bbbb"]
+        );
     }
 
     #[test]

@@ -11,7 +11,8 @@ const MIN_PART_BYTES: usize = 4;
 impl Value {
     /// The same data with no secret in it. Masking the JSON as plain text could make it invalid.
     pub fn masked(&self) -> Self {
-        let has_secret = secrets::any() && (secrets::appear_in(&self.text()) || secrets::appear_in(&self.json()));
+        let has_secret =
+            secrets::any() && (secrets::appear_in(&self.text()) || secrets::appear_in(&self.json()));
         if !has_secret {
             return self.clone();
         }

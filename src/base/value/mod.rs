@@ -279,7 +279,9 @@ impl Value {
         match &self.0 {
             ValueRepr::Map(fields) => fields.get(key).cloned(),
             ValueRepr::List(elements) => elements.get(key.parse::<usize>().ok()?).cloned(),
-            ValueRepr::Json { parsed: Some(parsed), .. } => parsed.get_or_init(|| self.parse_top_level()).get(key),
+            ValueRepr::Json { parsed: Some(parsed), .. } => {
+                parsed.get_or_init(|| self.parse_top_level()).get(key)
+            }
             _ => None,
         }
     }

@@ -39,7 +39,8 @@ impl Evaluator<'_> {
             for error in self.run_group(group, subject).await {
                 let mut diagnostic = error.into_diagnostic();
                 if let Some(message) = &group.message {
-                    diagnostic.message = format!("{}: {}", self.text_or_written(message).await, diagnostic.message);
+                    diagnostic.message =
+                        format!("{}: {}", self.text_or_written(message).await, diagnostic.message);
                 }
                 diagnostics.push(diagnostic);
             }
@@ -130,7 +131,8 @@ impl Evaluator<'_> {
                 let (assertion, config) = self.configure(check).await?;
                 // `is_error: false` is an ordinary test.
                 if config.json() != "false" {
-                    let own = if assertion.expects_rejection { Expectation::Rejection } else { Expectation::Error };
+                    let own =
+                        if assertion.expects_rejection { Expectation::Rejection } else { Expectation::Error };
                     expectation = expectation.max(own);
                 }
             }

@@ -56,7 +56,8 @@ fn no_match_error(selector: &PluginWord, config: &Value, subject: &Value) -> Dia
     };
     // A tool's result can have both text and structured content, and the user may have meant the text.
     let text_as_json = Value::output(subject.text().into_owned());
-    let differs_from_its_text = subject.fields().is_some() && text_as_json.compact_json() != subject.compact_json();
+    let differs_from_its_text =
+        subject.fields().is_some() && text_as_json.compact_json() != subject.compact_json();
     if selector.subject == Some(SubjectForm::Json) && differs_from_its_text {
         error(subject.brief()).help("that is the structured content; `from: text` gives the text inside it")
     } else {

@@ -12,7 +12,13 @@ impl Evaluator<'_> {
     }
 }
 
-pub fn set_loop_variables(rondo: &Rondo, variables: &mut Variables, looping: &Loop, index: usize, item: Value) {
+pub fn set_loop_variables(
+    rondo: &Rondo,
+    variables: &mut Variables,
+    looping: &Loop,
+    index: usize,
+    item: Value,
+) {
     set_variable(rondo, variables, &looping.variable, item);
     variables.insert(Loop::INDEX.to_owned(), (index as u64).into());
 }

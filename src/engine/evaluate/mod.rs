@@ -14,7 +14,9 @@ mod templates;
 pub use self::answers::unused_answer_error;
 pub use self::checks::{CheckError, Expectation};
 pub use self::loops::{ShadowedVariables, set_loop_variables};
-pub use self::scope::{FileScope, KnownValues, RunInputs, ScopeBuilder, built_in_values, forget_captures, set_variable};
+pub use self::scope::{
+    FileScope, KnownValues, RunInputs, ScopeBuilder, built_in_values, forget_captures, set_variable,
+};
 pub use self::step_info::ExpandedAction;
 use super::response::StepResponse;
 use super::{Event, RunContext};

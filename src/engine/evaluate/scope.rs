@@ -72,24 +72,40 @@ impl ScopeBuilder<'_> {
     }
 
     /// The scope of the played file.
-    pub async fn rondo_scope(&self, inputs: RunInputs<'_>, known: KnownValues) -> Result<FileScope, Diagnostic> {
+    pub async fn rondo_scope(
+        &self,
+        inputs: RunInputs<'_>,
+        known: KnownValues,
+    ) -> Result<FileScope, Diagnostic> {
         let variables = self.rondo_variables(inputs, known).await?;
         let default_timeout = self.default_timeout(&self.program.rondo, &variables, known).await?;
         Ok(FileScope { variables, default_timeout })
     }
 
-    pub async fn rondo_variables(&self, inputs: RunInputs<'_>, known: KnownValues) -> Result<Variables, Diagnostic> {
+    pub async fn rondo_variables(
+        &self,
+        inputs: RunInputs<'_>,
+        known: KnownValues,
+    ) -> Result<Variables, Diagnostic> {
         self.file_variables(&self.program.rondo, self.overrides(inputs), known).await
     }
 
     /// The scope of one use of a motif. `caller` has the variables of the step that uses it.
-    pub async fn motif_scope(&self, motif: &MotifUse, caller: Evaluator<'_>) -> Result<FileScope, Diagnostic> {
+    pub async fn motif_scope(
+        &self,
+        motif: &MotifUse,
+        caller: Evaluator<'_>,
+    ) -> Result<FileScope, Diagnostic> {
         let variables = self.motif_variables(motif, caller).await?;
         let default_timeout = self.default_timeout(&motif.rondo, &variables, self.known_in_run()).await?;
         Ok(FileScope { variables, default_timeout })
     }
 
-    pub async fn motif_variables(&self, motif: &MotifUse, caller: Evaluator<'_>) -> Result<Variables, Diagnostic> {
+    pub async fn motif_variables(
+        &self,
+        motif: &MotifUse,
+        caller: Evaluator<'_>,
+    ) -> Result<Variables, Diagnostic> {
         let mut arguments = Vec::new();
         for argument in &motif.with {
             arguments.push((argument.name.as_str(), caller.expand_if_possible(&argument.value).await?));
@@ -183,14 +199,21 @@ impl ScopeBuilder<'_> {
     }
 
     /// Sets a key or a param. A param that declares a type is converted to it, and checked.
-    fn define(&self, file: &Rondo, variables: &mut Variables, name: &str, value: Option<Value>) -> Result<(), Diagnostic> {
+    fn define(
+        &self,
+        file: &Rondo,
+        variables: &mut Variables,
+        name: &str,
+        value: Option<Value>,
+    ) -> Result<(), Diagnostic> {
         let rondo = &self.program.rondo;
         let Some(value) = value else {
             variables.remove(name);
             return Ok(());
         };
         let param = file.params.iter().find(|param| *param.name == name);
-        let Some((param, type_name)) = param.and_then(|param| Some((param, param.type_name.as_ref()?))) else {
+        let Some((param, type_name)) = param.and_then(|param| Some((param, param.type_name.as_ref()?)))
+        else {
             set_variable(rondo, variables, name, value);
             return Ok(());
         };
@@ -198,7 +221,8 @@ impl ScopeBuilder<'_> {
         // It is set before the check, so that a secret is masked in the error.
         set_variable(rondo, variables, name, value.clone());
         if !has_type(&value, type_name) {
-            let message = format!("the param `{name}` has the type {type_name}, and is given {}", value.brief());
+            let message =
+                format!("the param `{name}` has the type {type_name}, and is given {}", value.brief());
             return Err(Diagnostic::error(Code::InvalidValue, message).at(&param.name.span));
         }
         Ok(())
@@ -227,8 +251,10 @@ impl ScopeBuilder<'_> {
         } else {
             format!("the text {}", Value::string(text).brief())
         };
-        let warning = Diagnostic::warning(Code::InvalidValue, format!("`{name}` is {kind}, and is given {shown}"));
-        self.context.report(&warning.at(&key.name.span).help("the value has to be one in JSON to keep the type"));
+        let warning =
+            Diagnostic::warning(Code::InvalidValue, format!("`{name}` is {kind}, and is given {shown}"));
+        self.context
+            .report(&warning.at(&key.name.span).help("the value has to be one in JSON to keep the type"));
         Value::string(text)
     }
 }

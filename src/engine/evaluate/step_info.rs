@@ -9,7 +9,10 @@ use crate::syntax::{Action, Call, CallKind, MotifUse, PluginUse};
 /// A step's action, with the target of a call expanded. The step's name and all its attempts share it.
 pub enum ExpandedAction<'a> {
     /// An error in the target fails the step only when the call is made.
-    Call { call: &'a Call, target: Result<String, Diagnostic> },
+    Call {
+        call: &'a Call,
+        target: Result<String, Diagnostic>,
+    },
     Plugin(&'a PluginUse),
     Block,
     Motif(&'a MotifUse),
@@ -26,7 +29,12 @@ impl Evaluator<'_> {
     }
 
     /// `loop_labels` has the current item of each loop that the step is in.
-    pub async fn step_info(&self, step: &ProgramStep, action: &ExpandedAction<'_>, loop_labels: &[String]) -> StepInfo {
+    pub async fn step_info(
+        &self,
+        step: &ProgramStep,
+        action: &ExpandedAction<'_>,
+        loop_labels: &[String],
+    ) -> StepInfo {
         let mut info = StepInfo { span: step.syntax.span.clone(), ..StepInfo::default() };
         let action_name = match action {
             ExpandedAction::Call { call, target } => {

@@ -52,7 +52,10 @@ impl Evaluator<'_> {
         written.templates().iter().all(|(template, _)| template.placeholders().all(has_value))
     }
 
-    pub async fn expand_if_possible(&self, written: &Spanned<TemplatedValue>) -> Result<Option<Value>, Diagnostic> {
+    pub async fn expand_if_possible(
+        &self,
+        written: &Spanned<TemplatedValue>,
+    ) -> Result<Option<Value>, Diagnostic> {
         if self.can_expand(written) { self.expand(written).await.map(Some) } else { Ok(None) }
     }
 
@@ -66,7 +69,11 @@ impl Evaluator<'_> {
     }
 
     /// The map under `key`, which is empty if the key is missing. One template may supply the whole map.
-    pub async fn fields(&self, key: &str, written: Option<&Spanned<TemplatedValue>>) -> Result<Fields, Diagnostic> {
+    pub async fn fields(
+        &self,
+        key: &str,
+        written: Option<&Spanned<TemplatedValue>>,
+    ) -> Result<Fields, Diagnostic> {
         let Some(written) = written else { return Ok(Fields::new()) };
         let value = self.expand(written).await?;
         value.clone().into_output().fields().ok_or_else(|| {
@@ -135,7 +142,10 @@ impl Evaluator<'_> {
     async fn apply_filter(&self, filter: &str, value: &Value) -> Result<Value, Diagnostic> {
         let (selector, config) = self.program.registry.filter(filter)?;
         let Some(filtered) = self.context.sandbox.select(&selector, &config, value, self).await? else {
-            return Err(Diagnostic::error(Code::NoMatch, format!("`{filter}` finds nothing in {}", value.brief())));
+            return Err(Diagnostic::error(
+                Code::NoMatch,
+                format!("`{filter}` finds nothing in {}", value.brief()),
+            ));
         };
         filtered.inherit_secrecy_from(value);
         Ok(filtered)
@@ -167,7 +177,9 @@ fn follow_path(name: &str, variable: &Value, path: &[&str]) -> Result<Value, Dia
             let parent = [&[name], &path[..depth]].concat().join(".");
             let message = format!("`{parent}` has no `{field}`; it is {}, {}", value.kind(), value.brief());
             let fields = value.fields().unwrap_or_default();
-            return Err(Diagnostic::error(Code::NoMatch, message).suggest(field, fields.keys().map(String::as_str)));
+            return Err(
+                Diagnostic::error(Code::NoMatch, message).suggest(field, fields.keys().map(String::as_str))
+            );
         };
         value = inner;
     }

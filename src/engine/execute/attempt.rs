@@ -70,7 +70,12 @@ impl<'a> Executor<'a, '_> {
             }
             let delay = schedule.take_delay();
             let because = failure.message();
-            self.run.context.emit(&Event::Retrying { path: &item.path, attempt: attempt.number, delay, because });
+            self.run.context.emit(&Event::Retrying {
+                path: &item.path,
+                attempt: attempt.number,
+                delay,
+                because,
+            });
             let wait = async {
                 tokio::time::sleep(delay).await;
                 Ok(())
@@ -150,7 +155,12 @@ impl<'a> Executor<'a, '_> {
         }
     }
 
-    async fn check_until(&self, item: &ActiveStep<'_>, variables: &Variables, attempt: &LastAttempt) -> Result<(), StepFailure> {
+    async fn check_until(
+        &self,
+        item: &ActiveStep<'_>,
+        variables: &Variables,
+        attempt: &LastAttempt,
+    ) -> Result<(), StepFailure> {
         let evaluator = self.run.evaluator(&item.path, variables).with_response(&attempt.response);
         let output = attempt.output.clone().unwrap_or(Value::NULL);
         let mut errors = evaluator.run_checks(item.step.syntax.until(), &output).await;
@@ -178,7 +188,8 @@ impl RetrySchedule {
 
     fn take_delay(&mut self) -> Duration {
         let delay = self.next_delay;
-        self.next_delay = Duration::try_from_secs_f64(delay.as_secs_f64() * self.backoff).unwrap_or(Duration::MAX);
+        self.next_delay =
+            Duration::try_from_secs_f64(delay.as_secs_f64() * self.backoff).unwrap_or(Duration::MAX);
         delay
     }
 }

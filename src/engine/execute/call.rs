@@ -41,8 +41,12 @@ impl<'c> ServerCaller<'c, '_> {
             CallKind::Tool => self.call_tool(target, args.into(), expectation, call.from).await,
             CallKind::Resource => self.read_resource(target, call.from).await,
             CallKind::Prompt => self.get_prompt(target, args, call.from).await,
-            CallKind::ListTools => self.exchange(async |call| call.list_tools().await).await.map(Value::from_iter),
-            CallKind::ListPrompts => self.exchange(async |call| call.list_prompts().await).await.map(Value::from_iter),
+            CallKind::ListTools => {
+                self.exchange(async |call| call.list_tools().await).await.map(Value::from_iter)
+            }
+            CallKind::ListPrompts => {
+                self.exchange(async |call| call.list_prompts().await).await.map(Value::from_iter)
+            }
             CallKind::ListResources => self.list_resource_uris(target, &call.target.span).await,
         }
     }
@@ -59,12 +63,20 @@ impl<'c> ServerCaller<'c, '_> {
         if from == Some(OutputSource::Raw) { Ok(result) } else { Ok(resource_text(&result)?) }
     }
 
-    async fn get_prompt(&mut self, name: &str, args: Fields, from: Option<OutputSource>) -> Result<Value, StepFailure> {
+    async fn get_prompt(
+        &mut self,
+        name: &str,
+        args: Fields,
+        from: Option<OutputSource>,
+    ) -> Result<Value, StepFailure> {
         // The protocol allows only strings as a prompt's arguments.
-        let texts: Fields = args.into_iter().map(|(name, value)| (name, Value::string(value.text().into_owned()))).collect();
+        let texts: Fields =
+            args.into_iter().map(|(name, value)| (name, Value::string(value.text().into_owned()))).collect();
         let arguments = Value::from(texts);
         self.response.arguments = Some(arguments.clone());
-        let result = self.request("prompts/get", fields([("name", Value::string(name)), ("arguments", arguments)])).await?;
+        let result = self
+            .request("prompts/get", fields([("name", Value::string(name)), ("arguments", arguments)]))
+            .await?;
         if from == Some(OutputSource::Raw) {
             return Ok(result);
         }
@@ -80,10 +92,11 @@ impl<'c> ServerCaller<'c, '_> {
         let matching: Vec<Value> =
             uris.iter().filter(|uri| prefix == "*" || uri.text().starts_with(prefix)).cloned().collect();
         if matching.is_empty() && !uris.is_empty() {
-            let warning = Diagnostic::warning(Code::NoMatch, format!("no resource's URI starts with `{prefix}`"))
-                .at(span)
-                .note("listed", Value::from_iter(uris).text())
-                .help("`list_resources: true` lists them all");
+            let warning =
+                Diagnostic::warning(Code::NoMatch, format!("no resource's URI starts with `{prefix}`"))
+                    .at(span)
+                    .note("listed", Value::from_iter(uris).text())
+                    .help("`list_resources: true` lists them all");
             self.run.context.report(&warning);
         }
         Ok(matching.into_iter().collect())
@@ -119,7 +132,8 @@ impl<'c> ServerCaller<'c, '_> {
     }
 
     pub(super) fn server_index(&self) -> Result<usize, Diagnostic> {
-        let no_server = || Diagnostic::error(Code::UnknownServer, "this step needs a server, and the rondo names none");
+        let no_server =
+            || Diagnostic::error(Code::UnknownServer, "this step needs a server, and the rondo names none");
         self.item.step.server.ok_or_else(no_server)
     }
 

@@ -33,19 +33,31 @@ impl<'a> Executor<'a, '_> {
         })
     }
 
-    async fn preview_step(&mut self, step: &'a ProgramStep, path: &StepPath, variables: &mut Variables, conditions: &[String]) {
+    async fn preview_step(
+        &mut self,
+        step: &'a ProgramStep,
+        path: &StepPath,
+        variables: &mut Variables,
+        conditions: &[String],
+    ) {
         let Some(looping) = &step.syntax.looping else {
             return self.preview_item(step, path, variables, conditions).await;
         };
         let evaluator = self.run.evaluator(path, variables);
-        let items = if evaluator.can_expand(&looping.items) { Some(evaluator.loop_items(looping).await) } else { None };
+        let items = if evaluator.can_expand(&looping.items) {
+            Some(evaluator.loop_items(looping).await)
+        } else {
+            None
+        };
         let shadowed = ShadowedVariables::take(looping, variables);
         match items {
             None => {
                 let for_each = format!("for each {} in {}", looping.variable, looping.items.written_text());
                 self.preview_item(step, path, variables, &with_condition(conditions, for_each)).await;
             }
-            Some(Ok(items)) if items.is_empty() => self.skip(step, path, variables, &SkipReason::EmptyLoop).await,
+            Some(Ok(items)) if items.is_empty() => {
+                self.skip(step, path, variables, &SkipReason::EmptyLoop).await
+            }
             Some(Ok(items)) => {
                 for (index, item) in items.into_iter().enumerate() {
                     self.enter_loop_item(looping, index, item, variables);
@@ -60,7 +72,13 @@ impl<'a> Executor<'a, '_> {
         shadowed.restore(variables);
     }
 
-    async fn preview_item(&mut self, step: &'a ProgramStep, path: &StepPath, variables: &mut Variables, conditions: &[String]) {
+    async fn preview_item(
+        &mut self,
+        step: &'a ProgramStep,
+        path: &StepPath,
+        variables: &mut Variables,
+        conditions: &[String],
+    ) {
         let mut conditions = conditions.to_vec();
         if let Some(when) = &step.syntax.when {
             let expression = when.config.written_text();

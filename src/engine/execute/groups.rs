@@ -50,8 +50,10 @@ impl<'a> Executor<'a, '_> {
         variables: &Variables,
         limits: TimeLimits,
     ) -> Result<Option<Value>, StepFailure> {
-        let mut scope = self.run.scopes.motif_scope(motif, self.run.evaluator(&active.path, variables)).await?;
-        let limits = TimeLimits { default_timeout: scope.default_timeout.or(limits.default_timeout), ..limits };
+        let mut scope =
+            self.run.scopes.motif_scope(motif, self.run.evaluator(&active.path, variables)).await?;
+        let limits =
+            TimeLimits { default_timeout: scope.default_timeout.or(limits.default_timeout), ..limits };
         self.run_steps(active.step.body(), &active.path, &mut scope.variables, limits).await.into_result()?;
 
         let Some(name) = motif.rondo.returns.as_deref() else { return Ok(None) };

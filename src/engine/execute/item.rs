@@ -20,7 +20,10 @@ const STDERR_WAIT: Duration = Duration::from_millis(1);
 pub enum ItemResult {
     /// Its `when` was false.
     Skipped,
-    Ran { outcome: Outcome, output: Option<Value> },
+    Ran {
+        outcome: Outcome,
+        output: Option<Value>,
+    },
 }
 
 /// What `grab`, `echo` and `expect` made of an action's output.
@@ -51,7 +54,11 @@ impl<'a> Executor<'a, '_> {
         self.run_action_and_checks(item, variables).await
     }
 
-    async fn run_action_and_checks(&mut self, item: &ActiveStep<'a>, variables: &mut Variables) -> ItemResult {
+    async fn run_action_and_checks(
+        &mut self,
+        item: &ActiveStep<'a>,
+        variables: &mut Variables,
+    ) -> ItemResult {
         let ActiveStep { step, path, .. } = item;
         let evaluator = self.run.evaluator(path, variables);
         let action = evaluator.action(step).await;
@@ -87,7 +94,8 @@ impl<'a> Executor<'a, '_> {
         let successful_output = if failure.is_none() { received.as_ref() } else { None };
         self.check_snapshot(item, successful_output, &mut checked.errors);
         if !checked.errors.is_empty() {
-            let failure = failure.get_or_insert_with(|| StepFailure::with_all(FailureKind::Permanent, Vec::new()));
+            let failure =
+                failure.get_or_insert_with(|| StepFailure::with_all(FailureKind::Permanent, Vec::new()));
             failure.diagnostics.append(&mut checked.errors);
         }
 
@@ -103,7 +111,12 @@ impl<'a> Executor<'a, '_> {
             None => {
                 // A group is reported through its steps, unless it has checks of its own.
                 if !step.is_group() || !step.syntax.expect.is_empty() {
-                    self.record(path, info, StepOutcome::Passed { output: checked.output.clone() }, execution);
+                    self.record(
+                        path,
+                        info,
+                        StepOutcome::Passed { output: checked.output.clone() },
+                        execution,
+                    );
                 }
                 Outcome::Passed
             }
@@ -189,7 +202,12 @@ impl<'a> Executor<'a, '_> {
             self.add_call_details(&mut failure, attempt).await;
             let is_unreachable = failure.kind == FailureKind::Unreachable;
             let diagnostics = failure.into_diagnostics_at(&item.step.syntax.action_span);
-            self.record(&item.path, info, StepOutcome::Failed { diagnostics, handled, is_unreachable }, execution);
+            self.record(
+                &item.path,
+                info,
+                StepOutcome::Failed { diagnostics, handled, is_unreachable },
+                execution,
+            );
         }
         if handled.is_some() { Outcome::Passed } else { Outcome::Failed }
     }
@@ -201,7 +219,9 @@ impl<'a> Executor<'a, '_> {
         }
         let received = match failure.kind {
             // The message quotes the error's text already, unless it had to be shortened.
-            FailureKind::ServerError => failure.output().filter(|text| !failure.message().contains(&*text.text())),
+            FailureKind::ServerError => {
+                failure.output().filter(|text| !failure.message().contains(&*text.text()))
+            }
             _ => attempt.output.clone(),
         };
         if let Some(received) = received {

@@ -83,10 +83,13 @@ impl Runner for PluginStepRunner<'_, '_> {
 
     async fn request(&mut self, method: &str, params: Value) -> Result<Value, ErrorMessage> {
         // A tool call sent this way would bypass `--safe`, and the others belong to the session.
-        if matches!(method, "tools/call" | "initialize" | "server/discover") || method.starts_with("notifications/") {
+        if matches!(method, "tools/call" | "initialize" | "server/discover")
+            || method.starts_with("notifications/")
+        {
             return Err(format!("`{method}` cannot be sent as a plain request"));
         }
-        let fields = params.fields().ok_or_else(|| format!("a request's params are a map, not {}", params.kind()))?;
+        let fields =
+            params.fields().ok_or_else(|| format!("a request's params are a map, not {}", params.kind()))?;
         self.caller.response.arguments = Some(params);
         let result = self.caller.request(method, fields).await;
         self.reply_to_plugin(result)

@@ -9,7 +9,13 @@ use crate::engine::{FailureHandling, SkipReason, StepExecution, StepInfo, StepOu
 use crate::syntax::Action;
 
 impl<'a> Executor<'a, '_> {
-    pub(super) fn record(&mut self, path: &StepPath, info: StepInfo, outcome: StepOutcome, execution: StepExecution) {
+    pub(super) fn record(
+        &mut self,
+        path: &StepPath,
+        info: StepInfo,
+        outcome: StepOutcome,
+        execution: StepExecution,
+    ) {
         if !matches!(outcome, StepOutcome::Skipped(_)) {
             self.steps_run += 1;
         }
@@ -48,7 +54,13 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// Reports a step as skipped. For a group, it reports each step inside it.
-    pub(super) async fn skip(&mut self, step: &'a ProgramStep, path: &StepPath, variables: &Variables, reason: &SkipReason) {
+    pub(super) async fn skip(
+        &mut self,
+        step: &'a ProgramStep,
+        path: &StepPath,
+        variables: &Variables,
+        reason: &SkipReason,
+    ) {
         if !step.is_group() {
             self.log_skipped_snapshot(step, reason);
             self.record_without_action(step, path, variables, StepOutcome::Skipped(reason.clone())).await;

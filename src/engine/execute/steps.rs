@@ -70,7 +70,9 @@ impl<'a> Executor<'a, '_> {
         match &step.syntax.looping {
             None => totals.add(self.run_item(active, variables).await),
             Some(looping) => match self.run.evaluator(path, variables).loop_items(looping).await {
-                Ok(items) if items.is_empty() => self.skip(step, path, variables, &SkipReason::EmptyLoop).await,
+                Ok(items) if items.is_empty() => {
+                    self.skip(step, path, variables, &SkipReason::EmptyLoop).await
+                }
                 Ok(items) => self.run_loop(active, looping, items, variables, &mut totals).await,
                 Err(error) => {
                     totals.outcome = self.fail_before_action(step, path, variables, error).await;
@@ -111,7 +113,13 @@ impl<'a> Executor<'a, '_> {
         shadowed.restore(variables);
     }
 
-    pub(super) fn enter_loop_item(&mut self, looping: &Loop, index: usize, item: Value, variables: &mut Variables) {
+    pub(super) fn enter_loop_item(
+        &mut self,
+        looping: &Loop,
+        index: usize,
+        item: Value,
+        variables: &mut Variables,
+    ) {
         // The variable is set first, so that a secret item is masked before its label is shortened.
         set_loop_variables(&self.run.program.rondo, variables, looping, index, item.clone());
         self.loop_labels.push(shorten(&item.text(), MAX_LABEL_CHARACTERS).into_owned());

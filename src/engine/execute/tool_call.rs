@@ -31,7 +31,8 @@ impl ServerCaller<'_, '_> {
         self.response.tool = tool.map(|tool| tool.definition.clone());
         self.response.arguments = Some(args.clone());
         if self.run.context.options.collect_coverage && tool.is_some() {
-            let level = if self.item.step.is_checked() { CoverageLevel::Checked } else { CoverageLevel::Called };
+            let level =
+                if self.item.step.is_checked() { CoverageLevel::Checked } else { CoverageLevel::Called };
             self.run.servers.all()[self.server_index()?].record_call(name, level);
         }
 
@@ -41,13 +42,20 @@ impl ServerCaller<'_, '_> {
     }
 
     /// Returns `None` for a tool that is not listed, if the step expects the server to reject the call.
-    async fn find_tool(&mut self, name: &str, expectation: Expectation) -> Result<Option<Arc<Tool>>, StepFailure> {
+    async fn find_tool(
+        &mut self,
+        name: &str,
+        expectation: Expectation,
+    ) -> Result<Option<Arc<Tool>>, StepFailure> {
         let tools = match self.exchange(async |call| call.tools_with(name).await).await {
             Ok(tools) => tools,
             // An error in listing the tools is not the tool's, so a negative test must not pass on it.
             Err(failure) if failure.kind == FailureKind::ServerError => {
                 let message = format!("cannot list the tools: {}", failure.message());
-                return Err(StepFailure::new(FailureKind::Transient, Diagnostic::error(Code::ServerError, message)));
+                return Err(StepFailure::new(
+                    FailureKind::Transient,
+                    Diagnostic::error(Code::ServerError, message),
+                ));
             }
             Err(failure) => return Err(failure),
         };
@@ -68,10 +76,16 @@ impl ServerCaller<'_, '_> {
             return Ok(());
         }
         let message = format!("`--safe` refuses `{name}`, as the server does not mark it read-only");
-        Err(Diagnostic::error(Code::UnsafeCall, message).help("add `allow_destructive: true` to the step to call it anyway"))
+        Err(Diagnostic::error(Code::UnsafeCall, message)
+            .help("add `allow_destructive: true` to the step to call it anyway"))
     }
 
-    async fn read_tool_result(&mut self, name: &str, raw: Value, from: Option<OutputSource>) -> Result<Value, StepFailure> {
+    async fn read_tool_result(
+        &mut self,
+        name: &str,
+        raw: Value,
+        from: Option<OutputSource>,
+    ) -> Result<Value, StepFailure> {
         let result = ToolResult::read(&raw)?;
         let default_output = result.output();
         let error = if result.is_error {
@@ -129,8 +143,11 @@ fn fit_arguments(name: &str, args: &Value, tool: &Tool) -> Result<Value, Diagnos
 
     // An argument that the tool does not know is probably the missing one, misspelt.
     let given = args.fields().unwrap_or_default();
-    let unknown: Vec<&str> =
-        given.keys().map(String::as_str).filter(|key| tool.input_schema["properties"].get(key).is_none()).collect();
+    let unknown: Vec<&str> = given
+        .keys()
+        .map(String::as_str)
+        .filter(|key| tool.input_schema["properties"].get(key).is_none())
+        .collect();
     if !unknown.is_empty() {
         error = error.help(format!("it has no argument `{}`", unknown.join("` or `")));
     }

@@ -57,7 +57,10 @@ fn root_uri(folder_or_uri: &str) -> Result<String, Diagnostic> {
         return Ok(folder_or_uri.to_owned());
     }
     folder_uri(folder_or_uri).ok_or_else(|| {
-        Diagnostic::error(Code::InvalidServer, format!("{folder_or_uri:?} is neither a folder's path nor a URI"))
+        Diagnostic::error(
+            Code::InvalidServer,
+            format!("{folder_or_uri:?} is neither a folder's path nor a URI"),
+        )
     })
 }
 
@@ -75,7 +78,8 @@ mod tests {
 
     #[test]
     fn a_root_is_a_folder_a_uri_or_a_map() {
-        let roots = parse_roots(json!(["/a/b/../c d", "git://host/x", {"uri": "/e", "name": "E"}]).into()).unwrap();
+        let roots =
+            parse_roots(json!(["/a/b/../c d", "git://host/x", {"uri": "/e", "name": "E"}]).into()).unwrap();
         let roots: Vec<_> = roots.iter().map(|root| (root.uri.as_str(), root.name.as_deref())).collect();
         assert_eq!(roots, [("file:///a/c%20d", None), ("git://host/x", None), ("file:///e", Some("E"))]);
     }

@@ -9,7 +9,8 @@ impl ServerResolver<'_> {
     pub(super) async fn endpoint(&self, spec: &ServerSpec) -> Result<Endpoint, Diagnostic> {
         let base = self.base_endpoint(spec).await?;
         if let Some(url) = &spec.url {
-            let mut http = HttpEndpoint::new(&self.evaluator.text(url).await?).map_err(|error| error.at(&url.span))?;
+            let mut http =
+                HttpEndpoint::new(&self.evaluator.text(url).await?).map_err(|error| error.at(&url.span))?;
             if let Some(Endpoint::Http(base)) = base {
                 self.inherit_credentials(&mut http, *base, spec);
             }
@@ -26,21 +27,29 @@ impl ServerResolver<'_> {
     async fn base_endpoint(&self, spec: &ServerSpec) -> Result<Option<Endpoint>, Diagnostic> {
         let Some(base) = &spec.base else { return Ok(None) };
         let name = self.evaluator.text(base).await?;
-        let endpoint = self.named_servers().and_then(|named| named.find(&name, &self.evaluator.context.environment));
+        let endpoint =
+            self.named_servers().and_then(|named| named.find(&name, &self.evaluator.context.environment));
         endpoint.map(Some).map_err(|error| error.at(&base.span))
     }
 
     /// The endpoint that `--server` puts in the place of `spec`. A bare command keeps the rondo's `cwd` and
     /// `env`, and a URL without credentials of its own may keep the rondo's.
-    pub(super) async fn redirected_endpoint(&self, spec: &ServerSpec, words: &[String]) -> Result<Endpoint, Diagnostic> {
-        let argument = ServerArgument::find_with(words, || self.named_servers(), &self.evaluator.context.environment)?;
+    pub(super) async fn redirected_endpoint(
+        &self,
+        spec: &ServerSpec,
+        words: &[String],
+    ) -> Result<Endpoint, Diagnostic> {
+        let argument =
+            ServerArgument::find_with(words, || self.named_servers(), &self.evaluator.context.environment)?;
         let is_named = argument.is_named();
         let mut endpoint = argument.endpoint;
         match &mut endpoint {
             Endpoint::Stdio(command) if !is_named => self.apply_cwd_and_env(command, spec).await?,
             Endpoint::Http(http) if !http.has_credentials() => match self.endpoint(spec).await {
                 Ok(Endpoint::Http(replaced)) => self.inherit_credentials(http, *replaced, spec),
-                Err(_) if !spec.headers.is_empty() || spec.auth.is_some() => self.warn_of_withheld_credentials(http, spec),
+                Err(_) if !spec.headers.is_empty() || spec.auth.is_some() => {
+                    self.warn_of_withheld_credentials(http, spec)
+                }
                 _ => {}
             },
             _ => {}
@@ -58,13 +67,20 @@ impl ServerResolver<'_> {
     }
 
     fn warn_of_withheld_credentials(&self, http: &HttpEndpoint, spec: &ServerSpec) {
-        let message = format!("the `headers` and `auth` of this server do not go to {}, in its place", http.address());
+        let message =
+            format!("the `headers` and `auth` of this server do not go to {}, in its place", http.address());
         let help = "name that server in .mcp.json with headers of its own, or make `url` a template and set it with `-e`";
-        self.evaluator.context.report(&Diagnostic::warning(Code::Unauthorized, message).at(&spec.key.span).help(help));
+        self.evaluator
+            .context
+            .report(&Diagnostic::warning(Code::Unauthorized, message).at(&spec.key.span).help(help));
     }
 
     /// Applies `headers` and `auth`.
-    async fn http_endpoint(&self, mut http: Box<HttpEndpoint>, spec: &ServerSpec) -> Result<Endpoint, Diagnostic> {
+    async fn http_endpoint(
+        &self,
+        mut http: Box<HttpEndpoint>,
+        spec: &ServerSpec,
+    ) -> Result<Endpoint, Diagnostic> {
         let first_env = spec.env.first().map(|entry| &entry.value);
         if let Some(misplaced) = spec.args.as_ref().or(spec.cwd.as_ref()).or(first_env) {
             let message = "`args`, `env` and `cwd` go with `command`, and this server has a `url`";
@@ -96,7 +112,11 @@ impl ServerResolver<'_> {
     }
 
     /// Applies `command`, `args`, `cwd` and `env`.
-    async fn stdio_endpoint(&self, mut command: ServerCommand, spec: &ServerSpec) -> Result<Endpoint, Diagnostic> {
+    async fn stdio_endpoint(
+        &self,
+        mut command: ServerCommand,
+        spec: &ServerSpec,
+    ) -> Result<Endpoint, Diagnostic> {
         let first_header = spec.headers.first().map(|header| &header.name.span);
         if let Some(misplaced) = first_header.or(spec.auth.as_ref().map(|auth| &auth.span)) {
             let message = "`headers` and `auth` go with `url`, and this server has a `command`";
@@ -117,7 +137,11 @@ impl ServerResolver<'_> {
         Ok(Endpoint::Stdio(command))
     }
 
-    async fn apply_cwd_and_env(&self, command: &mut ServerCommand, spec: &ServerSpec) -> Result<(), Diagnostic> {
+    async fn apply_cwd_and_env(
+        &self,
+        command: &mut ServerCommand,
+        spec: &ServerSpec,
+    ) -> Result<(), Diagnostic> {
         if let Some(cwd) = &spec.cwd {
             command.cwd = Some(self.evaluator.text(cwd).await?.into());
         }

@@ -27,7 +27,11 @@ pub struct ServerLease {
 
 impl ServerPool {
     /// The first set is made at once, so that errors in the keys and the servers are found before a run.
-    pub async fn new(program: Arc<Program>, context: RunContext, needs: RunNeeds) -> Result<Self, Vec<Diagnostic>> {
+    pub async fn new(
+        program: Arc<Program>,
+        context: RunContext,
+        needs: RunNeeds,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let first = ServerSet::new(&program, &context, &needs).await?;
         Ok(Self { program, context, needs, idle: Arc::new(Mutex::new(vec![first])) })
     }

@@ -27,7 +27,8 @@ pub async fn resolve_servers(
     used: &BTreeSet<usize>,
 ) -> Result<Vec<RondoServer>, Vec<Diagnostic>> {
     let options = &context.options;
-    let unset_variables = if options.mode.is_offline() { UnsetVariables::KeepAsTemplate } else { UnsetVariables::Fail };
+    let unset_variables =
+        if options.mode.is_offline() { UnsetVariables::KeepAsTemplate } else { UnsetVariables::Fail };
     let resolver = ServerResolver {
         evaluator: Evaluator { unset_variables, ..Evaluator::new(program, context, variables) },
         named_servers: OnceLock::new(),
@@ -35,8 +36,10 @@ pub async fn resolve_servers(
     let rondo = &program.rondo;
     let mut servers = Vec::new();
     let mut errors = Vec::new();
-    for (index, (spec, capabilities)) in rondo.servers.iter().zip(capabilities_by_server(program)).enumerate() {
-        let redirect = options.redirects.iter().rfind(|redirect| rondo.server_matches_name(spec, &redirect.name));
+    for (index, (spec, capabilities)) in rondo.servers.iter().zip(capabilities_by_server(program)).enumerate()
+    {
+        let redirect =
+            options.redirects.iter().rfind(|redirect| rondo.server_matches_name(spec, &redirect.name));
         let is_used = used.contains(&index);
         let target = match &options.mode {
             RunMode::Live | RunMode::DryRun => {
@@ -48,7 +51,10 @@ pub async fn resolve_servers(
             }
             RunMode::Replay(cassette) => Ok(resolver.replay_target(spec, cassette, capabilities)),
             RunMode::Offline => {
-                if is_used && redirect.is_none() && let Err(error) = resolver.check_offline(spec).await {
+                if is_used
+                    && redirect.is_none()
+                    && let Err(error) = resolver.check_offline(spec).await
+                {
                     errors.push(error);
                 }
                 Err(Diagnostic::error(Code::Usage, "`--offline` reaches no server"))
@@ -77,7 +83,8 @@ impl ServerResolver<'_> {
         endpoint.inherit_environment(&evaluator.context.environment);
         let mut target = ServerTarget { capabilities, ..ServerTarget::new(endpoint) };
         if let Some(protocol) = &spec.protocol {
-            target.pinned = Revision::pin(&evaluator.text(protocol).await?).map_err(|error| error.at(&protocol.span))?;
+            target.pinned =
+                Revision::pin(&evaluator.text(protocol).await?).map_err(|error| error.at(&protocol.span))?;
         }
         if let Some(startup_timeout) = &spec.startup_timeout {
             target.startup_timeout = evaluator.setting(startup_timeout).await?;
@@ -100,7 +107,8 @@ impl ServerResolver<'_> {
                     && !self.evaluator.variables.contains(name)
                 {
                     let message = format!("`{name}` has no value when the server is worked out");
-                    let help = "a server sees `keys`, `-e` and `env`, and never a data row or a caller's argument";
+                    let help =
+                        "a server sees `keys`, `-e` and `env`, and never a data row or a caller's argument";
                     return Err(Diagnostic::error(Code::UndefinedVariable, message).at(span).help(help));
                 }
             }
@@ -108,7 +116,12 @@ impl ServerResolver<'_> {
         Ok(())
     }
 
-    fn replay_target(&self, spec: &ServerSpec, cassette: &Cassette, capabilities: Capabilities) -> ServerTarget {
+    fn replay_target(
+        &self,
+        spec: &ServerSpec,
+        cassette: &Cassette,
+        capabilities: Capabilities,
+    ) -> ServerTarget {
         let rondo = &self.evaluator.program.rondo;
         let built_ins = built_in_values(self.evaluator.variables);
         let reader = cassette.reader_for_rondo(rondo.path(), &spec.key, rondo.servers.len() == 1, &built_ins);
@@ -126,7 +139,9 @@ impl ServerResolver<'_> {
         match &spec.base {
             Some(base) if evaluator.can_expand(base) => {
                 let name = evaluator.text(base).await?;
-                self.named_servers().and_then(|named| named.ensure_known(&name)).map_err(|error| error.at(&base.span))?;
+                self.named_servers()
+                    .and_then(|named| named.ensure_known(&name))
+                    .map_err(|error| error.at(&base.span))?;
             }
             None if spec.templated_values().all(|value| evaluator.can_expand(value)) => {
                 self.target(spec, None, Capabilities::default()).await?;
@@ -137,7 +152,8 @@ impl ServerResolver<'_> {
     }
 
     pub(super) fn named_servers(&self) -> Result<&NamedServers, Diagnostic> {
-        let loaded = self.named_servers.get_or_init(|| NamedServers::load(self.evaluator.program.rondo.folder()));
+        let loaded =
+            self.named_servers.get_or_init(|| NamedServers::load(self.evaluator.program.rondo.folder()));
         loaded.as_ref().map_err(Diagnostic::clone)
     }
 }

@@ -29,7 +29,12 @@ pub struct RondoServer {
 }
 
 impl RondoServer {
-    pub(super) fn new(key: &Spanned<String>, target: Result<ServerTarget, Diagnostic>, is_used: bool, events: &EventSink) -> Self {
+    pub(super) fn new(
+        key: &Spanned<String>,
+        target: Result<ServerTarget, Diagnostic>,
+        is_used: bool,
+        events: &EventSink,
+    ) -> Self {
         Self {
             key: key.clone(),
             is_used,
@@ -57,7 +62,11 @@ impl RondoServer {
     }
 
     /// Starts the server for the step at `path`, unless it is running or has failed to start before.
-    pub(in crate::engine) async fn start(&self, context: &RunContext, path: &StepPath) -> Result<&Session, StepFailure> {
+    pub(in crate::engine) async fn start(
+        &self,
+        context: &RunContext,
+        path: &StepPath,
+    ) -> Result<&Session, StepFailure> {
         if let Some(failure) = lock(&self.failed_start).clone() {
             return Err(failure);
         }
@@ -75,7 +84,8 @@ impl RondoServer {
         let session = Session::start(target, &self.observer, &self.stderr).await;
         context.emit(&Event::Waiting { path, reason: None });
         session.map_err(|error| {
-            let error = Diagnostic::from(error.context(&format!("cannot {} {description}", target.endpoint.verb())));
+            let error =
+                Diagnostic::from(error.context(&format!("cannot {} {description}", target.endpoint.verb())));
             StepFailure::new(FailureKind::Unreachable, error.at(&self.key.span))
         })
     }

@@ -28,11 +28,23 @@ pub struct ServerSet {
 }
 
 impl ServerSet {
-    pub(super) async fn new(program: &Program, context: &RunContext, needs: &RunNeeds) -> Result<Self, Vec<Diagnostic>> {
+    pub(super) async fn new(
+        program: &Program,
+        context: &RunContext,
+        needs: &RunNeeds,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let temp_dir = if needs.temp_dir { Some(new_temp_dir().map_err(|error| vec![error])?) } else { None };
         let run_id = uuid::Uuid::new_v4().to_string();
-        let scopes = ScopeBuilder { program, context, run_id: &run_id, temp_dir: temp_dir.as_ref().map(TempDir::path) };
-        let initial_scope = scopes.rondo_scope(RunInputs::None, scopes.known_before_run()).await.map_err(|error| vec![error])?;
+        let scopes = ScopeBuilder {
+            program,
+            context,
+            run_id: &run_id,
+            temp_dir: temp_dir.as_ref().map(TempDir::path),
+        };
+        let initial_scope = scopes
+            .rondo_scope(RunInputs::None, scopes.known_before_run())
+            .await
+            .map_err(|error| vec![error])?;
 
         let mut server_variables = initial_scope.variables.clone();
         // `validate` starts the servers of a dry run, and they need the `temp_dir` that its steps do not get.
@@ -91,14 +103,18 @@ impl ServerSet {
         let mut coverage = Coverage::new();
         for (spec, server) in rondo.servers.iter().zip(&self.servers) {
             if let Some(session) = server.running_session() {
-                let configured_name = spec.base.as_ref().filter(|base| base.fixed().is_some()).map(|base| base.written_text());
+                let configured_name =
+                    spec.base.as_ref().filter(|base| base.fixed().is_some()).map(|base| base.written_text());
                 let name = configured_name
                     .or_else(|| session.identity().get_string("name"))
                     .unwrap_or_else(|| spec.key.value.clone());
                 let tools = server.covered_tools(session.tool_names().await);
                 coverage.entry(name).or_default().merge(&tools);
             } else if server.is_used {
-                let message = format!("{} was never started, and is left out of the coverage", ServerSpec::describe(&spec.key));
+                let message = format!(
+                    "{} was never started, and is left out of the coverage",
+                    ServerSpec::describe(&spec.key)
+                );
                 context.report(&Diagnostic::warning(Code::NotChecked, message).at(&spec.key.span));
             }
         }

@@ -22,12 +22,8 @@ pub struct CallbackServer {
 
 impl CallbackServer {
     pub async fn listen(port: u16) -> Result<Self, McpError> {
-        let unusable = |error| {
-            McpError::permanent(
-                Code::Usage,
-                format!("cannot listen on 127.0.0.1:{port}: {error}"),
-            )
-        };
+        let unusable =
+            |error| McpError::permanent(Code::Usage, format!("cannot listen on 127.0.0.1:{port}: {error}"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unusable)?;
         let address = listener.local_addr().map_err(unusable)?;
         Ok(Self { listener, url: format!("http://{address}/callback").parse().expect("it is a URL") })
@@ -58,7 +54,8 @@ async fn serve_connection(stream: TokioIo<tokio::net::TcpStream>, base: Url, sta
             && query_parameter(&url, "state").as_ref() == Some(&state)
         {
             sender.send(url).ok();
-            *response.body_mut() = "You can close this page. The terminal says how the login went.".to_owned();
+            *response.body_mut() =
+                "You can close this page. The terminal says how the login went.".to_owned();
         } else {
             *response.status_mut() = StatusCode::NOT_FOUND;
         }

@@ -11,7 +11,7 @@ use rmcp::transport::auth::{
 
 use super::callback::{CallbackServer, query_parameter};
 use super::discover;
-use super::store::{StoredLogin, LoginStore};
+use super::store::{LoginStore, StoredLogin};
 use crate::base::diagnostic::Code;
 use crate::base::output_tail::OutputTail;
 use crate::mcp::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Observer, ServerTarget, Session};
@@ -34,7 +34,10 @@ pub struct Login {
 impl Login {
     /// The `WWW-Authenticate` header that a client without credentials gets, or `None` if it is let in.
     /// The tools are listed too, because some servers let anyone through the handshake.
-    pub async fn challenge_of(endpoint: &HttpEndpoint, observer: &Observer) -> Result<Option<String>, McpError> {
+    pub async fn challenge_of(
+        endpoint: &HttpEndpoint,
+        observer: &Observer,
+    ) -> Result<Option<String>, McpError> {
         let mut anonymous = HttpEndpoint { auth: None, uses_login: false, ..endpoint.clone() };
         anonymous.headers.remove(reqwest::header::AUTHORIZATION);
         let probe = async {
@@ -65,10 +68,7 @@ impl Login {
         open: impl FnOnce(&Url),
     ) -> Result<PathBuf, McpError> {
         let store = LoginStore::of(endpoint).ok_or_else(|| {
-            McpError::permanent(
-                Code::Unauthorized,
-                "there is no home folder to keep a login in",
-            )
+            McpError::permanent(Code::Unauthorized, "there is no home folder to keep a login in")
         })?;
         let (mut manager, resolution) = discover(&endpoint.url, challenge).await?;
         if challenge.is_none() && !resolution.source.is_discovered() {
@@ -77,21 +77,20 @@ impl Login {
                 "it lets anyone in, and names no authorization server",
             ));
         }
-        let issuer = resolution.metadata.issuer.clone().unwrap_or_else(|| resolution.metadata.token_endpoint.clone());
+        let issuer =
+            resolution.metadata.issuer.clone().unwrap_or_else(|| resolution.metadata.token_endpoint.clone());
         let earlier = store.load().ok().flatten().filter(|earlier| earlier.issuer == issuer);
         let scopes = self.scopes(&manager, earlier).await;
         let scope_names: Vec<&str> = scopes.iter().map(String::as_str).collect();
 
         let callback = CallbackServer::listen(self.port).await?;
-        let client = self.client(&mut manager, &resolution.metadata, callback.url.as_str(), &scope_names).await?;
+        let client =
+            self.client(&mut manager, &resolution.metadata, callback.url.as_str(), &scope_names).await?;
         manager.configure_client(client.clone())?;
         let page = Url::parse(&manager.get_authorization_url(&scope_names).await?).ok();
         let page = page.filter(|page| matches!(page.scheme(), "http" | "https"));
         let page = page.ok_or_else(|| {
-            McpError::permanent(
-                Code::Unauthorized,
-                "its authorization endpoint is not a web page",
-            )
+            McpError::permanent(Code::Unauthorized, "its authorization endpoint is not a web page")
         })?;
         open(&page);
         let redirect = wait_for_redirect(callback, &page).await?;
@@ -140,7 +139,10 @@ impl Login {
             return Ok(OAuthClientConfig::new(url, redirect));
         }
         let help = "register a client with the authorization server, and give `--client-id` and `--port`";
-        manager.register_client("Ocarina", redirect, scopes).await.map_err(|error| McpError::from(error).note("help", help))
+        manager
+            .register_client("Ocarina", redirect, scopes)
+            .await
+            .map_err(|error| McpError::from(error).note("help", help))
     }
 }
 

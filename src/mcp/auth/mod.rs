@@ -11,9 +11,9 @@ mod token_source;
 use reqwest::Url;
 use rmcp::transport::auth::{AuthError, AuthorizationManager, AuthorizationMetadataResolution};
 
-pub use self::token_source::TokenSource;
 pub use self::login::Login;
 pub use self::store::{LogoutOutcome, logout};
+pub use self::token_source::TokenSource;
 use super::{McpError, McpErrorKind};
 use crate::base::diagnostic::Code;
 use crate::base::web::root_cause;
@@ -41,12 +41,8 @@ async fn discover(
 impl From<AuthError> for McpError {
     fn from(error: AuthError) -> Self {
         let summary = error.to_string();
-let cause = root_cause(&error);
+        let cause = root_cause(&error);
         let message = if summary.contains(&cause) { summary } else { format!("{summary}: {cause}") };
-        Self::new(
-            McpErrorKind::Unauthorized { challenge: None },
-            Code::Unauthorized,
-            message,
-        )
+        Self::new(McpErrorKind::Unauthorized { challenge: None }, Code::Unauthorized, message)
     }
 }

@@ -7,7 +7,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use oauth2::basic::BasicTokenType;
 use oauth2::{AccessToken, RefreshToken, TokenResponse};
-use rmcp::transport::auth::{OAuthClientConfig, OAuthTokenResponse, StoredCredentials, VendorExtraTokenFields};
+use rmcp::transport::auth::{
+    OAuthClientConfig, OAuthTokenResponse, StoredCredentials, VendorExtraTokenFields,
+};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -42,13 +44,20 @@ pub struct StoredLogin {
 impl StoredLogin {
     /// A login that has no tokens yet.
     pub fn new(issuer: String, client: OAuthClientConfig, scopes: Vec<String>) -> Self {
-        Self { issuer, client_id: client.client_id, client_secret: client.client_secret, scopes, ..Self::default() }
+        Self {
+            issuer,
+            client_id: client.client_id,
+            client_secret: client.client_secret,
+            scopes,
+            ..Self::default()
+        }
     }
 
     pub fn set_tokens(&mut self, tokens: &OAuthTokenResponse) {
         self.access_token.clone_from(tokens.access_token().secret());
         self.refresh_token = tokens.refresh_token().map(|token| token.secret().clone());
-        self.expires_at = tokens.expires_in().map(|lifetime| unix_seconds().saturating_add(lifetime.as_secs()));
+        self.expires_at =
+            tokens.expires_in().map(|lifetime| unix_seconds().saturating_add(lifetime.as_secs()));
         if let Some(scopes) = tokens.scopes() {
             self.scopes = scopes.iter().map(|scope| scope.to_string()).collect();
         }
@@ -57,9 +66,9 @@ impl StoredLogin {
 
     fn register_secrets(&self) {
         secrets::add(&self.access_token);
-for secret in [&self.refresh_token, &self.client_secret].into_iter().flatten() {
-secrets::add(secret);
-}
+        for secret in [&self.refresh_token, &self.client_secret].into_iter().flatten() {
+            secrets::add(secret);
+        }
     }
 
     pub fn has_expired(&self) -> bool {

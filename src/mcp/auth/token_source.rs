@@ -8,7 +8,7 @@ use rmcp::transport::auth::{
 };
 use tokio::sync::Mutex;
 
-use super::store::{StoredLogin, LoginStore};
+use super::store::{LoginStore, StoredLogin};
 use super::{ClientCredentials, discover};
 use crate::mcp::{HttpEndpoint, McpError};
 
@@ -26,7 +26,9 @@ impl TokenSource {
         let store = if endpoint.uses_login && !has_own_credentials { LoginStore::of(endpoint) } else { None };
         let mut login = None;
         if let Some(store) = &store {
-            login = store.load().map_err(|error| error.note("help", format!("run `{}` again", login_command(endpoint))))?;
+            login = store
+                .load()
+                .map_err(|error| error.note("help", format!("run `{}` again", login_command(endpoint))))?;
         }
         Ok(Self { endpoint: endpoint.clone(), store, login: Mutex::new(login) })
     }
@@ -43,7 +45,11 @@ impl TokenSource {
     }
 
     /// Returns a token other than `rejected_token`, if there is a way to get one.
-    pub async fn renew(&self, rejected_token: Option<&str>, challenge: Option<&str>) -> Result<Option<String>, McpError> {
+    pub async fn renew(
+        &self,
+        rejected_token: Option<&str>,
+        challenge: Option<&str>,
+    ) -> Result<Option<String>, McpError> {
         let mut current = self.login.lock().await;
         // Another request may have renewed it meanwhile.
         if let Some(login) = &*current
@@ -56,7 +62,9 @@ impl TokenSource {
                 let login = self.request_client_token(credentials, challenge).await;
                 Some(login.map_err(|error| McpError::from(error).context("cannot get a token with `auth`"))?)
             }
-            (None, Some(store)) if current.is_some() => self.refresh(store, rejected_token, challenge).await?,
+            (None, Some(store)) if current.is_some() => {
+                self.refresh(store, rejected_token, challenge).await?
+            }
             (None, _) => None,
         };
         let Some(login) = renewed else { return Ok(None) };
@@ -149,7 +157,9 @@ impl TokenSource {
             }
             _ if has_login => format!("the login has expired or was withdrawn; run `{command}` again"),
             _ => {
-                format!("run `{command}`, or give the server `auth: {{client_id, client_secret}}` or `headers`")
+                format!(
+                    "run `{command}`, or give the server `auth: {{client_id, client_secret}}` or `headers`"
+                )
             }
         })
     }

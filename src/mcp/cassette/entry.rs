@@ -46,7 +46,11 @@ impl CassetteEntry {
         let list = |key: &str| line.get(key).and_then(|list| list.elements()).unwrap_or_default();
         let mut questions = Vec::new();
         for question in list("questions") {
-            questions.push(RecordedQuestion::new("", &question.get_string("method")?, question.get("params")?));
+            questions.push(RecordedQuestion::new(
+                "",
+                &question.get_string("method")?,
+                question.get("params")?,
+            ));
         }
         let exchange = Exchange {
             method: line.get_string("method")?,

@@ -51,10 +51,12 @@ impl Cassette {
             Diagnostic::error(Code::InvalidCassette, format!("{}:{line}: {message}", path.display()))
         };
         let numbers = (1..=source.line_count()).filter(|number| !source.line(*number).trim().is_empty());
-        let mut lines = numbers.map(|number| (number, Value::parse(source.line(number)).unwrap_or(Value::NULL)));
+        let mut lines =
+            numbers.map(|number| (number, Value::parse(source.line(number)).unwrap_or(Value::NULL)));
 
         let Some(version) = lines.next().and_then(|(_, header)| version_in(&header)) else {
-            return Err(error_at(1, "this is not a cassette").help("`play --record` and `record --cassette` write one"));
+            return Err(error_at(1, "this is not a cassette")
+                .help("`play --record` and `record --cassette` write one"));
         };
         if version > VERSION {
             return Err(error_at(1, "a newer Ocarina wrote this cassette"));
@@ -83,7 +85,13 @@ impl Cassette {
     /// A reader of what one server did for one rondo. `built_in` has the current run's built-in variables.
     ///
     /// If both the rondo and its recording have only one server, their keys need not match.
-    pub fn reader_for_rondo(&self, rondo: &Path, server: &str, is_only_server: bool, built_in: &Fields) -> CassetteReader {
+    pub fn reader_for_rondo(
+        &self,
+        rondo: &Path,
+        server: &str,
+        is_only_server: bool,
+        built_in: &Fields,
+    ) -> CassetteReader {
         let recorded_rondo = self.recorded_name_of(rondo);
         let mut entries: Vec<&CassetteEntry> =
             self.entries.iter().filter(|entry| Some(entry.rondo.as_str()) == recorded_rondo).collect();
@@ -91,7 +99,10 @@ impl Cassette {
         if !(is_only_server && has_one_recorded_server) {
             entries.retain(|entry| entry.server == server);
         }
-        CassetteReader::new(&self.path, entries.into_iter().map(|entry| entry.exchange_with_built_ins(built_in)))
+        CassetteReader::new(
+            &self.path,
+            entries.into_iter().map(|entry| entry.exchange_with_built_ins(built_in)),
+        )
     }
 
     /// The recorded rondo whose path ends most like this one, since the recording may have been made from
@@ -99,7 +110,12 @@ impl Cassette {
     fn recorded_name_of(&self, rondo: &Path) -> Option<&str> {
         let names: IndexSet<&str> = self.entries.iter().map(|entry| entry.rondo.as_str()).collect();
         let shared_components = |name: &str| {
-            Path::new(name).iter().rev().zip(rondo.iter().rev()).take_while(|(left, right)| left == right).count()
+            Path::new(name)
+                .iter()
+                .rev()
+                .zip(rondo.iter().rev())
+                .take_while(|(left, right)| left == right)
+                .count()
         };
         let candidates = names.iter().copied().filter(|name| names.len() == 1 || shared_components(name) > 0);
         candidates.max_by_key(|name| (shared_components(name), Reverse(name.len())))

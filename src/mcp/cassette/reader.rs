@@ -9,7 +9,10 @@ use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::replies::{handshake_result, has_capability, input_required_result, is_without_handshake, notification_for, result_reply};
+use super::replies::{
+    handshake_result, has_capability, input_required_result, is_without_handshake, notification_for,
+    result_reply,
+};
 use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
 use crate::base::value::{Fields, Value, fields, shorten};
@@ -73,7 +76,14 @@ impl CassetteReader {
                 handshake = result;
             }
         }
-        Self { path: path.to_owned(), handshake, exchanges, by_request, has_empty_lists: false, state: Mutex::default() }
+        Self {
+            path: path.to_owned(),
+            handshake,
+            exchanges,
+            by_request,
+            has_empty_lists: false,
+            state: Mutex::default(),
+        }
     }
 
     /// For hosts, which ask for every list when they start.
@@ -83,7 +93,10 @@ impl CassetteReader {
 
     /// The revision that the recording was made in.
     pub fn revision(&self) -> Revision {
-        self.handshake.get_string("protocolVersion").and_then(|name| Revision::named(&name)).unwrap_or(Revision::NEWEST)
+        self.handshake
+            .get_string("protocolVersion")
+            .and_then(|name| Revision::named(&name))
+            .unwrap_or(Revision::NEWEST)
     }
 
     /// Sends what the server sent in response to this message. The error is for a request that was not recorded.
@@ -106,7 +119,12 @@ impl CassetteReader {
             match self.find_exchange(message) {
                 Ok(exchange_index) => {
                     let to_client = to_client.clone();
-                    self.continue_call(ReplayedCall { request: message.clone(), exchange_index, questions_asked: 0, to_client });
+                    self.continue_call(ReplayedCall {
+                        request: message.clone(),
+                        exchange_index,
+                        questions_asked: 0,
+                        to_client,
+                    });
                     return Ok(());
                 }
                 Err(not_recorded) => self.unrecorded_list(method).ok_or(not_recorded)?,
@@ -127,7 +145,8 @@ impl CassetteReader {
         {
             return Ok(index);
         }
-        let earlier_requests = *lock(&self.state).request_counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+        let earlier_requests =
+            *lock(&self.state).request_counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
         match (recordings.get(earlier_requests), recordings.last()) {
             (Some(index), _) => Ok(*index),
             (None, Some(last)) if exchange.method.ends_with("/list") => Ok(*last),
@@ -141,7 +160,8 @@ impl CassetteReader {
             let message = format!("{path} has this request only {recording_count} time(s)");
             return McpError::permanent(Code::ReplayMiss, message).note("request", key);
         }
-        let error = McpError::permanent(Code::ReplayMiss, format!("{path} has no recording of this request")).note("request", key);
+        let error = McpError::permanent(Code::ReplayMiss, format!("{path} has no recording of this request"))
+            .note("request", key);
         match self.nearest_request(key) {
             Some(nearest) => error.note("nearest", nearest),
             None => error,
@@ -173,10 +193,13 @@ impl CassetteReader {
     /// A page of the tools that were called but never listed. A host may know them from an earlier session,
     /// or may have read only the first page of the list.
     fn unlisted_tools(&self) -> Option<Fields> {
-        let with_method = |method: &'static str| self.exchanges.iter().filter(move |exchange| exchange.method == method);
-        let pages = with_method("tools/list").filter_map(|page| page.outcome.as_ref().ok()?.get("tools")?.elements());
+        let with_method =
+            |method: &'static str| self.exchanges.iter().filter(move |exchange| exchange.method == method);
+        let pages =
+            with_method("tools/list").filter_map(|page| page.outcome.as_ref().ok()?.get("tools")?.elements());
         let listed: HashSet<String> = pages.flatten().filter_map(|tool| tool.get_string("name")).collect();
-        let called: IndexSet<&str> = with_method("tools/call").filter_map(|call| call.params.get("name")?.as_str()).collect();
+        let called: IndexSet<&str> =
+            with_method("tools/call").filter_map(|call| call.params.get("name")?.as_str()).collect();
         if called.is_empty() && !self.has_empty_lists {
             return None;
         }
@@ -196,7 +219,9 @@ impl CassetteReader {
                 call.to_client.send(result_reply(request, result)).ok();
             } else {
                 let id = uuid::Uuid::new_v4().to_string();
-                call.to_client.send(Message::request(id.as_str().into(), &question.method, question.params.clone())).ok();
+                call.to_client
+                    .send(Message::request(id.as_str().into(), &question.method, question.params.clone()))
+                    .ok();
                 call.questions_asked += 1;
                 lock(&self.state).waiting.insert(id, call);
             }

@@ -18,7 +18,8 @@ pub fn is_without_handshake(request: &Message) -> bool {
 pub fn result_reply(request: &Message, mut result: Fields) -> Message {
     if is_without_handshake(request) {
         let method = request.method().unwrap_or_default();
-        let is_cacheable = method.ends_with("/list") || matches!(method, "resources/read" | "server/discover");
+        let is_cacheable =
+            method.ends_with("/list") || matches!(method, "resources/read" | "server/discover");
         let result_type = result.entry("resultType".to_owned()).or_insert("complete".into());
         if result_type.as_str() == Some("complete") && is_cacheable {
             result.entry("ttlMs".to_owned()).or_insert(0_u64.into());
@@ -33,8 +34,10 @@ pub fn handshake_result(request: &Message, recorded: &Value) -> Fields {
     let server_info = recorded.get("serverInfo").or_else(|| recorded.get("_meta")?.get(SERVER_INFO_KEY));
     let server_info = server_info.unwrap_or_else(|| json!({ "name": "cassette", "version": "1" }).into());
     let mut result = if request.method() == Some("initialize") {
-        let requested = request.params().get_string("protocolVersion").and_then(|name| Revision::named(&name));
-        let revision = requested.filter(|revision| revision.has_handshake()).unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
+        let requested =
+            request.params().get_string("protocolVersion").and_then(|name| Revision::named(&name));
+        let revision =
+            requested.filter(|revision| revision.has_handshake()).unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
         fields([("protocolVersion", revision.as_str().into()), ("serverInfo", server_info)])
     } else {
         let revisions = Revision::ALL.iter().map(|revision| revision.as_str().into()).collect();

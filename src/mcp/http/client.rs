@@ -25,7 +25,7 @@ const MAX_REDIRECTS: usize = 5;
 pub struct HttpClient {
     pub wire: Arc<Wire>,
     pub url: Url,
-    http: reqwest::HttpClient,
+    http: reqwest::Client,
     tokens: TokenSource,
     background_tasks: Mutex<JoinSet<()>>,
 }
@@ -37,12 +37,12 @@ impl HttpClient {
         let redirects = Policy::custom(move |attempt| {
             let keeps_method =
                 matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-            let is_safe = keeps_method
-                && attempt.url().origin() == origin
-                && attempt.previous().len() <= MAX_REDIRECTS;
+            let is_safe =
+                keeps_method && attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS;
             if is_safe { attempt.follow() } else { attempt.stop() }
         });
-        let builder = web::client_for(&endpoint.url).redirect(redirects).default_headers(endpoint.headers.clone());
+        let builder =
+            web::client_for(&endpoint.url).redirect(redirects).default_headers(endpoint.headers.clone());
         let http = builder.build().map_err(|error| {
             McpError::closed(root_cause(&error))
                 .note("help", "see whether SSL_CERT_FILE or SSL_CERT_DIR names what it should")
@@ -81,7 +81,11 @@ impl HttpClient {
         }
     }
 
-    async fn send_with_token(&self, request: &RequestBuilder, token: Option<&str>) -> Result<Response, McpError> {
+    async fn send_with_token(
+        &self,
+        request: &RequestBuilder,
+        token: Option<&str>,
+    ) -> Result<Response, McpError> {
         let mut request = request.try_clone().expect("no body is a stream");
         if let Some(token) = token {
             request = request.bearer_auth(token);
@@ -108,7 +112,8 @@ impl HttpClient {
         let cause = root_cause(error);
         let mut failure = McpError::protocol(format!("{what} {}: {cause}", web::address(&self.url)));
         if let Some(proxy) = web::proxy_for(&self.url) {
-            failure = failure.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
+            failure =
+                failure.note("proxy", format!("{proxy}, from the environment; NO_PROXY exempts a host"));
         }
         if cause.contains("UnknownIssuer") {
             let named = std::env::var("SSL_CERT_FILE")
@@ -125,9 +130,9 @@ impl HttpClient {
 
     pub async fn read(&self, response: Response) -> ReadResponse {
         let status = response.status();
-let address = web::address(response.url());
-let media_type = header(&response, CONTENT_TYPE);
-let location = header(&response, LOCATION);
+        let address = web::address(response.url());
+        let media_type = header(&response, CONTENT_TYPE);
+        let location = header(&response, LOCATION);
         let body = match web::body_within(response, MAX_FRAME_BYTES).await {
             Ok(body) => body.map(|bytes| self.wire.decode(bytes)).ok_or_else(too_large),
             Err(error) => Err(self.connection_error(&error)),

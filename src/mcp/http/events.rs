@@ -57,10 +57,10 @@ impl SseEvents {
             self.last_id = event.id.or(self.last_id.take());
             self.retry = event.retry.map(Duration::from_millis).or(self.retry);
             let event_name = match event.event.as_deref() {
-None | Some("") => "message",
-Some(event_name) => event_name,
-};
-if event_name == name && event.data.is_some() {
+                None | Some("") => "message",
+                Some(event_name) => event_name,
+            };
+            if event_name == name && event.data.is_some() {
                 return Ok(event.data);
             }
         }

@@ -38,7 +38,7 @@ impl MirroredHeaders {
 
     pub fn headers_for(&self, request: &Message) -> HeaderMap {
         let method = request.method().unwrap_or_default();
-let params = request.params();
+        let params = request.params();
         let name = match method.split_once('/') {
             Some(("tools", "call") | ("prompts", "get")) => params.get_string("name"),
             Some(("resources", _)) => params.get_string("uri"),
@@ -87,9 +87,13 @@ pub fn header_parameters(schema: &Json) -> Result<Vec<HeaderParameter>, Diagnost
         }
         let Some(written_name) = schema.get(HEADER_KEYWORD) else { continue };
         let error = |why: &str| {
-            Diagnostic::error(Code::ProtocolError, format!("`{HEADER_KEYWORD}: {written_name}` on `{}` {why}", path.join(".")))
+            Diagnostic::error(
+                Code::ProtocolError,
+                format!("`{HEADER_KEYWORD}: {written_name}` on `{}` {why}", path.join(".")),
+            )
         };
-        let header = written_name.as_str().filter(|name| !name.is_empty()).map(|name| format!("mcp-param-{name}"));
+        let header =
+            written_name.as_str().filter(|name| !name.is_empty()).map(|name| format!("mcp-param-{name}"));
         let header = header
             .and_then(|name| HeaderName::try_from(name).ok())
             .ok_or_else(|| error("is no header name"))?;

@@ -11,7 +11,7 @@ use reqwest::{Method, Url};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::client::{HttpClient, EVENT_STREAM, is_event_stream};
+use super::client::{EVENT_STREAM, HttpClient, is_event_stream};
 use super::events::SseEvents;
 use crate::base::diagnostic::Code;
 use crate::base::web::address;
@@ -43,11 +43,18 @@ impl LegacySseTransport {
         let mut events = SseEvents::of(response);
         let event = timeout(ENDPOINT_EVENT_TIMEOUT, events.next("endpoint")).await.unwrap_or(Ok(None))?;
         let Some(url) = event.and_then(|text| endpoint.url.join(text.trim()).ok()) else {
-            return Err(McpError::closed(format!("the event stream of {} names no endpoint to POST to", endpoint.address())));
+            return Err(McpError::closed(format!(
+                "the event stream of {} names no endpoint to POST to",
+                endpoint.address()
+            )));
         };
         // The headers may hold credentials, which are only for the server's own origin.
         if url.origin() != endpoint.url.origin() {
-            let message = format!("{} wants its messages at {}, which is another origin", endpoint.address(), address(&url));
+            let message = format!(
+                "{} wants its messages at {}, which is another origin",
+                endpoint.address(),
+                address(&url)
+            );
             return Err(McpError::permanent(Code::ProtocolError, message));
         }
         let poster = Arc::new(MessagePoster { client, url });
@@ -58,13 +65,15 @@ impl LegacySseTransport {
 impl MessagePoster {
     async fn post(&self, message: &Message) -> Result<(), McpError> {
         let response = self.client.send(self.client.post(&self.url, message)).await?;
-let response = self.client.read(response).await;
+        let response = self.client.read(response).await;
         if response.status.is_success() { Ok(()) } else { Err(response.to_error()) }
     }
 
     fn post_in_background(self: &Arc<Self>, message: Message) {
         let poster = self.clone();
-        self.client.spawn_background(async move { poster.post(&message).await.ok(); });
+        self.client.spawn_background(async move {
+            poster.post(&message).await.ok();
+        });
     }
 
     async fn read_events(self: Arc<Self>, mut events: SseEvents) {

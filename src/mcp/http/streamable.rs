@@ -60,7 +60,10 @@ enum PostOutcome {
 
 impl StreamableTransport {
     pub fn new(endpoint: &HttpEndpoint, wire: &Arc<Wire>) -> Result<Self, McpError> {
-        Ok(Self(Arc::new(StreamableClient { http: HttpClient::new(endpoint, wire)?, state: Mutex::default() })))
+        Ok(Self(Arc::new(StreamableClient {
+            http: HttpClient::new(endpoint, wire)?,
+            state: Mutex::default(),
+        })))
     }
 }
 
@@ -70,7 +73,9 @@ impl Transport for StreamableTransport {
         let client = &self.0;
         let mut outcome = client.post(message).await?;
         if matches!(outcome, PostOutcome::SessionExpired(_)) && message.is_request() {
-            client.http.wire.warn("ended its session; a new one is started, and what the old one held may be gone".into());
+            client.http.wire.warn(
+                "ended its session; a new one is started, and what the old one held may be gone".into(),
+            );
             client.renew_session().await.map_err(|error| error.context("cannot start a new session"))?;
             outcome = client.post(message).await?;
         }
@@ -93,7 +98,8 @@ impl Transport for StreamableTransport {
         let client = &self.0;
         client.http.finish_background_tasks().await;
         if lock(&client.state).session_id.is_some() {
-            let end_session = client.with_session_headers(client.http.request(Method::DELETE, &client.http.url));
+            let end_session =
+                client.with_session_headers(client.http.request(Method::DELETE, &client.http.url));
             timeout(CLOSE_TIMEOUT, client.http.send(end_session)).await.ok();
         }
     }
@@ -119,9 +125,14 @@ impl StreamableClient {
     }
 
     fn build_post(&self, message: &Message) -> RequestBuilder {
-        let request = self.http.post(&self.http.url, message).header(ACCEPT, format!("application/json, {EVENT_STREAM}"));
+        let request = self
+            .http
+            .post(&self.http.url, message)
+            .header(ACCEPT, format!("application/json, {EVENT_STREAM}"));
         if let Some(revision) = message.params().get("_meta").and_then(|meta| meta.get_string(REVISION_KEY)) {
-            request.header(REVISION_HEADER, revision).headers(lock(&self.state).mirrored_headers.headers_for(message))
+            request
+                .header(REVISION_HEADER, revision)
+                .headers(lock(&self.state).mirrored_headers.headers_for(message))
         } else if message.method() == Some("initialize") {
             request
         } else {
@@ -151,8 +162,12 @@ impl StreamableClient {
             self.reply_from_body(self.http.read(response).await, message)?
         };
         match (message.method(), reply.outcome()) {
-            (Some("initialize"), Ok(result)) => lock(&self.state).revision = result.get_string("protocolVersion"),
-            (Some("tools/list"), Ok(result)) => lock(&self.state).mirrored_headers.update_from_tool_list(&result),
+            (Some("initialize"), Ok(result)) => {
+                lock(&self.state).revision = result.get_string("protocolVersion")
+            }
+            (Some("tools/list"), Ok(result)) => {
+                lock(&self.state).mirrored_headers.update_from_tool_list(&result)
+            }
             _ => {}
         }
         Ok(PostOutcome::Replied(reply))
@@ -187,7 +202,11 @@ impl StreamableClient {
         reply
     }
 
-    fn reply_from_body(self: &Arc<Self>, response: ReadResponse, request: &Message) -> Result<Message, McpError> {
+    fn reply_from_body(
+        self: &Arc<Self>,
+        response: ReadResponse,
+        request: &Message,
+    ) -> Result<Message, McpError> {
         let no_reply = response.to_error();
         let body = response.body?;
         if !body.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) {
@@ -197,7 +216,11 @@ impl StreamableClient {
     }
 
     /// A stream that breaks before the reply is resumed, if its events have ids.
-    async fn reply_from_events(self: &Arc<Self>, mut events: SseEvents, request: &Message) -> Result<Message, McpError> {
+    async fn reply_from_events(
+        self: &Arc<Self>,
+        mut events: SseEvents,
+        request: &Message,
+    ) -> Result<Message, McpError> {
         let mut resumed_from = None;
         let mut reconnects = 0;
         loop {
@@ -221,7 +244,11 @@ impl StreamableClient {
     }
 
     /// Decides whether an HTTP error is an expired session, the server's reply to the request, or a failure.
-    fn read_error_response(&self, message: &Message, response: &ReadResponse) -> Result<PostOutcome, McpError> {
+    fn read_error_response(
+        &self,
+        message: &Message,
+        response: &ReadResponse,
+    ) -> Result<PostOutcome, McpError> {
         let body = response.body.as_deref().unwrap_or_default().trim();
         let is_rpc_error = |reply: &Message| reply.outcome().is_err_and(|error| error.as_rpc().is_some());
         let rpc_error = Message::parse_all(body.into()).into_iter().find(is_rpc_error);
@@ -240,8 +267,10 @@ impl StreamableClient {
         }
 
         // These statuses are about the caller and not about the call, so no negative test may pass on them.
-        let is_about_caller =
-            matches!(response.status, StatusCode::PROXY_AUTHENTICATION_REQUIRED | StatusCode::TOO_MANY_REQUESTS);
+        let is_about_caller = matches!(
+            response.status,
+            StatusCode::PROXY_AUTHENTICATION_REQUIRED | StatusCode::TOO_MANY_REQUESTS
+        );
         if let Some(reply) = rpc_error
             && message.is_request()
             && !is_about_caller
@@ -269,7 +298,9 @@ impl StreamableClient {
 
     /// Returns `None` if the server offers no stream.
     async fn open_stream(&self, last_event_id: Option<&str>) -> Option<Response> {
-        let mut request = self.with_session_headers(self.http.request(Method::GET, &self.http.url)).header(ACCEPT, EVENT_STREAM);
+        let mut request = self
+            .with_session_headers(self.http.request(Method::GET, &self.http.url))
+            .header(ACCEPT, EVENT_STREAM);
         if let Some(id) = last_event_id {
             request = request.header("last-event-id", id);
         }

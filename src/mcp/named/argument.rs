@@ -32,9 +32,8 @@ impl ServerArgument {
         named: impl FnOnce() -> Result<&'n NamedServers, Diagnostic>,
         environment: &Environment,
     ) -> Result<Self, Diagnostic> {
-        let (first, rest) = words
-            .split_first()
-            .ok_or_else(|| Diagnostic::error(Code::Usage, "no server is given"))?;
+        let (first, rest) =
+            words.split_first().ok_or_else(|| Diagnostic::error(Code::Usage, "no server is given"))?;
         let misplaced = |extra: &String| {
             Diagnostic::error(Code::Usage, format!("`{extra}` cannot follow a server's name or URL"))
                 .help("Ocarina's own flags come before the server")
@@ -42,9 +41,9 @@ impl ServerArgument {
         if crate::base::web::is_url(first) {
             let endpoint = Endpoint::Http(HttpEndpoint::new(first)?);
             if let Some(extra) = rest.first() {
-return Err(misplaced(extra));
-}
-return Ok(Self { endpoint, as_written: Value::map([("url", first.as_str().into())]) });
+                return Err(misplaced(extra));
+            }
+            return Ok(Self { endpoint, as_written: Value::map([("url", first.as_str().into())]) });
         }
         let is_program = first.contains(['/', '\\']) || which::which(first).is_ok();
         if is_program && !rest.is_empty() {

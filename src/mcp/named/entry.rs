@@ -118,7 +118,9 @@ impl ConfigEntry<'_> {
             None => (reference, None),
         };
         let name = name.strip_prefix("env:").unwrap_or(name);
-        self.environment.get_or(name, fallback).ok_or_else(|| format!("needs the environment variable `{name}`, which is not set"))
+        self.environment
+            .get_or(name, fallback)
+            .ok_or_else(|| format!("needs the environment variable `{name}`, which is not set"))
     }
 
     /// The value of `${input:id}`. VS Code would prompt for it, and Ocarina reads an environment variable.
@@ -127,7 +129,9 @@ impl ConfigEntry<'_> {
         let declaration = self.file.inputs.iter().find(|input| input["id"] == id);
         let default = declaration.and_then(|input| input["default"].as_str());
         self.environment.get_or(&name, default).ok_or_else(|| {
-            format!("needs `${{input:{id}}}`, which VS Code prompts for; set the environment variable `{name}`")
+            format!(
+                "needs `${{input:{id}}}`, which VS Code prompts for; set the environment variable `{name}`"
+            )
         })
     }
 }

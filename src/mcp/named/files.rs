@@ -42,16 +42,25 @@ impl ConfigFile {
 
     fn read(path: PathBuf, workspace: PathBuf) -> Result<Self, Diagnostic> {
         let source = Source::read(&path)?;
-        let document: Json = jsonc_parser::parse_to_serde_value(&source.text, &ParseOptions::default()).map_err(|error| {
-            let place = format!("{}:{}:{}", path.display(), error.line_display(), error.column_display());
-            // The line is not shown, because these files hold tokens.
-            Diagnostic::error(Code::InvalidServer, format!("{place}: this is not valid JSON: {}", error.kind()))
-        })?;
+        let document: Json = jsonc_parser::parse_to_serde_value(&source.text, &ParseOptions::default())
+            .map_err(|error| {
+                let place = format!("{}:{}:{}", path.display(), error.line_display(), error.column_display());
+                // The line is not shown, because these files hold tokens.
+                Diagnostic::error(
+                    Code::InvalidServer,
+                    format!("{place}: this is not valid JSON: {}", error.kind()),
+                )
+            })?;
         let Some(servers) = servers_in(&document, &path) else {
             let message = format!("{} has no map under `mcpServers` or `servers`", path.display());
             return Err(Diagnostic::error(Code::InvalidServer, message));
         };
-        Ok(Self { inputs: document["inputs"].as_array().cloned().unwrap_or_default(), path, workspace, servers })
+        Ok(Self {
+            inputs: document["inputs"].as_array().cloned().unwrap_or_default(),
+            path,
+            workspace,
+            servers,
+        })
     }
 }
 

@@ -60,14 +60,16 @@ fn shown_url(url: &str) -> String {
         Ok(url) if url.has_host() && !url.authority().contains('$') => url,
         _ => return "…".to_owned(),
     };
-    let segments: Vec<&str> = url.path().split('/').map(|segment| if is_plain_word(segment) { segment } else { "…" }).collect();
+    let segments: Vec<&str> =
+        url.path().split('/').map(|segment| if is_plain_word(segment) { segment } else { "…" }).collect();
     format!("{}{}", url.origin().ascii_serialization(), segments.join("/"))
 }
 
 /// Whether a part of a path looks like `mcp` or `v2`, and not like a token.
 fn is_plain_word(segment: &str) -> bool {
     let letters = segment.trim_end_matches(char::is_numeric);
-    segment.len() <= MAX_SHOWN_SEGMENT_LENGTH && letters.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+    segment.len() <= MAX_SHOWN_SEGMENT_LENGTH
+        && letters.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
 }
 
 /// The program, and for a launcher also the package. `…` stands for the rest.
@@ -80,10 +82,12 @@ fn shown_command(entry: &Json) -> String {
         command.split(' ').next().filter(|word| !word.contains('=')).unwrap_or_default()
     };
     let args = entry["args"].as_array().map_or(&[][..], Vec::as_slice);
-    let is_launcher = Path::new(command).file_stem().is_some_and(|stem| LAUNCHERS.iter().any(|name| stem == *name));
+    let is_launcher =
+        Path::new(command).file_stem().is_some_and(|stem| LAUNCHERS.iter().any(|name| stem == *name));
 
     let mut words = vec![program];
-    let switches: Vec<&str> = args.iter().map_while(Json::as_str).take_while(|arg| LAUNCHER_SWITCHES.contains(arg)).collect();
+    let switches: Vec<&str> =
+        args.iter().map_while(Json::as_str).take_while(|arg| LAUNCHER_SWITCHES.contains(arg)).collect();
     if is_launcher
         && let Some(package) = args.get(switches.len()).and_then(Json::as_str)
         && !package.starts_with('-')
@@ -107,7 +111,10 @@ mod tests {
 
     #[test]
     fn a_url_is_shown_without_what_could_be_a_token() {
-        assert_eq!(shown_url("https://me:pw@example.com/v2/s3cr3t/mcp?key=1"), "https://example.com/v2/…/mcp");
+        assert_eq!(
+            shown_url("https://me:pw@example.com/v2/s3cr3t/mcp?key=1"),
+            "https://example.com/v2/…/mcp"
+        );
         assert_eq!(shown_url("https://${HOST}/mcp"), "…");
     }
 

@@ -35,7 +35,9 @@ pub async fn connect(
         async |endpoint: &Endpoint| Connection::open(endpoint, &target.capabilities, observer, stderr).await;
     let connection = open(&target.endpoint).await?;
     let probed = match (&target.endpoint, target.pinned) {
-        (Endpoint::Http(endpoint), pinned) if !endpoint.is_legacy_sse => probe_address(&connection, endpoint, pinned).await?,
+        (Endpoint::Http(endpoint), pinned) if !endpoint.is_legacy_sse => {
+            probe_address(&connection, endpoint, pinned).await?
+        }
         (Endpoint::Stdio(_), None) => probe_process(&connection).await?,
         (_, pinned) => Probed::Agreed(offer_first(&connection, pinned).await?),
     };
@@ -153,7 +155,10 @@ async fn probe_address(
     if matches!(error.kind, McpErrorKind::HttpStatus(400 | 404 | 405))
         && pinned.is_none_or(Revision::has_handshake)
     {
-        return Ok(Probed::MaybeOldSse(Box::new(HttpEndpoint { is_legacy_sse: true, ..endpoint.clone() }), error));
+        return Ok(Probed::MaybeOldSse(
+            Box::new(HttpEndpoint { is_legacy_sse: true, ..endpoint.clone() }),
+            error,
+        ));
     }
     Err(error)
 }

@@ -43,14 +43,16 @@ impl PluginWord {
     ) -> Result<Value, Diagnostic> {
         let validator = self.validator()?;
         let fitted = fit(config, &self.config);
-        let tree =
-            fitted.to_tree().map_err(|error| invalid_config(format!("`{}` cannot take this: {error}", self.name)))?;
+        let tree = fitted
+            .to_tree()
+            .map_err(|error| invalid_config(format!("`{}` cannot take this: {error}", self.name)))?;
         if validator.is_valid(&tree) {
             return Ok(fitted);
         }
         let errors: Vec<_> = validator.iter_errors(&tree).filter(|error| !is_ignored(error)).collect();
         // A misspelt key is both unknown and missing. The error for the unknown key is the more useful one.
-        let unknown_key = errors.iter().find(|error| matches!(error.kind(), ErrorKind::AdditionalProperties { .. }));
+        let unknown_key =
+            errors.iter().find(|error| matches!(error.kind(), ErrorKind::AdditionalProperties { .. }));
         match unknown_key.or(errors.first()) {
             Some(error) => Err(self.explain(error)),
             None => Ok(fitted),
@@ -60,7 +62,10 @@ impl PluginWord {
     fn validator(&self) -> Result<&Validator, Diagnostic> {
         let compiled = self.schema().0.get_or_init(|| jsonschema::validator_for(&self.config));
         compiled.as_ref().map_err(|error| {
-            Diagnostic::error(Code::InvalidPlugin, format!("the config schema of `{}` is broken: {error}", self.name))
+            Diagnostic::error(
+                Code::InvalidPlugin,
+                format!("the config schema of `{}` is broken: {error}", self.name),
+            )
         })
     }
 
@@ -69,22 +74,27 @@ impl PluginWord {
         let value = shorten(&error.instance().to_string(), MAX_SHOWN_CHARS).into_owned();
         let is_empty = matches!(value.as_str(), "\"\"" | "[]" | "{}");
         match error.kind() {
-            ErrorKind::MinLength { .. } | ErrorKind::MinItems { .. } | ErrorKind::MinProperties { .. } if is_empty => {
+            ErrorKind::MinLength { .. } | ErrorKind::MinItems { .. } | ErrorKind::MinProperties { .. }
+                if is_empty =>
+            {
                 invalid_config(format!("`{path}` is empty, so it would do nothing"))
             }
             ErrorKind::AdditionalProperties { unexpected } => {
                 let key = unexpected.first().map_or("", String::as_str);
-                invalid_config(format!("unknown key `{key}` in `{path}`")).suggest(key, self.known_keys(error))
+                invalid_config(format!("unknown key `{key}` in `{path}`"))
+                    .suggest(key, self.known_keys(error))
             }
             ErrorKind::Enum { options } if error.instance().is_string() => {
                 let options = options.as_array().map(Vec::as_slice).unwrap_or_default();
                 invalid_config(format!("`{path}` cannot be {value}"))
                     .suggest(value.trim_matches('"'), options.iter().filter_map(Json::as_str))
             }
-            ErrorKind::AnyOf { context } | ErrorKind::OneOfNotValid { context } => match closest_branch_error(context) {
-                Some(error) => self.explain(error),
-                None => invalid_config(format!("`{path}` cannot be {value}")),
-            },
+            ErrorKind::AnyOf { context } | ErrorKind::OneOfNotValid { context } => {
+                match closest_branch_error(context) {
+                    Some(error) => self.explain(error),
+                    None => invalid_config(format!("`{path}` cannot be {value}")),
+                }
+            }
             _ => invalid_config(format!("`{path}` cannot take this: {}", error.masked_with(value))),
         }
     }
@@ -113,7 +123,9 @@ fn may_be_fixed_by_expansion(error: &ValidationError) -> bool {
 /// Chooses one error from the branches of an `anyOf` or a `oneOf`.
 ///
 /// A branch that accepts the value's type is most likely the one that the author meant.
-fn closest_branch_error<'a>(branches: &'a [Vec<ValidationError<'static>>]) -> Option<&'a ValidationError<'static>> {
+fn closest_branch_error<'a>(
+    branches: &'a [Vec<ValidationError<'static>>],
+) -> Option<&'a ValidationError<'static>> {
     let is_type_mismatch =
         |error: &ValidationError| matches!(error.kind(), ErrorKind::Type { .. } | ErrorKind::Constant { .. });
     let same_type = branches.iter().find(|errors| !errors.iter().any(is_type_mismatch));

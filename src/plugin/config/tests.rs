@@ -65,7 +65,8 @@ fn other_errors_keep_the_validators_words() {
 
 #[test]
 fn the_error_comes_from_the_branch_with_the_right_type() {
-    let word = word_with_schema(&json!({ "anyOf": [{ "type": "boolean" }, { "type": "array", "minItems": 1 }] }));
+    let word =
+        word_with_schema(&json!({ "anyOf": [{ "type": "boolean" }, { "type": "array", "minItems": 1 }] }));
     assert_eq!(error(&word, json!([])).message, "`near` is empty, so it would do nothing");
 }
 

@@ -21,7 +21,9 @@ pub(super) fn allow_line(manifest: &Manifest) -> String {
     let mut entries = Vec::new();
     for (access, need) in manifest.needs() {
         let items = match need {
-            AccessNeed::Exactly(items) => items.iter().map(|item| yaml_scalar(item)).collect::<Vec<_>>().join(", "),
+            AccessNeed::Exactly(items) => {
+                items.iter().map(|item| yaml_scalar(item)).collect::<Vec<_>>().join(", ")
+            }
             AccessNeed::ChosenByRondo => placeholder(access).to_owned(),
         };
         entries.push(format!("{}: [{items}]", access.key()));
@@ -49,12 +51,16 @@ pub fn denial(manifest: &Manifest, access: Access, target: &str) -> String {
     };
     let grant = format!("`allow: {{{key}: [{}]}}`", yaml_scalar(item));
     if access == Access::Secrets {
-        return format!("the plugin `{name}` may not read `{target}`, which holds a secret; {grant} would let it");
+        return format!(
+            "the plugin `{name}` may not read `{target}`, which holds a secret; {grant} would let it"
+        );
     }
     let verb = if access == Access::Http { "reach" } else { key };
     let remedy = match manifest.need(access) {
         Some(AccessNeed::ChosenByRondo) => format!("{grant} would let it"),
-        Some(AccessNeed::Exactly(_)) | None => format!("that takes `needs.{key}` in its manifest, and {grant}"),
+        Some(AccessNeed::Exactly(_)) | None => {
+            format!("that takes `needs.{key}` in its manifest, and {grant}")
+        }
     };
     format!("the plugin `{name}` may not {verb} {target}; {remedy}")
 }

@@ -75,7 +75,8 @@ impl Grants {
             }
         }
         if !unmet.is_empty() {
-            let help = format!("give its entry under `plugins` this line:\n{}", messages::allow_line(manifest));
+            let help =
+                format!("give its entry under `plugins` this line:\n{}", messages::allow_line(manifest));
             grants.error = Some(messages::unmet_needs(manifest, &unmet).at(&declaration.span).help(help));
         }
         grants.check_allowed_items(manifest, declaration, &unmet, diagnostics);
@@ -106,7 +107,8 @@ impl Grants {
                     && !self.is_usable_folder(item)
                 {
                     let path = self.rondo_folder.join(&item.value);
-                    let message = format!("the plugin `{name}` is granted {}, which is not a folder", path.display());
+                    let message =
+                        format!("the plugin `{name}` is granted {}, which is not a folder", path.display());
                     self.error = Some(Diagnostic::error(Code::InvalidValue, message).at(&item.span));
                 }
             }
@@ -147,15 +149,17 @@ impl Grants {
     pub fn mounts(&self) -> Vec<FolderMount> {
         let writable = self.items(Access::Write);
         let read_only = self.items(Access::Read).filter(|folder| !self.is_writable(folder));
-        let mut mounts: Vec<FolderMount> =
-            writable.map(|folder| FolderMount { is_writable: true, ..self.read_only_mount(folder) }).collect();
+        let mut mounts: Vec<FolderMount> = writable
+            .map(|folder| FolderMount { is_writable: true, ..self.read_only_mount(folder) })
+            .collect();
         mounts.extend(read_only.map(|folder| self.read_only_mount(folder)));
         mounts
     }
 
     /// The rondo's folder is the plugin's root and working directory, so a relative path means the same to both.
     fn read_only_mount(&self, folder: &str) -> FolderMount {
-        let guest_path = if folder == "." { "/".to_owned() } else { format!("/{}", folder.trim_start_matches('/')) };
+        let guest_path =
+            if folder == "." { "/".to_owned() } else { format!("/{}", folder.trim_start_matches('/')) };
         FolderMount { host_path: self.rondo_folder.join(folder), guest_path, is_writable: false }
     }
 

@@ -23,7 +23,8 @@ fn resolve_in(folder: &Path, needs: Json, allow: &[(Access, &[&str])]) -> (Grant
     }
     let manifest = manifest_with_needs(&needs);
     let mut warnings = Vec::new();
-    let grants = Grants::for_declared(&manifest, &declaration, folder, &Environment::default(), &mut warnings);
+    let grants =
+        Grants::for_declared(&manifest, &declaration, folder, &Environment::default(), &mut warnings);
     (grants, warnings)
 }
 

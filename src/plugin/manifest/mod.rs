@@ -124,7 +124,10 @@ impl Manifest {
                 return Err(ManifestError::DuplicateWord { kind: *kind, word: name.clone() });
             }
             if let Err(error) = jsonschema::validator_for(config) {
-                return Err(ManifestError::InvalidConfigSchema { word: name.clone(), cause: error.to_string() });
+                return Err(ManifestError::InvalidConfigSchema {
+                    word: name.clone(),
+                    cause: error.to_string(),
+                });
             }
         }
         Ok(())

@@ -7,7 +7,8 @@ use crate::plugin::testing::manifest_with_needs;
 
 /// Parses a valid manifest after setting one of its keys.
 fn parse_with(key: &str, value: Json) -> Result<Manifest, ManifestError> {
-    let mut manifest = json!({ "name": "demo", "version": "1", "provides": [{ "kind": "step", "name": "work" }] });
+    let mut manifest =
+        json!({ "name": "demo", "version": "1", "provides": [{ "kind": "step", "name": "work" }] });
     manifest[key] = value;
     Manifest::parse(&manifest.to_string())
 }
@@ -57,15 +58,20 @@ fn a_core_word_is_reserved_only_for_its_own_kind() {
 
 #[test]
 fn a_config_must_be_a_json_schema() {
-    let outcome = parse_with("provides", json!([{ "kind": "step", "name": "work", "config": { "type": 1 } }]));
+    let outcome =
+        parse_with("provides", json!([{ "kind": "step", "name": "work", "config": { "type": 1 } }]));
     assert!(matches!(outcome, Err(ManifestError::InvalidConfigSchema { word, .. }) if word == "work"));
 }
 
 #[test]
 fn a_need_is_true_or_a_list_in_normal_form() {
-    let manifest = manifest_with_needs(&json!({ "env": true, "read": ["./data/"], "write": [], "http": false }));
+    let manifest =
+        manifest_with_needs(&json!({ "env": true, "read": ["./data/"], "write": [], "http": false }));
     let needs: Vec<_> = manifest.needs().map(|(access, need)| (access.key(), need)).collect();
-    assert_eq!(needs, [("env", AccessNeed::ChosenByRondo), ("read", AccessNeed::Exactly(vec!["data".into()]))]);
+    assert_eq!(
+        needs,
+        [("env", AccessNeed::ChosenByRondo), ("read", AccessNeed::Exactly(vec!["data".into()]))]
+    );
 }
 
 #[test]

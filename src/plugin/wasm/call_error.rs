@@ -103,7 +103,10 @@ mod tests {
     fn a_returned_error_notes_the_grants_unless_the_plugin_is_bundled() {
         let mut plugin = demo();
         let plain = Diagnostic::error(Code::PluginMessage, "no such city");
-        assert_eq!(CallError::rejected(&plugin, "no such city").diagnostic, plain.clone().note("from", GRANTS_NOTE));
+        assert_eq!(
+            CallError::rejected(&plugin, "no such city").diagnostic,
+            plain.clone().note("from", GRANTS_NOTE)
+        );
         plugin.origin.location = PluginLocation::Bundled;
         assert_eq!(CallError::rejected(&plugin, "no such city").diagnostic, plain);
     }
@@ -111,8 +114,12 @@ mod tests {
     #[test]
     fn a_panic_notes_the_grants_and_another_trap_does_not() {
         let crash = |trap: Trap| CallError::crashed(&demo(), &trap.into()).diagnostic;
-        let failed = |cause| Diagnostic::error(Code::PluginFailed, format!("the plugin `demo` failed: {cause}"));
-        assert_eq!(crash(Trap::UnreachableCodeReached), failed("it panicked or aborted").note("from", GRANTS_NOTE));
+        let failed =
+            |cause| Diagnostic::error(Code::PluginFailed, format!("the plugin `demo` failed: {cause}"));
+        assert_eq!(
+            crash(Trap::UnreachableCodeReached),
+            failed("it panicked or aborted").note("from", GRANTS_NOTE)
+        );
         assert_eq!(crash(Trap::StackOverflow), failed("it overflowed its stack"));
     }
 

@@ -22,7 +22,11 @@ impl CallNotes {
             printed: instance.output.take(),
             denied_host: data.outbound.denied.take().map(|host| denial(manifest, Access::Http, &host)),
             denied_path: data.root_folder.denied.take().map(|(access, path)| denial(manifest, access, &path)),
-            denied_secret: data.secret_access.denied.take().map(|name| denial(manifest, Access::Secrets, &name)),
+            denied_secret: data
+                .secret_access
+                .denied
+                .take()
+                .map(|name| denial(manifest, Access::Secrets, &name)),
         }
     }
 

@@ -72,12 +72,16 @@ impl PluginCode {
             self.compile(Compiler::Optimising).await?;
         }
         let entry = CacheEntry::new(&self.sha256, &Compiler::Optimising.runtime()?.engine);
-        wasmtime::ensure!(entry.is_some_and(|entry| entry.exists()), "its code cannot be written to the cache folder");
+        wasmtime::ensure!(
+            entry.is_some_and(|entry| entry.exists()),
+            "its code cannot be written to the cache folder"
+        );
         Ok(())
     }
 
     async fn load_or_compile(&self) -> wasmtime::Result<CompiledComponent> {
-        let compiler = if PREFERS_OPTIMISED.load(Ordering::Relaxed) { Compiler::Optimising } else { self.compiler };
+        let compiler =
+            if PREFERS_OPTIMISED.load(Ordering::Relaxed) { Compiler::Optimising } else { self.compiler };
         if let Some(cached) = self.load_cached(Compiler::Optimising).or_else(|| self.load_cached(compiler)) {
             return Ok(cached);
         }
@@ -121,10 +125,13 @@ impl CompiledComponent {
             .linker()
             .instantiate_pre(component)
             .map_err(|error| format_err!("it has an import that Ocarina does not provide: {error:#}"))?;
-        let manifest = manifest::GuestIndices::new(&instance_pre)
-            .map_err(|_| format_err!("it does not export `ocarina:plugin/manifest`, so it is no Ocarina plugin"))?;
-        let imports_filesystem =
-            component.component_type().imports(&runtime.engine).any(|(name, _)| name.starts_with("wasi:filesystem/"));
+        let manifest = manifest::GuestIndices::new(&instance_pre).map_err(|_| {
+            format_err!("it does not export `ocarina:plugin/manifest`, so it is no Ocarina plugin")
+        })?;
+        let imports_filesystem = component
+            .component_type()
+            .imports(&runtime.engine)
+            .any(|(name, _)| name.starts_with("wasi:filesystem/"));
         Ok(LinkedComponent {
             imports_filesystem,
             manifest,

@@ -83,7 +83,10 @@ mod tests {
             "it is a Git LFS pointer and not WebAssembly; `git lfs pull` fetches the file"
         );
         assert_eq!(error(b""), "it is not a WebAssembly file");
-        assert_eq!(error(b"\0asm\x01\0\0\0"), "it is a core module, not a component; `ocarina plugin build` wraps one");
+        assert_eq!(
+            error(b"\0asm\x01\0\0\0"),
+            "it is a core module, not a component; `ocarina plugin build` wraps one"
+        );
         assert!(ensure_component_format(b"\0asm\x0d\0\x01\0").is_ok());
     }
 

@@ -56,7 +56,10 @@ impl CallHost<'_> {
     /// Whether answering this request means waiting for a server or a timer.
     pub fn waits_for(&self, request: &HostRequest) -> bool {
         matches!(self, Self::Step(_))
-            && matches!(request, HostRequest::Sleep(_) | HostRequest::CallTool { .. } | HostRequest::ServerRequest { .. })
+            && matches!(
+                request,
+                HostRequest::Sleep(_) | HostRequest::CallTool { .. } | HostRequest::ServerRequest { .. }
+            )
     }
 
     pub async fn answer(&mut self, request: HostRequest) -> HostReply {
@@ -68,7 +71,9 @@ impl CallHost<'_> {
                 Ok(None)
             }
             HostRequest::CallTool { tool, args } => self.runner()?.call_tool(&tool, args).await.map(Some),
-            HostRequest::ServerRequest { method, params } => self.runner()?.request(&method, params).await.map(Some),
+            HostRequest::ServerRequest { method, params } => {
+                self.runner()?.request(&method, params).await.map(Some)
+            }
             HostRequest::SetVariable { name, value } => {
                 self.runner()?.set_variable(&name, value)?;
                 Ok(None)

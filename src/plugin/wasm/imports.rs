@@ -71,17 +71,30 @@ impl context::Host for StoreData {
 }
 
 impl runner::Host for StoreData {
-    async fn call_tool(&mut self, tool: String, args: String) -> wasmtime::Result<Result<types::Value, ErrorMessage>> {
+    async fn call_tool(
+        &mut self,
+        tool: String,
+        args: String,
+    ) -> wasmtime::Result<Result<types::Value, ErrorMessage>> {
         let reply = self.ask_host_with_json(args, |args| HostRequest::CallTool { tool, args }).await?;
         Ok(reply.map(|output| to_wit_value(&output.unwrap_or(Value::NULL))))
     }
 
-    async fn request(&mut self, method: String, params: String) -> wasmtime::Result<Result<String, ErrorMessage>> {
-        let reply = self.ask_host_with_json(params, |params| HostRequest::ServerRequest { method, params }).await?;
+    async fn request(
+        &mut self,
+        method: String,
+        params: String,
+    ) -> wasmtime::Result<Result<String, ErrorMessage>> {
+        let reply =
+            self.ask_host_with_json(params, |params| HostRequest::ServerRequest { method, params }).await?;
         Ok(reply.map(|result| result.unwrap_or(Value::NULL).json().into_owned()))
     }
 
-    async fn set_variable(&mut self, name: String, data: String) -> wasmtime::Result<Result<(), ErrorMessage>> {
+    async fn set_variable(
+        &mut self,
+        name: String,
+        data: String,
+    ) -> wasmtime::Result<Result<(), ErrorMessage>> {
         let reply = self.ask_host_with_json(data, |value| HostRequest::SetVariable { name, value }).await?;
         Ok(reply.map(drop))
     }

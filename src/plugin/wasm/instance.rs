@@ -101,7 +101,9 @@ impl PluginInstance {
         store.limiter(|data| &mut data.memory_limiter);
         // Running wasm yields at every epoch, so that a timeout or a signal can stop it.
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
 
         let mut supervisor = CallSupervisor { requests, call_timeout: limits.call_timeout };
         let instance = supervisor.run(linked.instance_pre.instantiate_async(&mut store), host).await?;
@@ -111,13 +113,29 @@ impl PluginInstance {
 }
 
 impl PluginExports {
-    fn load(linked: &LinkedComponent, store: &mut Store<StoreData>, instance: &Instance) -> wasmtime::Result<Self> {
+    fn load(
+        linked: &LinkedComponent,
+        store: &mut Store<StoreData>,
+        instance: &Instance,
+    ) -> wasmtime::Result<Self> {
         Ok(Self {
             manifest: linked.manifest.load(&mut *store, instance)?,
-            selector: linked.selector.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?,
-            assertion: linked.assertion.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?,
+            selector: linked
+                .selector
+                .as_ref()
+                .map(|export| export.load(&mut *store, instance))
+                .transpose()?,
+            assertion: linked
+                .assertion
+                .as_ref()
+                .map(|export| export.load(&mut *store, instance))
+                .transpose()?,
             step: linked.step.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?,
-            inspector: linked.inspector.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?,
+            inspector: linked
+                .inspector
+                .as_ref()
+                .map(|export| export.load(&mut *store, instance))
+                .transpose()?,
         })
     }
 }

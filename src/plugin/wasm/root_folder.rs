@@ -65,7 +65,8 @@ pub fn enable_routing(data: &mut StoreData) -> wasmtime::Result<()> {
 /// Any other folder and path are returned as they are.
 fn route(data: &mut StoreData, folder: FolderHandle, path: String, access: Access) -> (FolderHandle, String) {
     let root = &mut data.root_folder;
-    let is_empty_root = root.empty.as_ref().is_some_and(|empty| is_same_folder(&data.resources, empty, &folder));
+    let is_empty_root =
+        root.empty.as_ref().is_some_and(|empty| is_same_folder(&data.resources, empty, &folder));
     if !is_empty_root {
         return (folder, path);
     }

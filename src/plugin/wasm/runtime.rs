@@ -35,7 +35,8 @@ pub struct WasmRuntime {
 impl Compiler {
     /// The shared runtime for this compiler. An error means that the compiler does not support this platform.
     pub fn runtime(self) -> wasmtime::Result<Arc<WasmRuntime>> {
-        static RUNTIMES: [OnceLock<wasmtime::Result<Arc<WasmRuntime>>>; 2] = [OnceLock::new(), OnceLock::new()];
+        static RUNTIMES: [OnceLock<wasmtime::Result<Arc<WasmRuntime>>>; 2] =
+            [OnceLock::new(), OnceLock::new()];
         match RUNTIMES[self as usize].get_or_init(|| WasmRuntime::new(self).map(Arc::new)) {
             Ok(runtime) => Ok(runtime.clone()),
             Err(error) => Err(format_err!("{error:#}")),

@@ -98,12 +98,15 @@ impl Sandbox {
         let name = selector.name.clone();
         let config = config.json().into_owned();
         let subject = encode_subject(selector, subject);
-        let call = self.call(selector, GrantMode::WithGrants, CallHost::ReadOnly(context), |exports, store| {
-            limit_result(store, MAX_RESULT_BYTES + subject.text.len() + subject.json.len());
-            Box::pin(async move {
-                require_export(&exports.selector, "selector")?.call_select(store, &name, &config, &subject).await
-            })
-        });
+        let call =
+            self.call(selector, GrantMode::WithGrants, CallHost::ReadOnly(context), |exports, store| {
+                limit_result(store, MAX_RESULT_BYTES + subject.text.len() + subject.json.len());
+                Box::pin(async move {
+                    require_export(&exports.selector, "selector")?
+                        .call_select(store, &name, &config, &subject)
+                        .await
+                })
+            });
         match call.await? {
             Some(json) => parse_result(selector, json).map(Some),
             None => Ok(None),
@@ -121,11 +124,14 @@ impl Sandbox {
         let name = assertion.name.clone();
         let config = config.json().into_owned();
         let subject = encode_subject(assertion, subject);
-        let call = self.call(assertion, GrantMode::WithGrants, CallHost::ReadOnly(context), |exports, store| {
-            Box::pin(async move {
-                require_export(&exports.assertion, "assertion")?.call_check(store, &name, &config, &subject).await
-            })
-        });
+        let call =
+            self.call(assertion, GrantMode::WithGrants, CallHost::ReadOnly(context), |exports, store| {
+                Box::pin(async move {
+                    require_export(&exports.assertion, "assertion")?
+                        .call_check(store, &name, &config, &subject)
+                        .await
+                })
+            });
         let verdict = call.await?;
         let notes = match verdict.details {
             Some(json) => verdict_notes(&parse_result(assertion, json)?),
@@ -140,12 +146,19 @@ impl Sandbox {
     }
 
     /// Runs a step, and returns its output.
-    pub async fn run(&self, step: &PluginWord, config: &Value, runner: &mut dyn Runner) -> Result<Value, CallError> {
+    pub async fn run(
+        &self,
+        step: &PluginWord,
+        config: &Value,
+        runner: &mut dyn Runner,
+    ) -> Result<Value, CallError> {
         let name = step.name.clone();
         let config_json = config.json().into_owned();
         let call = self.call(step, GrantMode::WithGrants, CallHost::Step(runner), |exports, store| {
             limit_result(store, MAX_RESULT_BYTES + config_json.len());
-            Box::pin(async move { require_export(&exports.step, "step")?.call_run(store, &name, &config_json).await })
+            Box::pin(async move {
+                require_export(&exports.step, "step")?.call_run(store, &name, &config_json).await
+            })
         });
         let output = call.await?;
         // A step's result is only JSON. If the step returns its config, the original keeps its text form too.
@@ -164,14 +177,15 @@ impl Sandbox {
         let kind = word.kind.as_str();
         let name = word.name.clone();
         let config = config.json().into_owned();
-        let call = self.call(word, GrantMode::WithoutGrants, CallHost::ReadOnly(context), |exports, store| {
-            Box::pin(async move {
-                match &exports.inspector {
-                    Some(inspector) => inspector.call_inspect(store, kind, &name, &config).await,
-                    None => Ok(Ok("{}".to_owned())),
-                }
-            })
-        });
+        let call =
+            self.call(word, GrantMode::WithoutGrants, CallHost::ReadOnly(context), |exports, store| {
+                Box::pin(async move {
+                    match &exports.inspector {
+                        Some(inspector) => inspector.call_inspect(store, kind, &name, &config).await,
+                        None => Ok(Ok("{}".to_owned())),
+                    }
+                })
+            });
         serde_json::from_str(&call.await?).map_err(|error| {
             CallError::crashed(word.plugin(), &format_err!("its inspector's answer cannot be read: {error}"))
         })
@@ -203,7 +217,8 @@ impl Sandbox {
         if let CallHost::ReadOnly(context) = &host {
             instance.store.data_mut().variables = Some(context.variables());
         }
-        let outcome = instance.supervisor.run(invoke(&instance.exports, &mut instance.store), &mut host).await;
+        let outcome =
+            instance.supervisor.run(invoke(&instance.exports, &mut instance.store), &mut host).await;
         // While the instance shares the variables, the engine would have to copy them to change one.
         instance.store.data_mut().variables = None;
         let notes = CallNotes::take(&mut instance, &plugin.manifest);
@@ -234,9 +249,11 @@ impl Sandbox {
         };
         let output = OutputTail::default();
         let crashed = |error| CallError::crashed(plugin, &error).with_optional_note("printed", output.take());
-        let linked = self.report_if_slow(&plugin.manifest.name, plugin.code.linked()).await.map_err(crashed)?;
-        let mut instance =
-            PluginInstance::start(linked, plugin.limits, grants, output.clone(), host).await.map_err(crashed)?;
+        let linked =
+            self.report_if_slow(&plugin.manifest.name, plugin.code.linked()).await.map_err(crashed)?;
+        let mut instance = PluginInstance::start(linked, plugin.limits, grants, output.clone(), host)
+            .await
+            .map_err(crashed)?;
         instance.store.data_mut().secret_access.granted.clone_from(&plugin.grants.secrets);
         Ok(instance)
     }
@@ -251,10 +268,15 @@ impl Sandbox {
         let crashed = |error| anyhow::Error::msg(describe_crash(&error));
         let linked = self.report_if_slow(display_name, code.linked()).await.map_err(crashed)?;
         let mut host = CallHost::ReadOnly(&EmptyContext);
-        let mut instance =
-            PluginInstance::start(linked, PluginLimits::default(), &Grants::default(), output.clone(), &mut host)
-                .await
-                .map_err(crashed)?;
+        let mut instance = PluginInstance::start(
+            linked,
+            PluginLimits::default(),
+            &Grants::default(),
+            output.clone(),
+            &mut host,
+        )
+        .await
+        .map_err(crashed)?;
         let call = instance.exports.manifest.call_describe(&mut instance.store);
         let manifest_json = instance.supervisor.run(call, &mut host).await.map_err(crashed)?;
         let exported_kinds = WordKind::ALL.into_iter().filter(|kind| linked.exports(*kind)).collect();
@@ -265,7 +287,10 @@ impl Sandbox {
     pub async fn optimise(&self, plugin: &Plugin) -> Result<(), Diagnostic> {
         let name = &plugin.manifest.name;
         self.report_if_slow(name, plugin.code.optimise()).await.map_err(|error| {
-            Diagnostic::error(Code::InvalidPlugin, format!("cannot compile the plugin `{name}` ahead: {error:#}"))
+            Diagnostic::error(
+                Code::InvalidPlugin,
+                format!("cannot compile the plugin `{name}` ahead: {error:#}"),
+            )
         })
     }
 

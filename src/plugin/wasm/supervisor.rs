@@ -63,7 +63,10 @@ fn limit_logs(request: HostRequest, log_count: &mut usize) -> Option<HostRequest
     if *log_count < MAX_LOGS_PER_CALL {
         Some(request)
     } else if *log_count == MAX_LOGS_PER_CALL {
-        Some(HostRequest::Log { level: LogLevel::Warn, text: "the rest of this call's log is dropped".into() })
+        Some(HostRequest::Log {
+            level: LogLevel::Warn,
+            text: "the rest of this call's log is dropped".into(),
+        })
     } else {
         None
     }
@@ -103,7 +106,9 @@ mod tests {
         let mut supervisor = CallSupervisor { requests, call_timeout: Duration::from_secs(60) };
         let call = async {
             let (reply_sender, reply) = tokio::sync::oneshot::channel();
-            sender.send(PendingHostRequest { request: HostRequest::Sleep(Duration::ZERO), reply_sender }).unwrap();
+            sender
+                .send(PendingHostRequest { request: HostRequest::Sleep(Duration::ZERO), reply_sender })
+                .unwrap();
             Ok(reply.await.unwrap())
         };
         let reply = supervisor.run(call, &mut CallHost::ReadOnly(&EmptyContext)).await.unwrap();

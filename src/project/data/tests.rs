@@ -24,8 +24,8 @@ fn hint(text: &str, column: &str) -> String {
 
 #[test]
 fn the_extension_picks_the_format_in_any_case() {
-    assert!(parse("d.CSV", "a\n1").unwrap().is_table());
-    assert!(!parse("d.ndjson", r#"{"a": 1}"#).unwrap().is_table());
+    assert!(matches!(parse("d.CSV", "a\n1").unwrap().inputs(0), RunInputs::Cells(_)));
+    assert!(matches!(parse("d.ndjson", r#"{"a": 1}"#).unwrap().inputs(0), RunInputs::Values(_)));
     assert_eq!(error("d.xlsx", ""), "d.xlsx does not end in .csv, .tsv, .json or .jsonl");
 }
 
@@ -49,8 +49,8 @@ fn the_separator_is_detected() {
 #[test]
 fn cells_are_text_and_may_be_quoted() {
     let data = parse("d.csv", " zip ,note\r\n0150,\"a, \"\"b\"\"\r\nc\"\r\n").unwrap();
-    assert_eq!(data.row(0)["zip"].json(), r#""0150""#);
-    assert_eq!(data.row(0)["note"].text(), "a, \"b\"\nc");
+    assert_eq!(data.rows[0]["zip"].json(), r#""0150""#);
+    assert_eq!(data.rows[0]["note"].text(), "a, \"b\"\nc");
 }
 
 #[test]
@@ -91,8 +91,8 @@ fn json_rows_keep_their_types_and_may_differ_in_keys() {
         ("d.jsonl", "{\"a\": 1.50}\n\n{\"b\": \"x\"}"),
     ] {
         let data = parse(file_name, text).unwrap();
-        assert_eq!(data.row(0)["a"].json(), "1.50");
-        assert_eq!(data.row(1)["b"].json(), r#""x""#);
+        assert_eq!(data.rows[0]["a"].json(), "1.50");
+        assert_eq!(data.rows[1]["b"].json(), r#""x""#);
         assert_eq!(Vec::from_iter(data.columns), ["a", "b"]);
     }
 }

@@ -28,13 +28,19 @@ pub struct ResultEditor<'a> {
 
 impl<'a> ResultEditor<'a> {
     pub fn new(source: &'a Source) -> Self {
-        let from_first_line_end = source.text.trim_start_matches(|character| !matches!(character, '\r' | '\n'));
+        let from_first_line_end =
+            source.text.trim_start_matches(|character| !matches!(character, '\r' | '\n'));
         let line_end = ["\r\n", "\r"].into_iter().find(|end| from_first_line_end.starts_with(end));
         Self { source, line_end: line_end.unwrap_or("\n") }
     }
 
     /// The edits that give `step`, a map with `entries`, a new `result`.
-    pub fn edits(&self, step: &Node, entries: &[MapEntry], result: &Value) -> Result<Vec<TextEdit>, Diagnostic> {
+    pub fn edits(
+        &self,
+        step: &Node,
+        entries: &[MapEntry],
+        result: &Value,
+    ) -> Result<Vec<TextEdit>, Diagnostic> {
         let (before_step, from_step) = self.source.text.split_at(self.source.offset(step.span.start));
         if from_step.starts_with('*') {
             let message = "a step that is only an alias has no place for its `result`";
@@ -44,7 +50,8 @@ impl<'a> ResultEditor<'a> {
         // Entries that `<<` merged in are written earlier in the file.
         let own_entries: Vec<&MapEntry> =
             entries.iter().filter(|entry| entry.key.span.start >= step.span.start).collect();
-        let old_entry = own_entries.iter().find(|entry| *entry.key == RESULT_KEY).map(|entry| self.range_of(entry));
+        let old_entry =
+            own_entries.iter().find(|entry| *entry.key == RESULT_KEY).map(|entry| self.range_of(entry));
 
         let is_flow_style = from_step.starts_with('{') || before_step.trim_end().ends_with(['[', ',']);
         if is_flow_style {
@@ -62,7 +69,8 @@ impl<'a> ResultEditor<'a> {
         result: &Value,
     ) -> Vec<TextEdit> {
         // A rondo that is written as JSON stays valid JSON.
-        let is_json = entries.first().is_some_and(|entry| self.text_from(entry.key.span.start).starts_with('"'));
+        let is_json =
+            entries.first().is_some_and(|entry| self.text_from(entry.key.span.start).starts_with('"'));
         let entry = if is_json {
             format!("\"{RESULT_KEY}\": {}", write::json(result))
         } else {
@@ -85,7 +93,13 @@ impl<'a> ResultEditor<'a> {
     }
 
     /// `column` is the indentation of the step's keys.
-    fn block_edit(&self, step: &Node, column: usize, old_entry: Option<Range<usize>>, result: &Value) -> TextEdit {
+    fn block_edit(
+        &self,
+        step: &Node,
+        column: usize,
+        old_entry: Option<Range<usize>>,
+        result: &Value,
+    ) -> TextEdit {
         let (range, comments) = match &old_entry {
             Some(range) => self.with_comments(range),
             None => {

@@ -88,7 +88,10 @@ fn only_results_changed(old: &Node, new: &Node, results: &NewResults) -> bool {
         }
         (NodeContent::List(old_items), NodeContent::List(new_items)) => {
             old_items.len() == new_items.len()
-                && old_items.iter().zip(new_items.iter()).all(|(old, new)| only_results_changed(old, new, results))
+                && old_items
+                    .iter()
+                    .zip(new_items.iter())
+                    .all(|(old, new)| only_results_changed(old, new, results))
         }
         (NodeContent::Scalar { text: old_text, .. }, NodeContent::Scalar { text: new_text, .. }) => {
             old_text == new_text

@@ -42,7 +42,8 @@ impl Parser<'_> {
             if let Some(option) = option
                 && !actions.iter().any(|action| owners.contains(&action.key.as_str()))
             {
-                let message = format!("`{key}` goes with `{}`, not with `{}`", owners.join("` or `"), *entry.key);
+                let message =
+                    format!("`{key}` goes with `{}`, not with `{}`", owners.join("` or `"), *entry.key);
                 self.report(Code::MisplacedKey, &option.key.span, message);
             }
         }
@@ -98,7 +99,8 @@ impl Parser<'_> {
         let word = self.text_of(entry)?;
         let Some((_, source)) = OUTPUT_SOURCES.into_iter().find(|(name, _)| *name == *word) else {
             let unknown = Diagnostic::error(Code::InvalidValue, format!("unknown source `{}`", *word));
-            self.diagnostics.push(unknown.at(&word.span).suggest(&word, OUTPUT_SOURCES.map(|(name, _)| name)));
+            self.diagnostics
+                .push(unknown.at(&word.span).suggest(&word, OUTPUT_SOURCES.map(|(name, _)| name)));
             return None;
         };
         if kind != CallKind::Tool && source != OutputSource::Raw {

@@ -19,7 +19,11 @@ impl Parser<'_> {
         let mut keys = self.map_reader("answers", node)?;
         let entry = keys.take_one_of(&["accept", "decline", "cancel", "sample"], self.diagnostics);
         if entry.is_none() && keys.is_fully_read() {
-            self.report(Code::MissingKey, &node.span, "an answer needs `accept`, `decline`, `cancel` or `sample`");
+            self.report(
+                Code::MissingKey,
+                &node.span,
+                "an answer needs `accept`, `decline`, `cancel` or `sample`",
+            );
         }
         keys.report_unknown_keys("an answer", &[], self.diagnostics);
         let entry = entry?;

@@ -10,7 +10,10 @@ const EXPRESSION_ASSERTION: &str = "rule";
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self, entry: &MapEntry) -> Option<PluginUse> {
-        Some(PluginUse::new(Spanned::new(EXPRESSION_ASSERTION.to_owned(), &entry.key.span), self.templated_text(entry)?))
+        Some(PluginUse::new(
+            Spanned::new(EXPRESSION_ASSERTION.to_owned(), &entry.key.span),
+            self.templated_text(entry)?,
+        ))
     }
 
     pub(super) fn grab(&mut self, entry: &MapEntry) -> Grab {

@@ -79,8 +79,7 @@ impl Parser<'_> {
             servers: servers.map(|entry| self.servers(entry)).unwrap_or_default(),
             timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             keep_going: self.flag(keys.take("keep_going")),
-            llm: unless_blank(keys.take("llm")).map(|entry| self.llm_rounds(entry))
-                .unwrap_or_default(),
+            llm: unless_blank(keys.take("llm")).map(|entry| self.llm_rounds(entry)).unwrap_or_default(),
             secrets: keys.take("secrets").map(|entry| self.secrets(entry)).unwrap_or_default(),
             secrets_with_motifs: HashSet::new(),
             snapshot: keys.take("snapshot").and_then(|entry| self.snapshot(entry)),
@@ -94,7 +93,8 @@ impl Parser<'_> {
         }
         keys.report_unknown_keys("a rondo", &[], self.diagnostics);
         let of_motifs = self.motifs.values().flatten().flat_map(|motif| &motif.secrets);
-        rondo.secrets_with_motifs = rondo.secrets.iter().chain(of_motifs).map(|name| name.value.clone()).collect();
+        rondo.secrets_with_motifs =
+            rondo.secrets.iter().chain(of_motifs).map(|name| name.value.clone()).collect();
         // A diagnostic may quote the line that a secret is on, so it is marked before any key is evaluated.
         for key in &rondo.keys {
             if rondo.is_secret(&key.name)
@@ -117,7 +117,11 @@ impl Parser<'_> {
         };
         for (param, default) in parse_each(params, |node| self.param(node)) {
             if rondo.params.iter().any(|other| *other.name == *param.name) {
-                self.report(Code::DuplicateKey, &param.name.span, format!("the param `{}` is given twice", *param.name));
+                self.report(
+                    Code::DuplicateKey,
+                    &param.name.span,
+                    format!("the param `{}` is given twice", *param.name),
+                );
             }
             if let Some(default) = default {
                 rondo.keys.retain(|key| *key.name != *param.name);
@@ -143,10 +147,11 @@ impl Parser<'_> {
             self.diagnostics.push(error.suggest(unknown, PARAM_TYPES));
         }
         let Some(name) = name else {
- return self.reject(Code::MissingKey, &node.span, "a param needs a `name`");
-};
+            return self.reject(Code::MissingKey, &node.span, "a param needs a `name`");
+        };
         let name = self.variable_name(name)?;
-        let default = default.map(|entry| Binding { name: name.clone(), value: entry.value.templated_value() });
+        let default =
+            default.map(|entry| Binding { name: name.clone(), value: entry.value.templated_value() });
         let type_name = type_name.map(|name| name.value).filter(|name| PARAM_TYPES.contains(&name.as_str()));
         Some((Param { name, type_name, description, required }, default))
     }
@@ -154,7 +159,9 @@ impl Parser<'_> {
 
 fn count_steps(steps: &[Arc<Step>]) -> usize {
     let nested = |step: &Arc<Step>| match &step.action {
-        Action::Block(block) => count_steps(&block.steps) + count_steps(&block.rescue) + count_steps(&block.always),
+        Action::Block(block) => {
+            count_steps(&block.steps) + count_steps(&block.rescue) + count_steps(&block.always)
+        }
         Action::Motif(motif) => motif.rondo.step_count,
         Action::Call(_) | Action::Plugin(_) => 0,
     };

@@ -156,7 +156,10 @@ impl Parser<'_> {
     fn bindings(&mut self, entry: Option<&MapEntry>) -> Vec<Binding> {
         let Some(entry) = unless_blank(entry) else { return Vec::new() };
         let entries = self.entries(&entry.key, &entry.value).unwrap_or_default();
-        entries.iter().map(|entry| Binding { name: entry.key.clone(), value: entry.value.templated_value() }).collect()
+        entries
+            .iter()
+            .map(|entry| Binding { name: entry.key.clone(), value: entry.value.templated_value() })
+            .collect()
     }
 }
 

@@ -41,7 +41,7 @@ impl Parser<'_> {
         }
         let mut keys = self.map_reader("plugins", node)?;
         let source_or_name = keys.take_one_of(&["source", "name"], self.diagnostics);
-let sha256 = keys.take("sha256");
+        let sha256 = keys.take("sha256");
         let allow = keys.take("allow").map(|entry| self.allow(entry)).unwrap_or_default();
         let timeout: Option<Duration> = keys.take("timeout").and_then(|entry| {
             self.parse_text(entry, |text| parse_duration(text).map_err(|error| error.to_string()))
@@ -57,7 +57,11 @@ let sha256 = keys.take("sha256");
         let reference = if *entry.key == "source" {
             self.source(text, sha256)?
         } else if let Some(sha256) = sha256 {
-            return self.reject(Code::MisplacedKey, &sha256.key.span, "`sha256` goes with `source`, not with `name`");
+            return self.reject(
+                Code::MisplacedKey,
+                &sha256.key.span,
+                "`sha256` goes with `source`, not with `name`",
+            );
         } else {
             PluginReference::Name(text)
         };
@@ -67,7 +71,9 @@ let sha256 = keys.take("sha256");
     fn source(&mut self, source: Spanned<String>, sha256: Option<&MapEntry>) -> Option<PluginReference> {
         let sha256 = match sha256 {
             Some(entry) => Some(Spanned::new(self.parse_text(entry, parse_sha256)?, &entry.value.span)),
-            None if is_url(&source) => { return self.reject(Code::MissingKey, 
+            None if is_url(&source) => {
+                return self.reject(
+                    Code::MissingKey,
                     &source.span,
                     "a plugin from a URL needs its `sha256`, which `ocarina plugin info URL` shows",
                 );
@@ -106,9 +112,9 @@ let sha256 = keys.take("sha256");
     fn parse_text<T>(&mut self, entry: &MapEntry, parse: fn(&str) -> Result<T, String>) -> Option<T> {
         let text = self.fixed_text(&entry.key, &entry.value)?;
         match parse(&text) {
-Ok(value) => Some(value),
-Err(message) => self.reject(Code::InvalidValue, &text.span, message),
-}
+            Ok(value) => Some(value),
+            Err(message) => self.reject(Code::InvalidValue, &text.span, message),
+        }
     }
 }
 

@@ -24,7 +24,7 @@ impl Parser<'_> {
             return ServerSpec::new(key);
         };
         let base = keys.take("use");
-let address = keys.take_one_of(&["command", "url"], self.diagnostics);
+        let address = keys.take_one_of(&["command", "url"], self.diagnostics);
         let [args, env, cwd, headers] = ["args", "env", "cwd", "headers"].map(|key| keys.take(key));
         let address_if_named = |key: &str| address.filter(|entry| *entry.key == key);
         let server = ServerSpec {
@@ -52,15 +52,20 @@ let address = keys.take_one_of(&["command", "url"], self.diagnostics);
     fn auth(&mut self, entry: &MapEntry) -> Option<Spanned<AuthSpec>> {
         let mut keys = self.map_reader("auth", &entry.value)?;
         let [id, secret, scopes] = ["client_id", "client_secret", "scopes"].map(|key| keys.take(key));
-        if (id.is_none() || secret.is_none()) && keys.is_fully_read() { self.report(Code::MissingKey, 
+        if (id.is_none() || secret.is_none()) && keys.is_fully_read() {
+            self.report(
+                Code::MissingKey,
                 &entry.key.span,
                 "`auth` needs `client_id` and `client_secret`; a person uses `ocarina login` instead",
             );
         }
         keys.report_unknown_keys("`auth`", &[], self.diagnostics);
         let scopes = scopes.and_then(|entry| self.text_or_list(entry));
-        let auth =
-            AuthSpec { client_id: self.templated_text(id?)?, client_secret: self.templated_text(secret?)?, scopes };
+        let auth = AuthSpec {
+            client_id: self.templated_text(id?)?,
+            client_secret: self.templated_text(secret?)?,
+            scopes,
+        };
         Some(Spanned::new(auth, &entry.key.span))
     }
 

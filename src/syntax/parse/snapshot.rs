@@ -62,10 +62,18 @@ impl Parser<'_> {
     fn mask(&mut self, node: &Node) -> Option<Mask> {
         if let NodeContent::Map(entries) = &node.content {
             let [entry] = &**entries else {
-                return self.reject(Code::InvalidValue, &node.span, "a mask of your own is `{regex: PATTERN}`");
+                return self.reject(
+                    Code::InvalidValue,
+                    &node.span,
+                    "a mask of your own is `{regex: PATTERN}`",
+                );
             };
             if *entry.key != "regex" {
-                return self.reject(Code::InvalidValue, &entry.key.span, "a mask of your own is `{regex: PATTERN}`");
+                return self.reject(
+                    Code::InvalidValue,
+                    &entry.key.span,
+                    "a mask of your own is `{regex: PATTERN}`",
+                );
             }
             let pattern = self.text_of(entry)?;
             return self.ok_or_report(Mask::regex(&pattern), &pattern.span);

@@ -25,8 +25,11 @@ impl Parser<'_> {
 
     fn step(&mut self, node: &Node) -> Option<Step> {
         let NodeContent::Map(entries) = &node.content else {
-            return self
-                .reject(Code::InvalidValue, &node.span, format!("a step is a map such as `tool: NAME`, not {}", node.kind()));
+            return self.reject(
+                Code::InvalidValue,
+                &node.span,
+                format!("a step is a map such as `tool: NAME`, not {}", node.kind()),
+            );
         };
         let mut keys = MapReader::new(entries);
         let [result, snapshot] = ["result", "snapshot"].map(|key| keys.take(key));
@@ -43,9 +46,7 @@ impl Parser<'_> {
             timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             retry: keys.take("retry").and_then(|entry| self.retry(entry)).map(Box::new),
             answers: answers.map(|entry| self.answers(entry)).unwrap_or_default(),
-            result: unless_blank(result)
-                .and_then(|entry| self.baseline(entry))
-                .map(Box::new),
+            result: unless_blank(result).and_then(|entry| self.baseline(entry)).map(Box::new),
             snapshot: snapshot.and_then(|entry| self.snapshot(entry)).map(Box::new),
             grab: grab.map(|entry| self.grab(entry)).unwrap_or_default(),
             echo: echo.map(|entry| self.echo(entry)).unwrap_or_default(),
@@ -85,7 +86,12 @@ impl Parser<'_> {
     }
 
     /// Only a call has a snapshot. A block or a motif may set `snapshot` for the calls inside it.
-    fn check_snapshot_keys(&mut self, action: &Action, result: Option<&MapEntry>, snapshot: Option<&MapEntry>) {
+    fn check_snapshot_keys(
+        &mut self,
+        action: &Action,
+        result: Option<&MapEntry>,
+        snapshot: Option<&MapEntry>,
+    ) {
         let misplaced = match action {
             Action::Call(_) => None,
             Action::Plugin(_) => result.or(snapshot),
@@ -174,6 +180,8 @@ impl Parser<'_> {
         if entries.is_empty() {
             self.report(Code::InvalidValue, &entry.span(), format!("`{}` names no variable", *entry.key));
         }
-        parse_each(entries, |entry| Some(Echo { name: self.valid_name(entry.key.clone())?, grab: self.grab(entry) }))
+        parse_each(entries, |entry| {
+            Some(Echo { name: self.valid_name(entry.key.clone())?, grab: self.grab(entry) })
+        })
     }
 }

@@ -36,7 +36,8 @@ pub fn without_secrets(value: &Value, substitutions: &SecretSubstitutions) -> Va
 /// Passes every scalar through `convert`. The keys of maps are masked and escaped.
 pub fn map_scalars(value: &Value, convert: &mut dyn FnMut(&Value) -> Value) -> Value {
     if let Some(fields) = value.fields() {
-        let converted = fields.iter().map(|(key, field)| (escape_templates(&mask(key)), map_scalars(field, convert)));
+        let converted =
+            fields.iter().map(|(key, field)| (escape_templates(&mask(key)), map_scalars(field, convert)));
         converted.collect::<Fields>().into()
     } else if let Some(elements) = value.elements() {
         elements.iter().map(|element| map_scalars(element, convert)).collect()
@@ -126,7 +127,11 @@ fn block_scalar(text: &str) -> String {
         && text.starts_with(|character: char| !character.is_whitespace())
         && !text.ends_with("\n\n")
         && reads_as_text_unquoted(text);
-    if fits_block_scalar { serde_yaml::to_string(text).expect("any text can be written") } else { quoted(text) + "\n" }
+    if fits_block_scalar {
+        serde_yaml::to_string(text).expect("any text can be written")
+    } else {
+        quoted(text) + "\n"
+    }
 }
 
 fn flow_scalar(text: &str) -> String {

@@ -20,8 +20,16 @@ const QUOTE_TEMPLATES: &str = r#"put the whole value in quotes, as in "{{name}}"
 /// An error that leaves no tree is returned. Other errors are added to `diagnostics`.
 pub fn load(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Result<Node, Diagnostic> {
     let events = Parser::new_from_str(&source.text);
-    TreeBuilder { source, events, anchors: HashMap::new(), values: 0, aliased_values: 0, deepest: 0, diagnostics }
-        .document()
+    TreeBuilder {
+        source,
+        events,
+        anchors: HashMap::new(),
+        values: 0,
+        aliased_values: 0,
+        deepest: 0,
+        diagnostics,
+    }
+    .document()
 }
 
 /// A node with an anchor (`&name`), and what each alias of it adds to the size and depth of the tree.
@@ -109,7 +117,7 @@ impl<'a> TreeBuilder<'a> {
 
     fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node, Diagnostic> {
         let values_before = self.values;
-let outer_deepest = std::mem::replace(&mut self.deepest, depth);
+        let outer_deepest = std::mem::replace(&mut self.deepest, depth);
         self.values += 1;
         self.check_depth(&span)?;
         let (content, anchor, tag) = match event {
@@ -144,7 +152,7 @@ let outer_deepest = std::mem::replace(&mut self.deepest, depth);
         // The parser numbers anchors from 1.
         if anchor != 0 {
             let values = self.values - values_before;
-let height = self.deepest - depth;
+            let height = self.deepest - depth;
             self.anchors.insert(anchor, Anchor { node: node.clone(), values, height });
         }
         self.deepest = self.deepest.max(outer_deepest);
@@ -166,7 +174,8 @@ let height = self.deepest - depth;
         self.deepest = depth + anchor.height;
         if self.aliased_values > MAX_ALIASED_VALUES {
             return Err(Diagnostic::error(
-                Code::LimitExceeded, format!("the aliases expand to more than {MAX_ALIASED_VALUES} values"),
+                Code::LimitExceeded,
+                format!("the aliases expand to more than {MAX_ALIASED_VALUES} values"),
             )
             .at(span));
         }
@@ -204,9 +213,8 @@ let height = self.deepest - depth;
                 self.report_comment_as_value(&entry);
             }
             if !seen.insert(text.clone()) {
-                let error =
-                    Diagnostic::error(Code::DuplicateKey, format!("the key `{text}` is given twice"))
-                        .at(&entry.key.span);
+                let error = Diagnostic::error(Code::DuplicateKey, format!("the key `{text}` is given twice"))
+                    .at(&entry.key.span);
                 self.diagnostics.push(error);
             } else if plain && &*text == "<<" {
                 merged = self.merged_entries(&entry.value);
@@ -258,9 +266,7 @@ let height = self.deepest - depth;
                 format!("YAML reads `{rest}` as a comment, so `{}` has no value", *entry.key),
             );
             self.diagnostics.push(
-                error
-                    .at(&Span { end, ..entry.key.span.clone() })
-                    .help(format!("put it in quotes: '{rest}'")),
+                error.at(&Span { end, ..entry.key.span.clone() }).help(format!("put it in quotes: '{rest}'")),
             );
         }
     }

@@ -77,7 +77,10 @@ impl Node {
             }
             NodeContent::Map(entries) => {
                 let key_and_value = |entry: &MapEntry| {
-                    (Spanned::new(TemplatedValue::text(&entry.key), &entry.key.span), entry.value.templated_value())
+                    (
+                        Spanned::new(TemplatedValue::text(&entry.key), &entry.key.span),
+                        entry.value.templated_value(),
+                    )
                 };
                 TemplatedValue::map(entries.iter().map(key_and_value).collect())
             }

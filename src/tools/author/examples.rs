@@ -8,7 +8,10 @@ use serde_json::value::RawValue;
 
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Value, Variables};
-use crate::plugin::{CallError, CallErrorKind, ErrorMessage, Example, LogLevel, PluginContext, PluginWord, Runner, Sandbox, WordKind};
+use crate::plugin::{
+    CallError, CallErrorKind, ErrorMessage, Example, LogLevel, PluginContext, PluginWord, Runner, Sandbox,
+    WordKind,
+};
 
 /// Takes the engine's place, with the variables and replies that the example supplies.
 struct ExampleRunner<'a> {
@@ -44,7 +47,10 @@ pub async fn check_example(
 
 fn check_error(actual: Result<Option<Value>, Diagnostic>, expected_part: &str) -> Result<(), Diagnostic> {
     if expected_part.is_empty() {
-        return Err(Diagnostic::error(Code::InvalidPlugin, "the example's `error` is empty, so any error would do"));
+        return Err(Diagnostic::error(
+            Code::InvalidPlugin,
+            "the example's `error` is empty, so any error would do",
+        ));
     }
     match actual {
         Err(error) if error.message.contains(expected_part) => Ok(()),
@@ -53,7 +59,8 @@ fn check_error(actual: Result<Option<Value>, Diagnostic>, expected_part: &str) -
             Err(Diagnostic { message, ..error })
         }
         Ok(result) => {
-            let message = format!("expected an error with {expected_part:?}, got {}", describe(result.as_ref()));
+            let message =
+                format!("expected an error with {expected_part:?}, got {}", describe(result.as_ref()));
             Err(Diagnostic::error(Code::AssertionFailed, message))
         }
     }
@@ -64,7 +71,9 @@ fn check_result(actual: Option<Value>, word: &PluginWord, example: &Example) -> 
         (Some(result), _) => Some(to_value(result)),
         (None, WordKind::Step) => Some(Value::NULL),
         (None, WordKind::Selector) => None,
-        (None, WordKind::Assertion) => return Err(Diagnostic::error(Code::InvalidPlugin, "the example has no `result`")),
+        (None, WordKind::Assertion) => {
+            return Err(Diagnostic::error(Code::InvalidPlugin, "the example has no `result`"));
+        }
     };
     if actual.as_ref().map(comparable) == expected.as_ref().map(comparable) {
         return Ok(());
@@ -75,7 +84,11 @@ fn check_result(actual: Option<Value>, word: &PluginWord, example: &Example) -> 
 
 /// The config is fitted, validated and inspected before it is used, as in a rondo. The result is `None` if
 /// a selector finds no match.
-async fn run_example(sandbox: &Sandbox, word: &PluginWord, runner: &mut ExampleRunner<'_>) -> Result<Option<Value>, CallError> {
+async fn run_example(
+    sandbox: &Sandbox,
+    word: &PluginWord,
+    runner: &mut ExampleRunner<'_>,
+) -> Result<Option<Value>, CallError> {
     let example = runner.example;
     let config = word
         .prepare(&example.config.as_deref().map_or(Value::NULL, to_value))

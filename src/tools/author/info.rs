@@ -26,7 +26,12 @@ impl PluginManager<'_> {
 fn plugin_page(plugin: &Plugin) -> String {
     let manifest = &plugin.manifest;
     let row = |label: &str, text: &str| format!("  {DIM}{label:7}{DIM:#}  {}\n", one_line(text));
-    let mut page = format!("{BOLD}{}{BOLD:#} {}  {}\n", manifest.name, one_line(&manifest.version), one_line(&manifest.description));
+    let mut page = format!(
+        "{BOLD}{}{BOLD:#} {}  {}\n",
+        manifest.name,
+        one_line(&manifest.version),
+        one_line(&manifest.description)
+    );
     page += &row("from", &plugin.origin.to_string());
     page += &row("sha256", plugin.sha256());
     page += &row("needs", &describe_needs(manifest));
@@ -56,7 +61,8 @@ pub fn describe_needs(manifest: &Manifest) -> String {
 pub fn describe_example(entry: &ManifestEntry, example: &Example) -> String {
     let brief = |json: &RawValue| Value::parse(json.get()).unwrap_or(Value::NULL).brief();
     let config = example.config.as_deref().map_or_else(|| "null".to_owned(), brief);
-    let subject = example.subject.as_deref().map(|subject| format!(" on {}", brief(subject))).unwrap_or_default();
+    let subject =
+        example.subject.as_deref().map(|subject| format!(" on {}", brief(subject))).unwrap_or_default();
     let outcome = match (&example.error, example.result.as_deref()) {
         (Some(error), _) => format!("an error with {error:?}"),
         (None, Some(result)) => brief(result),

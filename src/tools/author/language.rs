@@ -112,7 +112,8 @@ impl Language {
     /// The language of the project in `folder`.
     pub(super) fn detect(folder: &Path) -> Result<Self, Diagnostic> {
         let all = Self::value_variants();
-        let present: Vec<&Self> = all.iter().filter(|language| folder.join(language.marker_file()).exists()).collect();
+        let present: Vec<&Self> =
+            all.iter().filter(|language| folder.join(language.marker_file()).exists()).collect();
         let folder = folder.display();
         let message = match present.as_slice() {
             [language] => return Ok(**language),
@@ -121,7 +122,11 @@ impl Language {
                 format!("{folder} is no plugin project: it has none of {}", markers.join(", "))
             }
             [first, second, ..] => {
-                format!("{folder} has both {} and {}, so its language is unclear", first.marker_file(), second.marker_file())
+                format!(
+                    "{folder} has both {} and {}, so its language is unclear",
+                    first.marker_file(),
+                    second.marker_file()
+                )
             }
         };
         Err(Diagnostic::error(Code::Usage, message))

@@ -19,10 +19,13 @@ impl PluginManager<'_> {
         let registry = self.loader().visible_to(rondo, &mut diagnostics).await;
         match format {
             OutputFormat::Json => {
-                let plugins: Vec<Json> = registry.plugins().map(|plugin| plugin_json(plugin, &registry)).collect();
+                let plugins: Vec<Json> =
+                    registry.plugins().map(|plugin| plugin_json(plugin, &registry)).collect();
                 self.console.json(&json!({ "plugins": plugins }));
             }
-            OutputFormat::Text => self.console.out(&(plugin_table(&registry, self.console.columns) + &footnotes(&registry))),
+            OutputFormat::Text => {
+                self.console.out(&(plugin_table(&registry, self.console.columns) + &footnotes(&registry)))
+            }
         }
         self.report(&diagnostics)
     }
@@ -61,7 +64,8 @@ fn plugin_table(registry: &Registry, terminal_width: usize) -> String {
     for Plugin { manifest, origin, .. } in registry.plugins() {
         let mut cells = plugin_cells(&manifest.name, &manifest.version, origin.location.label());
         for kind in WordKind::ALL {
-            let words = manifest.provides.iter().filter(|entry| entry.kind == kind).map(|entry| entry.name.as_str());
+            let words =
+                manifest.provides.iter().filter(|entry| entry.kind == kind).map(|entry| entry.name.as_str());
             for (index, line) in wrap_words(words, words_width).iter().enumerate() {
                 let kind = if index == 0 { kind.as_str() } else { "" };
                 table += &format!("{cells}{DIM}{kind:KIND_WIDTH$}{DIM:#}  {line}\n");

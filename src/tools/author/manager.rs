@@ -10,7 +10,9 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::engine::{Event, EventSink, RunStatus, new_sandbox};
-use crate::plugin::{InstallScope, Loader, PluginLocation, PluginSource, Sandbox, WordKind, install, uninstall};
+use crate::plugin::{
+    InstallScope, Loader, PluginLocation, PluginSource, Sandbox, WordKind, install, uninstall,
+};
 use crate::report::{self, Console, OutputOptions, TextReport, Verbosity, one_line};
 use crate::syntax::Access;
 
@@ -23,15 +25,23 @@ pub struct PluginManager<'a> {
 
 impl<'a> PluginManager<'a> {
     pub fn new(console: &'a Arc<Console>) -> Self {
-        let events = report::event_sink(console, OutputOptions::default(), vec![Box::new(TextReport::new(Verbosity::Normal))]);
+        let events = report::event_sink(
+            console,
+            OutputOptions::default(),
+            vec![Box::new(TextReport::new(Verbosity::Normal))],
+        );
         Self { console, sandbox: new_sandbox(&events), events, environment: Environment::default() }
     }
 
     pub fn create(&self, name: &str, language: Language, kind: WordKind) -> Result<RunStatus, Diagnostic> {
         scaffold(name, language, kind)?;
         let source = language.layout().source_file;
-        self.print_line(&format!("created {name}: its function is in {source}, and its description in manifest.json"));
-        self.print_line(&format!("next: cd {name} && ocarina plugin build && ocarina plugin test {name}.wasm"));
+        self.print_line(&format!(
+            "created {name}: its function is in {source}, and its description in manifest.json"
+        ));
+        self.print_line(&format!(
+            "next: cd {name} && ocarina plugin build && ocarina plugin test {name}.wasm"
+        ));
         Ok(RunStatus::Passed)
     }
 
@@ -45,16 +55,23 @@ impl<'a> PluginManager<'a> {
         files::save(&path, plugin.wasm())?;
         self.print_line(&format!("built {} ({} KiB)", path.display(), plugin.wasm().len().div_ceil(1024)));
         for key in plugin.manifest.unknown_needs() {
-            let warning = Diagnostic::warning(Code::InvalidPlugin, format!("`needs.{key}` gives the plugin nothing"));
+            let warning =
+                Diagnostic::warning(Code::InvalidPlugin, format!("`needs.{key}` gives the plugin nothing"));
             warnings.push(warning.suggest(key, Access::ALL.map(Access::key)));
         }
         Ok(self.report(&warnings))
     }
 
-    pub async fn add(&self, source: &str, pinned_sha256: Option<&str>, scope: InstallScope) -> Result<RunStatus, Diagnostic> {
+    pub async fn add(
+        &self,
+        source: &str,
+        pinned_sha256: Option<&str>,
+        scope: InstallScope,
+    ) -> Result<RunStatus, Diagnostic> {
         let installation = install(&self.loader(), source, pinned_sha256, scope).await?;
         let manifest = &installation.plugin.manifest;
-        let mut line = format!("added {} {} as {}", manifest.name, manifest.version, installation.path.display());
+        let mut line =
+            format!("added {} {} as {}", manifest.name, manifest.version, installation.path.display());
         if let Some(version) = &installation.replaced_version {
             line += &format!(", in place of {version}");
         }
@@ -89,7 +106,9 @@ impl<'a> PluginManager<'a> {
         }
         for plugin in registries.iter().flat_map(|registry| registry.plugins()) {
             match self.sandbox.optimise(plugin).await {
-                Ok(()) => self.print_line(&format!("compiled {} {}", plugin.manifest.name, plugin.manifest.version)),
+                Ok(()) => {
+                    self.print_line(&format!("compiled {} {}", plugin.manifest.name, plugin.manifest.version))
+                }
                 Err(error) => diagnostics.push(error),
             }
         }

@@ -28,7 +28,13 @@ impl PluginManager<'_> {
         };
         let events = report::event_sink(self.console, OutputOptions::default(), vec![report]);
 
-        events(&Event::RunStarted { title: target, description: None, file: target.as_ref(), row: None, built_in: &Fields::new() });
+        events(&Event::RunStarted {
+            title: target,
+            description: None,
+            file: target.as_ref(),
+            row: None,
+            built_in: &Fields::new(),
+        });
         let mut results = ResultTracker::new(&events);
         for word in registry.provided_words() {
             self.test_word(word, &events, &mut results).await;
@@ -59,7 +65,8 @@ impl PluginManager<'_> {
                 Ok(()) => StepOutcome::Passed { output: None },
                 Err(error) => StepOutcome::failed(error),
             };
-            let execution = StepExecution { duration: started.elapsed(), attempts: 1, ..StepExecution::default() };
+            let execution =
+                StepExecution { duration: started.elapsed(), attempts: 1, ..StepExecution::default() };
             results.record(path, StepInfo { name, ..StepInfo::default() }, outcome, execution);
         }
     }

@@ -29,7 +29,8 @@ pub fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>, D
         manifest = Some(read_manifest(folder)?);
         language.write_missing_glue(folder)?;
     }
-    compile(folder, language, manifest, warnings).map_err(|error| Diagnostic::error(Code::InvalidPlugin, format!("{error:#}")))
+    compile(folder, language, manifest, warnings)
+        .map_err(|error| Diagnostic::error(Code::InvalidPlugin, format!("{error:#}")))
 }
 
 fn read_manifest(folder: &Path) -> Result<Manifest, Diagnostic> {
@@ -42,9 +43,19 @@ fn manifest_text(folder: &Path) -> Result<String, Diagnostic> {
     Ok(Source::read(&folder.join(MANIFEST_FILE))?.text.clone())
 }
 
-fn compile(folder: &Path, language: Language, manifest: Option<Manifest>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
+fn compile(
+    folder: &Path,
+    language: Language,
+    manifest: Option<Manifest>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<u8>> {
     let temp_dir = TempDir::with_prefix("ocarina-build-")?;
-    let build = PluginBuild { language, folder: folder.canonicalize()?, manifest, output: temp_dir.path().join("plugin.wasm") };
+    let build = PluginBuild {
+        language,
+        folder: folder.canonicalize()?,
+        manifest,
+        output: temp_dir.path().join("plugin.wasm"),
+    };
     let built = match language {
         Language::Rust => build.rust(warnings)?,
         Language::Python => build.python()?,
@@ -53,7 +64,11 @@ fn compile(folder: &Path, language: Language, manifest: Option<Manifest>, warnin
         Language::C => build.c()?,
     };
     let wasm = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
-    if is_core_module(&wasm) { componentize(wasm).context("cannot make a component of the module") } else { Ok(wasm) }
+    if is_core_module(&wasm) {
+        componentize(wasm).context("cannot make a component of the module")
+    } else {
+        Ok(wasm)
+    }
 }
 
 /// It has a method for each language, which returns the path of the built file.
@@ -67,12 +82,17 @@ struct PluginBuild {
 
 impl PluginBuild {
     fn rust(&self, warnings: &mut Vec<Diagnostic>) -> Result<PathBuf> {
-        let target = [RUST_WITH_WASI, RUST_WITHOUT_WASI].into_iter().find(|target| self.has_rust_target(target));
+        let target =
+            [RUST_WITH_WASI, RUST_WITHOUT_WASI].into_iter().find(|target| self.has_rust_target(target));
         let target = target.ok_or_else(|| self.missing_tool("no wasm target for Rust is installed"))?;
-        let needs_wasi = self.manifest.iter().flat_map(Manifest::needs).any(|(access, _)| access != Access::Http);
+        let needs_wasi =
+            self.manifest.iter().flat_map(Manifest::needs).any(|(access, _)| access != Access::Http);
         if target == RUST_WITHOUT_WASI && needs_wasi {
             let message = format!("on {target}, Rust's `std` has no files and no environment");
-            warnings.push(Diagnostic::warning(Code::InvalidPlugin, message).help(format!("rustup target add {RUST_WITH_WASI}")));
+            warnings.push(
+                Diagnostic::warning(Code::InvalidPlugin, message)
+                    .help(format!("rustup target add {RUST_WITH_WASI}")),
+            );
         }
         let mut cargo = self.command(&["cargo"])?;
         cargo.args(["build", "--release", "--message-format=json-render-diagnostics", "--target", target]);
@@ -97,7 +117,9 @@ impl PluginBuild {
         let mut jco = self.command(&["node_modules/.bin/jco", "jco"])?;
         // QuickJS cannot import JSON, and the bundler of jco 1.35 cannot find the WIT.
         let manifest = Json::from(manifest_text(&self.folder)?);
-        let module = format!("// `ocarina plugin build` writes this from {MANIFEST_FILE}.\nexport default {manifest};\n");
+        let module = format!(
+            "// `ocarina plugin build` writes this from {MANIFEST_FILE}.\nexport default {manifest};\n"
+        );
         fs::write(self.folder.join("manifest.generated.js"), module)?;
         jco.args(["componentize", "ocarina.js", "--wit", "wit", "--world-name", WORLD]);
         // The default back end has the same fault as the bundler.
@@ -107,7 +129,9 @@ impl PluginBuild {
 
     fn go(&self) -> Result<PathBuf> {
         let version = run_quietly(self.command(&["go"])?.args(["env", "GOVERSION"])).unwrap_or_default();
-        let mut numbers = version.split(|character: char| !character.is_ascii_digit()).filter_map(|number| number.parse::<u32>().ok());
+        let mut numbers = version
+            .split(|character: char| !character.is_ascii_digit())
+            .filter_map(|number| number.parse::<u32>().ok());
         if numbers.nth(1).is_some_and(|minor| minor < MIN_GO_MINOR_VERSION) {
             return Err(self.missing_tool(&format!("{} is too old", version.trim())));
         }
@@ -122,7 +146,10 @@ impl PluginBuild {
     fn c(&self) -> Result<PathBuf> {
         let bytes: String = manifest_text(&self.folder)?.bytes().map(|byte| format!("{byte},")).collect();
         let manifest_source = self.output.with_file_name("manifest.c");
-        fs::write(&manifest_source, format!("#include <stdio.h>\nconst unsigned char ocarina_manifest[] = {{{bytes}0}};\n"))?;
+        fs::write(
+            &manifest_source,
+            format!("#include <stdio.h>\nconst unsigned char ocarina_manifest[] = {{{bytes}0}};\n"),
+        )?;
 
         let mut sources = Vec::new();
         for entry in fs::read_dir(&self.folder)? {
@@ -159,10 +186,16 @@ impl PluginBuild {
 
     /// A command for the first of these programs that is in the project or on the path.
     fn command(&self, names: &[&str]) -> Result<Command> {
-        let program = names.iter().find_map(|name| which::which_in(name, std::env::var_os("PATH"), &self.folder).ok());
-        let program = program.ok_or_else(|| self.missing_tool(&format!("`{}` was not found", names[names.len() - 1])))?;
+        let program =
+            names.iter().find_map(|name| which::which_in(name, std::env::var_os("PATH"), &self.folder).ok());
+        let program = program
+            .ok_or_else(|| self.missing_tool(&format!("`{}` was not found", names[names.len() - 1])))?;
         let mut command = Command::new(program);
-        command.current_dir(&self.folder).stdin(Stdio::null()).stdout(std::io::stderr()).stderr(Stdio::inherit());
+        command
+            .current_dir(&self.folder)
+            .stdin(Stdio::null())
+            .stdout(std::io::stderr())
+            .stderr(Stdio::inherit());
         Ok(command)
     }
 
@@ -190,7 +223,8 @@ fn last_wasm_artifact(messages: &[u8]) -> Option<PathBuf> {
 
 /// Returns the command's stdout, if that is piped.
 fn run(command: &mut Command) -> Result<Vec<u8>> {
-    let name = Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name =
+        Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let output = command.output().with_context(|| format!("cannot run {name}"))?;
     ensure!(output.status.success(), "{name} failed ({})", output.status);
     Ok(output.stdout)

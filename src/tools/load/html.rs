@@ -64,8 +64,10 @@ fn steps_table(results: &LoadResults) -> String {
 fn charts(results: &LoadResults) -> String {
     // A short last interval has too few iterations to say anything.
     let half_length = results.stats.interval_length.as_secs_f64() / 2.0;
-    let intervals: Vec<TimelineInterval> =
-        results.timeline().filter(|interval| interval.start == 0.0 || interval.seconds > half_length).collect();
+    let intervals: Vec<TimelineInterval> = results
+        .timeline()
+        .filter(|interval| interval.start == 0.0 || interval.seconds > half_length)
+        .collect();
     let middle = |interval: &TimelineInterval| interval.start + interval.seconds / 2.0;
 
     let latency = |name, colour, percentile| {
@@ -74,16 +76,20 @@ fn charts(results: &LoadResults) -> String {
         Series { name, colour, points: points.collect() }
     };
     let throughput = |name, colour, count: fn(&TimelineInterval) -> u64| {
-        let points = intervals.iter().map(|interval| (middle(interval), count(interval) as f64 / interval.seconds.max(1e-6)));
+        let points = intervals
+            .iter()
+            .map(|interval| (middle(interval), count(interval) as f64 / interval.seconds.max(1e-6)));
         Series { name, colour, points: points.collect() }
     };
-    let latencies = [latency("p50", "good", 50.0), latency("p95", "accent", 95.0), latency("p99", "wary", 99.0)];
+    let latencies =
+        [latency("p50", "good", 50.0), latency("p95", "accent", 95.0), latency("p99", "wary", 99.0)];
     let throughputs = [
         throughput("all", "accent", |interval| interval.samples.count()),
         throughput("failed", "bad", |interval| interval.samples.errors),
     ];
     let seconds = results.stats.elapsed.as_secs_f64().max(1e-6);
-    chart("Latency of the whole rondo, in ms", &latencies, seconds) + &chart("Throughput, in iterations a second", &throughputs, seconds)
+    chart("Latency of the whole rondo, in ms", &latencies, seconds)
+        + &chart("Throughput, in iterations a second", &throughputs, seconds)
 }
 
 fn chart(title: &str, all_series: &[Series], max_seconds: f64) -> String {
@@ -93,7 +99,11 @@ fn chart(title: &str, all_series: &[Series], max_seconds: f64) -> String {
     let mut legend = String::new();
     for Series { name, colour, points } in all_series {
         let position = |(seconds, value): &(f64, f64)| {
-            format!("{:.1},{:.1}", seconds / max_seconds * CHART_WIDTH, CHART_HEIGHT * (1.0 - value / max_value))
+            format!(
+                "{:.1},{:.1}",
+                seconds / max_seconds * CHART_WIDTH,
+                CHART_HEIGHT * (1.0 - value / max_value)
+            )
         };
         // The last point is repeated, because a line with only one point is not drawn.
         let line: Vec<String> = points.iter().chain(points.last()).map(position).collect();
@@ -115,7 +125,8 @@ fn axes(max_seconds: f64, max_value: f64) -> String {
         let seconds = (max_seconds * fraction * 100.0).round() / 100.0;
         svg += &format!(r#"<line x2="{CHART_WIDTH}" y1="{y}" y2="{y}"/>"#);
         svg += &format!(r#"<text x="-8" y="{}" text-anchor="end">{value}</text>"#, y + 4.0);
-        svg += &format!(r#"<text x="{x}" y="{}" text-anchor="middle">{seconds} s</text>"#, CHART_HEIGHT + 22.0);
+        svg +=
+            &format!(r#"<text x="{x}" y="{}" text-anchor="middle">{seconds} s</text>"#, CHART_HEIGHT + 22.0);
     }
     svg
 }

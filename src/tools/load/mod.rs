@@ -50,7 +50,11 @@ pub enum LoadReportFormat {
     Html,
 }
 
-pub async fn run_load_test(options: &LoadOptions, console: &Arc<Console>, cancellation: &Cancellation) -> Result<RunStatus, Diagnostic> {
+pub async fn run_load_test(
+    options: &LoadOptions,
+    console: &Arc<Console>,
+    cancellation: &Cancellation,
+) -> Result<RunStatus, Diagnostic> {
     plugin::prefer_optimised_code();
     for (_, file) in &options.reports {
         files::ensure_writable(file, &[&options.rondo])?;
@@ -81,7 +85,8 @@ pub async fn run_load_test(options: &LoadOptions, console: &Arc<Console>, cancel
     }
 
     let stats = lock(&stats);
-    let results = LoadResults::new(title, options.users, &stats, &options.thresholds, context.is_interrupted());
+    let results =
+        LoadResults::new(title, options.users, &stats, &options.thresholds, context.is_interrupted());
     let written = write_results(&results, options, console);
     Ok(if results.was_interrupted {
         RunStatus::Interrupted

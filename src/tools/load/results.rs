@@ -27,7 +27,13 @@ impl<'a> LoadResults<'a> {
         thresholds: &[Threshold],
         was_interrupted: bool,
     ) -> Self {
-        Self { title, users, stats, threshold_results: Threshold::evaluate_all(thresholds, stats), was_interrupted }
+        Self {
+            title,
+            users,
+            stats,
+            threshold_results: Threshold::evaluate_all(thresholds, stats),
+            was_interrupted,
+        }
     }
 
     pub fn passed(&self) -> bool {
@@ -57,7 +63,8 @@ impl<'a> LoadResults<'a> {
     pub(super) fn rows(&self) -> impl Iterator<Item = [String; 9]> {
         let steps = self.stats.steps.values().map(|step| (step.name.as_str(), &step.samples));
         steps.chain([("whole rondo", &self.stats.iterations)]).map(|(name, samples)| {
-            let [p50, p90, p95, p99, max] = PERCENTILES.map(|(_, percent)| format_millis(samples.percentile_ms(percent)));
+            let [p50, p90, p95, p99, max] =
+                PERCENTILES.map(|(_, percent)| format_millis(samples.percentile_ms(percent)));
             let rate = format!("{:.1}", self.stats.per_second(samples));
             [
                 name.to_owned(),
@@ -108,7 +115,8 @@ impl<'a> LoadResults<'a> {
             entry["at_ms"] = (interval.start * 1000.0).round().into();
             entry
         });
-        let failures = stats.messages.iter().map(|(message, count)| json!({ "message": message, "count": count }));
+        let failures =
+            stats.messages.iter().map(|(message, count)| json!({ "message": message, "count": count }));
         json!({
             "ok": self.passed(),
             "vus": self.users,

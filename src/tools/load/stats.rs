@@ -75,7 +75,10 @@ impl LoadStats {
         let mut has_calls = false;
         for step in program.all_steps() {
             let name = mask(&written_name(&step.syntax)).into_owned();
-            steps.insert(step.syntax.span.clone(), StepStats { name, is_call: false, samples: Samples::new(3) });
+            steps.insert(
+                step.syntax.span.clone(),
+                StepStats { name, is_call: false, samples: Samples::new(3) },
+            );
             has_calls |= matches!(step.syntax.action, Action::Call(_));
         }
         Self {
@@ -189,7 +192,8 @@ impl Report for StatsCollector {
             Event::StepFinished(StepReport { outcome: StepOutcome::Skipped(_), .. }) => {}
             Event::StepFinished(report) => {
                 let is_call = report.step.server.is_some();
-                let start_delay = if is_call { std::mem::take(&mut *lock(&self.start_delay)) } else { Duration::ZERO };
+                let start_delay =
+                    if is_call { std::mem::take(&mut *lock(&self.start_delay)) } else { Duration::ZERO };
                 lock(&self.stats).add_step(report, start_delay);
                 if let StepOutcome::Failed { diagnostics, handled: None, .. } = &report.outcome {
                     let message = diagnostics.first().map(|first| first.message.clone()).unwrap_or_default();

@@ -77,7 +77,9 @@ fn parse_metric_and_bound(metric: &str, bound: &str) -> Result<(Metric, f64), St
             _ => Err("`errors` takes a count, or a share such as 1%".into()),
         },
         ("throughput", _) => Ok((Metric::Throughput, parse_number(bound.trim_end_matches("/s"))?)),
-        _ => Err(format!("`{metric}` is none of p50, p90, p95, p99 (or another percentile), max, errors and throughput")),
+        _ => Err(format!(
+            "`{metric}` is none of p50, p90, p95, p99 (or another percentile), max, errors and throughput"
+        )),
     }
 }
 
@@ -99,8 +101,16 @@ impl Threshold {
     /// Unless a threshold says how many errors are allowed, one is added that allows none.
     pub fn evaluate_all(thresholds: &[Self], stats: &LoadStats) -> Vec<ThresholdResult> {
         let mut results: Vec<_> = thresholds.iter().map(|threshold| threshold.evaluate(stats)).collect();
-        if !thresholds.iter().any(|threshold| matches!(threshold.metric, Metric::ErrorPercent | Metric::ErrorCount)) {
-            let no_errors = Self { text: "no errors".to_owned(), metric: Metric::ErrorCount, operator: Operator::AtMost, bound: 0.0 };
+        if !thresholds
+            .iter()
+            .any(|threshold| matches!(threshold.metric, Metric::ErrorPercent | Metric::ErrorCount))
+        {
+            let no_errors = Self {
+                text: "no errors".to_owned(),
+                metric: Metric::ErrorCount,
+                operator: Operator::AtMost,
+                bound: 0.0,
+            };
             results.push(no_errors.evaluate(stats));
         }
         results
@@ -165,7 +175,8 @@ mod tests {
 
     #[test]
     fn a_rule_is_a_metric_an_operator_and_a_bound() {
-        let parsed = |text: &str| text.parse().map(|rule: Threshold| (rule.metric, rule.operator, rule.bound));
+        let parsed =
+            |text: &str| text.parse().map(|rule: Threshold| (rule.metric, rule.operator, rule.bound));
         assert_eq!(parsed("p99.9 <= 1.5s"), Ok((Metric::Percentile(99.9), Operator::AtMost, 1500.0)));
         assert_eq!(parsed("max<20ms"), Ok((Metric::Percentile(100.0), Operator::Below, 20.0)));
         assert_eq!(parsed("errors<0.5%"), Ok((Metric::ErrorPercent, Operator::Below, 0.5)));

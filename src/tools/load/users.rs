@@ -28,7 +28,8 @@ impl VirtualUsers<'_> {
         let context = &self.rondo.context;
         let schedule = self.options.schedule;
         let start_all = try_join_all((0..self.options.users).map(|_| self.start_servers()));
-        let Some(leases) = context.cancellation.interrupt.run_until_cancelled(start_all).await.transpose()? else {
+        let Some(leases) = context.cancellation.interrupt.run_until_cancelled(start_all).await.transpose()?
+        else {
             return Ok(());
         };
 
@@ -52,7 +53,12 @@ impl VirtualUsers<'_> {
     }
 
     /// Plays iterations until the test is over, and returns the user's servers.
-    async fn run_user(&self, mut servers: ServerLease, started: Instant, next_iteration: &AtomicU64) -> Result<ServerLease, Diagnostic> {
+    async fn run_user(
+        &self,
+        mut servers: ServerLease,
+        started: Instant,
+        next_iteration: &AtomicU64,
+    ) -> Result<ServerLease, Diagnostic> {
         let start_delay = Arc::default();
         let context = self.user_context(StatsCollector::new(self.stats, &start_delay));
         loop {

@@ -1,112 +1,142 @@
-//! Where an argument is a distinctive value that first came from an earlier output, such as a
-//! fresh id, the recording takes it from that output again.
+//! Linking arguments to earlier outputs.
+//!
+//! If an argument is a distinctive value that first came from an output, such as a new id, the recording
+//! takes it from that output again and does not repeat it.
 
 use std::collections::{HashMap, HashSet};
 
-use super::distinctive::{is_a_measure, is_distinctive, words};
-use super::origin::{Key, Origin};
-use crate::base::value::{Value, ValueKind};
+use super::distinctive::{distinctive_words, is_distinctive, is_quantity_key};
+use super::origin::{PathKey, ValueOrigin};
+use crate::base::value::{Fields, Value, ValueKind};
 use crate::syntax::{BUILT_IN_NAMES, write};
 
-const MOST_VALUES: usize = 500_000;
-const TAKEN: [&str; 5] = ["item", "index", "output", "response", "env"];
-
-/// Adds a name and its grab to the `echo` of a step.
-pub type Echo<'a> = dyn FnMut(usize, &str, &Value) + 'a;
+/// Limits the memory for a session with very large outputs.
+const MAX_VALUES: usize = 500_000;
+const RESERVED_NAMES: [&str; 5] = ["item", "index", "output", "response", "env"];
 
 #[derive(Default)]
-pub struct Links {
-    /// `None` for a value that the host came up with itself.
-    origins: HashMap<String, Option<Origin>>,
-    names: HashSet<String>,
+pub struct OutputLinks {
+    /// Where each distinctive value first appeared. It is `None` for one that the host sent first.
+    origins: HashMap<String, Option<ValueOrigin>>,
+    variable_names: HashSet<String>,
+    /// The `echo` that each step needs, by its index.
+    echoes: HashMap<usize, Fields>,
 }
 
-impl Links {
-    pub fn learn(&mut self, step: usize, output: &Value) {
+impl OutputLinks {
+    /// Notes the distinctive values in a step's output.
+    pub fn add_output(&mut self, step: usize, output: &Value) {
         let mut unvisited = vec![(Vec::new(), output.clone())];
-        while let Some((path, value)) = unvisited.pop().filter(|_| self.origins.len() < MOST_VALUES) {
-            let below = |key: Key, value: Value| ([path.as_slice(), &[key]].concat(), value);
-            let mut add = |text: &str, within: Option<Value>| {
+        while self.origins.len() < MAX_VALUES
+            && let Some((path, value)) = unvisited.pop()
+        {
+            let child_path = |key: PathKey| [path.as_slice(), &[key]].concat();
+            let mut add = |text: &str, containing_text: Option<Value>| {
                 self.origins.entry(text.to_owned()).or_insert_with(|| {
-                    Some(Origin { step, output: output.clone(), path: path.clone(), within, variable: None })
+                    Some(ValueOrigin {
+                        step,
+                        output: output.clone(),
+                        path: path.clone(),
+                        containing_text,
+                        variable: None,
+                    })
                 });
             };
+            // Children are pushed in reverse, so that they are visited in written order.
             match value.kind() {
-                ValueKind::Map => unvisited.extend(
-                    value
-                        .fields()
-                        .into_iter()
-                        .flatten()
-                        .rev()
-                        .map(|(key, field)| below(Key::Name(key), field)),
-                ),
-                ValueKind::List => {
-                    unvisited.extend(
-                        value
-                            .elements()
-                            .unwrap_or_default()
-                            .into_iter()
-                            .enumerate()
-                            .rev()
-                            .map(|(index, element)| below(Key::Index(index), element)),
-                    );
+                ValueKind::Map => {
+                    for (name, field) in value.fields().unwrap_or_default().into_iter().rev() {
+                        unvisited.push((child_path(PathKey::Name(name)), field));
+                    }
                 }
-                ValueKind::Number if matches!(path.last(), Some(Key::Name(name)) if is_a_measure(name)) => {}
-                ValueKind::Number | ValueKind::String => {
+                ValueKind::List => {
+                    for (index, element) in value.elements().unwrap_or_default().into_iter().enumerate().rev()
+                    {
+                        unvisited.push((child_path(PathKey::Index(index)), element));
+                    }
+                }
+                ValueKind::Number => {
+                    let is_quantity =
+                        matches!(path.last(), Some(PathKey::Name(name)) if is_quantity_key(name));
+                    if !is_quantity && is_distinctive(&value.text()) {
+                        add(&value.text(), None);
+                    }
+                }
+                ValueKind::String => {
                     let text = value.text();
                     if is_distinctive(&text) {
                         add(&text, None);
                     }
-                    words(&text)
-                        .filter(|_| value.kind() == ValueKind::String)
-                        .for_each(|word| add(&text[word], Some(value.clone())));
+                    for word in distinctive_words(&text) {
+                        add(&text[word], Some(value.clone()));
+                    }
                 }
                 ValueKind::Null | ValueKind::Boolean => {}
             }
         }
     }
 
-    /// The text with a template for the whole of it, or else for each word that has an origin.
-    pub fn spell(&mut self, text: &str, echo: &mut Echo) -> String {
-        if let Some(template) = self.template_for(text, echo) {
-            return template;
-        }
-        let (mut spelt, mut copied) = (String::new(), 0);
-        for word in words(text) {
-            // A brace before a template would become part of it.
-            if let Some(template) =
-                self.template_for(&text[word.clone()], echo).filter(|_| !text[..word.start].ends_with("{{"))
-            {
-                spelt.extend([write::escape_templates(&text[copied..word.start]), template]);
-                copied = word.end;
-            }
-        }
-        spelt + &write::escape_templates(&text[copied..])
+    /// The names and grabs for the `echo` of a step, if later steps use its output.
+    pub fn echo_of(&self, step: usize) -> Option<&Fields> {
+        self.echoes.get(&step)
     }
 
-    pub fn template_for(&mut self, value: &str, echo: &mut Echo) -> Option<String> {
+    /// The text with a template for all of it, or else for each word that came from an output.
+    pub fn link_text(&mut self, text: &str) -> String {
+        if let Some(template) = self.template_for(text) {
+            return template;
+        }
+        let mut linked = String::new();
+        let mut copied_up_to = 0;
+        for word in distinctive_words(text) {
+            // Braces before a template would become part of it.
+            if let Some(template) = self.template_for(&text[word.clone()])
+                && !text[..word.start].ends_with("{{")
+            {
+                linked += &write::escape_templates(&text[copied_up_to..word.start]);
+                linked += &template;
+                copied_up_to = word.end;
+            }
+        }
+        linked + &write::escape_templates(&text[copied_up_to..])
+    }
+
+    /// The template for a value that the host sends, if the value came from an output.
+    pub fn template_for(&mut self, value: &str) -> Option<String> {
         if !is_distinctive(value) {
             return None;
         }
         let origin = self.origins.entry(value.to_owned()).or_default().as_mut()?;
         if origin.variable.is_none() {
             let grab = origin.grab(value)?;
-            let name = fresh_name(&origin.path, &mut self.names);
-            echo(origin.step, &name, &write::without_templates(&grab));
+            let name = unused_name(&origin.path, &self.variable_names);
+            self.variable_names.insert(name.clone());
+            self.echoes.entry(origin.step).or_default().insert(name.clone(), write::without_templates(&grab));
             origin.variable = Some(name);
         }
-        Some(format!("{{{{{}}}}}", origin.variable.as_ref()?))
+        origin.variable.as_ref().map(|name| ["{{", name, "}}"].concat())
     }
 }
 
-fn fresh_name(path: &[Key], names: &mut HashSet<String>) -> String {
-    let last =
-        path.iter().rev().find_map(|key| if let Key::Name(name) = key { Some(name.as_str()) } else { None });
-    let stem = last.unwrap_or_default().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-    let stem = if stem.starts_with(char::is_alphabetic) { &stem } else { "id" };
-    let mut candidates = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
-    let is_free = |name: &String| {
-        !TAKEN.iter().chain(&BUILT_IN_NAMES).any(|taken| taken == name) && names.insert(name.clone())
-    };
-    candidates.find(is_free).expect("the numbers do not end")
+/// A variable is named after the last field on its path, with a number if that name is taken.
+fn unused_name(path: &[PathKey], taken: &HashSet<String>) -> String {
+    let last_field = path.iter().rev().find_map(|key| match key {
+        PathKey::Name(name) => Some(name.as_str()),
+        PathKey::Index(_) => None,
+    });
+    let mut stem =
+        last_field.unwrap_or_default().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    if !stem.starts_with(char::is_alphabetic) {
+        stem = "id".to_owned();
+    }
+    let mut name = stem.clone();
+    let mut number = 1;
+    while taken.contains(&name)
+        || RESERVED_NAMES.contains(&name.as_str())
+        || BUILT_IN_NAMES.contains(&name.as_str())
+    {
+        number += 1;
+        name = format!("{stem}_{number}");
+    }
+    name
 }

@@ -62,7 +62,8 @@ fn has_bearer_token(authorization: &str, token: &str) -> bool {
 
 fn is_loopback(authority: &Authority) -> bool {
     let host = authority.host().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    host.eq_ignore_ascii_case("localhost")
+        || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 #[cfg(test)]
@@ -87,7 +88,8 @@ mod tests {
     #[test]
     fn a_token_must_come_whole_and_as_a_bearer_token() {
         let guard = RequestGuard { token: Some("right".to_owned()), is_on_loopback: false };
-        let with = |authorization| status(&guard, &[("host", "example.com"), ("authorization", authorization)]);
+        let with =
+            |authorization| status(&guard, &[("host", "example.com"), ("authorization", authorization)]);
         assert_eq!(["bearer right", "Bearer righ", "Basic right", "right"].map(with), [200, 401, 401, 401]);
     }
 }

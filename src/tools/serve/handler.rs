@@ -22,7 +22,9 @@ impl ToolServer {
         let handler = McpHandler(self);
         let Some(listener) = listener else {
             // It is a task, so that running calls can still reply after this future is dropped.
-            let session = tokio::spawn(async { handler.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() });
+            let session = tokio::spawn(async {
+                handler.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok()
+            });
             session.await.ok();
             return;
         };
@@ -81,7 +83,11 @@ impl ServerHandler for McpHandler {
 
     /// No log messages are sent, so any level is met.
     #[expect(deprecated, reason = "clients of the older revisions still ask")]
-    async fn set_level(&self, _: SetLevelRequestParams, _: RequestContext<RoleServer>) -> Result<(), ErrorData> {
+    async fn set_level(
+        &self,
+        _: SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
         Ok(())
     }
 }

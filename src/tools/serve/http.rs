@@ -51,7 +51,8 @@ impl FromStr for ListenAddress {
         if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse::<u16>() {
             return Ok(Self(([127, 0, 0, 1], port).into()));
         }
-        let address = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+        let address =
+            text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
         address.map(Self).ok_or("expected :PORT for loopback, or HOST:PORT")
     }
 }
@@ -70,7 +71,10 @@ pub struct HttpListener {
 
 impl HttpListener {
     /// Returns `None` if there are no `options`, which means stdio.
-    pub async fn bind_if_wanted(options: Option<HttpOptions>, environment_token: Option<String>) -> Result<Option<Self>, Diagnostic> {
+    pub async fn bind_if_wanted(
+        options: Option<HttpOptions>,
+        environment_token: Option<String>,
+    ) -> Result<Option<Self>, Diagnostic> {
         if let Some(token) = &environment_token {
             secrets::add(token);
         }
@@ -79,19 +83,23 @@ impl HttpListener {
         Self::bind(options).await.map(Some)
     }
 
-    async fn bind(HttpOptions { address: ListenAddress(address), token, tls }: HttpOptions) -> Result<Self, Diagnostic> {
+    async fn bind(
+        HttpOptions { address: ListenAddress(address), token, tls }: HttpOptions,
+    ) -> Result<Self, Diagnostic> {
         let is_on_loopback = address.ip().is_loopback();
         match token.as_deref() {
             Some("") => return Err(Diagnostic::error(Code::Usage, "the token is empty")),
             Some(token) => secrets::add(token),
             None if is_on_loopback => {}
             None => {
-                let message = format!("{address} is open to other machines, so it needs `--token` or {TOKEN_VARIABLE}");
+                let message =
+                    format!("{address} is open to other machines, so it needs `--token` or {TOKEN_VARIABLE}");
                 return Err(Diagnostic::error(Code::Usage, message));
             }
         }
         let tls = tls.map(|files| files.acceptor()).transpose()?;
-        let cannot_listen = |error| Diagnostic::error(Code::Usage, format!("cannot listen on {address}: {error}"));
+        let cannot_listen =
+            |error| Diagnostic::error(Code::Usage, format!("cannot listen on {address}: {error}"));
         let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
         let scheme = if tls.is_some() { "https" } else { "http" };
         let url = format!("{scheme}://{}/mcp", listener.local_addr().map_err(cannot_listen)?);
@@ -99,14 +107,22 @@ impl HttpListener {
     }
 
     /// Dropping the future stops new connections. Open ones are still served.
-    pub async fn serve<F>(self, handle: impl Fn(Request<Incoming>) -> F + Clone + Send + Sync + 'static) -> Infallible
+    pub async fn serve<F>(
+        self,
+        handle: impl Fn(Request<Incoming>) -> F + Clone + Send + Sync + 'static,
+    ) -> Infallible
     where
         F: Future<Output = HttpResponse> + Send + 'static,
     {
         loop {
             match self.listener.accept().await {
                 Ok((stream, _)) => {
-                    tokio::spawn(serve_connection(stream, self.tls.clone(), self.guard.clone(), handle.clone()));
+                    tokio::spawn(serve_connection(
+                        stream,
+                        self.tls.clone(),
+                        self.guard.clone(),
+                        handle.clone(),
+                    ));
                 }
                 // This happens when the process has run out of file descriptors, which may pass.
                 Err(_) => tokio::time::sleep(ACCEPT_RETRY_DELAY).await,
@@ -116,8 +132,12 @@ impl HttpListener {
 }
 
 /// A connection that fails is dropped without a message, since any client can cause that.
-async fn serve_connection<F>(stream: TcpStream, tls: Option<TlsAcceptor>, guard: Arc<RequestGuard>, handle: impl Fn(Request<Incoming>) -> F)
-where
+async fn serve_connection<F>(
+    stream: TcpStream,
+    tls: Option<TlsAcceptor>,
+    guard: Arc<RequestGuard>,
+    handle: impl Fn(Request<Incoming>) -> F,
+) where
     F: Future<Output = HttpResponse> + Send + 'static,
 {
     stream.set_nodelay(true).ok();
@@ -166,19 +186,24 @@ impl TlsFiles {
     fn acceptor(&self) -> Result<TlsAcceptor, Diagnostic> {
         let unreadable = |message: String| Diagnostic::error(Code::UnreadableFile, message);
         let certificate_path = self.certificate.display();
-        let chain: Vec<_> = CertificateDer::pem_file_iter(&self.certificate)
-            .and_then(Iterator::collect)
-            .map_err(|error| unreadable(format!("cannot read the certificate in {certificate_path}: {error}")))?;
+        let chain: Vec<_> =
+            CertificateDer::pem_file_iter(&self.certificate).and_then(Iterator::collect).map_err(
+                |error| unreadable(format!("cannot read the certificate in {certificate_path}: {error}")),
+            )?;
         if chain.is_empty() {
             return Err(unreadable(format!("{certificate_path} has no certificate in PEM")));
         }
-        let key = PrivateKeyDer::from_pem_file(&self.key)
-            .map_err(|error| unreadable(format!("cannot read the private key in {}: {error}", self.key.display())))?;
+        let key = PrivateKeyDer::from_pem_file(&self.key).map_err(|error| {
+            unreadable(format!("cannot read the private key in {}: {error}", self.key.display()))
+        })?;
         let config = rustls::ServerConfig::builder_with_provider(web::crypto_provider().into())
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
             .map_err(|error| {
-                Diagnostic::error(Code::Usage, format!("the certificate and the key cannot be used together: {error}"))
+                Diagnostic::error(
+                    Code::Usage,
+                    format!("the certificate and the key cannot be used together: {error}"),
+                )
             })?;
         Ok(Arc::new(config).into())
     }

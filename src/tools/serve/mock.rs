@@ -21,7 +21,12 @@ use crate::report::Console;
 
 /// Plays the server with the key `server`, or else the cassette's first. On stdio it returns when the
 /// client leaves, and over HTTP never.
-pub async fn serve_cassette(path: &Path, server: Option<&str>, http: Option<HttpOptions>, console: &Console) -> Result<(), Diagnostic> {
+pub async fn serve_cassette(
+    path: &Path,
+    server: Option<&str>,
+    http: Option<HttpOptions>,
+    console: &Console,
+) -> Result<(), Diagnostic> {
     let cassette = Cassette::read(path)?;
     let path = path.display();
     let keys = cassette.servers();
@@ -30,7 +35,8 @@ pub async fn serve_cassette(path: &Path, server: Option<&str>, http: Option<Http
     };
     let key = server.unwrap_or(first_key);
     if !keys.contains(key) {
-        return Err(Diagnostic::error(Code::UnknownServer, format!("{path} has no server `{key}`")).suggest(key, keys));
+        return Err(Diagnostic::error(Code::UnknownServer, format!("{path} has no server `{key}`"))
+            .suggest(key, keys));
     }
     let reader = Arc::new(cassette.reader_for_server(key));
 
@@ -77,8 +83,11 @@ async fn handle_http(reader: Arc<CassetteReader>, request: Request<Incoming>) ->
     {
         ("application/json", Full::from(reply.text().to_owned()).boxed())
     } else {
-        let event = |message: Message| Ok(Frame::data(Bytes::from(format!("data: {}\n\n", message.on_one_line()))));
-        let events = futures::stream::poll_fn(move |context| replies.poll_recv(context).map(|message| message.map(event)));
+        let event =
+            |message: Message| Ok(Frame::data(Bytes::from(format!("data: {}\n\n", message.on_one_line()))));
+        let events = futures::stream::poll_fn(move |context| {
+            replies.poll_recv(context).map(|message| message.map(event))
+        });
         ("text/event-stream", StreamBody::new(events).boxed())
     };
     Response::builder().header("content-type", media_type).body(body).expect("its headers are valid")

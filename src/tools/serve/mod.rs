@@ -14,12 +14,12 @@ mod rondos;
 mod tool;
 mod tool_server;
 
+use self::http::HttpListener;
 pub use self::http::{HttpOptions, ListenAddress, TlsFiles};
 pub use self::mock::serve_cassette;
 pub use self::rondos::{ServeOptions, serve_rondos};
 pub use self::tool::ServerReuse;
 pub use self::tool_server::CallOptions;
-use self::http::HttpListener;
 use crate::report::{Console, one_line};
 
 /// Tells the user what is being served, and where. With no listener, that is on stdio.

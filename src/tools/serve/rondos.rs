@@ -26,7 +26,11 @@ pub struct ServeOptions {
 
 /// Serves until the client on stdio leaves or the first signal comes. Running calls then get to finish,
 /// unless another signal comes.
-pub async fn serve_rondos(options: ServeOptions, console: &Arc<Console>, signals: &Cancellation) -> Result<RunStatus, Diagnostic> {
+pub async fn serve_rondos(
+    options: ServeOptions,
+    console: &Arc<Console>,
+    signals: &Cancellation,
+) -> Result<RunStatus, Diagnostic> {
     plugin::prefer_optimised_code();
     let events = report::event_sink(console, options.calls.output, Vec::new());
     let run_options = RunOptions {
@@ -44,7 +48,8 @@ pub async fn serve_rondos(options: ServeOptions, console: &Arc<Console>, signals
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Ok(RunStatus::Invalid);
     }
-    let listener = HttpListener::bind_if_wanted(options.http, context.environment.get(TOKEN_VARIABLE)).await?;
+    let listener =
+        HttpListener::bind_if_wanted(options.http, context.environment.get(TOKEN_VARIABLE)).await?;
     announce(&pluralize(tools.len(), "tool"), listener.as_ref(), console);
 
     let server = Arc::new(ToolServer::new(tools, options.calls, console.clone()));

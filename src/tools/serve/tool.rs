@@ -43,7 +43,8 @@ impl RondoTool {
         let file_stem = rondo.path().file_stem().unwrap_or_default().to_string_lossy();
         let name = rondo.name.as_deref().unwrap_or(&file_stem);
         let description = rondo.description.clone().unwrap_or_else(|| format!("Plays the rondo {name}."));
-        let name = name.replace(|character: char| !character.is_ascii_alphanumeric() && !"_-.".contains(character), "_");
+        let name = name
+            .replace(|character: char| !character.is_ascii_alphanumeric() && !"_-.".contains(character), "_");
         Self {
             validator: jsonschema::validator_for(&schema).expect("params give a valid schema"),
             definition: Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()),
@@ -69,7 +70,11 @@ impl RondoTool {
             name => format!("`{name}`: {}", error.masked_with("the value")),
         };
         let errors: Vec<String> = self.validator.iter_errors(arguments).map(describe).collect();
-        if errors.is_empty() { Ok(()) } else { Err(format!("The arguments are wrong. {}", errors.join("; "))) }
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(format!("The arguments are wrong. {}", errors.join("; ")))
+        }
     }
 
     pub async fn call(&self, call: IncomingCall) -> CallToolResult {
@@ -78,12 +83,16 @@ impl RondoTool {
             Err(error) => return error_result(&error.message),
         };
         let transcript: Arc<Mutex<Transcript>> = Arc::default();
-        let events = report::event_sink(&call.console, call.output, vec![Box::new(Transcriber::new(&transcript))]);
+        let events =
+            report::event_sink(&call.console, call.output, vec![Box::new(Transcriber::new(&transcript))]);
         let context = RunContext { cancellation: call.cancellation, ..self.rondo.context.fork(events) };
         let run = self.rondo.play_with(&servers, &context, RunInputs::Values(&call.arguments), || None).await;
 
         // After a cancellation a server may still be at work, and each run needs a new `temp_dir`.
-        if call.server_reuse == ServerReuse::FreshForEachCall || context.is_interrupted() || servers.temp_dir().is_some() {
+        if call.server_reuse == ServerReuse::FreshForEachCall
+            || context.is_interrupted()
+            || servers.temp_dir().is_some()
+        {
             tokio::spawn(servers.close());
         } else {
             servers.release();
@@ -93,14 +102,18 @@ impl RondoTool {
 
     fn result_for_caller(&self, run: RunResult, transcript: &Transcript) -> CallToolResult {
         match (run.summary.status, &self.rondo.rondo().returns, run.returned) {
-            (RunStatus::Passed, None, _) => CallToolResult::success(vec![ContentBlock::text(plain_summary_line(&run.summary))]),
+            (RunStatus::Passed, None, _) => {
+                CallToolResult::success(vec![ContentBlock::text(plain_summary_line(&run.summary))])
+            }
             (RunStatus::Passed, Some(_), Some(returned)) => success_result(&returned.masked()),
             (RunStatus::Passed, Some(name), None) => {
                 error_result(&format!("The rondo ended without setting `{}`, which it returns.", **name))
             }
             (RunStatus::Interrupted, ..) => error_result("The call was stopped."),
             _ => {
-                let failures = transcript.failures().map(|(_, record)| format!("{}: {}", record.step.name, record.message()));
+                let failures = transcript
+                    .failures()
+                    .map(|(_, record)| format!("{}: {}", record.step.name, record.message()));
                 error_result(&failures.collect::<Vec<_>>().join("\n\n"))
             }
         }
@@ -133,7 +146,8 @@ fn param_schema(rondo: &Rondo, param: &Param) -> Json {
         && let Some(key) = rondo.keys.iter().find(|key| *key.name == *param.name)
         && let Some(Ok(default)) = key.value.fixed().map(Value::to_tree)
     {
-        schema["default"] = if type_name == "string" && !default.is_string() { default.to_string().into() } else { default };
+        schema["default"] =
+            if type_name == "string" && !default.is_string() { default.to_string().into() } else { default };
     }
     schema
 }

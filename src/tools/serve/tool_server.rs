@@ -67,7 +67,12 @@ impl ToolServer {
     }
 
     /// `cancelled` is the client's cancellation of this request.
-    pub async fn call(&self, tool: &Arc<RondoTool>, arguments: Json, cancelled: CancellationToken) -> CallToolResult {
+    pub async fn call(
+        &self,
+        tool: &Arc<RondoTool>,
+        arguments: Json,
+        cancelled: CancellationToken,
+    ) -> CallToolResult {
         let started = Instant::now();
         let result = match tool.check_arguments(&arguments) {
             Ok(()) => self.run_within_limits(tool, arguments.into(), &cancelled).await,
@@ -77,10 +82,18 @@ impl ToolServer {
         result
     }
 
-    async fn run_within_limits(&self, tool: &Arc<RondoTool>, arguments: Value, cancelled: &CancellationToken) -> CallToolResult {
+    async fn run_within_limits(
+        &self,
+        tool: &Arc<RondoTool>,
+        arguments: Value,
+        cancelled: &CancellationToken,
+    ) -> CallToolResult {
         let call = IncomingCall {
             arguments: arguments.fields().unwrap_or_default(),
-            cancellation: Cancellation { interrupt: self.interrupt_all.child_token(), stop: CancellationToken::new() },
+            cancellation: Cancellation {
+                interrupt: self.interrupt_all.child_token(),
+                stop: CancellationToken::new(),
+            },
             server_reuse: self.options.server_reuse,
             console: self.console.clone(),
             output: self.options.output,
@@ -88,7 +101,10 @@ impl ToolServer {
         // However this function ends, a run that is still going is interrupted.
         let _interrupt_on_drop = call.cancellation.interrupt.clone().drop_guard();
         let timeout = self.options.timeout;
-        match cancelled.run_until_cancelled(tokio::time::timeout(timeout, self.run_in_turn(tool.clone(), call))).await {
+        match cancelled
+            .run_until_cancelled(tokio::time::timeout(timeout, self.run_in_turn(tool.clone(), call)))
+            .await
+        {
             Some(Ok(Some(result))) => result,
             Some(Ok(None)) => error_result("The server is stopping."),
             Some(Err(_)) => error_result(&format!("The call timed out after {timeout:?}.")),

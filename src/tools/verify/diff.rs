@@ -22,7 +22,11 @@ struct Differences {
     unused_tools: Vec<String>,
 }
 
-pub async fn diff(path: &Path, options: &VerifyOptions, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
+pub async fn diff(
+    path: &Path,
+    options: &VerifyOptions,
+    console: &Arc<Console>,
+) -> Result<RunStatus, Diagnostic> {
     let mut verifier = Verifier::new(options, RunMode::DryRun, None, console)?;
     let (status, differences) = match find_differences(path, &mut verifier).await {
         Ok(differences) => {
@@ -64,7 +68,8 @@ async fn find_differences(path: &Path, verifier: &mut Verifier<'_>) -> Result<Di
 
 fn unused_tools(rondo: &Rondo, plan: &Plan, contracts: &Contracts) -> Vec<String> {
     let tool_calls = plan.calls.iter().filter(|planned| planned.call.kind == CallKind::Tool);
-    let used: HashSet<(usize, &String)> = tool_calls.filter_map(|planned| Some((planned.server, planned.target.as_ref()?))).collect();
+    let used: HashSet<(usize, &String)> =
+        tool_calls.filter_map(|planned| Some((planned.server, planned.target.as_ref()?))).collect();
     let mut unused = Vec::new();
     for (server, contract) in contracts {
         for name in contract.tools.keys() {
@@ -97,13 +102,18 @@ impl Differences {
 
 fn finding_line(finding: &Finding) -> String {
     let Finding { kind, subject, successor, diagnostic, .. } = finding;
-    let mark = if diagnostic.is_error() { format!("{RED}✗{RED:#}") } else { format!("{YELLOW}!{YELLOW:#}") };
+    let mark =
+        if diagnostic.is_error() { format!("{RED}✗{RED:#}") } else { format!("{YELLOW}!{YELLOW:#}") };
     let description = match (kind, successor) {
-        (FindingKind::NotOffered, Some(successor)) => format!("`{subject}` is gone; it may be `{successor}` now"),
+        (FindingKind::NotOffered, Some(successor)) => {
+            format!("`{subject}` is gone; it may be `{successor}` now")
+        }
         (FindingKind::NotOffered, None) => format!("`{subject}` is gone"),
         _ => {
             let mut parts = vec![diagnostic.message.as_str()];
-            parts.extend(diagnostic.notes.iter().filter(|note| note.label == "help").map(|note| note.text.as_str()));
+            parts.extend(
+                diagnostic.notes.iter().filter(|note| note.label == "help").map(|note| note.text.as_str()),
+            );
             parts.join("; ")
         }
     };

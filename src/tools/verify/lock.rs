@@ -26,7 +26,11 @@ pub enum LockAction {
     Check,
 }
 
-pub async fn lock(options: &LockOptions, shared: &VerifyOptions, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
+pub async fn lock(
+    options: &LockOptions,
+    shared: &VerifyOptions,
+    console: &Arc<Console>,
+) -> Result<RunStatus, Diagnostic> {
     let mut verifier = Verifier::new(shared, RunMode::DryRun, None, console)?;
     let path = options.file.clone().unwrap_or_else(|| default_lock_path(&options.rondo));
     let (status, changes) = match options.write_or_check(&path, &mut verifier).await {
@@ -44,7 +48,11 @@ impl LockOptions {
     }
 
     /// Returns how the servers differ from the lock file that was at `path` before.
-    async fn write_or_check(&self, path: &Path, verifier: &mut Verifier<'_>) -> Result<Vec<ServerChange>, RunStatus> {
+    async fn write_or_check(
+        &self,
+        path: &Path,
+        verifier: &mut Verifier<'_>,
+    ) -> Result<Vec<ServerChange>, RunStatus> {
         let prepared = verifier.prepare_servers_of(&self.rondo).await?;
         let specs = &prepared.rondo().servers;
         if specs.is_empty() {
@@ -56,14 +64,19 @@ impl LockOptions {
         let servers = verifier.lease_servers(&prepared).await?;
         let contracts = verifier.live_contracts(&servers, ServerSelection::All).await?;
         let live = LockFile {
-            servers: contracts.into_iter().map(|(index, contract)| (specs[index].key.value.clone(), contract)).collect(),
+            servers: contracts
+                .into_iter()
+                .map(|(index, contract)| (specs[index].key.value.clone(), contract))
+                .collect(),
         };
-        let used: Vec<&str> = servers.all().iter().filter(|server| server.is_used).map(|server| server.key.as_str()).collect();
+        let used: Vec<&str> =
+            servers.all().iter().filter(|server| server.is_used).map(|server| server.key.as_str()).collect();
         let changes = previous.map(|previous| previous.changes_to(&live, &used)).unwrap_or_default();
         servers.close().await;
 
         if self.action == LockAction::Write {
-            files::save(path, live.to_text().as_bytes()).map_err(|error| verifier.fail(&error, RunStatus::Failed))?;
+            files::save(path, live.to_text().as_bytes())
+                .map_err(|error| verifier.fail(&error, RunStatus::Failed))?;
         }
         let shown = changes.iter().filter(|change| !verifier.is_quiet() || self.fails_on(change));
         verifier.print_text(&(changes_text(shown) + &self.last_line(path, &live, &changes)));
@@ -78,7 +91,10 @@ impl LockOptions {
         }
         match (self.action, path.exists()) {
             (LockAction::Check, false) => {
-                let error = Diagnostic::error(Code::UnreadableFile, format!("there is no lock file {}", path.display()));
+                let error = Diagnostic::error(
+                    Code::UnreadableFile,
+                    format!("there is no lock file {}", path.display()),
+                );
                 Err(error.help("`ocarina lock` without `--check` writes it"))
             }
             (LockAction::Check, true) => LockFile::read(path).map(Some),

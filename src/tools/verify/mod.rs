@@ -42,7 +42,12 @@ fn server_prefix(rondo: &Rondo, server: usize) -> String {
 
 /// Compares each planned call with its server's contract. A finding that many items of a loop have is
 /// returned once. `lock` helps to guess what a missing tool was renamed to.
-fn review_calls(rondo: &Rondo, plan: &Plan, contracts: &Contracts, lock: Option<&LockFile>) -> IndexSet<Finding> {
+fn review_calls(
+    rondo: &Rondo,
+    plan: &Plan,
+    contracts: &Contracts,
+    lock: Option<&LockFile>,
+) -> IndexSet<Finding> {
     let mut reviewers = IndexMap::new();
     for (server, contract) in contracts {
         let locked = lock.and_then(|lock| lock.servers.get(rondo.servers[*server].key.as_str()));

@@ -42,7 +42,11 @@ enum ContractSource {
     Nothing,
 }
 
-pub async fn validate(options: &ValidateOptions, shared: &VerifyOptions, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
+pub async fn validate(
+    options: &ValidateOptions,
+    shared: &VerifyOptions,
+    console: &Arc<Console>,
+) -> Result<RunStatus, Diagnostic> {
     let mut diagnostics = Vec::new();
     let data = options.data.as_deref().map(DataRows::read).transpose().unwrap_or_else(|error| {
         diagnostics.push(error);
@@ -59,13 +63,17 @@ pub async fn validate(options: &ValidateOptions, shared: &VerifyOptions, console
     }
 
     let paths: Vec<PathBuf> = rondos.iter().map(|rondo| rondo.path.clone()).collect();
-    let jobs = rondos.into_iter().map(|rondo| SuiteJob { rondo, events: verifier.context.events.clone() }).collect();
+    let jobs =
+        rondos.into_iter().map(|rondo| SuiteJob { rondo, events: verifier.context.events.clone() }).collect();
     let mut files = Vec::new();
     for (file, preparation) in paths.into_iter().zip(prepare_suite(jobs, &verifier.context).await) {
         let before = verifier.counts();
         let checked = check_rondo(&file, preparation, &mut verifier).await;
         let after = verifier.counts();
-        let counts = DiagnosticCounts { errors: after.errors - before.errors, warnings: after.warnings - before.warnings };
+        let counts = DiagnosticCounts {
+            errors: after.errors - before.errors,
+            warnings: after.warnings - before.warnings,
+        };
         let (file_status, against) = match checked {
             Ok(source) => (options.status_for(counts), source),
             Err(status) => (status, ContractSource::Nothing),
@@ -80,17 +88,28 @@ pub async fn validate(options: &ValidateOptions, shared: &VerifyOptions, console
         files.push(result);
     }
     let DiagnosticCounts { errors, warnings } = verifier.counts();
-    verifier.print_json(status, [("errors", errors.into()), ("warnings", warnings.into()), ("files", json!(files))]);
+    verifier.print_json(
+        status,
+        [("errors", errors.into()), ("warnings", warnings.into()), ("files", json!(files))],
+    );
     Ok(status)
 }
 
 impl ValidateOptions {
     fn status_for(&self, counts: DiagnosticCounts) -> RunStatus {
-        if counts.errors > 0 || (self.is_strict && counts.warnings > 0) { RunStatus::Failed } else { RunStatus::Passed }
+        if counts.errors > 0 || (self.is_strict && counts.warnings > 0) {
+            RunStatus::Failed
+        } else {
+            RunStatus::Passed
+        }
     }
 }
 
-async fn check_rondo(path: &Path, preparation: Preparation, verifier: &mut Verifier<'_>) -> Result<ContractSource, RunStatus> {
+async fn check_rondo(
+    path: &Path,
+    preparation: Preparation,
+    verifier: &mut Verifier<'_>,
+) -> Result<ContractSource, RunStatus> {
     verifier.report_all(&preparation.diagnostics);
     let rondo = preparation.rondo.ok_or(RunStatus::Invalid)?;
     let servers = verifier.lease_servers(&rondo).await?;
@@ -110,7 +129,11 @@ async fn check_rondo(path: &Path, preparation: Preparation, verifier: &mut Verif
     Ok(if contracts.is_empty() { ContractSource::Nothing } else { source })
 }
 
-fn locked_contracts(rondo_path: &Path, servers: &ServerSet, verifier: &Verifier) -> Result<Contracts, RunStatus> {
+fn locked_contracts(
+    rondo_path: &Path,
+    servers: &ServerSet,
+    verifier: &Verifier,
+) -> Result<Contracts, RunStatus> {
     let mut contracts = Contracts::new();
     let Some(mut lock) = verifier.lock_beside(rondo_path)? else { return Ok(contracts) };
     for (index, server) in servers.all().iter().enumerate().filter(|(_, server)| server.is_used) {

@@ -47,7 +47,12 @@ pub struct DiagnosticCounts {
 
 impl<'a> Verifier<'a> {
     /// `mode` is a dry run or an offline one.
-    pub fn new(options: &'a VerifyOptions, mode: RunMode, data: Option<&DataRows>, console: &'a Arc<Console>) -> Result<Self, Diagnostic> {
+    pub fn new(
+        options: &'a VerifyOptions,
+        mode: RunMode,
+        data: Option<&DataRows>,
+        console: &'a Arc<Console>,
+    ) -> Result<Self, Diagnostic> {
         let diagnostics: Arc<Mutex<IndexSet<Diagnostic>>> = Arc::default();
         let collected = diagnostics.clone();
         let stderr = report::event_sink(console, options.output, Vec::new());
@@ -101,14 +106,18 @@ impl<'a> Verifier<'a> {
             let mut document = Map::new();
             document.insert("ok".to_owned(), (status == RunStatus::Passed).into());
             document.extend(fields.map(|(name, value)| (name.to_owned(), value)));
-            document.insert("diagnostics".to_owned(), lock(&self.diagnostics).iter().map(diagnostic_json).collect());
+            document.insert(
+                "diagnostics".to_owned(),
+                lock(&self.diagnostics).iter().map(diagnostic_json).collect(),
+            );
             self.console.json(&Json::Object(document));
         }
     }
 
     /// Loads one rondo for a command that is about its servers, so errors in its steps do not count.
     pub async fn prepare_servers_of(&self, path: &Path) -> Result<PreparedRondo, RunStatus> {
-        let loaded = load_rondo(path, &self.context).await.map_err(|error| self.fail(&error, RunStatus::Invalid))?;
+        let loaded =
+            load_rondo(path, &self.context).await.map_err(|error| self.fail(&error, RunStatus::Invalid))?;
         let context = self.context.fork(self.context.events.clone());
         let preparation = prepare(loaded, context, StepErrors::Ignore).await;
         self.report_all(&preparation.diagnostics);
@@ -120,7 +129,11 @@ impl<'a> Verifier<'a> {
     }
 
     /// Asks the servers what they offer.
-    pub async fn live_contracts(&mut self, servers: &ServerSet, selection: ServerSelection) -> Result<Contracts, RunStatus> {
+    pub async fn live_contracts(
+        &mut self,
+        servers: &ServerSet,
+        selection: ServerSelection,
+    ) -> Result<Contracts, RunStatus> {
         let mut contracts = Contracts::new();
         for (index, server) in servers.all().iter().enumerate() {
             if selection == ServerSelection::Used && !server.is_used {
@@ -132,7 +145,8 @@ impl<'a> Verifier<'a> {
                 }
                 Err(cause) => {
                     let description = ServerSpec::describe(&server.key);
-                    let message = format!("{description} is left out, as no step uses it and {}", cause.message);
+                    let message =
+                        format!("{description} is left out, as no step uses it and {}", cause.message);
                     self.context.report(&Diagnostic::warning(Code::NotChecked, message).at(&server.key.span));
                 }
             }
@@ -140,13 +154,19 @@ impl<'a> Verifier<'a> {
         Ok(contracts)
     }
 
-    async fn live_contract(&mut self, server: &RondoServer, target: &ServerTarget) -> Result<Contract, RunStatus> {
+    async fn live_contract(
+        &mut self,
+        server: &RondoServer,
+        target: &ServerTarget,
+    ) -> Result<Contract, RunStatus> {
         if let Some((_, contract)) = self.cached_contracts.iter().find(|(cached, _)| cached == target) {
             return Ok(contract.clone());
         }
-        let session = server.connect(&self.context).await.map_err(|error| self.fail(&error, RunStatus::Unreachable))?;
+        let session =
+            server.connect(&self.context).await.map_err(|error| self.fail(&error, RunStatus::Unreachable))?;
         let contract = Contract::read(session).await.map_err(|error| {
-            let error = error.context(&format!("cannot read what {} offers", ServerSpec::describe(&server.key)));
+            let error =
+                error.context(&format!("cannot read what {} offers", ServerSpec::describe(&server.key)));
             self.fail(&server.with_stderr(Diagnostic::from(error).at(&server.key.span)), RunStatus::Failed)
         })?;
         self.report_all(&contract.warnings);

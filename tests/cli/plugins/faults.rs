@@ -37,7 +37,11 @@ fn cannot_be_loaded(wasm: impl AsRef<[u8]>, cause: &str) {
 
 #[test]
 fn an_endless_loop_times_out() {
-    fails_its_step(WatPlugin { body: "(loop br 0)", ..bad_plugin() }, "timeout: 200ms", "more than its 200ms");
+    fails_its_step(
+        WatPlugin { body: "(loop br 0)", ..bad_plugin() },
+        "timeout: 200ms",
+        "more than its 200ms",
+    );
     fails_its_step(WatPlugin { body: "(loop br 0)", ..bad_plugin() }, "", "more than its 10s");
 }
 
@@ -163,7 +167,10 @@ fn a_bad_manifest_is_refused() {
         plugin.manifest[key] = value;
         cannot_be_loaded(plugin.component(), cause);
     }
-    cannot_be_loaded(WatPlugin { manifest: json!("not JSON"), ..bad_plugin() }.component(), "its manifest is wrong");
+    cannot_be_loaded(
+        WatPlugin { manifest: json!("not JSON"), ..bad_plugin() }.component(),
+        "its manifest is wrong",
+    );
 }
 
 #[test]

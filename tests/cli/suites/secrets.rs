@@ -66,8 +66,12 @@ fn a_secret_is_masked_in_every_encoding_and_every_output() {
     let steps = "
         - {name: 'for {{token}}', tool: mirror, loop: ['{{token}}'], args: {t: '{{token}}', '{{token}}': '{{text}}'}, expect: {equals: '{{token}}'}}
         - {print: '{{token | base64}} {{token | url}} {{token | json}}'}";
-    let output =
-        output_and_reports(&project, steps, &["--secret", &format!("token={SECRET}"), "--data", "r.jsonl"], 1);
+    let output = output_and_reports(
+        &project,
+        steps,
+        &["--secret", &format!("token={SECRET}"), "--data", "r.jsonl"],
+        1,
+    );
     assert_masked(&output, &parts.iter().map(String::as_str).collect::<Vec<_>>());
     assert!(project.sent()[0].contains(&once));
 }

@@ -133,13 +133,15 @@ rondo:
 #[test]
 fn a_snapshot_covers_every_iteration() {
     let project = Project::new();
-    project.rondo("
+    project.rondo(
+        "
         keys: {items: [a, b]}
         server: faulty
         rondo:
         - loop: '{{items}}'
           block:
-          - {tool: text, args: {text: '{{item}}'}}");
+          - {tool: text, args: {text: '{{item}}'}}",
+    );
     play_again(&project, "--update").exits(0);
     let play_items =
         |items: &str| project.run(&["play", "rondo.yaml", "--snapshot", "-e", &format!("items={items}")]);
@@ -200,7 +202,10 @@ fn a_files_setting_is_the_default_and_true_always_compares() {
     let step = "rondo: [{tool: count, result: [{type: text, text: '{\"n\": 5}'}]}]";
     let project = Project::new();
     project.passes(&format!("server: faulty\n{step}"));
-    project.play(&format!("snapshot: true\nserver: faulty\n{step}")).exits(1).says(&["differs from its snapshot"]);
+    project
+        .play(&format!("snapshot: true\nserver: faulty\n{step}"))
+        .exits(1)
+        .says(&["differs from its snapshot"]);
     project.play_with(&format!("snapshot: {{ignore: .n}}\nserver: faulty\n{step}"), &["--snapshot"]).exits(0);
     project.refuses("- {print: a, result: []}", &["`result` goes on a step that calls"]);
 }

@@ -70,7 +70,10 @@ fn an_invalid_name_is_foreign_unless_it_is_defined() {
 #[test]
 fn a_fallback_may_contain_a_bar_that_starts_no_filter() {
     let placeholder = Placeholder::parse("env.HOST :-a|b c | upper");
-    assert_eq!(placeholder.reference(|_| true), Reference::Environment { name: "HOST", fallback: Some("a|b c") });
+    assert_eq!(
+        placeholder.reference(|_| true),
+        Reference::Environment { name: "HOST", fallback: Some("a|b c") }
+    );
     assert_eq!(placeholder.filters, ["upper"]);
 }
 
