@@ -5,8 +5,6 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::environment::Environment;
 use crate::base::value::parse_duration;
 use crate::base::web::is_url;
 use crate::engine::{ServerRedirect, ToolAccess};
@@ -70,10 +68,6 @@ pub struct EnvFileFlag {
 impl EnvFileFlag {
     pub fn files(&self) -> &[PathBuf] {
         &self.env_file
-    }
-
-    pub fn load(&self) -> Result<Environment, Diagnostic> {
-        Environment::with_files(&self.env_file)
     }
 }
 

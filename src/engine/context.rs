@@ -16,7 +16,7 @@ use crate::plugin::Sandbox;
 pub struct RunContext {
     pub options: Arc<RunOptions>,
     pub environment: Arc<Environment>,
-    /// The plugins' instances. A sandbox serves one rondo, and one plugin call at a time.
+    /// The plugins' instances. A sandbox serves one rondo, since it finds a plugin by its place in the registry.
     pub sandbox: Arc<Sandbox>,
     pub events: EventSink,
     pub cancellation: Cancellation,

@@ -110,9 +110,8 @@ struct SuitePlay<'a> {
     sinks: Vec<ReportSink>,
 }
 
-/// Where the events of one rondo, or of the suite as a whole, go.
+/// Where the output of one rondo, or of the suite as a whole, is collected.
 struct ReportSink {
-    events: EventSink,
     console: Arc<Console>,
     transcript: Arc<Mutex<Transcript>>,
 }
@@ -255,7 +254,7 @@ impl<'a> SuitePlay<'a> {
             reports.push(Box::new(CassetteWriter::new(cassette)));
         }
         let events = report::event_sink(&console, *output, reports);
-        self.sinks.push(ReportSink { events: events.clone(), console, transcript });
+        self.sinks.push(ReportSink { console, transcript });
         events
     }
 

@@ -17,10 +17,10 @@ const RONDO: &str = "rondo.yaml";
 const MOTIF: &str = "motifs/add-task.yaml";
 const LOCK: &str = "rondo.yaml.lock";
 const CASSETTE: &str = "cassette.jsonl";
-const LOGIN: &str = "tokens/@LOGIN@";
+const LOGIN: &str = "tokens/69d4855065ea8e10ea5e7147a2c59d6312a472af31be8729a296312a6d168252.json";
 
 /// The address that the login's server had.
-const LOGIN_ORIGIN: &str = "@ORIGIN@";
+const LOGIN_ORIGIN: &str = "http://127.0.0.1:38387";
 
 fn fixture(name: &str) -> String {
     fs::read_to_string(Path::new(CHECKOUT).join("tests/fixtures/release-0.1.0").join(name)).unwrap()
@@ -71,7 +71,11 @@ fn token_requests(project: &Project) -> Vec<String> {
 #[test]
 fn the_files_are_never_rewritten() {
     for (name, sha256) in [
-//@HASHES@
+        (RONDO, "df62b29c17bbc79334fed5bad1f03deb5325e3da1bcdea2f93f2c69721d4f423"),
+        (MOTIF, "834f162620ed16f964c63b5a96193bc9040822b61352e6e37f551561834383eb"),
+        (LOCK, "17b39df7e327b1280410873c8486d2cff17c15bec88257ca130f6e1d297fd9e5"),
+        (CASSETTE, "aa652f35dcbb439a9fccf0e9e2bda4792e94a422002cac2b94e981299350065a"),
+        (LOGIN, "679032af08c03d389462d9b59e7201dc6021665197fee2292e7cf641bd94cad5"),
     ] {
         assert_eq!(format!("{:x}", Sha256::digest(fixture(name))), sha256, "{name}");
     }
@@ -85,7 +89,7 @@ fn the_files_are_never_rewritten() {
 #[test]
 fn the_snapshots_match_the_replayed_cassette() {
     let project = released_project();
-    replay(&project, &["--snapshot"]).exits(0).says(&["@SUMMARY@", "2/3 firing"]).never_says("warning");
+    replay(&project, &["--snapshot"]).exits(0).says(&["10 passed", "2/3 firing"]).never_says("warning");
 }
 
 #[test]
@@ -100,7 +104,11 @@ fn update_leaves_the_snapshots_as_they_are() {
 #[test]
 fn a_changed_snapshot_fails() {
     for (name, old, new) in [
-//@SNAP@
+        (RONDO, "- [x] Buy clay\n          -", "- [ ] Buy clay\n          -"),
+        (RONDO, r#""weight":1.50"#, r#""weight":2"#),
+        (RONDO, "mask: [uuid, timestamp]", "mask: [uuid]"),
+        (RONDO, "ignore: [.heat], ", ""),
+        (MOTIF, r#""id":2"#, r#""id":3"#),
     ] {
         let project = tampered_project(name, old, new);
         replay(&project, &["--snapshot"]).exits(1).says(&["differs from its snapshot"]);
@@ -110,7 +118,8 @@ fn a_changed_snapshot_fails() {
 #[test]
 fn a_changed_cassette_fails() {
     for (old, new, message) in [
-//@CASS@
+        ("there is no task 99", "gone", "differs from its snapshot"),
+        (r#"{"id":99}"#, r#"{"id":98}"#, "no recording of this request"),
     ] {
         replay(&tampered_project(CASSETTE, old, new), &["--snapshot"]).exits(1).says(&[message]);
     }
@@ -121,7 +130,7 @@ fn the_mock_serves_the_cassette() {
     released_project()
         .run(&["play", RONDO, "--snapshot", "--skip-tags=replay-only"])
         .exits(0)
-        .says(&["@MOCKSUMMARY@"]);
+        .says(&["9 passed"]);
 }
 
 #[test]
@@ -135,7 +144,8 @@ fn the_lock_matches_the_servers_in_the_cassette() {
 #[test]
 fn a_changed_lock_fails() {
     for (old, new, path) in [
-//@LOCK@
+        ("Adds a task and returns it", "Adds a task", "description"),
+        (r#""readOnlyHint": true"#, r#""readOnlyHint": false"#, "annotations.readOnlyHint"),
     ] {
         let project = tampered_project(LOCK, old, new);
         let report = project.run(&["lock", "--check", RONDO, "--output=json"]).exits(1).json();
@@ -154,7 +164,7 @@ fn the_login_sends_its_access_token_and_then_uses_its_refresh_token() {
     let (_server, url) = server_with_login(&project, &fixture(LOGIN));
     // The server takes each token for two calls.
     project.passes(&format!("server: {{url: '{url}'}}\nrondo: [{{tool: count, loop: [1, 2, 3]}}]"));
-    let client = "Basic @BASIC@";
+    let client = "Basic cmVsZWFzZTptYWRlLWZvci10ZXN0cw==";
     assert_eq!(tokens_sent(&project), ["Bearer t0", client, "Bearer t2"]);
     let [refresh] = token_requests(&project).try_into().unwrap();
     assert!(refresh.contains("refresh_token=refresh-from-login"), "{refresh}");

@@ -3,6 +3,7 @@
 //! Start with `project`, which has the helpers that every test uses.
 
 mod answers;
+mod architecture;
 mod assertions;
 mod auth;
 mod cache;

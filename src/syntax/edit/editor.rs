@@ -1,4 +1,6 @@
 //! Where in a step's text its `result` goes, and in which YAML style.
+//!
+//! Only ASCII white space is trimmed here, because for YAML a no-break space is part of a value.
 
 use std::ops::Range;
 
@@ -53,7 +55,7 @@ impl<'a> ResultEditor<'a> {
         let old_entry =
             own_entries.iter().find(|entry| *entry.key == RESULT_KEY).map(|entry| self.range_of(entry));
 
-        let is_flow_style = from_step.starts_with('{') || before_step.trim_end().ends_with(['[', ',']);
+        let is_flow_style = from_step.starts_with('{') || before_step.trim_ascii_end().ends_with(['[', ',']);
         if is_flow_style {
             return Ok(self.flow_edits(step, &own_entries, old_entry, result));
         }
@@ -121,7 +123,7 @@ impl<'a> ResultEditor<'a> {
     /// A block scalar needs a line end after it, and would swallow a following line that is indented.
     fn block_scalar_can_end_at(&self, offset: usize, column: usize) -> bool {
         let rest = &self.source.text[offset..];
-        let next_line = rest.split(['\n', '\r']).find(|line| !line.trim().is_empty());
+        let next_line = rest.split(['\n', '\r']).find(|line| !line.trim_ascii().is_empty());
         rest.starts_with(['\n', '\r']) && next_line.is_none_or(|line| indentation(line) <= column)
     }
 
@@ -137,7 +139,7 @@ impl<'a> ResultEditor<'a> {
     /// The rest of the line if that is a comment, and otherwise nothing.
     fn comment_at(&self, offset: usize) -> &str {
         let rest = self.source.text[offset..].split(['\n', '\r']).next().unwrap_or_default();
-        if rest.trim_start().starts_with('#') { rest } else { "" }
+        if rest.trim_ascii_start().starts_with('#') { rest } else { "" }
     }
 
     fn after_colon(&self, key_offset: usize) -> usize {
@@ -158,13 +160,13 @@ impl<'a> ResultEditor<'a> {
         let mut keeps_blank_lines = false;
         for number in first_line..=self.source.line_count() {
             let line = self.source.line(number);
-            if line.trim().is_empty() {
+            if line.trim_ascii().is_empty() {
                 if keeps_blank_lines && number < self.source.line_count() {
                     last_line = number;
                 }
             } else if number == first_line || indentation(line) > column {
                 last_line = number;
-            } else if line.trim_start().starts_with('#') {
+            } else if line.trim_ascii_start().starts_with('#') {
                 // A comment that is indented no deeper than the keys is about what follows it.
                 keeps_blank_lines = false;
             } else if indentation(line) == column {
@@ -191,7 +193,7 @@ impl<'a> ResultEditor<'a> {
         };
         match last_value {
             Some(value) => self.end_of(value),
-            None => self.source.text[..self.source.offset(node.span.end)].trim_end().len(),
+            None => self.source.text[..self.source.offset(node.span.end)].trim_ascii_end().len(),
         }
     }
 

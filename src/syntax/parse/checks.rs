@@ -35,14 +35,18 @@ impl Parser<'_> {
         let default = keys.take("default").map(|entry| entry.value.templated_value());
         match keys.take_rest().as_slice() {
             [selector] => Some(Selection { selector: plugin_use(selector), is_shorthand: false, default }),
-            [] => self.reject(Code::MissingKey, &node.span, "this grab names no selector, such as `path` or `regex`"),
-            [first, second, ..] => self.reject(Code::MisplacedKey, 
-                &second.key.span,
-                format!(
-                    "a grab has one selector and maybe `default`, not both `{}` and `{}`; a list makes a pipeline",
-                    *first.key, *second.key
-                ),
+            [] => self.reject(
+                Code::MissingKey,
+                &node.span,
+                "this grab names no selector, such as `path` or `regex`",
             ),
+            [first, second, ..] => {
+                let both = format!("`{}` and `{}`", *first.key, *second.key);
+                let message = format!(
+                    "a grab has one selector and maybe `default`, not both {both}; a list makes a pipeline"
+                );
+                self.reject(Code::MisplacedKey, &second.key.span, message)
+            }
         }
     }
 

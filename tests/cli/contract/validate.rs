@@ -76,7 +76,7 @@ fn a_diagnostic_in_json_has_its_documented_fields() {
     let diagnostic = json!({
         "severity": "error",
         "code": "unknown_key",
-        "message": "unknown key `kees`\nhelp: did you mean `keys`?",
+        "message": "unknown key `kees` in a rondo\nhelp: did you mean `keys`?",
         "file": "rondo.yaml",
         "line": 1,
         "column": 1,

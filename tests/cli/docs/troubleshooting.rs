@@ -72,7 +72,7 @@ fn http_errors(terminal: &mut Terminal) -> String {
     terminal.project.write("greet.yaml", "rondo: [{print: hi}]");
     let mut serve = terminal.project.command(&["serve", "greet.yaml", "--http=:0", "--token=let-me-in"]);
     let mut server = Background::start(serve.stderr(Stdio::piped()));
-    let mut log = BufReader::new(server.0.stderr.take().unwrap());
+    let mut log = BufReader::new(server.child.stderr.take().unwrap());
     let mut announcement = String::new();
     log.read_line(&mut announcement).unwrap();
     let address = Regex::new(r"127\.0\.0\.1:\d+").unwrap().find(&announcement).unwrap().as_str();

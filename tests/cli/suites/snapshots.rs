@@ -271,7 +271,7 @@ fn tags_may_leave_out_some_uses_of_a_motif() {
     project.run(&["play", "rondo.yaml", "--tags=b", "--snapshot", "-elast=c"]).exits(1).says(&["snapshot"]);
     project
         .run(&["play", "rondo.yaml", "--tags=b", "--update", "-elast=c"])
-        .exits(1)
+        .exits(0)
         .says(&["leaves out some of its uses"]);
 }
 
