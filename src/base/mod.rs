@@ -1,4 +1,4 @@
-//! What every other layer needs. Nothing here knows about rondos, servers or plugins.
+//! What every other layer needs. Nothing here imports from another layer.
 //!
 //! Start with [`value::Value`], the data that flows through a run, and [`diagnostic::Diagnostic`], the
 //! errors and warnings that users read.
@@ -6,7 +6,7 @@
 pub mod diagnostic;
 pub mod environment;
 pub mod files;
-pub mod folders;
+pub mod locations;
 pub mod output_tail;
 pub mod secrets;
 pub mod sync;

@@ -68,7 +68,7 @@ impl<'a> Planner<'a, '_> {
         variables: &'f mut Variables,
     ) -> BoxFuture<'f, ()> {
         Box::pin(async move {
-            for step in steps.iter().filter(|step| step.is_selected) {
+            for step in steps.iter().filter(|step| step.passes_tag_filter) {
                 self.add_step(step, variables).await;
             }
         })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::wasm::sha256_hex;
-use crate::base::{files, folders, web};
+use crate::base::{files, locations, web};
 
 const MAX_DOWNLOAD_BYTES: usize = 256 << 20;
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
@@ -47,7 +47,7 @@ pub async fn download(url: &str, pinned_sha256: Option<&str>) -> Result<Vec<u8>,
 }
 
 fn cache_path(sha256: &str) -> Option<PathBuf> {
-    Some(folders::cache()?.join("downloads").join(format!("{sha256}.wasm")))
+    Some(locations::cache()?.join("downloads").join(format!("{sha256}.wasm")))
 }
 
 /// A damaged file counts as missing.

@@ -12,7 +12,7 @@ use super::{Manifest, Plugin, PluginLocation, PluginSource, Registry, Sandbox, b
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::output_tail::OutputTail;
-use crate::base::{files, folders};
+use crate::base::{files, locations};
 use crate::syntax::{Document, PluginDeclaration, PluginReference};
 
 /// Loads plugins from files, URLs and the folders that they are installed in.
@@ -263,7 +263,7 @@ fn report_conflicts(plugins: &[Plugin], diagnostics: &mut Vec<Diagnostic>) {
 /// Ocarina's version is in the name, because a cached manifest is not validated again.
 fn manifest_cache_path(sha256: &str) -> Option<PathBuf> {
     let name = format!("{sha256}-{}.json", env!("CARGO_PKG_VERSION"));
-    Some(folders::cache()?.join("manifests").join(name))
+    Some(locations::cache()?.join("manifests").join(name))
 }
 
 fn read_cached_manifest(path: &Path) -> Option<Manifest> {

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::base::folders;
+use crate::base::locations;
 
 const PROJECT_FOLDER: &str = ".ocarina/plugins";
 
@@ -102,11 +102,11 @@ impl PluginLocation {
 
 /// The plugin folders that `folder` and its parents may have, nearest first.
 fn project_folders(folder: &Path) -> Vec<PathBuf> {
-    folders::upward(folder).iter().map(|parent| parent.join(PROJECT_FOLDER)).collect()
+    locations::upward(folder).iter().map(|parent| parent.join(PROJECT_FOLDER)).collect()
 }
 
 fn user_folder() -> Option<PathBuf> {
-    Some(folders::data()?.join("plugins"))
+    Some(locations::data()?.join("plugins"))
 }
 
 /// Hidden files are skipped, because macOS leaves a `._NAME.wasm` beside each file in an archive.

@@ -33,5 +33,7 @@ pub use location::{InstallScope, PluginLocation};
 pub use manifest::{AccessNeed, Example, Manifest, ManifestEntry, SubjectForm, WordKind, validate_name};
 pub use registry::Registry;
 pub use source::PluginSource;
-pub use wasm::{CallError, CallErrorKind, Sandbox, Uses, Verdict, is_core_module, prefer_optimised_code};
+pub use wasm::{
+    CallError, CallErrorKind, Sandbox, VariableUses, Verdict, is_core_module, prefer_optimised_code,
+};
 pub use word::PluginWord;

@@ -78,7 +78,7 @@ pub fn job_summary(transcript: &Transcript) -> String {
         page += &table_row(run);
     }
     for (server, tools) in transcript.coverage.iter().flatten() {
-        writeln!(page, "\n{}", markdown::line(&coverage_line(server, tools))).ok();
+        writeln!(page, "\n{}", markdown::escape_line(&coverage_line(server, tools))).ok();
     }
 
     let mut failures: Vec<(String, &[Diagnostic])> = Vec::new();
@@ -90,7 +90,8 @@ pub fn job_summary(transcript: &Transcript) -> String {
     }
     for (heading, errors) in failures.iter().take(MAX_SUMMARY_FAILURES) {
         let snippets: String = errors.iter().map(snippet::render_plain).collect();
-        writeln!(page, "\n### {}\n\n{}", markdown::line(heading), markdown::fenced("text", &snippets)).ok();
+        writeln!(page, "\n### {}\n\n{}", markdown::escape_line(heading), markdown::fenced("text", &snippets))
+            .ok();
     }
 
     if transcript.runs.len() > MAX_SUMMARY_RUNS || failures.len() > MAX_SUMMARY_FAILURES {
@@ -104,12 +105,12 @@ fn table_row(run: &RunRecord) -> String {
     format!(
         "| {} | {} | {} | {} | {} | {} | {} |\n",
         status_mark(summary.status),
-        markdown::cell(&markdown::line(&run.name())),
+        markdown::cell(&markdown::escape_line(&run.name())),
         summary.passed,
         summary.failed,
         summary.handled,
         summary.skipped,
-        markdown::line(&format_duration(summary.duration)),
+        markdown::escape_line(&format_duration(summary.duration)),
     )
 }
 

@@ -3,7 +3,7 @@
 use super::printable::printable;
 
 /// Escapes text as a single line. In a table, pass the result through [`cell`] as well.
-pub fn line(text: &str) -> String {
+pub fn escape_line(text: &str) -> String {
     let text = collapse_whitespace(text);
     let mut escaped = String::new();
     for (offset, character) in text.char_indices() {
@@ -24,18 +24,18 @@ pub fn line(text: &str) -> String {
 }
 
 /// Escapes text and keeps its line breaks and paragraphs.
-pub fn paragraphs(text: &str) -> String {
-    let lines: Vec<String> = text.lines().map(|text| cell(&line(text))).collect();
+pub fn escape_paragraphs(text: &str) -> String {
+    let lines: Vec<String> = text.lines().map(|text| cell(&escape_line(text))).collect();
     let paragraphs = lines.split(String::is_empty).filter(|lines| !lines.is_empty());
     paragraphs.map(|lines| lines.join("  \n")).collect::<Vec<_>>().join("\n\n")
 }
 
-/// Text as an inline code span, or as an escaped [`line`] if a code span would not be safe.
+/// Text as an inline code span, or as an escaped [`escape_line`] if a code span would not be safe.
 pub fn code(text: &str) -> String {
     let text = collapse_whitespace(text);
     // Renderers disagree about what these characters do to a code span in a table.
     if text.is_empty() || text.contains(['`', '<']) || text.contains("\\|") {
-        line(&text)
+        escape_line(&text)
     } else {
         format!("`{text}`")
     }
@@ -68,18 +68,18 @@ mod tests {
 
     #[test]
     fn a_line_has_no_links_html_or_emphasis() {
-        assert_eq!(line("[a](b) <i>\n *c* & \\"), r"\[a\](b) &lt;i&gt; \*c\* &amp; &#92;");
+        assert_eq!(escape_line("[a](b) <i>\n *c* & \\"), r"\[a\](b) &lt;i&gt; \*c\* &amp; &#92;");
     }
 
     #[test]
     fn some_characters_are_escaped_only_where_they_have_a_meaning() {
-        assert_eq!(line("add_task _private_"), r"add_task \_private\_");
-        assert_eq!(line("- a - b"), r"\- a - b");
+        assert_eq!(escape_line("add_task _private_"), r"add_task \_private\_");
+        assert_eq!(escape_line("- a - b"), r"\- a - b");
     }
 
     #[test]
     fn paragraphs_keep_line_breaks_and_merge_blank_lines() {
-        assert_eq!(paragraphs("\none\ntwo|three\n\n \n# four\n"), "one  \ntwo\\|three\n\n\\# four");
+        assert_eq!(escape_paragraphs("\none\ntwo|three\n\n \n# four\n"), "one  \ntwo\\|three\n\n\\# four");
     }
 
     #[test]

@@ -17,7 +17,8 @@ pub fn required_properties(root: &Json) -> IndexSet<&str> {
     let mut pending = vec![root];
     while let Some(schema) = pending.pop() {
         required.extend(required_names(schema));
-        pending.extend(array_or_empty(&schema["allOf"]));
+        // They are pushed in reverse, so that they are popped in written order.
+        pending.extend(array_or_empty(&schema["allOf"]).iter().rev());
         if let Some(reference) = schema["$ref"].as_str()
             && followed_references.insert(reference)
             && let Some(target) = resolve_reference(root, reference)
@@ -43,7 +44,7 @@ mod tests {
             "$ref": "#/$defs/base",
             "$defs": { "base": { "required": ["inherited"] } },
         });
-        assert_eq!(Vec::from_iter(required_properties(&schema)), ["own", "inherited", "second", "first"]);
+        assert_eq!(Vec::from_iter(required_properties(&schema)), ["own", "inherited", "first", "second"]);
     }
 
     #[test]

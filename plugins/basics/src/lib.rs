@@ -17,7 +17,7 @@ mod text;
 
 use std::cmp::Ordering;
 
-use kit::{Plugin, Result, Uses, Value, Verdict, decode};
+use kit::{Plugin, Result, Value, VariableUses, Verdict, decode};
 
 pub struct BasicsPlugin;
 
@@ -72,7 +72,7 @@ impl Plugin for BasicsPlugin {
         }
     }
 
-    fn inspect(name: &str, config: &str) -> Result<Uses> {
+    fn inspect(name: &str, config: &str) -> Result<VariableUses> {
         match name {
             "sleep" | "max_duration" => {
                 config::duration(&decode::<String>(config)?)?;
@@ -80,6 +80,6 @@ impl Plugin for BasicsPlugin {
             "request" => steps::validate_request(config)?,
             _ => {}
         }
-        Ok(Uses::default())
+        Ok(VariableUses::default())
     }
 }

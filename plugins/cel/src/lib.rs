@@ -26,7 +26,7 @@ mod set;
 mod tests;
 mod tree;
 
-use kit::{Plugin, Result, Uses, Value, Verdict, decode, json_excerpt};
+use kit::{Plugin, Result, Value, VariableUses, Verdict, decode, json_excerpt};
 
 use crate::expression::Expression;
 use crate::scope::Scope;
@@ -58,11 +58,11 @@ impl Plugin for CelPlugin {
         SetStep::parse(config)?.run()
     }
 
-    fn inspect(name: &str, config: &str) -> Result<Uses> {
+    fn inspect(name: &str, config: &str) -> Result<VariableUses> {
         if name == "set" {
             return Ok(SetStep::parse(config)?.uses());
         }
         let rule = Expression::compile(&decode::<String>(config)?)?;
-        Ok(Uses { reads: rule.required_variables().cloned().collect(), writes: Vec::new() })
+        Ok(VariableUses { reads: rule.required_variables().cloned().collect(), writes: Vec::new() })
     }
 }

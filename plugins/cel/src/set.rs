@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use kit::{Result, Uses, decode, runner};
+use kit::{Result, VariableUses, decode, runner};
 use serde_json::{Map, Value as Json};
 
 use crate::convert::to_json;
@@ -32,8 +32,8 @@ impl SetStep {
     }
 
     /// The step's variables. One that the step sets before reading it does not count as read.
-    pub fn uses(&self) -> Uses {
-        let mut uses = Uses::default();
+    pub fn uses(&self) -> VariableUses {
+        let mut uses = VariableUses::default();
         for Assignment { variable, expression } in &self.assignments {
             uses.reads
                 .extend(expression.required_variables().filter(|name| !uses.writes.contains(name)).cloned());

@@ -22,7 +22,7 @@ fn assert_values(output: &str, cases: &[(&str, &str)]) {
     }
 }
 
-fn inspect(name: &str, config: Json) -> Result<Uses> {
+fn inspect(name: &str, config: Json) -> Result<VariableUses> {
     CelPlugin::inspect(name, &config.to_string())
 }
 

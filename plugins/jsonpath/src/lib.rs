@@ -7,7 +7,7 @@ use std::rc::Rc;
 use jsonpath_rust::parser::model::{JpQuery, Segment, Selector};
 use jsonpath_rust::parser::parse_json_path;
 use jsonpath_rust::query::js_path_process;
-use kit::{CompileCache, Plugin, Result, Uses, Value, decode};
+use kit::{CompileCache, Plugin, Result, Value, VariableUses, decode};
 use serde_json::Value as Json;
 
 pub struct JsonPathPlugin;
@@ -37,9 +37,9 @@ impl Plugin for JsonPathPlugin {
         Ok(Some(format!("[{}]", texts.join(","))))
     }
 
-    fn inspect(_name: &str, config: &str) -> Result<Uses> {
+    fn inspect(_name: &str, config: &str) -> Result<VariableUses> {
         compile(config)?;
-        Ok(Uses::default())
+        Ok(VariableUses::default())
     }
 }
 

@@ -26,7 +26,7 @@ pub use bindings::ocarina::plugin::types::Value;
 pub use bindings::ocarina::plugin::{context, runner};
 pub use cache::CompileCache;
 pub use excerpt::{excerpt, json_excerpt, quote};
-pub use plugin::{Exports, Plugin, Uses};
+pub use plugin::{Exports, Plugin, VariableUses};
 
 /// An error is a sentence for the rondo's author, as the contract demands.
 pub type Result<T> = std::result::Result<T, String>;

@@ -30,12 +30,12 @@ pub trait Plugin {
     }
 
     /// Looks for errors in a config before the run, such as a broken pattern.
-    fn inspect(name: &str, config: &str) -> Result<Uses>;
+    fn inspect(name: &str, config: &str) -> Result<VariableUses>;
 }
 
 /// The variables that a config reads and writes.
 #[derive(Default, serde::Serialize)]
-pub struct Uses {
+pub struct VariableUses {
     pub reads: Vec<String>,
     pub writes: Vec<String>,
 }

@@ -13,7 +13,7 @@ mod syntax;
 mod tests;
 mod walk;
 
-use kit::{Plugin, Result, Uses, Value, decode};
+use kit::{Plugin, Result, Value, VariableUses, decode};
 
 pub use crate::syntax::DotPath;
 
@@ -28,9 +28,9 @@ impl Plugin for PathPlugin {
         Ok(parse_config(config)?.find(&subject.json))
     }
 
-    fn inspect(_name: &str, config: &str) -> Result<Uses> {
+    fn inspect(_name: &str, config: &str) -> Result<VariableUses> {
         parse_config(config)?;
-        Ok(Uses::default())
+        Ok(VariableUses::default())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use kit::{CompileCache, Plugin, Result, Uses, Value, Verdict, decode, excerpt};
+use kit::{CompileCache, Plugin, Result, Value, VariableUses, Verdict, decode, excerpt};
 use regex::Regex;
 use serde_json::{Map, Value as Json};
 
@@ -28,9 +28,9 @@ impl Plugin for RegexPlugin {
         Ok(Verdict::new(pattern.is_match(&subject.text), expected))
     }
 
-    fn inspect(_name: &str, config: &str) -> Result<Uses> {
+    fn inspect(_name: &str, config: &str) -> Result<VariableUses> {
         compile(config)?;
-        Ok(Uses::default())
+        Ok(VariableUses::default())
     }
 }
 
@@ -56,7 +56,7 @@ fn compile(config: &str) -> Result<Rc<Regex>> {
 
 fn parse_config(config: &str) -> Result<Regex> {
     Regex::new(&decode::<String>(config)?).map_err(|error| {
-        // The lines above the error's last one redraw the pattern, which the report underlines already.
+        // Only the error's last line is kept, which is the cause. The earlier lines repeat the pattern.
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         format!("broken pattern: {cause}")

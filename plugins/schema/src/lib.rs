@@ -7,7 +7,7 @@ mod random;
 use std::rc::Rc;
 
 use jsonschema::{ValidationError, Validator};
-use kit::{CompileCache, Plugin, Result, Uses, Value, Verdict, decode, json_excerpt, response_field};
+use kit::{CompileCache, Plugin, Result, Value, VariableUses, Verdict, decode, json_excerpt, response_field};
 use serde_json::Value as Json;
 
 /// The config of `schema: output`, as JSON text.
@@ -33,12 +33,12 @@ impl Plugin for SchemaPlugin {
         validate(&decode(&subject.json)?, config, "a value that fits the schema")
     }
 
-    fn inspect(_name: &str, config: &str) -> Result<Uses> {
+    fn inspect(_name: &str, config: &str) -> Result<VariableUses> {
         if config != USE_OUTPUT_SCHEMA {
             keywords::ensure_effective(&decode(config)?)?;
             compile(config)?;
         }
-        Ok(Uses::default())
+        Ok(VariableUses::default())
     }
 }
 

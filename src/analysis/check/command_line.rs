@@ -61,7 +61,7 @@ impl Checker<'_> {
         let filter_tags = program.tags.only.iter().chain(&program.tags.skip).map(String::as_str);
         let unknown: Vec<&str> = filter_tags.filter(|tag| !known.contains(tag)).collect();
 
-        if !program.steps.is_empty() && !program.steps.iter().any(|step| step.is_selected) {
+        if !program.steps.is_empty() && !program.steps.iter().any(|step| step.passes_tag_filter) {
             let mut error = Diagnostic::error(Code::NothingToRun, "the tag filter selects no step");
             if known.is_empty() {
                 error = error.help("no step in this rondo has `tags`");

@@ -19,7 +19,7 @@ impl<'a> Checker<'a> {
                     self.check_templates(value, &mut variables, WillRun::No).await;
                 }
             }
-            self.check_groups(&server.error_if, &mut variables, WillRun::No).await;
+            self.check_expectations(&server.error_if, &mut variables, WillRun::No).await;
         }
         variables.begin_steps();
         self.check_steps(&program.steps, &mut variables).await;
@@ -29,7 +29,8 @@ impl<'a> Checker<'a> {
 
     /// The names that the played file gets from `-e`, from data rows and from a later caller.
     fn provided_names(&self) -> Vec<&'a str> {
-        let (rondo, sources) = (&self.program.rondo, self.context.variables);
+        let rondo = &self.program.rondo;
+        let sources = self.context.variables;
         let mut names: Vec<&str> = sources.command_line.iter().map(|(name, _)| name.as_str()).collect();
         names.extend(sources.columns.iter().map(String::as_str));
         if sources.params == ParamSource::Caller {

@@ -18,7 +18,7 @@ pub use self::header_hint::HeaderHint;
 use super::Program;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::environment::Environment;
-use crate::plugin::{PluginWord, Sandbox, Uses};
+use crate::plugin::{PluginWord, Sandbox, VariableUses};
 
 /// What the checker needs besides the program.
 pub struct CheckContext<'a> {
@@ -89,7 +89,7 @@ struct Checker<'a> {
     ungranted_plugins: HashSet<String>,
     has_reported_missing_server: bool,
     /// What each word said about each config. Many steps repeat the same config.
-    inspections: HashMap<(PluginWord, String), Uses>,
+    inspections: HashMap<(PluginWord, String), VariableUses>,
 }
 
 /// Whether the part of the rondo that is being checked will run.

@@ -8,7 +8,7 @@ use crate::analysis::BoundConfig;
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::sync::lock;
 use crate::base::value::{Value, Variables};
-use crate::plugin::{LogLevel, PluginContext, PluginWord, Uses, WordKind};
+use crate::plugin::{LogLevel, PluginContext, PluginWord, VariableUses, WordKind};
 use crate::syntax::{CheckGroup, Grab, PluginUse};
 
 const MAX_CACHED_INSPECTIONS: usize = 1000;
@@ -17,7 +17,7 @@ const MAX_CACHED_INSPECTIONS: usize = 1000;
 const OUTPUT_NAMES: &[&str] = &["output", "response"];
 
 impl Checker<'_> {
-    pub(super) async fn check_groups(
+    pub(super) async fn check_expectations(
         &mut self,
         groups: &[CheckGroup],
         variables: &mut VariableTracker,
@@ -106,7 +106,11 @@ impl Checker<'_> {
     }
 
     /// Asks the plugin whether it accepts the config, and which variables the config reads and writes.
-    pub(super) async fn inspect(&mut self, word: &PluginWord, config: &Value) -> Result<Uses, Diagnostic> {
+    pub(super) async fn inspect(
+        &mut self,
+        word: &PluginWord,
+        config: &Value,
+    ) -> Result<VariableUses, Diagnostic> {
         let cache_key = (word.clone(), config.json().into_owned());
         if let Some(uses) = self.inspections.get(&cache_key) {
             return Ok(uses.clone());
@@ -124,8 +128,8 @@ impl Checker<'_> {
 
 /// Assumes that a broken step, such as a `set`, writes the keys of its config. The steps that read those
 /// variables then get no errors of their own.
-fn guess_uses(kind: WordKind, plugin_use: &PluginUse) -> Uses {
-    let mut uses = Uses::default();
+fn guess_uses(kind: WordKind, plugin_use: &PluginUse) -> VariableUses {
+    let mut uses = VariableUses::default();
     if kind == WordKind::Step
         && let Some(fields) = plugin_use.config.as_written().fields()
     {

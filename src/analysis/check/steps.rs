@@ -9,7 +9,11 @@ use crate::base::diagnostic::{Code, Diagnostic, Spanned};
 use crate::plugin::WordKind;
 use crate::syntax::{Action, Setting, Step, TemplatedValue};
 
+/// Unlike the checks under `expect`, a `when` has no output or response to read.
+const NO_IMPLICIT_NAMES: &[&str] = &[];
+
 impl<'a> Checker<'a> {
+    /// The future is boxed because blocks make this recursive.
     pub(super) fn check_steps<'s>(
         &'s mut self,
         steps: &'a [ProgramStep],
@@ -24,7 +28,7 @@ impl<'a> Checker<'a> {
 
     async fn check_step(&mut self, step: &'a ProgramStep, variables: &mut VariableTracker) {
         let syntax = &*step.syntax;
-        let will_run = if step.is_selected { WillRun::Yes } else { WillRun::No };
+        let will_run = if step.passes_tag_filter { WillRun::Yes } else { WillRun::No };
         self.check_server_name(syntax);
         self.tags.extend(syntax.tags.iter().map(String::as_str));
 
@@ -34,7 +38,8 @@ impl<'a> Checker<'a> {
             open_loop = Some(variables.enter_loop(&looping.variable));
         }
         if let Some(condition) = &syntax.when {
-            self.check_plugin_use(WordKind::Assertion, condition, &[], variables, will_run).await;
+            self.check_plugin_use(WordKind::Assertion, condition, NO_IMPLICIT_NAMES, variables, will_run)
+                .await;
         }
         for setting in templated_settings(syntax) {
             self.check_templates(setting, variables, will_run).await;
@@ -42,16 +47,16 @@ impl<'a> Checker<'a> {
 
         self.check_action(step, variables, will_run).await;
 
-        self.check_groups(syntax.until(), variables, will_run).await;
+        self.check_expectations(syntax.until(), variables, will_run).await;
         self.check_grab(&syntax.grab, variables, will_run).await;
-        // No `echo` can read what another on the same step sets.
+        // Each `echo` defines a variable. All are checked first, because they cannot read each other.
         for echo in &syntax.echo {
             self.check_grab(&echo.grab, variables, will_run).await;
         }
         for echo in &syntax.echo {
             variables.define(&echo.name, will_run);
         }
-        self.check_groups(&syntax.expect, variables, will_run).await;
+        self.check_expectations(&syntax.expect, variables, will_run).await;
         if let Some(open_loop) = open_loop {
             variables.leave_loop(open_loop);
         }
@@ -68,7 +73,7 @@ impl<'a> Checker<'a> {
     ) {
         match &step.syntax.action {
             Action::Call(call) => {
-                self.require_server(step);
+                self.record_server_need(step);
                 self.check_templates(&call.target, variables, will_run).await;
                 if let Some(args) = &call.args {
                     self.check_templates(args, variables, will_run).await;
@@ -77,7 +82,7 @@ impl<'a> Checker<'a> {
             Action::Plugin(plugin_use) => {
                 self.check_plugin_use(WordKind::Step, plugin_use, &[], variables, will_run).await;
                 if self.program.needs_server(step) {
-                    self.require_server(step);
+                    self.record_server_need(step);
                 }
             }
             Action::Block(_) => {
@@ -100,9 +105,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn require_server(&mut self, step: &ProgramStep) {
+    fn record_server_need(&mut self, step: &ProgramStep) {
         if let Some(server) = step.server {
-            if step.is_selected {
+            if step.passes_tag_filter {
                 self.findings.needs.servers.insert(server);
             }
             return;

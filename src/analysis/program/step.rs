@@ -13,7 +13,7 @@ pub struct ProgramStep {
     /// An index into the rondo's servers. It is `None` if the rondo names no server.
     pub server: Option<usize>,
     /// Whether the tag filter lets the step run.
-    pub is_selected: bool,
+    pub passes_tag_filter: bool,
     /// Whether the step runs after an earlier step of its list, or an earlier item of its loop, has failed.
     pub after_failure: OnFailure,
     /// Whether the step is inside an `always`, where an interrupt does not stop it.

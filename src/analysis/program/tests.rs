@@ -48,7 +48,7 @@ fn a_selected_step_brings_the_rescue_and_the_cleanup_of_its_block() {
             always: [{tool: t}, {tool: t, tags: slow}]";
     let tags = TagFilter { only: vec!["smoke".to_owned()], skip: vec!["slow".to_owned()] };
     let program = lower(rondo, "", &ProgramOptions { tags, ..ProgramOptions::default() });
-    assert_eq!(calls_where(&program, |step| step.is_selected), ["1.1", "1.rescue0", "1.always0"]);
+    assert_eq!(calls_where(&program, |step| step.passes_tag_filter), ["1.1", "1.rescue0", "1.always0"]);
     assert_eq!(calls_where(&program, |step| step.is_cleanup), ["1.always0", "1.always1"]);
 }
 

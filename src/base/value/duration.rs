@@ -1,4 +1,4 @@
-//! Durations in Go's syntax, such as `500ms` or `1h30m`.
+//! Durations in Go's syntax without a sign, such as `500ms` or `1h30m`.
 //!
 //! The `basics` plugin compiles this file too, so that `timeout` and `sleep` accept the same text.
 //! It may therefore use only the standard library, and a change to it means rebuilding `plugins/dist`.
@@ -48,7 +48,9 @@ fn parse_nanoseconds(text: &str) -> Option<u64> {
     let mut rest = text;
     let mut total = 0.0;
     loop {
-        let (number, after_number) = rest.split_at(rest.find(|c| !is_number_character(c))?);
+        // Every number needs a unit.
+        let unit_start = rest.find(|c| !is_number_character(c))?;
+        let (number, after_number) = rest.split_at(unit_start);
         let unit_length = after_number.find(is_number_character).unwrap_or(after_number.len());
         let (unit, after_unit) = after_number.split_at(unit_length);
         let (_, scale) = NANOSECONDS_PER_UNIT.iter().find(|(name, _)| *name == unit)?;

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::example_step::ExampleStep;
 use super::schema_table::schema_table;
 use crate::contract::{Contract, Listing, prompt_schema};
-use crate::report::markdown::{code, fenced, line, paragraphs};
+use crate::report::markdown::{code, escape_line, escape_paragraphs, fenced};
 use crate::schema::object_entries;
 
 /// An annotation that the protocol defines, and how the page shows each of its two values.
@@ -88,7 +88,7 @@ pub fn markdown_page(contract: &Contract) -> String {
 }
 
 fn title_blocks(identity: &Json) -> Vec<String> {
-    let field = |key: &str| identity[key].as_str().filter(|text| !text.is_empty()).map(line);
+    let field = |key: &str| identity[key].as_str().filter(|text| !text.is_empty()).map(escape_line);
     let name = field("name").unwrap_or_else(|| "MCP server".to_owned());
     let revision = field("protocol").unwrap_or_default();
     let versions = match field("version") {
@@ -103,11 +103,14 @@ fn section_blocks(section: DocsSection, listing: &Listing) -> Vec<String> {
     for (name, definition) in listing {
         blocks.push(format!("### {}", code(name)));
         blocks.push(labels_line(name, definition));
-        blocks.push(paragraphs(definition["description"].as_str().unwrap_or_default()));
+        blocks.push(escape_paragraphs(definition["description"].as_str().unwrap_or_default()));
         blocks.extend(section.tables(definition));
         let example = section.example(name, definition);
         if !example.is_valid {
-            blocks.push("The schema asks more of the arguments than these have.".to_owned());
+            blocks.push(
+                "The example below does not satisfy the schema. Edit its arguments before you run it."
+                    .to_owned(),
+            );
         }
         blocks.push(fenced("yaml", &example.to_yaml()));
     }
@@ -119,7 +122,7 @@ fn labels_line(name: &str, definition: &Json) -> String {
     let annotations = &definition["annotations"];
     let mut labels = Vec::new();
     if let Some(title) = display_title(name, definition) {
-        labels.push(format!("**{}**", line(title)));
+        labels.push(format!("**{}**", escape_line(title)));
     }
     if let Some(media_type) = definition["mimeType"].as_str() {
         labels.push(code(media_type));
@@ -134,7 +137,7 @@ fn labels_line(name: &str, definition: &Json) -> String {
     for (key, value) in object_entries(annotations) {
         let is_shown_above = key == "title" || HINTS.iter().any(|hint| hint.key == key);
         if !is_shown_above && !value.is_null() {
-            labels.push(format!("{} {}", line(key), code(&value.to_string())));
+            labels.push(format!("{} {}", escape_line(key), code(&value.to_string())));
         }
     }
     if definition["execution"]["taskSupport"] == "required" {
@@ -143,14 +146,14 @@ fn labels_line(name: &str, definition: &Json) -> String {
     labels.join(" · ")
 }
 
-/// The first title that says more than the heading, which is `name`. A resource's heading is its URI.
-fn display_title<'a>(name: &str, definition: &'a Json) -> Option<&'a str> {
+/// The first title that differs from the heading. A resource is headed by its URI, so its `name` can be the title.
+fn display_title<'a>(heading: &str, definition: &'a Json) -> Option<&'a str> {
     let titles = [&definition["title"], &definition["annotations"]["title"], &definition["name"]];
     titles
         .into_iter()
         .filter_map(Json::as_str)
         .map(str::trim)
-        .find(|title| *title != name && !title.is_empty())
+        .find(|title| *title != heading && !title.is_empty())
 }
 
 #[cfg(test)]

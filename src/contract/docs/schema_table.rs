@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::report::markdown::{cell, code, line};
+use crate::report::markdown::{cell, code, escape_line};
 use crate::schema::Shape;
 
 /// Schemas that share definitions can multiply their rows at every level.
@@ -78,7 +78,7 @@ fn describe_type(shape: &Shape, array_depth: usize) -> String {
         {
             names.push(format!("array of {}", describe_type(&items, array_depth + 1)));
         } else {
-            names.push(line(name));
+            names.push(escape_line(name));
         }
     }
     if names.is_empty() { "any".to_owned() } else { names.join(" or ") }
@@ -86,7 +86,7 @@ fn describe_type(shape: &Shape, array_depth: usize) -> String {
 
 /// The property's description, and then its constraints in parentheses.
 fn describe(shape: &Shape) -> String {
-    let description = line(shape.keyword("description").and_then(Json::as_str).unwrap_or_default());
+    let description = escape_line(shape.keyword("description").and_then(Json::as_str).unwrap_or_default());
     let constraints = constraints(shape).join("; ");
     if constraints.is_empty() {
         description

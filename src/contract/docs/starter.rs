@@ -57,7 +57,9 @@ fn tool_step(name: &str, tool: &Json) -> String {
     let mut text = "\n".to_owned();
     text.push_str(&comment(tool["description"].as_str().unwrap_or_default()));
     if !example.is_valid {
-        text.push_str(&comment("Its schema asks more of the arguments than these have."));
+        text.push_str(&comment(
+            "These arguments do not satisfy the tool's schema. Edit them before you run it.",
+        ));
     } else if !example.invented_arguments.is_empty() {
         text.push_str(&comment(&format!(
             "Give your own value for: {}",

@@ -274,7 +274,7 @@ pub fn forget_captures(step: &ProgramStep, variables: &mut Variables) {
     }
     // The steps of a motif have variables of their own.
     if let Action::Block(_) = step.syntax.action {
-        for inner in step.body_and_always().filter(|inner| inner.is_selected) {
+        for inner in step.body_and_always().filter(|inner| inner.passes_tag_filter) {
             forget_captures(inner, variables);
         }
     }

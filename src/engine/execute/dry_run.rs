@@ -24,7 +24,7 @@ impl<'a> Executor<'a, '_> {
         Box::pin(async move {
             for step in steps {
                 let path = step.path.under(parent);
-                if step.is_selected {
+                if step.passes_tag_filter {
                     self.preview_step(step, &path, variables, conditions).await;
                 } else {
                     self.skip(step, &path, variables, &SkipReason::NotSelected).await;

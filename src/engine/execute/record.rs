@@ -70,7 +70,7 @@ impl<'a> Executor<'a, '_> {
         let no_variables = Variables::default();
         let variables = if let Action::Motif(_) = step.syntax.action { &no_variables } else { variables };
         for inner in step.body_and_always() {
-            let reason = if inner.is_selected { reason } else { &SkipReason::NotSelected };
+            let reason = if inner.passes_tag_filter { reason } else { &SkipReason::NotSelected };
             Box::pin(self.skip(inner, &inner.path.under(path), variables, reason)).await;
         }
     }

@@ -34,7 +34,7 @@ impl<'a> Executor<'a, '_> {
             let mut outcome = Outcome::Passed;
             for step in steps {
                 let path = step.path.under(parent);
-                if !step.is_selected {
+                if !step.passes_tag_filter {
                     // Its variables are left alone, so that `-e` can supply what it would have set.
                     self.skip(step, &path, variables, &SkipReason::NotSelected).await;
                 } else if let Some(reason) = self.reason_to_skip(step, outcome) {

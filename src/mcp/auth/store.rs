@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::Code;
 use crate::base::secrets;
-use crate::base::{files, folders};
+use crate::base::{files, locations};
 use crate::mcp::{HttpEndpoint, McpError};
 
 const VERSION: u32 = 1;
@@ -99,7 +99,7 @@ impl LoginStore {
     /// The file is named after the origin and the path, so no other server can be given its tokens.
     pub fn of(endpoint: &HttpEndpoint) -> Option<Self> {
         let server = endpoint.address().trim_end_matches('/').to_owned();
-        let path = folders::data()?.join("tokens").join(format!("{:x}.json", Sha256::digest(&server)));
+        let path = locations::data()?.join("tokens").join(format!("{:x}.json", Sha256::digest(&server)));
         Some(Self { server, path })
     }
 

@@ -98,7 +98,7 @@ impl TokenSource {
         Ok(login)
     }
 
-    /// Uses the refresh token of a stored login. It returns `None` if the user has to log in again.
+    /// VariableUses the refresh token of a stored login. It returns `None` if the user has to log in again.
     async fn refresh(
         &self,
         store: &LoginStore,

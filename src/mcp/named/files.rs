@@ -8,7 +8,7 @@ use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value as Json};
 
 use crate::base::diagnostic::{Code, Diagnostic, Source};
-use crate::base::folders;
+use crate::base::locations;
 
 const MCP_JSON: &str = ".mcp.json";
 const VS_CODE_FILE: &str = ".vscode/mcp.json";
@@ -87,7 +87,7 @@ fn servers_in(document: &Json, path: &Path) -> Option<Map<String, Json>> {
 /// Where config files may be, each with its workspace folder. An empty path is the working directory.
 fn candidates(rondo_folder: &Path) -> Vec<(PathBuf, PathBuf)> {
     let mut project_folders = vec![PathBuf::new()];
-    project_folders.extend(folders::upward(rondo_folder));
+    project_folders.extend(locations::upward(rondo_folder));
     let mut candidates = Vec::new();
     for name in [MCP_JSON, VS_CODE_FILE, CURSOR_FILE] {
         for folder in &project_folders {

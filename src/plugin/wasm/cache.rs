@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::base::{files, folders};
+use crate::base::{files, locations};
 
 /// The CRC-32 of any bytes that are followed by their own CRC-32.
 const CRC32_RESIDUE: u32 = 0x2144_df1c;
@@ -24,7 +24,7 @@ pub struct CacheEntry {
 impl CacheEntry {
     /// Returns `None` if the user has no cache folder.
     pub fn new(sha256: &str, engine: &Engine) -> Option<Self> {
-        Some(Self::in_folder(&folders::cache()?.join("native"), sha256, engine))
+        Some(Self::in_folder(&locations::cache()?.join("native"), sha256, engine))
     }
 
     fn in_folder(folder: &Path, sha256: &str, engine: &Engine) -> Self {

@@ -26,11 +26,11 @@ pub struct PluginInstance {
     pub store: Store<StoreData>,
     pub exports: PluginExports,
     pub supervisor: CallSupervisor,
-    /// The end of the plugin's stdout and stderr.
+    /// The last bytes that the plugin wrote to stdout and stderr.
     pub output: OutputTail,
 }
 
-/// The contract's interfaces that the plugin exports.
+/// The WIT interfaces that the plugin exports.
 pub struct PluginExports {
     pub manifest: manifest::Guest,
     pub selector: Option<selector::Guest>,
@@ -48,7 +48,7 @@ pub struct StoreData {
     pub outbound: OutboundHttp,
     pub root_folder: RootFolder,
     pub secret_access: SecretAccess,
-    /// Set during a call that cannot change the variables, so that reading one needs no request to the host.
+    /// The run's variables, during a read-only call. If this is `None`, each read goes through `request_sender`.
     pub variables: Option<Variables>,
     pub request_sender: mpsc::UnboundedSender<PendingHostRequest>,
 }
@@ -75,8 +75,9 @@ impl PluginInstance {
         host: &mut CallHost<'_>,
     ) -> wasmtime::Result<Self> {
         let mut wasi = wasi_builder(grants, &output)?;
+        // An empty folder at `/` lets the host resolve a path such as `./data/a`, and report a denied one.
         let needs_empty_root = linked.imports_filesystem && !grants.covers_root();
-        // If no temporary folder can be made, the plugin still runs. Only the help with paths is lost.
+        // If no temporary folder can be made, the plugin runs without it.
         let has_empty_root = needs_empty_root && root_folder::mount_empty(&mut wasi).is_ok();
 
         let mut resources = ResourceTable::new();

@@ -28,4 +28,4 @@ pub use call_error::{CallError, CallErrorKind};
 pub use code::{PluginCode, prefer_optimised_code, sha256_hex};
 pub use compatibility::is_core_module;
 pub use limits::PluginLimits;
-pub use sandbox::{Sandbox, Uses, Verdict};
+pub use sandbox::{Sandbox, VariableUses, Verdict};

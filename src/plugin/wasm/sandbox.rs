@@ -41,7 +41,7 @@ pub struct Verdict {
 /// The variables that a word reads and writes with a given config, as its plugin's inspector reports them.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
-pub struct Uses {
+pub struct VariableUses {
     pub reads: Vec<String>,
     pub writes: Vec<String>,
 }
@@ -173,7 +173,7 @@ impl Sandbox {
         word: &PluginWord,
         config: &Value,
         context: &dyn PluginContext,
-    ) -> Result<Uses, CallError> {
+    ) -> Result<VariableUses, CallError> {
         let kind = word.kind.as_str();
         let name = word.name.clone();
         let config = config.json().into_owned();

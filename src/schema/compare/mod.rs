@@ -129,7 +129,8 @@ impl SchemaComparer<'_> {
             remaining.shift_remove(keyword);
         }
         for keyword in remaining {
-            let (old, new) = (&before[keyword], &after[keyword]);
+            let old = &before[keyword];
+            let new = &after[keyword];
             let class = classify_keyword(keyword, old, new, self.role);
             self.changes.push(Change::of_value(class, &child_path(path, keyword), old, new));
         }

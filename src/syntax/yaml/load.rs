@@ -12,30 +12,25 @@ const MAX_DEPTH: usize = 100;
 
 /// Aliases of aliases multiply, so a small file could otherwise fill any memory.
 const MAX_ALIASED_VALUES: usize = 2_000_000;
-/// Long text counts as one more value for each this many bytes.
+/// Every 64 bytes of text count as one extra value.
 const BYTES_PER_VALUE: usize = 64;
+
+/// The parser numbers anchors from 1.
+const NO_ANCHOR: usize = 0;
 
 const QUOTE_TEMPLATES: &str = r#"put the whole value in quotes, as in "{{name}}""#;
 
 /// An error that leaves no tree is returned. Other errors are added to `diagnostics`.
 pub fn load(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Result<Node, Diagnostic> {
     let events = Parser::new_from_str(&source.text);
-    TreeBuilder {
-        source,
-        events,
-        anchors: HashMap::new(),
-        values: 0,
-        aliased_values: 0,
-        deepest: 0,
-        diagnostics,
-    }
-    .document()
+    TreeBuilder { source, events, anchors: HashMap::new(), size: 0, aliased_size: 0, deepest: 0, diagnostics }
+        .document()
 }
 
 /// A node with an anchor (`&name`), and what each alias of it adds to the size and depth of the tree.
 struct Anchor {
     node: Node,
-    values: usize,
+    size: usize,
     height: usize,
 }
 
@@ -44,9 +39,9 @@ struct TreeBuilder<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchor>,
     /// How many values the tree has so far, with aliases expanded.
-    values: usize,
+    size: usize,
     /// How many of those came from aliases.
-    aliased_values: usize,
+    aliased_size: usize,
     /// The greatest depth reached inside the node that is being read.
     deepest: usize,
     diagnostics: &'a mut Vec<Diagnostic>,
@@ -59,17 +54,17 @@ impl<'a> TreeBuilder<'a> {
             match self.next()? {
                 (Event::StreamEnd, _) => break,
                 (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
-                (event, span) => match self.node(event, span, 0)? {
-                    node if node.is_blank() => {}
-                    node if root.is_none() => root = Some(node),
-                    node => {
-                        return Err(Diagnostic::error(
-                            Code::InvalidYaml,
-                            "a rondo is one YAML document, and this starts a second",
-                        )
-                        .at(&node.span));
+                (event, span) => {
+                    let node = self.node(event, span, 0)?;
+                    if node.is_blank() {
+                        continue;
                     }
-                },
+                    if root.is_some() {
+                        let message = "a rondo is one YAML document, and this starts a second";
+                        return Err(Diagnostic::error(Code::InvalidYaml, message).at(&node.span));
+                    }
+                    root = Some(node);
+                }
             }
         }
         root.ok_or_else(|| {
@@ -116,13 +111,14 @@ impl<'a> TreeBuilder<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node, Diagnostic> {
-        let values_before = self.values;
+        let size_before = self.size;
+        // This node's depth is measured on its own, so that an anchor can record its height.
         let outer_deepest = std::mem::replace(&mut self.deepest, depth);
-        self.values += 1;
+        self.size += 1;
         self.check_depth(&span)?;
         let (content, anchor, tag) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                self.values += text.len() / BYTES_PER_VALUE;
+                self.size += text.len() / BYTES_PER_VALUE;
                 let plain = style == ScalarStyle::Plain && !tag.as_deref().is_some_and(is_text_tag);
                 (NodeContent::Scalar { text: text.into(), plain }, anchor, tag)
             }
@@ -133,7 +129,7 @@ impl<'a> TreeBuilder<'a> {
                 let children = self.children(&mut span, depth)?;
                 (self.map(children, &span), anchor, tag)
             }
-            Event::Alias(anchor) => (self.alias(anchor, &span, depth)?, 0, None),
+            Event::Alias(anchor) => (self.alias(anchor, &span, depth)?, NO_ANCHOR, None),
             _ => {
                 return Err(
                     Diagnostic::error(Code::InvalidYaml, "the file ends in the middle of a value").at(&span)
@@ -141,6 +137,7 @@ impl<'a> TreeBuilder<'a> {
             }
         };
         if tag.is_some_and(|tag| !is_text_tag(&tag)) {
+            // A tag with no value has an empty span, so the line up to it is underlined.
             let line_start = Span { start: Position { column: 0, ..span.start }, ..span.clone() };
             let place = if span.start == span.end { &line_start } else { &span };
             let error =
@@ -149,11 +146,10 @@ impl<'a> TreeBuilder<'a> {
             self.diagnostics.push(error.help("put the whole value in quotes"));
         }
         let node = Node { span, content };
-        // The parser numbers anchors from 1.
-        if anchor != 0 {
-            let values = self.values - values_before;
+        if anchor != NO_ANCHOR {
+            let size = self.size - size_before;
             let height = self.deepest - depth;
-            self.anchors.insert(anchor, Anchor { node: node.clone(), values, height });
+            self.anchors.insert(anchor, Anchor { node: node.clone(), size, height });
         }
         self.deepest = self.deepest.max(outer_deepest);
         Ok(node)
@@ -169,10 +165,10 @@ impl<'a> TreeBuilder<'a> {
                 Diagnostic::error(Code::InvalidYaml, "this alias is inside the value that it names").at(span)
             );
         };
-        self.values += anchor.values;
-        self.aliased_values += anchor.values;
+        self.size += anchor.size;
+        self.aliased_size += anchor.size;
         self.deepest = depth + anchor.height;
-        if self.aliased_values > MAX_ALIASED_VALUES {
+        if self.aliased_size > MAX_ALIASED_VALUES {
             return Err(Diagnostic::error(
                 Code::LimitExceeded,
                 format!("the aliases expand to more than {MAX_ALIASED_VALUES} values"),
@@ -183,14 +179,15 @@ impl<'a> TreeBuilder<'a> {
         Ok(anchor.node.content.clone())
     }
 
+    /// Reads the children of a list or a map, and extends its `span` over them.
     fn children(&mut self, span: &mut Span, depth: usize) -> Result<Vec<Node>, Diagnostic> {
         let mut children = Vec::new();
         loop {
             match self.next()? {
-                (Event::SequenceEnd | Event::MappingEnd, end) => {
+                (Event::SequenceEnd | Event::MappingEnd, closing) => {
                     // The parser's span of a closing bracket takes in a comment after it.
-                    let after = Position { column: end.start.column + 1, ..end.start };
-                    *span = span.to(&Span { end: end.end.min(after), ..end });
+                    let after_bracket = Position { column: closing.start.column + 1, ..closing.start };
+                    *span = span.to(&Span { end: closing.end.min(after_bracket), ..closing });
                     return Ok(children);
                 }
                 (event, span) => children.push(self.node(event, span, depth + 1)?),
@@ -205,7 +202,7 @@ impl<'a> TreeBuilder<'a> {
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let NodeContent::Scalar { text, plain } = key.content else {
-                return self.map_as_key(&key, span);
+                return self.report_non_text_key(&key, span);
             };
             let mut entry = MapEntry { key: Spanned::new(text.to_string(), &key.span), value };
             if entry.value.is_blank() {
@@ -222,14 +219,15 @@ impl<'a> TreeBuilder<'a> {
                 entries.push(entry);
             }
         }
+        // The map's own keys win over merged ones, and an earlier merged map wins over a later one.
         merged.retain(|entry| seen.insert(entry.key.as_str().into()));
         NodeContent::Map(merged.into_iter().chain(entries).collect())
     }
 
     /// YAML reads an unquoted `{{name}}` as a map whose key is a map. It is reported and then treated
     /// as if it had quotes, so that no second error follows from it.
-    fn map_as_key(&mut self, key: &Node, span: &Span) -> NodeContent {
-        let written = span.first_line().map(|(line, at)| &line[at]).unwrap_or_default();
+    fn report_non_text_key(&mut self, key: &Node, span: &Span) -> NodeContent {
+        let written = span.first_line().map(|(line, range)| &line[range]).unwrap_or_default();
         if written.starts_with("{{") {
             let error = Diagnostic::error(Code::InvalidYaml, "YAML reads an unquoted `{{…}}` as a map");
             self.diagnostics.push(error.at(span).help(QUOTE_TEMPLATES));
@@ -259,6 +257,8 @@ impl<'a> TreeBuilder<'a> {
     fn report_comment_as_value(&mut self, entry: &MapEntry) {
         let Some((line, key)) = entry.key.span.first_line() else { return };
         let rest = line[key.end..].trim_start_matches([':', ' ', '\t']).trim_end();
+        // A real comment may follow the value.
+        let rest = rest.split_once(" #").map_or(rest, |(value, _)| value.trim_end());
         if rest.starts_with('#') && !rest[1..].starts_with([' ', '\t']) {
             let end = Position { column: line.chars().count() as u32, ..entry.key.span.end };
             let error = Diagnostic::error(
@@ -266,7 +266,9 @@ impl<'a> TreeBuilder<'a> {
                 format!("YAML reads `{rest}` as a comment, so `{}` has no value", *entry.key),
             );
             self.diagnostics.push(
-                error.at(&Span { end, ..entry.key.span.clone() }).help(format!("put it in quotes: '{rest}'")),
+                error
+                    .at(&Span { end, ..entry.key.span.clone() })
+                    .help(format!("put it in quotes: '{}'", rest.replace('\'', "''"))),
             );
         }
     }
@@ -279,4 +281,19 @@ fn too_deep(span: &Span) -> Diagnostic {
 
 fn is_text_tag(tag: &Tag) -> bool {
     tag.is_yaml_core_schema() && tag.suffix == "str"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quoted_value_that_is_suggested_for_a_comment_is_the_intended_one() {
+        for (line, suggestion) in [("to: #bob's", "'#bob''s'"), ("to: #general  # the room", "'#general'")] {
+            let mut diagnostics = Vec::new();
+            load(&Source::new(std::path::Path::new("rondo.yaml"), line.to_owned()), &mut diagnostics)
+                .unwrap();
+            assert_eq!(diagnostics[0].notes[0].text, format!("put it in quotes: {suggestion}"));
+        }
+    }
 }

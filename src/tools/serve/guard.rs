@@ -10,7 +10,7 @@ use subtle::ConstantTimeEq;
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
 
-pub struct RequestGuard {
+pub struct AccessGuard {
     /// The bearer token that every request must have.
     pub token: Option<String>,
     pub is_on_loopback: bool,
@@ -19,7 +19,7 @@ pub struct RequestGuard {
 /// The status and the text of the reply to a request that is not let in.
 pub type Refusal = (StatusCode, &'static str);
 
-impl RequestGuard {
+impl AccessGuard {
     pub fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let Some(host) = header(HOST).and_then(|host| host.parse::<Authority>().ok()) else {
@@ -70,14 +70,14 @@ fn is_loopback(authority: &Authority) -> bool {
 mod tests {
     use super::*;
 
-    fn status(guard: &RequestGuard, headers: &[(&str, &str)]) -> u16 {
+    fn status(guard: &AccessGuard, headers: &[(&str, &str)]) -> u16 {
         let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
         guard.check(&headers.collect()).map_or_else(|(status, _)| status.as_u16(), |()| 200)
     }
 
     #[test]
     fn on_loopback_only_loopback_hosts_and_origins_get_in() {
-        let guard = RequestGuard { token: None, is_on_loopback: true };
+        let guard = AccessGuard { token: None, is_on_loopback: true };
         assert_eq!(status(&guard, &[("host", "[::1]:80"), ("origin", "http://localhost:3000")]), 200);
         assert_eq!(status(&guard, &[("host", "example.com")]), 403);
         assert_eq!(status(&guard, &[("host", "localhost"), ("origin", "http://example.com")]), 403);
@@ -87,7 +87,7 @@ mod tests {
 
     #[test]
     fn a_token_must_come_whole_and_as_a_bearer_token() {
-        let guard = RequestGuard { token: Some("right".to_owned()), is_on_loopback: false };
+        let guard = AccessGuard { token: Some("right".to_owned()), is_on_loopback: false };
         let with =
             |authorization| status(&guard, &[("host", "example.com"), ("authorization", authorization)]);
         assert_eq!(["bearer right", "Bearer righ", "Basic right", "right"].map(with), [200, 401, 401, 401]);

@@ -21,7 +21,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::either::Either;
 
-use super::guard::{MAX_BODY_BYTES, Refusal, RequestGuard};
+use super::guard::{AccessGuard, MAX_BODY_BYTES, Refusal};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::{secrets, web};
 
@@ -65,7 +65,7 @@ pub struct TlsFiles {
 pub struct HttpListener {
     listener: TcpListener,
     tls: Option<TlsAcceptor>,
-    guard: Arc<RequestGuard>,
+    guard: Arc<AccessGuard>,
     pub url: String,
 }
 
@@ -103,7 +103,7 @@ impl HttpListener {
         let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
         let scheme = if tls.is_some() { "https" } else { "http" };
         let url = format!("{scheme}://{}/mcp", listener.local_addr().map_err(cannot_listen)?);
-        Ok(Self { listener, tls, guard: Arc::new(RequestGuard { token, is_on_loopback }), url })
+        Ok(Self { listener, tls, guard: Arc::new(AccessGuard { token, is_on_loopback }), url })
     }
 
     /// Dropping the future stops new connections. Open ones are still served.
@@ -135,7 +135,7 @@ impl HttpListener {
 async fn serve_connection<F>(
     stream: TcpStream,
     tls: Option<TlsAcceptor>,
-    guard: Arc<RequestGuard>,
+    guard: Arc<AccessGuard>,
     handle: impl Fn(Request<Incoming>) -> F,
 ) where
     F: Future<Output = HttpResponse> + Send + 'static,
@@ -158,7 +158,7 @@ async fn serve_connection<F>(
     http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service).await.ok();
 }
 
-fn admit(guard: &RequestGuard, request: &Request<Incoming>) -> Result<(), Refusal> {
+fn admit(guard: &AccessGuard, request: &Request<Incoming>) -> Result<(), Refusal> {
     guard.check(request.headers())?;
     match request.uri().path() {
         "/" | "/mcp" | "/mcp/" => Ok(()),
