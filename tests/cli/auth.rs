@@ -43,6 +43,49 @@ fn client_credentials_get_a_token_and_another_when_it_is_refused() {
         .says(&["`auth`", "invalid_client"]);
 }
 
+/// The number of requests that a server's token endpoint got, which are those with credentials in them.
+fn token_request_count(project: &Project) -> usize {
+    let is_token_request = |form: &str| form.contains("grant_type=");
+    project.received().iter().filter(|message| message["form"].as_str().is_some_and(is_token_request)).count()
+}
+
+#[test]
+fn a_renewed_token_comes_from_the_same_authorization_server() {
+    for quirks in [&[][..], &["no-oauth-metadata"]] {
+        let issuer = Project::new();
+        let (_issuer, issuer_origin) = issuer.http_server(&["short-tokens"]);
+        let project = Project::new().env("AUTHORIZATION_SERVER", &issuer_origin);
+        let (_server, address) = project.http_server(quirks);
+        let server = format!("{{url: '{address}/delegated', auth: {{client_id: ci, client_secret: right}}}}");
+        project.passes(&format!("server: {server}\nrondo: [tool: count]"));
+        assert!(token_request_count(&issuer) >= 2, "the token was not renewed");
+        assert_eq!(token_request_count(&project), 0);
+    }
+}
+
+#[test]
+fn a_login_is_refreshed_only_by_its_own_authorization_server() {
+    for quirks in [&[][..], &["no-oauth-metadata"]] {
+        let issuer = Project::new();
+        let (issuer_server, issuer_origin) = issuer.http_server(&[]);
+        let project = Project::new().env("AUTHORIZATION_SERVER", &issuer_origin);
+        let (_server, address) = project.http_server(quirks);
+        let url = format!("{address}/delegated");
+        let expired = json!({
+            "version": 1, "server": "", "issuer": issuer_origin, "client_id": "ci", "client_secret": "right",
+            "access_token": "stale", "refresh_token": "r", "expires_at": 1, "scopes": [],
+        });
+        store_login(&project, &url, &expired.to_string());
+        project.run(&["hum", &url, "--", "count"]).exits(0);
+        assert_eq!((token_request_count(&issuer), token_request_count(&project)), (1, 0));
+
+        drop(issuer_server);
+        store_login(&project, &url, &expired.to_string());
+        project.run(&["hum", &url, "--", "count"]).exits(3).says(&["ocarina login"]);
+        assert_eq!(token_request_count(&project), 0);
+    }
+}
+
 #[test]
 fn a_401_says_what_to_do() {
     let project = Project::new();

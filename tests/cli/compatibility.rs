@@ -71,10 +71,10 @@ fn token_requests(project: &Project) -> Vec<String> {
 #[test]
 fn the_files_are_never_rewritten() {
     for (name, sha256) in [
-        (RONDO, "df62b29c17bbc79334fed5bad1f03deb5325e3da1bcdea2f93f2c69721d4f423"),
+        (RONDO, "4409c79b64de38e5f100c51786f3fa9dce14f35b2d389a294df4b1a90f596029"),
         (MOTIF, "834f162620ed16f964c63b5a96193bc9040822b61352e6e37f551561834383eb"),
         (LOCK, "17b39df7e327b1280410873c8486d2cff17c15bec88257ca130f6e1d297fd9e5"),
-        (CASSETTE, "aa652f35dcbb439a9fccf0e9e2bda4792e94a422002cac2b94e981299350065a"),
+        (CASSETTE, "e23e99b516321296045774b93e92901ec8ea3fbde123b82d35a29609243e4ec9"),
         (LOGIN, "679032af08c03d389462d9b59e7201dc6021665197fee2292e7cf641bd94cad5"),
     ] {
         assert_eq!(format!("{:x}", Sha256::digest(fixture(name))), sha256, "{name}");
@@ -89,7 +89,7 @@ fn the_files_are_never_rewritten() {
 #[test]
 fn the_snapshots_match_the_replayed_cassette() {
     let project = released_project();
-    replay(&project, &["--snapshot"]).exits(0).says(&["10 passed", "2/3 firing"]).never_says("warning");
+    replay(&project, &["--snapshot"]).exits(0).says(&["11 passed", "2/3 firing"]).never_says("warning");
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn the_mock_serves_the_cassette() {
     released_project()
         .run(&["play", RONDO, "--snapshot", "--skip-tags=replay-only"])
         .exits(0)
-        .says(&["9 passed"]);
+        .says(&["10 passed"]);
 }
 
 #[test]
@@ -144,8 +144,8 @@ fn the_lock_matches_the_servers_in_the_cassette() {
 #[test]
 fn a_changed_lock_fails() {
     for (old, new, path) in [
-        ("Adds a task and returns it", "Adds a task", "description"),
-        (r#""readOnlyHint": true"#, r#""readOnlyHint": false"#, "annotations.readOnlyHint"),
+        ("Adds a task and returns it", "Adds a task", "tools.add_task.description"),
+        (r#""readOnlyHint": true"#, r#""readOnlyHint": false"#, "tools.get_task.annotations.readOnlyHint"),
     ] {
         let project = tampered_project(LOCK, old, new);
         let report = project.run(&["lock", "--check", RONDO, "--output=json"]).exits(1).json();

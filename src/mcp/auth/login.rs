@@ -10,8 +10,8 @@ use rmcp::transport::auth::{
 };
 
 use super::callback::{CallbackServer, query_parameter};
-use super::discover;
 use super::store::{LoginStore, StoredLogin};
+use super::{discover, issuer_of};
 use crate::base::diagnostic::Code;
 use crate::base::output_tail::OutputTail;
 use crate::mcp::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Observer, ServerTarget, Session};
@@ -77,8 +77,7 @@ impl Login {
                 "it lets anyone in, and names no authorization server",
             ));
         }
-        let issuer =
-            resolution.metadata.issuer.clone().unwrap_or_else(|| resolution.metadata.token_endpoint.clone());
+        let issuer = issuer_of(&resolution.metadata).to_owned();
         let earlier = store.load().ok().flatten().filter(|earlier| earlier.issuer == issuer);
         let scopes = self.scopes(&manager, earlier).await;
         let scope_names: Vec<&str> = scopes.iter().map(String::as_str).collect();

@@ -9,7 +9,9 @@ mod store;
 mod token_source;
 
 use reqwest::Url;
-use rmcp::transport::auth::{AuthError, AuthorizationManager, AuthorizationMetadataResolution};
+use rmcp::transport::auth::{
+    AuthError, AuthorizationManager, AuthorizationMetadata, AuthorizationMetadataResolution,
+};
 
 pub use self::login::Login;
 pub use self::store::{LogoutOutcome, logout};
@@ -36,6 +38,33 @@ async fn discover(
     let resolution = manager.resolve_metadata_from_challenge(challenge).await?;
     manager.set_metadata(resolution.metadata.clone());
     Ok((manager, resolution))
+}
+
+/// Like `discover`, for credentials that belong to the authorization server `issuer` and may go to no other.
+/// It returns `None` if that server cannot be found.
+async fn discover_issuer(
+    url: &Url,
+    challenge: Option<&str>,
+    issuer: &str,
+) -> Result<Option<AuthorizationManager>, AuthError> {
+    let (mut manager, resolution) = discover(url, challenge).await?;
+    if issuer_of(&resolution.metadata) == issuer {
+        return Ok(Some(manager));
+    }
+    // Some servers name their authorization server only in a 401. Without one, discovery ends at the
+    // MCP server itself, so the issuer is asked for its own metadata.
+    let Ok(issuer_url) = Url::parse(issuer) else { return Ok(None) };
+    let (_, resolution) = discover(&issuer_url, None).await?;
+    if issuer_of(&resolution.metadata) != issuer {
+        return Ok(None);
+    }
+    manager.set_metadata(resolution.metadata);
+    Ok(Some(manager))
+}
+
+/// What identifies an authorization server. One that publishes no metadata has only its token endpoint.
+fn issuer_of(metadata: &AuthorizationMetadata) -> &str {
+    metadata.issuer.as_deref().unwrap_or(&metadata.token_endpoint)
 }
 
 impl From<AuthError> for McpError {

@@ -1,5 +1,7 @@
 //! The token that goes with each request during a run. No browser is ever opened from here.
 
+use std::sync::OnceLock;
+
 use reqwest::StatusCode;
 use reqwest::header::AUTHORIZATION;
 use rmcp::transport::auth::{
@@ -9,7 +11,8 @@ use rmcp::transport::auth::{
 use tokio::sync::Mutex;
 
 use super::store::{LoginStore, StoredLogin};
-use super::{ClientCredentials, discover};
+use super::{ClientCredentials, discover, discover_issuer, issuer_of};
+use crate::base::diagnostic::Code;
 use crate::mcp::{HttpEndpoint, McpError};
 
 pub struct TokenSource {
@@ -18,6 +21,9 @@ pub struct TokenSource {
     store: Option<LoginStore>,
     /// The current tokens, whether they come from a stored login or from `auth`.
     login: Mutex<Option<StoredLogin>>,
+    /// The `WWW-Authenticate` of the first 401. It says where the metadata is, which a renewal needs
+    /// when a token has expired without a 401.
+    first_challenge: OnceLock<String>,
 }
 
 impl TokenSource {
@@ -30,7 +36,12 @@ impl TokenSource {
                 .load()
                 .map_err(|error| error.note("help", format!("run `{}` again", login_command(endpoint))))?;
         }
-        Ok(Self { endpoint: endpoint.clone(), store, login: Mutex::new(login) })
+        Ok(Self {
+            endpoint: endpoint.clone(),
+            store,
+            login: Mutex::new(login),
+            first_challenge: OnceLock::new(),
+        })
     }
 
     /// The token for the next request. With `auth` there is none until the server has asked for one.
@@ -57,10 +68,15 @@ impl TokenSource {
         {
             return Ok(Some(login.access_token.clone()));
         }
+        if let Some(challenge) = challenge {
+            self.first_challenge.get_or_init(|| challenge.to_owned());
+        }
+        let challenge = challenge.or(self.first_challenge.get().map(String::as_str));
         let renewed = match (&self.endpoint.auth, &self.store) {
             (Some(credentials), _) => {
-                let login = self.request_client_token(credentials, challenge).await;
-                Some(login.map_err(|error| McpError::from(error).context("cannot get a token with `auth`"))?)
+                let known_issuer = current.as_ref().map(|login| login.issuer.as_str());
+                let login = self.request_client_token(credentials, challenge, known_issuer).await;
+                Some(login.map_err(|error| error.context("cannot get a token with `auth`"))?)
             }
             (None, Some(store)) if current.is_some() => {
                 self.refresh(store, rejected_token, challenge).await?
@@ -73,13 +89,28 @@ impl TokenSource {
         Ok(Some(token))
     }
 
-    /// The client credentials flow.
+    /// The client credentials flow. `known_issuer` is the authorization server of the previous token.
     async fn request_client_token(
         &self,
         credentials: &ClientCredentials,
         challenge: Option<&str>,
-    ) -> Result<StoredLogin, AuthError> {
-        let (mut manager, _) = discover(&self.endpoint.url, challenge).await?;
+        known_issuer: Option<&str>,
+    ) -> Result<StoredLogin, McpError> {
+        let (mut manager, issuer) = match known_issuer {
+            Some(issuer) => match discover_issuer(&self.endpoint.url, challenge, issuer).await? {
+                Some(manager) => (manager, issuer.to_owned()),
+                None => {
+                    let message = format!(
+                        "the authorization server {issuer} is no longer found, and the secret goes to no other"
+                    );
+                    return Err(McpError::permanent(Code::Unauthorized, message));
+                }
+            },
+            None => {
+                let (manager, resolution) = discover(&self.endpoint.url, challenge).await?;
+                (manager, issuer_of(&resolution.metadata).to_owned())
+            }
+        };
         let mut scopes = credentials.scopes.clone();
         if scopes.is_empty() {
             scopes = manager.select_initial_scopes(&[]).await;
@@ -94,6 +125,7 @@ impl TokenSource {
         manager.validate_client_credentials_metadata(&config)?;
         manager.configure_client_credentials(&config)?;
         let mut login = StoredLogin::default();
+        login.issuer = issuer;
         login.set_tokens(&manager.exchange_client_credentials(&config).await?);
         Ok(login)
     }
@@ -115,7 +147,8 @@ impl TokenSource {
             return Ok(None);
         }
         let refreshed = async {
-            let (mut manager, _) = discover(&self.endpoint.url, challenge).await?;
+            let manager = discover_issuer(&self.endpoint.url, challenge, &login.issuer).await?;
+            let mut manager = manager.ok_or(AuthError::AuthorizationRequired)?;
             let credential_store = InMemoryCredentialStore::new();
             credential_store.save(login.to_rmcp_credentials()).await?;
             manager.set_credential_store(credential_store);

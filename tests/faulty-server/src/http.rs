@@ -120,11 +120,24 @@ fn route(server: &mut Server, request: &Request, port: u16) -> Response {
     let other_origin = format!("http://localhost:{port}/json");
     let path = if request.path.starts_with("/flood/") { "/json" } else { &request.path };
     match path {
-        "/.well-known/oauth-authorization-server" => oauth_metadata(port),
+        "/.well-known/oauth-authorization-server" if !crate::has_argument("no-oauth-metadata") => {
+            oauth_metadata(port)
+        }
         "/token" => issue_token(server, message["form"].as_str().unwrap_or_default()),
         "/v1/traces" => Response::json("200 OK", "{}"),
         "/protected" if !has_valid_token(server, message) => {
             Response::empty("401 Unauthorized", "www-authenticate: Bearer")
+        }
+        // Only the 401 says where the metadata is, and that names another authorization server.
+        "/delegated" if !has_valid_token(server, message) => {
+            let challenge =
+                format!(r#"www-authenticate: Bearer resource_metadata="http://127.0.0.1:{port}/about""#);
+            Response::empty("401 Unauthorized", &challenge)
+        }
+        "/about" => {
+            let issuer = std::env::var("AUTHORIZATION_SERVER").unwrap_or_default();
+            let resource = format!("http://127.0.0.1:{port}/delegated");
+            Response::json("200 OK", json!({ "resource": resource, "authorization_servers": [issuer] }))
         }
         "/other-origin" => Response::empty("307 Temporary Redirect", &format!("location: {other_origin}")),
         "/sse-other-origin" if request.method == "GET" => {
@@ -153,8 +166,8 @@ fn route(server: &mut Server, request: &Request, port: u16) -> Response {
                 &frames.iter().map(|frame| format!("data: {frame}\n\n")).collect::<String>(),
             )
         }
-        "/json" | "/protected" | "/overloaded" | "/truncated" | "/not-found" | "/loses-session"
-        | "/no-reply" => Response::json("200 OK", server.handle(message).concat()),
+        "/json" | "/protected" | "/delegated" | "/overloaded" | "/truncated" | "/not-found"
+        | "/loses-session" | "/no-reply" => Response::json("200 OK", server.handle(message).concat()),
         _ => Response::text("404 Not Found", ""),
     }
 }
@@ -176,6 +189,9 @@ fn issue_token(server: &Server, form: &str) -> Response {
     if form.contains("grant_type=authorization_code") {
         tokens["refresh_token"] = json!("refresh-from-login");
         tokens["expires_in"] = json!(CENTURY_IN_SECONDS);
+    }
+    if crate::has_argument("short-tokens") {
+        tokens["expires_in"] = json!(0);
     }
     Response::json("200 OK", tokens)
 }

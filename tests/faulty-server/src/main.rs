@@ -17,6 +17,8 @@
 //! | `no-tools` | Has no `tools/list`. |
 //! | `many-pages` | Lists a hundred empty pages before its tools. |
 //! | `circular-pages` | Gives the same cursor for ever. |
+//! | `short-tokens` | Issues tokens that say they have expired already. |
+//! | `no-oauth-metadata` | Has a `/token`, and no metadata that names it. |
 //! | `has-child` | Starts a child process that stays for a minute. |
 //! | `lingers` | Stays for a minute after its stdin closes. |
 
