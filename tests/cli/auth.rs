@@ -73,7 +73,7 @@ fn a_login_is_refreshed_only_by_its_own_authorization_server() {
         let url = format!("{address}/delegated");
         let expired = json!({
             "version": 1, "server": "", "issuer": issuer_origin, "client_id": "ci", "client_secret": "right",
-            "access_token": "stale", "refresh_token": "r", "expires_at": 1, "scopes": [],
+            "access_token": "stale", "refresh_token": "refresh-me", "expires_at": 1, "scopes": [],
         });
         store_login(&project, &url, &expired.to_string());
         project.run(&["hum", &url, "--", "count"]).exits(0);

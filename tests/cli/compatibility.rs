@@ -155,7 +155,7 @@ fn a_changed_lock_fails() {
     tampered_project(LOCK, r#""add_task": {"#, r#""add_item": {"#)
         .run(&["validate", "--offline", RONDO])
         .exits(1)
-        .says(&["no tool `add_task`"]);
+        .says(&["no tool `tasks.add_task`"]);
 }
 
 #[test]
