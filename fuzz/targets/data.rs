@@ -2,7 +2,7 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
-use ocarina::fuzzing::DataRows;
+use ocarina::fuzzing::{DataRows, WantedNames};
 use ocarina_fuzz::{fuzz_text, temporary_file};
 
 fuzz_text!(check);
@@ -16,7 +16,9 @@ fn check(text: &str) {
 
 /// Returns `None` if the file is invalid.
 fn row_labels(suffix: &str, content: &str) -> Option<Vec<String>> {
-    let data = DataRows::read(temporary_file(suffix, content.as_bytes()).path()).ok()?;
-    assert!(!data.rows.is_empty());
-    Some((0..data.rows.len()).map(|index| data.label(index)).collect())
+    let mut wanted = WantedNames::default();
+    wanted.add("a".to_owned());
+    let data = DataRows::read(temporary_file(suffix, content.as_bytes()).path(), &wanted).ok()?;
+    assert!(data.row_count() > 0);
+    Some((0..data.row_count()).map(|index| data.row(index).label()).collect())
 }

@@ -7,7 +7,7 @@
 mod check;
 mod program;
 
-pub use self::check::{CheckContext, HeaderHint, ParamSource, RunNeeds, VariableSources, check};
+pub use self::check::{CheckContext, ParamSource, RunNeeds, VariableSources, check};
 pub use self::program::{
     BoundConfig, OnFailure, Program, ProgramOptions, ProgramStep, SnapshotMode, StepPath, TagFilter,
 };

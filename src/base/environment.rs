@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
+use dotenv::{EnvLoader, EnvSequence, ParseErrorKind};
 
 use crate::base::diagnostic::{Code, Diagnostic, Source};
 use crate::base::secrets;
 
-/// A Unicode noncharacter that replaces a bare `$` while dotenvy parses a file.
-///
-/// dotenvy would read `pa$word` as `pa` and an unset variable, but here only `${NAME}` is a variable.
+/// Unicode noncharacters that stand for a `$` and a backslash while the library parses a file. It would
+/// read `pa$word` as `pa` and a variable, and `\\host` as `\host`.
 const HIDDEN_DOLLAR: &str = "\u{fdd0}";
+const HIDDEN_BACKSLASH: &str = "\u{fdd1}";
 
 /// The process's environment variables, and those of `--env-file` that the process does not have.
 #[derive(Default)]
@@ -79,32 +80,45 @@ pub fn read_file(path: &Path) -> Result<BTreeMap<String, String>, Diagnostic> {
 }
 
 fn parse_file(path: &Path, text: &str) -> Result<BTreeMap<String, String>, Diagnostic> {
-    let source = Source::new(path, hide_bare_dollars(text));
-    let mut variables = BTreeMap::new();
-    for entry in dotenvy::from_read_iter(source.text.as_bytes()) {
-        let (name, value) = entry.map_err(|error| invalid_line(&source, &error))?;
-        variables.insert(name, value.replace(HIDDEN_DOLLAR, "$"));
-    }
-    Ok(variables)
+    let hidden: String = text.split_inclusive('\n').map(hide_plain_characters).collect();
+    let process_variables = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let loader = EnvLoader::with_reader(hidden.as_bytes())
+        .sequence(EnvSequence::InputOnly)
+        .substitution(true)
+        .substitutions(process_variables);
+    let variables = loader.load().map_err(|error| invalid_file(path, &error))?;
+    let restore = |value: &str| value.replace(HIDDEN_DOLLAR, "$").replace(HIDDEN_BACKSLASH, "\\");
+    Ok(variables.iter().map(|(name, value)| (name.clone(), restore(value))).collect())
 }
 
-/// Hides every `$` except those in `${` and `\$`.
-fn hide_bare_dollars(text: &str) -> String {
-    text.replace('$', HIDDEN_DOLLAR)
+/// Only `${` starts a variable. Outside double quotes, a backslash escapes only a `$` or a space.
+fn hide_plain_characters(line: &str) -> String {
+    let line = line
+        .replace('$', HIDDEN_DOLLAR)
         .replace(&format!("{HIDDEN_DOLLAR}{{"), "${")
-        .replace(&format!("\\{HIDDEN_DOLLAR}"), "\\$")
+        .replace(&format!("\\{HIDDEN_DOLLAR}"), "\\$");
+    if line.split_once('=').is_none_or(|(_, value)| value.trim_start().starts_with('"')) {
+        return line;
+    }
+    line.replace('\\', HIDDEN_BACKSLASH)
+        .replace(&format!("{HIDDEN_BACKSLASH}$"), "\\$")
+        .replace(&format!("{HIDDEN_BACKSLASH} "), "\\ ")
 }
 
 /// The error gives the line's number and has no span, because showing the line could reveal a secret.
-fn invalid_line(source: &Arc<Source>, error: &dotenvy::Error) -> Diagnostic {
-    let mut location = source.path.display().to_string();
-    if let dotenvy::Error::LineParse(line, _) = error
-        && let Some(offset) = source.text.find(line.trim_end())
-    {
-        location = format!("{location}:{}", source.line_at(offset));
-    }
-    Diagnostic::error(Code::InvalidEnvFile, format!("{location}: this is not a `NAME=value` line"))
-        .help("a value with spaces in it needs quotes")
+fn invalid_file(path: &Path, error: &dotenv::Error) -> Diagnostic {
+    let path = path.display();
+    let message = match error {
+        dotenv::Error::Parse(error, _) => match error.kind() {
+            ParseErrorKind::MissingKey | ParseErrorKind::MissingEquals => {
+                format!("{path}:{}: this is not a `NAME=value` line", error.line())
+            }
+            kind => format!("{path}:{}: {kind}", error.line()),
+        },
+        other => format!("{path}: {other}"),
+    };
+    Diagnostic::error(Code::InvalidEnvFile, message)
 }
 
 #[cfg(test)]
@@ -128,8 +142,27 @@ mod tests {
     }
 
     #[test]
+    fn values_are_read_as_people_write_them() {
+        for (written, meant) in [
+            ("hello there # a comment", "hello there"),
+            ("it's", "it's"),
+            ("a#b", "a#b"),
+            (r"C:\Users\me\", r"C:\Users\me\"),
+            (r"\\host\share", r"\\host\share"),
+            (r"'\\host\new\'", r"\\host\new\"),
+            (r#"{"a":"b\"c"}"#, r#"{"a":"b\"c"}"#),
+            (r#""one\ntwo \"2\"""#, "one\ntwo \"2\""),
+            ("\"one\ntwo==\"", "one\ntwo=="),
+            ("${UNIT_UNSET:-plan b}", "plan b"),
+            ("'${UNIT_UNSET} $a'", "${UNIT_UNSET} $a"),
+        ] {
+            assert_eq!(parse(&format!("export X = {written}\r\n")).unwrap()["X"], meant);
+        }
+    }
+
+    #[test]
     fn an_invalid_line_is_named_by_number_and_not_shown() {
-        let error = parse("A=1\nB=two words\n").unwrap_err();
+        let error = parse("A=1\ntwo words\n").unwrap_err();
         assert_eq!(error.code, Code::InvalidEnvFile);
         assert_eq!(error.message, ".env:2: this is not a `NAME=value` line");
         assert_eq!(error.span.source, None);

@@ -4,6 +4,7 @@
 //! diagnostic. Ocarina's own files go through [`write_atomically`] and [`write_privately`].
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -18,14 +19,29 @@ const PUBLIC_MODE: u32 = 0o644;
 /// Unix permissions that let only the owner read a file.
 const PRIVATE_MODE: u32 = 0o600;
 
+/// Linux follows no more symbolic links in a row than this.
+const MAX_LINKS: usize = 40;
+
 /// This lock is held for as long as a temporary file exists. See [`stop_writing`].
 static TEMPORARY_FILE_LOCK: Mutex<()> = Mutex::new(());
 
-/// Creates or overwrites a file that the user asked for.
+/// Creates or overwrites a file that the user asked for. A file keeps its permissions, and symbolic links
+/// to it still work. A device or a pipe is written to.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-    let written =
-        if is_special_file(path) { std::fs::write(path, bytes) } else { write_atomically(path, &[bytes]) };
+    let written = match regular_file_at(path) {
+        Some(file) => save_regular_file(&file, bytes),
+        // Appending keeps what has been printed, if this is `/dev/stdout` and that goes to a file.
+        None => File::options().append(true).open(path).and_then(|mut stream| stream.write_all(bytes)),
+    };
     written.map_err(|error| cannot_write(path, error))
+}
+
+fn save_regular_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let Ok(metadata) = path.metadata() else { return write_atomically(path, &[bytes]) };
+    with_temporary_file(path, &[bytes], PRIVATE_MODE, |file| {
+        file.as_file().set_permissions(metadata.permissions())?;
+        persist(file, path)
+    })
 }
 
 /// Creates a file that the user asked for. An existing file is an error, even one that has only just appeared.
@@ -37,14 +53,13 @@ pub fn save_new(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     .map_err(|error| cannot_write(path, error))
 }
 
-/// Gives new content to one of the user's own files. The file keeps its permissions, and symbolic links
-/// to it still work.
+/// Gives new content to a file that the user wrote, and waits until that is on the disk.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     replace_link_target(path, bytes).map_err(|error| cannot_write(path, error))
 }
 
 fn replace_link_target(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let target = path.canonicalize()?;
+    let target = regular_file_at(path).ok_or_else(|| io::Error::other("it is not a regular file"))?;
     let permissions = target.metadata()?.permissions();
     if permissions.readonly() {
         return Err(io::Error::other("it is read-only"));
@@ -56,21 +71,37 @@ fn replace_link_target(path: &Path, bytes: &[u8]) -> io::Result<()> {
     })
 }
 
+/// Makes other Ocarina processes wait, while this one reads a file and then writes it. The lock ends when
+/// the result is dropped. There is none on a system that cannot lock a folder.
+///
+/// The folder is locked, because writing puts another file in the place of this one.
+#[must_use]
+pub fn lock_for_update(path: &Path) -> Option<File> {
+    let folder = File::open(folder_of(&regular_file_at(path)?)).ok()?;
+    folder.lock().ok()?;
+    Some(folder)
+}
+
 /// Checks early that `path` can be written, so that a long run does not end with nowhere to put its output.
 ///
 /// `paths_in_use` are the files that the command reads or writes for other purposes.
-pub fn ensure_writable(path: &Path, paths_in_use: &[&Path]) -> Result<(), Diagnostic> {
+pub fn ensure_writable(path: &Path, paths_in_use: &[PathBuf]) -> Result<(), Diagnostic> {
     if path.is_dir() {
         return Err(cannot_write(path, "it is a folder"));
     }
-    if paths_in_use.iter().any(|other| absolute(other) == absolute(path)) {
+    let Some(file) = regular_file_at(path) else { return Ok(()) };
+    ensure_not_in_use(path, paths_in_use)?;
+    with_temporary_file(&file, &[], PUBLIC_MODE, NamedTempFile::close)
+        .map_err(|error| cannot_write(path, error))
+}
+
+/// Checks that writing `path` would not replace one of `paths_in_use`.
+pub fn ensure_not_in_use(path: &Path, paths_in_use: &[PathBuf]) -> Result<(), Diagnostic> {
+    let own = canonical(path);
+    if paths_in_use.iter().any(|other| canonical(other) == own) {
         return Err(cannot_write(path, "this command uses it for something else"));
     }
-    if is_special_file(path) {
-        return Ok(());
-    }
-    with_temporary_file(path, &[], PUBLIC_MODE, NamedTempFile::close)
-        .map_err(|error| cannot_write(path, error))
+    Ok(())
 }
 
 /// The error for a file that the user asked for and that cannot be written.
@@ -103,7 +134,7 @@ fn with_temporary_file(
     finish: impl FnOnce(NamedTempFile) -> io::Result<()>,
 ) -> io::Result<()> {
     let _guard = lock(&TEMPORARY_FILE_LOCK);
-    let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
+    let folder = folder_of(path);
     let mut folder_builder = std::fs::DirBuilder::new();
     #[cfg_attr(windows, expect(unused_mut))]
     let mut file_builder = tempfile::Builder::new();
@@ -128,14 +159,32 @@ fn persist(file: NamedTempFile, path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Whether `path` exists and is not a regular file. A pipe or `/dev/stdout` must not be renamed over.
-fn is_special_file(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| !metadata.is_file())
+/// The regular file that `path` leads to through symbolic links, whether or not it exists yet.
+/// It is `None` for a device, a pipe or an open descriptor, which must not be renamed over.
+pub fn regular_file_at(path: &Path) -> Option<PathBuf> {
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return None;
+    }
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let folder = folder_of(&path);
+        // `/dev/stdout` leads into one of these, even when stdout goes to a regular file.
+        if ["/dev/fd", "/proc"].iter().any(|descriptors| canonical(&folder).starts_with(descriptors)) {
+            return None;
+        }
+        let Ok(target) = path.read_link() else { return Some(path) };
+        path = folder.join(target);
+    }
+    None
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    Path::new(".").join(path.parent().unwrap_or(Path::new("")))
 }
 
 /// The path in a form that can be compared, whether or not the file exists.
-fn absolute(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).ok()
+pub fn canonical(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 #[cfg(test)]
@@ -170,7 +219,7 @@ mod tests {
             format!("cannot write {}: it is a folder", folder.path().display())
         );
         assert_eq!(
-            ensure_writable(&path, &[&path]).unwrap_err().message,
+            ensure_writable(&path, std::slice::from_ref(&path)).unwrap_err().message,
             format!("cannot write {}: this command uses it for something else", path.display())
         );
         assert_eq!(ensure_writable(&path, &[]), Ok(()));

@@ -21,6 +21,17 @@ pub fn data() -> Option<PathBuf> {
     Some(etcetera::choose_base_strategy().ok()?.data_dir().join("ocarina"))
 }
 
+/// Replaces the `~` that starts a path by the home folder, as a shell does.
+pub fn expand_home(text: &str) -> String {
+    if let Some(rest) = text.strip_prefix('~')
+        && (rest.is_empty() || rest.starts_with(std::path::is_separator))
+        && let Ok(home) = etcetera::home_dir()
+    {
+        return format!("{}{rest}", home.display());
+    }
+    text.to_owned()
+}
+
 /// Lists `folder` and its parents, nearest first, up to the root of the Git repository.
 ///
 /// Outside a repository the list ends at the working directory, because a folder further up may belong
@@ -48,6 +59,16 @@ fn canonical(folder: &Path) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_tilde_that_starts_a_path_is_the_home_folder() {
+        let home = etcetera::home_dir().unwrap().display().to_string();
+        assert_eq!(expand_home("~"), home);
+        assert_eq!(expand_home("~/bin/server"), format!("{home}/bin/server"));
+        for unchanged in ["~other/bin", "a/~/b", "~1.2.0"] {
+            assert_eq!(expand_home(unchanged), unchanged);
+        }
+    }
 
     #[test]
     fn upward_stops_at_the_root_of_the_repository() {

@@ -8,6 +8,7 @@ pub mod environment;
 pub mod files;
 pub mod locations;
 pub mod output_tail;
+pub mod process_group;
 pub mod secrets;
 pub mod sync;
 #[cfg(test)]

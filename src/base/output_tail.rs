@@ -11,25 +11,45 @@ const MAX_LINES: usize = 12;
 
 /// The end of a stream of output, in bounded memory. Clones share one buffer.
 #[derive(Clone, Default)]
-pub struct OutputTail(Arc<Mutex<VecDeque<u8>>>);
+pub struct OutputTail(Arc<Mutex<TailBuffer>>);
+
+#[derive(Default)]
+struct TailBuffer {
+    bytes: VecDeque<u8>,
+    position: OutputPosition,
+}
+
+/// How many bytes a stream has had so far.
+pub type OutputPosition = usize;
 
 impl OutputTail {
     pub fn push(&self, bytes: &[u8]) {
         let mut buffer = lock(&self.0);
-        buffer.extend(last(bytes, MAX_BYTES));
-        let excess = buffer.len().saturating_sub(MAX_BYTES);
-        buffer.drain(..excess);
+        buffer.position += bytes.len();
+        buffer.bytes.extend(last(bytes, MAX_BYTES));
+        let excess = buffer.bytes.len().saturating_sub(MAX_BYTES);
+        buffer.bytes.drain(..excess);
+    }
+
+    pub fn position(&self) -> OutputPosition {
+        lock(&self.0).position
     }
 
     /// Empties the buffer and returns its last non-blank lines, masked. `None` means that there were none.
     pub fn take(&self) -> Option<String> {
-        let bytes = Vec::from(std::mem::take(&mut *lock(&self.0)));
-        if bytes.is_empty() {
-            return None;
-        }
+        let lines = self.since(0);
+        lock(&self.0).bytes.clear();
+        lines
+    }
+
+    /// Like [`Self::take`], for what came after `position`. The buffer stays as it is.
+    pub fn since(&self, position: OutputPosition) -> Option<String> {
+        let mut buffer = lock(&self.0);
+        let new_bytes = buffer.position - position;
+        let bytes = last(buffer.bytes.make_contiguous(), new_bytes);
         // The ellipsis also lets masking find a secret whose start was cut off.
         let ellipsis = if bytes.len() == MAX_BYTES { "…" } else { "" };
-        let text = format!("{ellipsis}{}", String::from_utf8_lossy(&bytes));
+        let text = format!("{ellipsis}{}", String::from_utf8_lossy(bytes));
         let masked = secrets::mask(&text);
         let lines: Vec<&str> = masked.lines().filter(|line| !line.trim().is_empty()).collect();
         if lines.is_empty() {

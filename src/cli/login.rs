@@ -7,9 +7,9 @@ use clap::Args;
 use super::flags::{DetailFlags, EnvFileFlag};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
-use crate::mcp::{HttpEndpoint, Login};
+use crate::mcp::{CallbackAddress, HttpEndpoint};
 use crate::report::Console;
-use crate::tools::login::{BrowserUse, find_http_server, log_in, log_out};
+use crate::tools::login::{BrowserUse, configured_login, find_http_server, log_in, log_out};
 
 #[derive(Args)]
 pub struct LoginCommand {
@@ -48,8 +48,20 @@ pub struct LogoutCommand {
 impl LoginCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let endpoint = self.server.endpoint()?;
-        let Self { scopes, client_id, client_secret, client_metadata_url, port, .. } = self;
-        let login = Login { client_id, client_secret, client_metadata_url, scopes, port: port.unwrap_or(0) };
+        let mut login = configured_login(&self.server.server, self.server.environment.files())?;
+        // The configured secret belongs to the configured client.
+        if self.client_id.is_some() || self.client_metadata_url.is_some() {
+            login.client_id = self.client_id;
+            login.client_secret = None;
+        }
+        login.client_secret = self.client_secret.or(login.client_secret);
+        login.client_metadata_url = self.client_metadata_url;
+        if !self.scopes.is_empty() {
+            login.scopes = self.scopes;
+        }
+        if let Some(port) = self.port {
+            login.callback = CallbackAddress::Ip(port);
+        }
         let browser = if self.no_browser { BrowserUse::PrintUrlOnly } else { BrowserUse::Open };
         log_in(&endpoint, &login, browser, self.detail.get(), console).await
     }

@@ -105,6 +105,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
 
 async fn run() -> ExitCode {
     let command = Cli::parse().command;
+    signals::survive_file_size_limit();
     let console = Console::new();
     let result = match command {
         Command::Play(play) => play.run(&console).await,

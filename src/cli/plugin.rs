@@ -91,8 +91,8 @@ impl PluginCommand {
             Self::List { rondo, format } => Ok(manager.list(rondo.as_deref(), format.get()).await),
             Self::Info { target, format } => manager.info(&target, format.get()).await,
             Self::New { name, lang, kind } => manager.create(&name, lang, kind),
-            Self::Build { folder } => manager.build(&folder).await,
-            Self::Test { target, format } => manager.test(&target, format.get()).await,
+            Self::Build { folder } => drop_on_signal(manager.build(&folder)).await,
+            Self::Test { target, format } => drop_on_signal(manager.test(&target, format.get())).await,
             Self::Add { source, global, sha256 } => {
                 drop_on_signal(manager.add(&source, sha256.as_deref(), install_scope(global))).await
             }

@@ -1,4 +1,4 @@
-//! Ctrl-C, and on Unix SIGTERM too.
+//! Ctrl-C, and on Unix SIGTERM, SIGHUP and SIGXFSZ too.
 
 use std::io;
 use std::time::Duration;
@@ -7,8 +7,9 @@ use super::INTERRUPTED_EXIT_CODE;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::engine::{Cancellation, RunStatus};
+use crate::report::stop_waiting_for_readers;
 
-/// How long a command has to end after the second signal. It cannot while a full pipe blocks its thread.
+/// How long a command has to end after the second signal. It cannot while its thread is busy.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Runs a command that ends in good order. The first signal interrupts it, and the second stops it.
@@ -36,13 +37,21 @@ fn start_signal_thread(cancellation: Cancellation) -> io::Result<()> {
     let listen = move || -> io::Result<()> {
         tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
             let (mut interrupt, mut terminate) = signal_streams()?;
+            let hangup = hangup()?;
             drop(ready_sender);
-            for token in [&cancellation.interrupt, &cancellation.stop] {
-                tokio::select! {
-                    _ = interrupt.recv() => token.cancel(),
-                    _ = terminate.recv() => token.cancel(),
-                }
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+                () = hangup => {}
             }
+            cancellation.interrupt.cancel();
+            stop_waiting_for_readers();
+            // A closing terminal sends SIGHUP twice, so that is no second signal.
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            cancellation.stop.cancel();
             std::thread::sleep(EXIT_TIMEOUT);
             files::stop_writing();
             std::process::exit(INTERRUPTED_EXIT_CODE.into())
@@ -57,6 +66,37 @@ fn start_signal_thread(cancellation: Cancellation) -> io::Result<()> {
 fn signal_streams() -> io::Result<(tokio::signal::unix::Signal, tokio::signal::unix::Signal)> {
     use tokio::signal::unix::{SignalKind, signal};
     Ok((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
+}
+
+/// It never completes under `nohup`, which starts a program with SIGHUP ignored.
+#[cfg(unix)]
+fn hangup() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    let is_ignored = unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    };
+    let stream = if is_ignored { None } else { Some(signal(SignalKind::hangup())?) };
+    Ok(async {
+        match stream {
+            Some(mut stream) => stream.recv().await.unwrap_or_default(),
+            None => std::future::pending().await,
+        }
+    })
+}
+
+#[cfg(windows)]
+fn hangup() -> io::Result<impl Future<Output = ()>> {
+    let mut closed = tokio::signal::windows::ctrl_close()?;
+    Ok(async move { closed.recv().await.unwrap_or_default() })
+}
+
+/// Makes a write past `ulimit -f` fail like one to a full disk. By default it would kill the process.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    tokio::signal::unix::signal(libc::SIGXFSZ.into()).ok();
 }
 
 #[cfg(windows)]

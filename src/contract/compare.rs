@@ -8,6 +8,9 @@ use crate::schema::{
     Change, ChangeClass, SchemaRole, compare_schemas, differing_keys, normalize, object_entries,
 };
 
+/// Each guess at a new name looks at every name, so in a very long list only the first entries get one.
+const MAX_COMPARED_NAMES: usize = 100_000;
+
 /// Only the parts and fields that `old` has are compared, because an older lock file pins fewer of them.
 pub fn compare_contracts(old: &Contract, new: &Contract) -> Vec<Change> {
     let mut changes = Vec::new();
@@ -26,6 +29,7 @@ pub fn compare_contracts(old: &Contract, new: &Contract) -> Vec<Change> {
         ("tools", Some(&old.tools), Some(&new.tools)),
         ("prompts", old.prompts.as_ref(), new.prompts.as_ref()),
         ("resourceTemplates", old.templates.as_ref(), new.templates.as_ref()),
+        ("resources", old.resources.as_ref(), new.resources.as_ref()),
     ];
     for (list_name, old_listing, new_listing) in lists {
         let Some(old_listing) = old_listing else { continue };
@@ -39,9 +43,15 @@ pub fn compare_contracts(old: &Contract, new: &Contract) -> Vec<Change> {
 
 fn listing_changes(list_name: &str, old: &Listing, new: &Listing) -> Vec<Change> {
     let mut changes = Vec::new();
+    let max_guesses = MAX_COMPARED_NAMES / new.len().max(1);
+    let mut gone_count = 0;
     for (name, old_definition) in old {
         let Some(new_definition) = new.get(name) else {
-            let message = match find_successor(name, Some(old), new) {
+            gone_count += 1;
+            // The URIs of resources are mostly alike, so a near one says nothing.
+            let can_guess = gone_count <= max_guesses && list_name != "resources";
+            let successor = if can_guess { find_successor(name, Some(old), new) } else { None };
+            let message = match successor {
                 Some(successor) => format!("is gone; it may be `{successor}` now"),
                 None => "is gone".to_owned(),
             };

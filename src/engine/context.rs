@@ -8,7 +8,7 @@ use super::{Event, EventSink};
 use crate::analysis::{CheckContext, ProgramOptions, VariableSources};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::environment::Environment;
-use crate::mcp::Cassette;
+use crate::mcp::{Cassette, ToolListRefresh};
 use crate::plugin::Sandbox;
 
 /// A clone is cheap, and shares all parts with the original.
@@ -31,6 +31,7 @@ pub struct RunOptions {
     pub redirects: Vec<ServerRedirect>,
     pub tool_access: ToolAccess,
     pub collect_coverage: bool,
+    pub tool_list_refresh: ToolListRefresh,
 }
 
 /// Where a run's calls go.

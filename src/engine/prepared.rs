@@ -76,6 +76,32 @@ impl PreparedRondo {
         }
     }
 
+    /// If the servers' settings read a data row, gives this row servers of its own.
+    pub async fn resolve_servers_for(
+        &self,
+        servers: &mut ServerSet,
+        row: RunInputs<'_>,
+    ) -> Result<(), Diagnostic> {
+        if servers.has_servers_per_row {
+            servers.replace_servers(&self.program, &self.context, row).await?;
+        }
+        Ok(())
+    }
+
+    /// Plays one data row.
+    pub async fn play_row(
+        &self,
+        servers: &mut ServerSet,
+        row: RunInputs<'_>,
+        row_label: impl Fn() -> String,
+    ) -> RunResult {
+        if let Err(error) = self.resolve_servers_for(servers, row).await {
+            self.emit_run_started(&self.context, servers, Some(&row_label()));
+            return fail_at_keys(&self.context, error);
+        }
+        self.play_with(servers, &self.context, row, || Some(row_label())).await
+    }
+
     /// The calls that a run would make. The rondo must have been prepared for a dry run.
     pub async fn plan(&self, servers: &ServerSet) -> Plan<'_> {
         let scopes = self.scope_builder(&self.context, servers, servers.run_id());

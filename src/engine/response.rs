@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::base::output_tail::OutputPosition;
 use crate::base::value::Value;
 use crate::mcp::Answer;
 
@@ -12,6 +13,8 @@ use crate::mcp::Answer;
 pub struct StepResponse {
     /// The server's index. It is `None` until the step tries to reach the server.
     pub server: Option<usize>,
+    /// Where the server's stderr was when the step first reached the server.
+    pub stderr_start: Option<OutputPosition>,
     /// The server's name, version and protocol revision.
     pub identity: Option<Value>,
     /// The definition of the tool that was called.

@@ -51,7 +51,9 @@ impl ToolResult {
             Some((key, value)) if fields.len() == 1 && value.kind() == ValueKind::String => (key, value),
             _ => return structured.into_output(),
         };
-        let is_json = |text: &str| text.trim_start().starts_with(['{', '[']) && Value::parse(text).is_ok();
+        let is_json = |text: &str| {
+            text.trim_start().starts_with(['{', '[']) && Value::parse_repaired(&text.into()).is_some()
+        };
         if key == "result" && is_json(&text.text()) {
             text.clone().into_output()
         } else if text.text() == self.text().text() {

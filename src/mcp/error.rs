@@ -22,6 +22,8 @@ pub enum McpErrorKind {
     Closed,
     /// The HTTP response had this status, and no JSON-RPC reply in it.
     HttpStatus(u16),
+    /// The server answered a POST by opening the stream of the HTTP+SSE transport.
+    LegacySseStream,
     /// The server does not accept the caller. The challenge is its `WWW-Authenticate` header.
     Unauthorized { challenge: Option<String> },
     /// This request failed, but the next may succeed.
@@ -43,6 +45,7 @@ impl RpcError {
     pub const PARSE_ERROR: i64 = -32700;
     pub const INTERNAL: i64 = -32603;
     pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const HEADER_MISMATCH: i64 = -32020;
     pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_REVISION: i64 = -32022;
 }
@@ -114,6 +117,10 @@ impl McpError {
 
     pub fn is_closed(&self) -> bool {
         matches!(self.kind, McpErrorKind::Closed)
+    }
+
+    pub fn is_unauthorized(&self) -> bool {
+        matches!(self.kind, McpErrorKind::Unauthorized { .. })
     }
 
     pub fn is_http_status(&self) -> bool {

@@ -3,12 +3,13 @@
 //! An exchange comes out the same in every revision, whether it used questions, repeated requests or a task.
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::message::Message;
-use super::{Direction, McpError, non_null_field};
+use super::notifications::Notifications;
+use super::{Direction, McpError, RpcError, non_null_field};
 use crate::base::value::{Fields, Value};
 
-const MAX_NOTIFICATIONS: usize = 1000;
 /// These params say how a request is carried out, and not what it asks for.
 const PROTOCOL_PARAMS: [&str; 4] = ["_meta", "task", "inputResponses", "requestState"];
 
@@ -18,9 +19,35 @@ pub struct Exchange {
     pub method: String,
     pub params: Fields,
     pub questions: Vec<RecordedQuestion>,
-    pub notifications: Vec<Value>,
+    pub notifications: Notifications,
     /// The final result, or the JSON-RPC error.
     pub outcome: Result<Value, Value>,
+    /// With this, the server sent no outcome, and the error is the client's own.
+    pub no_reply: Option<NoReply>,
+}
+
+/// How a request ended without a reply.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoReply {
+    Timeout,
+    /// The server exited or closed the connection.
+    Closed,
+    /// The transport failed in a way that `retry` tries again.
+    TransientFailure,
+    PermanentFailure,
+}
+
+impl NoReply {
+    pub fn after(error: &McpError) -> Self {
+        if error.is_closed() {
+            Self::Closed
+        } else if error.is_transient() {
+            Self::TransientFailure
+        } else {
+            Self::PermanentFailure
+        }
+    }
 }
 
 /// A server's elicitation or sampling request.
@@ -46,7 +73,14 @@ impl Exchange {
         let mut params = request.params().fields().unwrap_or_default();
         params.retain(|key, _| !PROTOCOL_PARAMS.contains(&key.as_str()));
         let method = request.method().unwrap_or_default().to_owned();
-        Self { method, params, questions: Vec::new(), notifications: Vec::new(), outcome: Ok(Value::NULL) }
+        Self {
+            method,
+            params,
+            questions: Vec::new(),
+            notifications: Notifications::default(),
+            outcome: Ok(Value::NULL),
+            no_reply: None,
+        }
     }
 
     /// Gives the answer to the latest unanswered question with this key, if there is one.
@@ -93,6 +127,8 @@ enum WaitingFor {
 #[derive(Default)]
 pub struct ExchangeTracker {
     unfinished: IndexMap<WaitingFor, Exchange>,
+    /// The last exchange that the client cancelled, unless it has made a request since.
+    cancelled: Option<Exchange>,
     /// For each unanswered request that polls a task, the id of that task.
     task_polls: IndexMap<String, String>,
     /// The last answer to `roots/list`, which a server may ask at any time.
@@ -113,10 +149,14 @@ impl ExchangeTracker {
     pub fn observe(&mut self, direction: Direction, message: &Message) -> Option<Exchange> {
         let id = message.id().map(|id| id.text().into_owned());
         match (direction, message.method(), id) {
+            // A subscription never ends, and what comes on it is about no call.
+            (_, Some("subscriptions/listen" | "notifications/subscriptions/acknowledged"), _) => {}
             (Direction::Sent, Some(_), Some(id)) => self.on_request(id, message),
             (Direction::Sent, Some("notifications/cancelled"), None) => {
                 let request_id = message.params().get("requestId")?.text().into_owned();
-                self.unfinished.shift_remove(&WaitingFor::Reply { request_id });
+                if let Some(exchange) = self.unfinished.shift_remove(&WaitingFor::Reply { request_id }) {
+                    self.cancelled = Some(exchange);
+                }
             }
             (Direction::Sent, None, Some(id)) => self.on_answer(&id, &message.outcome().ok()?),
             (
@@ -131,15 +171,19 @@ impl ExchangeTracker {
                 self.running_calls().next_back()?.questions.push(question);
             }
             (Direction::Received, Some(_), None) => {
-                let notifications = &mut self.running_calls().next_back()?.notifications;
-                if notifications.len() < MAX_NOTIFICATIONS {
-                    notifications.push(message.to_value());
-                }
+                self.running_calls().next_back()?.notifications.add(message)
             }
             (Direction::Received, None, Some(id)) => return self.on_reply(id, message.outcome()),
             _ => {}
         }
         None
+    }
+
+    /// Ends the exchange that a client with one request at a time has stopped waiting for.
+    pub fn end_without_reply(&mut self, no_reply: NoReply, message: &str) -> Option<Exchange> {
+        let exchange = self.cancelled.take().or_else(|| Some(self.unfinished.pop()?.1))?;
+        let error = serde_json::json!({ "code": RpcError::INTERNAL, "message": message });
+        Some(Exchange { outcome: Err(error.into()), no_reply: Some(no_reply), ..exchange })
     }
 
     fn running_calls(&mut self) -> impl DoubleEndedIterator<Item = &mut Exchange> {
@@ -186,6 +230,7 @@ impl ExchangeTracker {
                 self.remember_roots(answer);
             }
         }
+        self.cancelled = None;
         self.unfinished.insert(WaitingFor::Reply { request_id }, exchange);
     }
 

@@ -54,7 +54,7 @@ impl Message {
         if !frame.starts_with('[') {
             return Self::parse(frame).into_iter().collect();
         }
-        let batch = Value::parse(frame).ok().and_then(|batch| batch.elements()).unwrap_or_default();
+        let batch = Value::parse_repaired(&frame).and_then(|batch| batch.elements()).unwrap_or_default();
         batch.iter().filter_map(|message| Self::parse(message.json().into_owned().into())).collect()
     }
 
@@ -75,7 +75,7 @@ impl Message {
     }
 
     fn parse(text: ByteString) -> Option<Self> {
-        let fields = Value::fields_in(&text)?;
+        let fields = Value::repaired_fields_in(&text)?;
         let has = |key: &str| fields.contains_key(key);
         let is_reply = has("id") && (has("result") || has("error"));
         // Some servers leave `jsonrpc` out of their replies.

@@ -23,6 +23,7 @@ mod host;
 mod http;
 mod message;
 mod named;
+mod notifications;
 mod process;
 mod relay;
 mod revision;
@@ -33,11 +34,11 @@ mod transport;
 mod wire;
 
 pub use answers::{Answer, Capabilities, Root, SamplingRound};
-pub use auth::{ClientCredentials, Login, LogoutOutcome, logout};
-pub use cassette::{Cassette, CassetteEntry, CassetteReader};
+pub use auth::{CallbackAddress, ClientCredentials, Login, LogoutOutcome, logout};
+pub use cassette::{Cassette, CassetteEntry, CassetteReader, CassetteUpdate};
 pub use content::{ToolResult, resource_text};
 pub use error::{McpError, McpErrorKind, RpcError};
-pub use exchange::{Exchange, ExchangeTracker, RecordedQuestion};
+pub use exchange::{Exchange, ExchangeTracker, NoReply, RecordedQuestion};
 pub use host::{HostInput, send_to_host};
 pub use message::Message;
 use message::{is_handshake_method, non_null_field};
@@ -45,9 +46,11 @@ pub use named::{NamedServers, ServerArgument, ServerListing};
 pub use relay::Relay;
 pub use revision::Revision;
 pub use session::{CallContext, ProgressObserver, Session, Tool};
-pub use target::{Endpoint, HttpEndpoint, ServerCommand, ServerTarget};
+pub use target::{Endpoint, HttpEndpoint, ServerCommand, ServerTarget, ToolListRefresh};
 pub use wire::{Direction, Observer, ServerActivity};
 use wire::{Listener, Wire};
 
 /// The size limit for one message from a server.
 const MAX_FRAME_BYTES: usize = 256 << 20;
+/// The limit for our answers that a server has not read yet.
+const MAX_UNREAD_BYTES: usize = 64 << 20;

@@ -4,13 +4,13 @@ use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use self::group::ProcessGroup;
 use super::{McpError, ServerCommand};
+use crate::base::process_group::ProcessGroup;
 
 /// How long a process has to exit after its stdin is closed, and again after it is asked to stop.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
@@ -33,6 +33,10 @@ pub struct ServerProcess {
 pub struct ProcessExit(watch::Receiver<Option<ExitStatus>>);
 
 impl ProcessExit {
+    pub fn status_so_far(&self) -> Option<ExitStatus> {
+        *self.0.borrow()
+    }
+
     pub async fn status(mut self) -> Option<ExitStatus> {
         self.0.wait_for(Option::is_some).await.ok().and_then(|status| *status)
     }
@@ -43,8 +47,9 @@ impl ServerProcess {
         if let Some(cwd) = server.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             return Err(McpError::closed(format!("its `cwd`, {}, is not a folder", cwd.display())));
         }
-        let mut child = command(server).spawn().map_err(|error| spawn_error(server, &error))?;
-        let group = ProcessGroup::of(&child);
+        // In a group of its own the server does not get Ctrl-C, so `always` steps can still use it.
+        let (mut child, group) =
+            ProcessGroup::spawn(&mut command(server)).map_err(|error| spawn_error(server, &error))?;
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -113,79 +118,13 @@ fn command(server: &ServerCommand) -> Command {
     // Windows finds `npx.cmd` for `npx` only in a shell.
     let resolved = if cfg!(windows) { which::which(&server.command).ok() } else { None };
     let mut command = Command::new(resolved.as_ref().unwrap_or(&server.command));
-    command.args(&server.args).envs(&server.env).kill_on_drop(true);
+    for name in &server.unset_env {
+        command.env_remove(name);
+    }
+    command.args(&server.args).envs(&server.env);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     if let Some(cwd) = &server.cwd {
         command.current_dir(cwd);
     }
-    // In a group of its own the server does not get Ctrl-C, so `always` steps can still use it.
-    #[cfg(unix)]
-    command.process_group(0);
     command
-}
-
-#[cfg(unix)]
-mod group {
-    use rustix::process::{Pid, Signal, kill_process_group};
-
-    use super::{Child, Command, Stdio};
-
-    /// Ocarina cannot clean up after SIGKILL. So a shell in the group waits for its pipe from Ocarina
-    /// to close, and then kills the group.
-    const WATCHDOG: &str = "trap '' TERM; read _; kill -s KILL 0";
-
-    pub struct ProcessGroup {
-        id: Option<Pid>,
-        _watchdog: Option<Child>,
-    }
-
-    impl ProcessGroup {
-        pub fn of(leader: &Child) -> Self {
-            let id = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-            let watch = |id: Pid| {
-                let mut shell = Command::new("/bin/sh");
-                shell.args(["-c", WATCHDOG]).process_group(id.as_raw_pid());
-                shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
-            };
-            Self { id, _watchdog: id.and_then(watch) }
-        }
-
-        pub fn ask_to_stop(&self) {
-            self.signal(Signal::TERM);
-        }
-
-        fn signal(&self, signal: Signal) {
-            if let Some(id) = self.id {
-                // It fails only if nothing is left of the group.
-                kill_process_group(id, signal).ok();
-            }
-        }
-    }
-
-    impl Drop for ProcessGroup {
-        fn drop(&mut self) {
-            self.signal(Signal::KILL);
-        }
-    }
-}
-
-#[cfg(windows)]
-mod group {
-    use super::{Child, Stdio};
-
-    pub struct ProcessGroup(Option<u32>);
-
-    impl ProcessGroup {
-        pub fn of(leader: &Child) -> Self {
-            Self(leader.id())
-        }
-
-        /// Windows has no gentler way that reaches a whole tree of console programs.
-        pub fn ask_to_stop(&self) {
-            let Some(id) = self.0 else { return };
-            let mut taskkill = std::process::Command::new("taskkill");
-            taskkill.args(["/T", "/F", "/PID", &id.to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
-            taskkill.status().ok();
-        }
-    }
 }

@@ -2,12 +2,16 @@
 
 use std::fmt;
 
-use super::Capabilities;
+use serde_json::json;
+
+use super::{Capabilities, RpcError};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Fields, Value, fields};
 
 /// In a revision with no handshake, each request names the revision under this key of its `_meta`.
 pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+/// There, a request also names the least level of the log messages that it wants.
+pub const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 
 /// A revision of the protocol that Ocarina speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +44,16 @@ impl Revision {
         Err(error.note("known", format!("auto, {}", Self::ALL.map(Self::as_str).join(", "))))
     }
 
+    /// The JSON-RPC error for a client that asks for this revision, unless Ocarina speaks it.
+    pub fn unsupported_error(requested: &str) -> Option<Value> {
+        if Self::named(requested).is_some() {
+            return None;
+        }
+        let data = json!({ "supported": Self::ALL.map(Self::as_str), "requested": requested });
+        let code = RpcError::UNSUPPORTED_REVISION;
+        Some(json!({ "code": code, "message": "unsupported protocol version", "data": data }).into())
+    }
+
     pub fn as_str(self) -> &'static str {
         self.0
     }
@@ -58,7 +72,7 @@ impl Revision {
             ("io.modelcontextprotocol/clientInfo", client_info()),
             ("io.modelcontextprotocol/clientCapabilities", capabilities.declaration(self)),
             // The older revisions send log messages unasked.
-            ("io.modelcontextprotocol/logLevel", "debug".into()),
+            (LOG_LEVEL_KEY, "debug".into()),
         ])
     }
 }

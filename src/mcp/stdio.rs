@@ -1,7 +1,8 @@
 //! The stdio transport: one frame on each line of a child process's stdin and stdout.
 
+use std::process::ExitStatus;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -14,14 +15,15 @@ use super::message::Message;
 use super::process::{ProcessExit, ServerProcess};
 use super::transport::Transport;
 use super::wire::{ServerActivity, Wire};
-use super::{MAX_FRAME_BYTES, McpError, ServerCommand};
+use super::{MAX_FRAME_BYTES, MAX_UNREAD_BYTES, McpError, ServerCommand};
 use crate::base::output_tail::OutputTail;
 
 /// How long the pipes of a process that has exited may stay open. A child of it may hold them.
 const PIPE_CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
 /// How long to poll for a reply. Sleeping and being woken takes longer than a quick server takes to reply.
 const BUSY_WAIT: Duration = Duration::from_micros(250);
-const MAX_STDERR_LINE_BYTES: usize = 16 << 10;
+/// A longer line of stderr is passed on in pieces.
+const MAX_STDERR_LINE_BYTES: usize = 1 << 20;
 
 pub struct StdioTransport {
     process: ServerProcess,
@@ -36,6 +38,8 @@ struct StdioChannel {
     lines: mpsc::UnboundedSender<Option<String>>,
     /// Whether the server has sent anything since the last line was written.
     has_replied: Arc<AtomicBool>,
+    /// The size of the lines that are waiting to be written.
+    unwritten_bytes: Arc<AtomicUsize>,
 }
 
 impl StdioTransport {
@@ -43,9 +47,10 @@ impl StdioTransport {
         let (process, pipes) = ServerProcess::spawn(server)?;
         let (lines, to_write) = mpsc::unbounded_channel();
         let has_replied = Arc::<AtomicBool>::default();
-        tokio::spawn(write_lines(pipes.stdin, to_write, has_replied.clone()));
+        let unwritten_bytes = Arc::<AtomicUsize>::default();
+        tokio::spawn(write_lines(pipes.stdin, to_write, has_replied.clone(), unwritten_bytes.clone()));
         let drained = tokio::spawn(drain_stderr(pipes.stderr, wire.clone(), stderr.clone()));
-        let channel = StdioChannel { wire: wire.clone(), lines, has_replied };
+        let channel = StdioChannel { wire: wire.clone(), lines, has_replied, unwritten_bytes };
         let reader = channel.clone();
         let exit = process.exit();
         tokio::spawn(async move {
@@ -68,6 +73,10 @@ impl Transport for StdioTransport {
         self.channel.write(&message);
     }
 
+    fn crash(&self) -> Option<ExitStatus> {
+        self.process.exit().status_so_far().filter(|status| !status.success())
+    }
+
     async fn close(&self) {
         self.channel.lines.send(None).ok();
         self.process.stop().await;
@@ -76,6 +85,7 @@ impl Transport for StdioTransport {
 
 impl StdioChannel {
     fn write(&self, message: &Message) {
+        self.unwritten_bytes.fetch_add(message.text().len() + 1, Ordering::Relaxed);
         self.lines.send(Some([self.wire.outgoing(message), "\n"].concat())).ok();
     }
 
@@ -96,18 +106,22 @@ impl StdioChannel {
                 let messages = self.wire.incoming(self.wire.decode(line));
                 ended_mid_line = !is_whole && messages.is_empty();
                 for message in messages {
-                    if let Some(reply) = self.wire.listener.on_message(message, None) {
-                        self.write(&reply);
+                    let Some(reply) = self.wire.listener.on_message(message, None) else { continue };
+                    if self.unwritten_bytes.load(Ordering::Relaxed) > MAX_UNREAD_BYTES {
+                        return Some(
+                            "the server keeps sending requests, and does not read the answers".into(),
+                        );
                     }
+                    self.write(&reply);
                 }
             }
             None
         };
-        let too_long = tokio::select! {
-            too_long = read_all => too_long,
+        let exceeded_limit = tokio::select! {
+            reason = read_all => reason,
             () = async { exit.clone().status().await; sleep(PIPE_CLOSE_TIMEOUT).await } => None,
         };
-        if let Some(reason) = too_long {
+        if let Some(reason) = exceeded_limit {
             return reason;
         }
         let when = if ended_mid_line { " in the middle of a line" } else { "" };
@@ -123,9 +137,11 @@ async fn write_lines(
     mut stdin: ChildStdin,
     mut lines: mpsc::UnboundedReceiver<Option<String>>,
     has_replied: Arc<AtomicBool>,
+    unwritten_bytes: Arc<AtomicUsize>,
 ) {
     while let Some(Some(line)) = lines.recv().await {
         has_replied.store(false, Ordering::Relaxed);
+        unwritten_bytes.fetch_sub(line.len(), Ordering::Relaxed);
         if stdin.write_all(line.as_bytes()).await.is_err() {
             return;
         }
@@ -149,8 +165,14 @@ async fn read_line(reader: &mut BufReader<impl AsyncRead + Unpin>, limit: usize)
 
 async fn drain_stderr(stderr: ChildStderr, wire: Arc<Wire>, tail: OutputTail) {
     let mut stderr = BufReader::with_capacity(64 << 10, stderr);
-    while let Some(line) = read_line(&mut stderr, MAX_STDERR_LINE_BYTES).await {
-        tail.push(&line);
-        (wire.observer)(ServerActivity::Stderr(String::from_utf8_lossy(&line).trim_end()));
+    let mut opening = "";
+    while let Some(piece) = read_line(&mut stderr, MAX_STDERR_LINE_BYTES).await {
+        tail.push(&piece);
+        // An ellipsis on each side of a cut lets masking find the two parts of a secret.
+        let closing =
+            if piece.len() == MAX_STDERR_LINE_BYTES && !piece.ends_with(b"\n") { "…" } else { "" };
+        let text = format!("{opening}{}{closing}", String::from_utf8_lossy(&piece));
+        (wire.observer)(ServerActivity::Stderr(text.trim_end()));
+        opening = closing;
     }
 }

@@ -22,6 +22,17 @@ pub struct ServerTarget {
     pub pinned: Option<Revision>,
     pub startup_timeout: Duration,
     pub capabilities: Capabilities,
+    pub tool_list_refresh: ToolListRefresh,
+}
+
+/// When a session lists the tools again, besides when the server announces a change.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ToolListRefresh {
+    /// When the list's `ttlMs` has passed.
+    #[default]
+    WhenExpired,
+    /// For a load test, whose times are to be those of the calls alone.
+    Never,
 }
 
 #[derive(Clone, PartialEq)]
@@ -36,6 +47,8 @@ pub struct ServerCommand {
     pub command: PathBuf,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
+    /// The variables that the server does not inherit.
+    pub unset_env: Vec<String>,
     pub cwd: Option<PathBuf>,
 }
 
@@ -59,6 +72,7 @@ impl ServerTarget {
             pinned: None,
             startup_timeout: DEFAULT_STARTUP_TIMEOUT,
             capabilities: Capabilities::default(),
+            tool_list_refresh: ToolListRefresh::default(),
         }
     }
 }
@@ -69,7 +83,9 @@ impl Endpoint {
     pub fn inherit_environment(&mut self, environment: &Environment) {
         let Self::Stdio(server) = self else { return };
         for (name, value) in environment.additions() {
-            server.env.entry(name.clone()).or_insert_with(|| value.clone());
+            if !server.unset_env.contains(name) {
+                server.env.entry(name.clone()).or_insert_with(|| value.clone());
+            }
         }
         for (name, value) in &server.env {
             secrets::add_if_credential(name, value);

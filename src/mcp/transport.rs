@@ -3,6 +3,7 @@
 //! They are not rmcp's, which take typed messages only: those drop unknown fields, respell
 //! numbers, and fail a whole result on one unknown content type.
 
+use std::process::ExitStatus;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -22,6 +23,16 @@ pub trait Transport: Send + Sync {
 
     /// Sends without waiting. A failure is not reported.
     fn send_in_background(&self, message: Message);
+
+    /// Sends a request that has no end, and whose notifications go to the wire's listener.
+    async fn subscribe(&self, request: Message) {
+        self.send_in_background(request);
+    }
+
+    /// How the server's process ended, if it has ended in failure.
+    fn crash(&self) -> Option<ExitStatus> {
+        None
+    }
 
     /// Disconnects in good order. Dropping a transport cuts everything off at once.
     async fn close(&self);

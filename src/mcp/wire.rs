@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytestring::ByteString;
 
+use super::NoReply;
 use super::message::Message;
 use crate::base::value::shorten;
 
@@ -19,6 +20,8 @@ pub enum ServerActivity<'a> {
     Frame(Direction, &'a str),
     Stderr(&'a str),
     Warning(String),
+    /// The client has stopped waiting for its latest request. The text is the error, if there was one.
+    NoReply(NoReply, &'a str),
 }
 
 pub type Observer = Arc<dyn Fn(ServerActivity) + Send + Sync>;

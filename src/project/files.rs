@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::files;
 
 pub struct YamlFile {
     pub path: PathBuf,
@@ -17,7 +18,7 @@ pub struct YamlFile {
 pub fn find_yaml_files(paths: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Vec<YamlFile> {
     let mut by_canonical_path: IndexMap<PathBuf, YamlFile> = IndexMap::new();
     let mut add = |path: PathBuf, is_named| {
-        let canonical_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let canonical_path = files::canonical(&path);
         by_canonical_path.entry(canonical_path).or_insert(YamlFile { path, is_named }).is_named |= is_named;
     };
     for path in paths {
@@ -41,6 +42,19 @@ pub fn find_yaml_files(paths: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> 
         }
     }
     by_canonical_path.into_values().collect()
+}
+
+/// Every YAML file under these paths, with those in the `motifs` folders that a suite leaves out.
+pub fn yaml_files_with_motifs(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for path in paths {
+        let entries = WalkDir::new(path).follow_links(true).into_iter();
+        for entry in entries.filter_entry(|entry| is_wanted(entry) || entry.file_name() == "motifs").flatten()
+        {
+            found.push(entry.into_path());
+        }
+    }
+    found
 }
 
 fn is_wanted(entry: &DirEntry) -> bool {

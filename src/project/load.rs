@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::files::find_yaml_files;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, nearest};
 use crate::base::secrets;
 use crate::engine::RunContext;
+use crate::mcp::NamedServers;
 use crate::plugin::{Loader, Registry, WordKind};
 use crate::syntax::{DEFAULT_SERVER, Document, PluginReference, Rondo, ServerSpec};
 
@@ -16,8 +18,8 @@ use crate::syntax::{DEFAULT_SERVER, Document, PluginReference, Rondo, ServerSpec
 pub struct LoadedRondo {
     pub path: PathBuf,
     /// It is `None` if an error left no tree.
-    pub(super) rondo: Option<Rondo>,
-    pub(super) registry: Registry,
+    pub(super) rondo: Option<Arc<Rondo>>,
+    pub(super) registry: Arc<Registry>,
     /// The errors and warnings from reading the file.
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) motif_files: Vec<PathBuf>,
@@ -82,14 +84,24 @@ pub async fn load_rondo(path: &Path, context: &RunContext) -> Result<LoadedRondo
 impl LoadedRondo {
     /// A rondo that comes from no file, and uses only the bundled plugins.
     pub fn in_memory(rondo: Rondo) -> Self {
-        Self { rondo: Some(rondo), registry: Registry::bundled(), ..Self::empty(PathBuf::new()) }
+        Self {
+            rondo: Some(rondo.into()),
+            registry: Registry::bundled().into(),
+            ..Self::empty(PathBuf::new())
+        }
+    }
+
+    /// The files that playing this rondo reads, which no output may replace.
+    pub fn input_files(&self) -> Vec<PathBuf> {
+        let config_files = NamedServers::config_paths(self.path.parent().unwrap_or(Path::new("")));
+        [vec![self.path.clone()], self.motif_files.clone(), self.plugin_files.clone(), config_files].concat()
     }
 
     fn empty(path: PathBuf) -> Self {
         Self {
             path,
             rondo: None,
-            registry: Registry::of([]),
+            registry: Registry::of([]).into(),
             diagnostics: Vec::new(),
             motif_files: Vec::new(),
             plugin_files: Vec::new(),
@@ -114,15 +126,16 @@ impl LoadedRondo {
             }
         }
         let loader = Loader { sandbox: &context.sandbox, environment: &context.environment };
-        loaded.registry = loader.registry(&declarations, document.folder(), diagnostics).await;
+        loaded.registry = loader.registry(&declarations, document.folder(), diagnostics).await.into();
         // If a plugin is missing, parsing would add an error for every use of its words.
         if diagnostics[yaml_diagnostics..].iter().any(Diagnostic::is_error) {
             return loaded;
         }
 
-        (loaded.rondo, loaded.motif_files) =
-            document.into_rondo(&loaded.registry.words(WordKind::Step), diagnostics);
-        for name in loaded.rondo.iter().flat_map(Rondo::secret_names) {
+        let (rondo, motif_files) = document.into_rondo(&loaded.registry.words(WordKind::Step), diagnostics);
+        loaded.rondo = rondo.map(Arc::new);
+        loaded.motif_files = motif_files;
+        for name in loaded.rondo.iter().flat_map(|rondo| rondo.secret_names()) {
             if let Some(variable) = name.strip_prefix("env.")
                 && let Some(value) = context.environment.get(variable)
             {
@@ -135,7 +148,8 @@ impl LoadedRondo {
 
 /// Checks that `--server NAME=…` applies to at least one rondo. For `default`, a rondo with no server gets one.
 fn accept_redirect(name: &str, suite: &mut [LoadedRondo]) -> Result<(), Diagnostic> {
-    let mut rondos: Vec<&mut Rondo> = suite.iter_mut().filter_map(|loaded| loaded.rondo.as_mut()).collect();
+    let mut rondos: Vec<&mut Rondo> =
+        suite.iter_mut().filter_map(|loaded| Arc::get_mut(loaded.rondo.as_mut()?)).collect();
     for rondo in &mut rondos {
         if name == DEFAULT_SERVER && rondo.servers.is_empty() {
             rondo.servers.push(ServerSpec::unspecified());
@@ -146,8 +160,17 @@ fn accept_redirect(name: &str, suite: &mut [LoadedRondo]) -> Result<(), Diagnost
     if rondos.is_empty() || rondos.iter().any(has_server) {
         return Ok(());
     }
-    let keys: IndexSet<&str> =
-        rondos.iter().flat_map(|rondo| &rondo.servers).map(|server| server.key.as_str()).collect();
+    let mut known = IndexSet::new();
+    for server in rondos.iter().flat_map(|rondo| &rondo.servers) {
+        known.insert(server.key.value.clone());
+        known
+            .extend(server.base.iter().filter(|base| base.fixed().is_some()).map(|base| base.written_text()));
+    }
+    let known: Vec<&str> = known.iter().map(String::as_str).collect();
     let message = format!("`--server` names `{name}`, and no rondo has such a server");
-    Err(Diagnostic::error(Code::UnknownServer, message).suggest(name, keys))
+    let mut error = Diagnostic::error(Code::UnknownServer, message);
+    if let Some(nearest) = nearest(name, known.iter().copied()) {
+        error = error.help(format!("did you mean `{nearest}`?"));
+    }
+    Err(if known.is_empty() { error } else { error.note("known", known.join(", ")) })
 }

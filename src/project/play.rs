@@ -1,78 +1,22 @@
 //! `ocarina play`: loading a suite, running it and writing its reports.
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::prepare::read_data;
 use super::runner::SuiteResult;
 use super::suite_summary::finish_suite;
 use super::watch::Watcher;
-use super::{CommandInputs, DataRows, LoadedRondo, Shard, SuiteJob, SuiteRunner, load_suite};
-use crate::analysis::{ProgramOptions, TagFilter};
+use super::{DataRows, LoadedRondo, PlayMode, PlayOptions, SuiteJob, SuiteRunner, load_suite};
+use crate::analysis::TagFilter;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
-use crate::base::files;
 use crate::base::sync::lock;
-use crate::engine::{Cancellation, Event, EventSink, RunContext, RunMode, RunOptions, RunStatus, ToolAccess};
-use crate::mcp::Cassette;
+use crate::engine::{Cancellation, Event, EventSink, RunContext, RunMode, RunOptions, RunStatus};
+use crate::mcp::{Cassette, CassetteUpdate};
 use crate::report::{
-    self, CassetteFile, CassetteWriter, Console, DIM, OtlpExporter, OutputOptions, Report, ReportPlan,
-    TextReport, Transcriber, Transcript, Verbosity, WriteOutcome,
+    self, CassetteDestination, CassetteWriter, Console, DIM, OtlpExporter, Report, TextReport, Transcriber,
+    Transcript, Verbosity, WriteOutcome,
 };
-
-pub struct PlayOptions {
-    /// Rondos, or folders of them.
-    pub paths: Vec<PathBuf>,
-    pub inputs: CommandInputs,
-    pub data: Option<PathBuf>,
-    pub mode: PlayMode,
-    pub program: ProgramOptions,
-    pub tool_access: ToolAccess,
-    /// How many rondos play side by side.
-    pub jobs: usize,
-    pub shard: Option<Shard>,
-    pub watch: bool,
-    /// In percent. It is `None` if coverage is not measured, and 0 if it is only shown.
-    pub min_coverage: Option<f64>,
-    pub reports: ReportPlan,
-    pub output: OutputOptions,
-}
-
-pub enum PlayMode {
-    Live,
-    /// A live run that also writes this cassette.
-    Record(PathBuf),
-    /// A run from this cassette.
-    Replay(PathBuf),
-    DryRun,
-}
-
-impl PlayOptions {
-    pub(super) fn is_dry_run(&self) -> bool {
-        matches!(self.mode, PlayMode::DryRun)
-    }
-
-    /// The files that are read besides the rondos.
-    fn input_files(&self) -> Vec<PathBuf> {
-        let mut files = Vec::from_iter(self.data.clone());
-        if let PlayMode::Replay(cassette) = &self.mode {
-            files.push(cassette.clone());
-        }
-        files.extend_from_slice(&self.inputs.env_files);
-        files
-    }
-
-    /// Checks that every output file can be written, and is no input or other output.
-    fn check_output_files(&self) -> Result<(), Diagnostic> {
-        let input_files = self.input_files();
-        let mut taken: Vec<&Path> = self.paths.iter().chain(&input_files).map(PathBuf::as_path).collect();
-        if let PlayMode::Record(cassette) = &self.mode {
-            files::ensure_writable(cassette, &taken)?;
-            Cassette::ensure_overwritable(cassette)?;
-            taken.push(cassette);
-        }
-        self.reports.validate(&taken)
-    }
-}
 
 /// Plays the suite once, or under `--watch` after every change until it is interrupted.
 pub async fn play(
@@ -80,13 +24,12 @@ pub async fn play(
     console: &Arc<Console>,
     cancellation: &Cancellation,
 ) -> Result<RunStatus, Diagnostic> {
-    options.check_output_files()?;
     if !options.watch {
-        return Ok(SuitePlay::new(options, console).run(cancellation, None).await);
+        return SuitePlay::new(options, console).run(cancellation, None).await;
     }
     loop {
         let mut watcher = Watcher::new(&options.paths, options.input_files());
-        if SuitePlay::new(options, console).run(cancellation, Some(&mut watcher)).await
+        if SuitePlay::new(options, console).run(cancellation, Some(&mut watcher)).await?
             == RunStatus::Interrupted
         {
             break;
@@ -105,7 +48,7 @@ struct SuitePlay<'a> {
     console: &'a Arc<Console>,
     /// An error in the settings for traces is shown as a warning after the run.
     trace_exporter: Result<Option<OtlpExporter>, Diagnostic>,
-    cassette: Option<Arc<CassetteFile>>,
+    cassette: Option<Arc<Mutex<CassetteUpdate>>>,
     /// The first is for the suite as a whole, and then there is one for each rondo.
     sinks: Vec<ReportSink>,
 }
@@ -119,30 +62,50 @@ struct ReportSink {
 struct LoadedSuite {
     context: RunContext,
     rondos: Vec<LoadedRondo>,
-    data: Option<DataRows>,
+    data: Option<Arc<DataRows>>,
 }
 
 impl<'a> SuitePlay<'a> {
     fn new(options: &'a PlayOptions, console: &'a Arc<Console>) -> Self {
         // An unreadable environment file is reported when the suite is loaded.
         let environment = Environment::with_files(&options.inputs.env_files).unwrap_or_default();
-        let cassette = match &options.mode {
-            PlayMode::Record(path) => Some(CassetteFile::new(path)),
-            _ => None,
-        };
         Self {
             options,
             console,
             trace_exporter: OtlpExporter::from_environment(&environment),
-            cassette,
+            cassette: None,
             sinks: Vec::new(),
         }
     }
 
-    async fn run(mut self, cancellation: &Cancellation, watcher: Option<&mut Watcher>) -> RunStatus {
-        let events = self.add_sink(self.console.clone());
+    /// The error is for an output file that cannot be written. No report is written after it.
+    async fn run(
+        mut self,
+        cancellation: &Cancellation,
+        watcher: Option<&mut Watcher>,
+    ) -> Result<RunStatus, Diagnostic> {
+        let options = self.options;
+        let events = self.add_sink(self.console.clone(), TextReport::new(options.output.verbosity));
         let mut diagnostics = Vec::new();
-        let suite = self.load(&events, cancellation, watcher, &mut diagnostics).await;
+        let context = self.run_context(&events, cancellation);
+        let mut rondos = Vec::new();
+        if let Ok(context) = &context {
+            rondos = load_suite(&options.paths, context, &mut diagnostics).await;
+        }
+        options.check_output_files(&rondos)?;
+        if let PlayMode::Record(path) = &options.mode {
+            self.cassette = Some(Arc::new(Mutex::new(CassetteUpdate::new(path)?)));
+        }
+        if let Some(watcher) = watcher {
+            watcher.add_dependencies(&rondos);
+        }
+        let suite = match context {
+            Ok(context) => self.select(context, rondos, &mut diagnostics).await,
+            Err(error) => {
+                diagnostics.push(error);
+                None
+            }
+        };
         for diagnostic in &diagnostics {
             events(&Event::Diagnostic(diagnostic));
         }
@@ -156,28 +119,24 @@ impl<'a> SuitePlay<'a> {
                 result.summary.status = result.summary.status.max(RunStatus::Failed);
             }
         }
-        self.write_reports(result).await
+        Ok(self.write_reports(result).await)
     }
 
-    /// Returns `None` if there is an error among the `diagnostics`.
-    async fn load(
+    /// Chooses the rondos to play, and reads their data. Returns `None` if there is an error among the
+    /// `diagnostics`.
+    async fn select(
         &self,
-        events: &EventSink,
-        cancellation: &Cancellation,
-        watcher: Option<&mut Watcher>,
+        mut context: RunContext,
+        mut rondos: Vec<LoadedRondo>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<LoadedSuite> {
         let options = self.options;
-        let (context, data) = match self.read_inputs(events, cancellation) {
-            Ok(inputs) => inputs,
-            Err(error) => {
-                diagnostics.push(error);
-                return None;
+        let mut data = None;
+        if let Some(path) = &options.data {
+            match read_data(path, &rondos, &mut context).await {
+                Ok(rows) => data = Some(Arc::new(rows)),
+                Err(error) => diagnostics.push(error),
             }
-        };
-        let mut rondos = load_suite(&options.paths, &context, diagnostics).await;
-        if let Some(watcher) = watcher {
-            watcher.add_dependencies(&rondos);
         }
         if diagnostics.iter().any(Diagnostic::is_error) {
             return None;
@@ -193,14 +152,9 @@ impl<'a> SuitePlay<'a> {
         Some(LoadedSuite { context, rondos, data })
     }
 
-    fn read_inputs(
-        &self,
-        events: &EventSink,
-        cancellation: &Cancellation,
-    ) -> Result<(RunContext, Option<DataRows>), Diagnostic> {
+    fn run_context(&self, events: &EventSink, cancellation: &Cancellation) -> Result<RunContext, Diagnostic> {
         let options = self.options;
-        let data = options.data.as_deref().map(DataRows::read).transpose()?;
-        let mut run_options = RunOptions {
+        let run_options = RunOptions {
             mode: match &options.mode {
                 PlayMode::Live | PlayMode::Record(_) => RunMode::Live,
                 PlayMode::Replay(cassette) => RunMode::Replay(Arc::new(Cassette::read(cassette)?)),
@@ -211,20 +165,20 @@ impl<'a> SuitePlay<'a> {
             collect_coverage: options.min_coverage.is_some(),
             ..RunOptions::default()
         };
-        if let Some(data) = &data {
-            data.add_columns_to(&mut run_options.variables);
-        }
-        Ok((options.inputs.run_context(run_options, events, cancellation)?, data))
+        options.inputs.run_context(run_options, events, cancellation)
     }
 
     async fn run_rondos(&mut self, suite: LoadedSuite) -> SuiteResult {
         let options = self.options;
         // Rondos that play side by side write to buffers, which are shown one after the other.
         let is_concurrent = options.jobs > 1 && suite.rondos.len() > 1;
+        let has_several_files = suite.rondos.len() > 1 || options.paths.iter().any(|path| path.is_dir());
         let mut jobs = Vec::new();
         for rondo in suite.rondos {
             let console = if is_concurrent { self.console.buffered() } else { self.console.clone() };
-            jobs.push(SuiteJob { rondo, events: self.add_sink(console) });
+            let text = TextReport::new(options.output.verbosity);
+            let text = if has_several_files { text.naming_failed_files() } else { text };
+            jobs.push(SuiteJob { rondo, events: self.add_sink(console, text) });
         }
         let rondo_sinks = &self.sinks[1..];
         let show_output_of = |index: usize| {
@@ -238,12 +192,12 @@ impl<'a> SuitePlay<'a> {
         runner.run(jobs, show_output_of).await
     }
 
-    fn add_sink(&mut self, console: Arc<Console>) -> EventSink {
+    fn add_sink(&mut self, console: Arc<Console>, text: TextReport) -> EventSink {
         let PlayOptions { reports: plan, output, .. } = self.options;
         let transcript = Arc::default();
         let mut reports: Vec<Box<dyn Report>> = Vec::new();
         if plan.stdout_is_text() {
-            reports.push(Box::new(TextReport::new(output.verbosity)));
+            reports.push(Box::new(text));
         }
         if plan.needs_details() {
             reports.push(Box::new(Transcriber::with_details(&transcript)));
@@ -251,7 +205,7 @@ impl<'a> SuitePlay<'a> {
             reports.push(Box::new(Transcriber::new(&transcript)));
         }
         if let Some(cassette) = &self.cassette {
-            reports.push(Box::new(CassetteWriter::new(cassette)));
+            reports.push(Box::new(CassetteWriter::new(CassetteDestination::Update(cassette.clone()))));
         }
         let events = report::event_sink(&console, *output, reports);
         self.sinks.push(ReportSink { console, transcript });
@@ -259,14 +213,12 @@ impl<'a> SuitePlay<'a> {
     }
 
     fn finish(&self, result: &SuiteResult) -> Vec<Diagnostic> {
-        // A run that passed without any exchange still gets a cassette, so that it can be replayed.
-        if let Some(cassette) = &self.cassette
-            && result.summary.status == RunStatus::Passed
-        {
-            cassette.create();
-        }
         let mut errors = finish_suite(self.options, result, self.console);
-        errors.extend(self.cassette.as_ref().and_then(|cassette| cassette.error()));
+        if let Some(cassette) = &self.cassette
+            && result.summary.status != RunStatus::Interrupted
+        {
+            errors.extend(lock(cassette).save(&self.options.paths).err());
+        }
         errors
     }
 

@@ -1,9 +1,11 @@
 //! Checking loaded rondos, and making them ready to run.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::data::{DataRows, WantedNames};
 use super::{LoadedRondo, SuiteJob};
 use crate::analysis::{Program, check};
 use crate::base::diagnostic::Diagnostic;
@@ -28,7 +30,7 @@ pub async fn prepare(loaded: LoadedRondo, context: RunContext, step_errors: Step
     let Some(rondo) = loaded.rondo else {
         return Preparation { rondo: None, diagnostics: loaded.diagnostics };
     };
-    let program = Program::new(Arc::new(rondo), Arc::new(loaded.registry), &context.options.program);
+    let program = Program::new(rondo, loaded.registry, &context.options.program);
     let report = check(&program, &context.check_context()).await;
     // It is a set because a motif is checked for each of its uses, and an alias for each of its places.
     let mut diagnostics: IndexSet<Diagnostic> = loaded.diagnostics.into_iter().collect();
@@ -53,6 +55,31 @@ pub async fn prepare(loaded: LoadedRondo, context: RunContext, step_errors: Step
         (left.span.path(), left.span.start).cmp(&(right.span.path(), right.span.start))
     });
     Preparation { rondo, diagnostics: diagnostics.into_iter().collect() }
+}
+
+/// Reads the data file for these rondos, and makes its columns known to `context` as variables.
+pub async fn read_data(
+    path: &Path,
+    rondos: &[LoadedRondo],
+    context: &mut RunContext,
+) -> Result<DataRows, Diagnostic> {
+    let rows = DataRows::read(path, &wanted_names(rondos, context).await)?;
+    Arc::make_mut(&mut context.options).variables.columns = rows.variable_names();
+    Ok(rows)
+}
+
+/// The variables that these rondos read. Errors are left for [`prepare`] to report.
+async fn wanted_names(rondos: &[LoadedRondo], context: &RunContext) -> WantedNames {
+    let mut wanted = WantedNames::default();
+    for loaded in rondos {
+        let Some(rondo) = &loaded.rondo else { continue };
+        let program = Program::new(rondo.clone(), loaded.registry.clone(), &context.options.program);
+        let context = context.fork(context.events.clone());
+        for name in check(&program, &context.check_context()).await.used_names {
+            wanted.add(name);
+        }
+    }
+    wanted
 }
 
 /// Prepares each rondo with a sandbox of its own. The results are in the order of `jobs`.

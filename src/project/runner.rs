@@ -1,15 +1,17 @@
 //! Playing the rondos of a suite, side by side if there are several jobs.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use futures::{StreamExt, stream};
 use indexmap::IndexSet;
 
+use super::thread::{on_own_thread, stack_bytes_for};
 use super::{DataRows, LoadedRondo, prepare_suite};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::{
     Coverage, EventSink, PreparedRondo, RecordedSnapshot, RunContext, RunResult, RunStatus, RunSummary,
-    merge_coverage,
+    ServerSet, merge_coverage,
 };
 
 /// One rondo of a suite, with the sink for its events.
@@ -20,7 +22,7 @@ pub struct SuiteJob {
 
 pub struct SuiteRunner<'a> {
     pub context: &'a RunContext,
-    pub data: Option<&'a DataRows>,
+    pub data: Option<&'a Arc<DataRows>>,
     /// How many rondos play side by side.
     pub concurrency: usize,
 }
@@ -52,8 +54,16 @@ impl SuiteRunner<'_> {
         if !rondos.is_empty() {
             on_turn(turn);
         }
+        let is_concurrent = self.concurrency > 1 && rondos.len() > 1;
+        let play = async |rondo| {
+            if is_concurrent {
+                self.play_beside_others(rondo).await
+            } else {
+                play_rondo(rondo, self.data.map(Arc::as_ref)).await
+            }
+        };
         let mut playing = stream::iter(rondos.into_iter().enumerate())
-            .map(async |(index, rondo)| (index, self.play(rondo).await))
+            .map(async |(index, rondo)| (index, play(rondo).await))
             .buffer_unordered(self.concurrency);
         while let Some((index, result)) = playing.next().await {
             total.merge(result);
@@ -86,37 +96,50 @@ impl SuiteRunner<'_> {
         preparations.into_iter().map(|preparation| preparation.rondo.ok_or(RunStatus::Invalid)).collect()
     }
 
-    /// Plays one rondo, once for each data row. All rows share its servers.
-    async fn play(&self, rondo: PreparedRondo) -> SuiteResult {
-        let context = &rondo.context;
-        let servers = match rondo.servers.lease().await {
-            Ok(servers) => servers,
-            Err(error) => {
-                context.report(&error);
-                return SuiteResult::with_status(RunStatus::Invalid);
-            }
-        };
-        let mut result = SuiteResult::with_status(RunStatus::Passed);
-        for index in 0..self.data.map_or(1, |data| data.rows.len()) {
-            if context.is_interrupted() {
-                break;
-            }
-            result.add_run(match self.data {
-                Some(data) => {
-                    rondo.play_with(&servers, context, data.inputs(index), || Some(data.label(index))).await
-                }
-                None => rondo.play(&servers).await,
-            });
-        }
-        let finish = async {
-            if context.options.collect_coverage {
-                result.coverage = servers.coverage(rondo.rondo(), context).await;
-            }
-            servers.close().await;
-        };
-        context.cancellation.stop.run_until_cancelled(finish).await;
-        result
+    async fn play_beside_others(&self, rondo: PreparedRondo) -> SuiteResult {
+        let data = self.data.cloned();
+        let stack_bytes = stack_bytes_for(&rondo.program.steps);
+        let played = on_own_thread(stack_bytes, async move || play_rondo(rondo, data.as_deref()).await).await;
+        played.unwrap_or_else(|error| {
+            let error = Diagnostic::error(Code::LimitExceeded, format!("cannot start a thread: {error}"));
+            self.context.report(&error.help("fewer `--jobs` need fewer threads"));
+            SuiteResult::with_status(RunStatus::Failed)
+        })
     }
+}
+
+/// Plays one rondo, once for each data row.
+async fn play_rondo(rondo: PreparedRondo, data: Option<&DataRows>) -> SuiteResult {
+    let context = &rondo.context;
+    let mut servers = match rondo.servers.lease().await {
+        Ok(servers) => servers,
+        Err(error) => {
+            context.report(&error);
+            return SuiteResult::with_status(RunStatus::Invalid);
+        }
+    };
+    let mut result = SuiteResult::with_status(RunStatus::Passed);
+    let stop = &context.cancellation.stop;
+    for index in 0..data.map_or(1, DataRows::row_count) {
+        if context.is_interrupted() {
+            break;
+        }
+        result.add_run(match data.map(|data| data.row(index)) {
+            Some(row) => rondo.play_row(&mut servers, row.inputs(), || row.label()).await,
+            None => rondo.play(&servers).await,
+        });
+        if servers.has_servers_per_row {
+            stop.run_until_cancelled(result.add_coverage(&rondo, &servers)).await;
+        }
+    }
+    let finish = async {
+        if !servers.has_servers_per_row {
+            result.add_coverage(&rondo, &servers).await;
+        }
+        servers.close().await;
+    };
+    stop.run_until_cancelled(finish).await;
+    result
 }
 
 impl SuiteResult {
@@ -131,6 +154,12 @@ impl SuiteResult {
             self.failed_runs += 1;
         }
         self.snapshots.extend(run.snapshots);
+    }
+
+    async fn add_coverage(&mut self, rondo: &PreparedRondo, servers: &ServerSet) {
+        if rondo.context.options.collect_coverage {
+            merge_coverage(&mut self.coverage, servers.coverage(rondo.rondo(), &rondo.context).await);
+        }
     }
 
     fn merge(&mut self, other: Self) {

@@ -22,8 +22,7 @@ pub fn write_snapshots(snapshots: &[RecordedSnapshot]) -> Vec<Result<UpdatedFile
     let mut by_file: IndexMap<PathBuf, (&Arc<Source>, Vec<&RecordedSnapshot>)> = IndexMap::new();
     for snapshot in snapshots {
         let Some(source) = &snapshot.step.source else { continue };
-        let canonical_path = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
-        let (_, of_file) = by_file.entry(canonical_path).or_insert((source, Vec::new()));
+        let (_, of_file) = by_file.entry(files::canonical(&source.path)).or_insert((source, Vec::new()));
         of_file.push(snapshot);
     }
     let mut results = Vec::new();
@@ -50,6 +49,7 @@ fn update_file(source: &Arc<Source>, snapshots: &[&RecordedSnapshot]) -> Result<
     let text = with_results(source, &new_results)?;
 
     let path = source.path.display();
+    let _lock = files::lock_for_update(&source.path);
     if Source::read(&source.path)?.text != source.text {
         let message = format!("{path} was changed during the run, and is left as it is");
         return Err(Diagnostic::error(Code::SnapshotNotUpdated, message));

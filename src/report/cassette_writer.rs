@@ -11,10 +11,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::base::sync::lock;
 use crate::base::value::Fields;
-use crate::engine::Event;
-use crate::mcp::{Cassette, CassetteEntry, Exchange, ExchangeTracker, ServerActivity};
+use crate::engine::{Event, RunStatus};
+use crate::mcp::{Cassette, CassetteEntry, CassetteUpdate, Exchange, ExchangeTracker, ServerActivity};
 
-/// A cassette that is being written. All the rondos of a suite share one.
+/// A cassette that grows with each exchange, because a host may kill `ocarina record` at any time.
 ///
 /// An existing file is replaced only when there is more to write than handshakes. A host may start a server
 /// just to ask for its revision, and that must not destroy an earlier recording.
@@ -35,11 +35,6 @@ impl CassetteFile {
     pub fn new(path: &Path) -> Arc<Self> {
         let state = Mutex::new(CassetteFileState::Buffered(Cassette::header()));
         Arc::new(Self { path: path.to_owned(), state })
-    }
-
-    /// Writes the file even if there have been only handshakes.
-    pub fn create(&self) {
-        self.append("");
     }
 
     /// The error that left the cassette incomplete, if there was one.
@@ -94,9 +89,18 @@ fn append_whole_line(file: &mut File, line: &str) -> io::Result<()> {
     written
 }
 
-/// Pairs the requests of one rondo with their replies, and adds each pair to a [`CassetteFile`].
+/// Where a [`CassetteWriter`] puts its entries.
+#[derive(Clone)]
+pub enum CassetteDestination {
+    /// For a host's session.
+    File(Arc<CassetteFile>),
+    /// For a suite, whose rondos all share it.
+    Update(Arc<Mutex<CassetteUpdate>>),
+}
+
+/// Pairs the requests of one rondo or host with their replies, and adds each pair to a cassette.
 pub struct CassetteWriter {
-    file: Arc<CassetteFile>,
+    destination: CassetteDestination,
     /// The path of the rondo, with `/` on every system.
     rondo: String,
     /// The run's built-in variables, such as `temp_dir`, which have other values in a replay.
@@ -105,9 +109,9 @@ pub struct CassetteWriter {
 }
 
 impl CassetteWriter {
-    pub fn new(file: &Arc<CassetteFile>) -> Self {
+    pub fn new(destination: CassetteDestination) -> Self {
         Self {
-            file: file.clone(),
+            destination,
             rondo: String::new(),
             built_in: Fields::new(),
             trackers_by_server: HashMap::new(),
@@ -127,10 +131,10 @@ impl CassetteWriter {
             built_in: self.built_in.clone(),
             exchange,
         };
-        if is_handshake {
-            self.file.append_handshake(&entry.to_line());
-        } else {
-            self.file.append(&entry.to_line());
+        match &self.destination {
+            CassetteDestination::File(file) if is_handshake => file.append_handshake(&entry.to_line()),
+            CassetteDestination::File(file) => file.append(&entry.to_line()),
+            CassetteDestination::Update(update) => lock(update).add(&entry),
         }
     }
 }
@@ -148,8 +152,24 @@ impl Report for CassetteWriter {
                     self.write_exchange(key, exchange);
                 }
             }
+            Event::Server { key, activity: ServerActivity::NoReply(no_reply, message) } => {
+                if let Some(tracker) = self.trackers_by_server.get_mut(*key)
+                    && let Some(exchange) = tracker.end_without_reply(*no_reply, message)
+                {
+                    self.write_exchange(key, exchange);
+                }
+            }
+            Event::RunFinished(summary) if summary.status == RunStatus::Passed => {
+                if let CassetteDestination::Update(update) = &self.destination {
+                    lock(update).mark_passed(&self.rondo);
+                }
+            }
             _ => {}
         }
+    }
+
+    fn reads_server_output(&self) -> bool {
+        true
     }
 }
 
@@ -178,7 +198,7 @@ mod tests {
     fn a_failed_write_is_remembered() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let cassette = CassetteFile::new(&file.path().join("below-a-file.jsonl"));
-        cassette.create();
+        cassette.append("call\n");
         assert_eq!(cassette.error().unwrap().code, Code::UnwritableFile);
     }
 }

@@ -1,13 +1,14 @@
 //! Writing to stdout and stderr, in order and without disturbing the spinner.
 
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::borrow::Cow;
+use std::io::{self, ErrorKind, IsTerminal};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 
 use super::spinner::Spinner;
-use super::{Verbosity, printable, snippet};
+use super::{Verbosity, printable, snippet, standard_streams};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
 
@@ -23,8 +24,9 @@ pub struct Console {
     pub(super) spinner: Option<Arc<Spinner>>,
     stdout_colour: ColorChoice,
     stderr_colour: ColorChoice,
-    /// Once stdout has failed, nothing more is written to it.
+    /// Once a stream has failed, nothing more is written to it.
     stdout_error: Mutex<Option<io::Error>>,
+    has_stderr_failed: AtomicBool,
     /// Text from [`Self::out_deferred`] that has not been written yet.
     deferred_stdout: Mutex<String>,
     /// A handle for the task that writes the deferred text. It is empty in a buffered console.
@@ -62,6 +64,7 @@ impl Console {
             stdout_colour: AutoStream::choice(&io::stdout()),
             stderr_colour: AutoStream::choice(&io::stderr()),
             stdout_error: Mutex::default(),
+            has_stderr_failed: AtomicBool::new(false),
             deferred_stdout: Mutex::default(),
             weak_self: weak_self.clone(),
             parent: None,
@@ -78,6 +81,7 @@ impl Console {
             stdout_colour: self.stdout_colour,
             stderr_colour: self.stderr_colour,
             stdout_error: Mutex::default(),
+            has_stderr_failed: AtomicBool::new(false),
             deferred_stdout: Mutex::default(),
             weak_self: Weak::new(),
             parent: Some(self.clone()),
@@ -157,7 +161,9 @@ impl Console {
             self.write_stdout(text);
         } else {
             self.flush_deferred();
-            self.write(io::stderr(), self.stderr_colour, text).ok();
+            if !self.has_stderr_failed.load(Ordering::Relaxed) && self.write(stream, text).is_err() {
+                self.has_stderr_failed.store(true, Ordering::Relaxed);
+            }
         }
     }
 
@@ -170,33 +176,25 @@ impl Console {
         let mut error = lock(&self.stdout_error);
         let text = std::mem::take(&mut *lock(&self.deferred_stdout)) + text;
         if error.is_none() && !text.is_empty() {
-            *error = self.write(io::stdout(), self.stdout_colour, &text).err();
+            *error = self.write(StandardStream::Stdout, &text).err();
         }
     }
 
-    fn write(
-        &self,
-        stream: impl RawStream + AsLockedWrite,
-        colour: ColorChoice,
-        text: &str,
-    ) -> io::Result<()> {
+    fn write(&self, stream: StandardStream, text: &str) -> io::Result<()> {
+        let colour = if stream == StandardStream::Stdout { self.stdout_colour } else { self.stderr_colour };
+        let text: Cow<str> = if colour == ColorChoice::Never {
+            anstream::adapter::strip_str(text).to_string().into()
+        } else {
+            text.into()
+        };
+        let write = || match stream {
+            StandardStream::Stdout => standard_streams::write_all(io::stdout().lock(), text.as_bytes()),
+            StandardStream::Stderr => standard_streams::write_all(io::stderr().lock(), text.as_bytes()),
+        };
         match &self.spinner {
-            Some(spinner) => spinner.suspend(|| write_styled(stream, colour, text)),
-            None => write_styled(stream, colour, text),
+            Some(spinner) => spinner.suspend(write),
+            None => write(),
         }
-    }
-}
-
-fn write_styled(
-    mut stream: impl RawStream + AsLockedWrite,
-    colour: ColorChoice,
-    text: &str,
-) -> io::Result<()> {
-    if colour == ColorChoice::Never {
-        // `AutoStream` would strip the styles too, but it would make a separate write after each one.
-        stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())
-    } else {
-        AutoStream::new(stream, colour).write_all(text.as_bytes())
     }
 }
 

@@ -1,6 +1,5 @@
 //! The report for GitHub Actions: annotations on the lines that failed, and a job summary in Markdown.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::coverage::coverage_line;
@@ -10,11 +9,16 @@ use super::summary::plain_summary_line;
 use super::transcript::{RunRecord, Transcript, message_with_notes};
 use super::{markdown, snippet};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::value::shorten;
 use crate::engine::RunStatus;
 
-// GitHub drops a summary that is larger than 1 MiB, so only this many runs and failures are listed.
+/// GitHub drops a step's summary if it is larger than 1 MiB. The difference leaves room for a last line.
+const MAX_SUMMARY_BYTES: usize = 1_000_000;
 const MAX_SUMMARY_RUNS: usize = 200;
 const MAX_SUMMARY_FAILURES: usize = 50;
+/// These keep one long name or failure from crowding out the others.
+const MAX_NAME_CHARACTERS: usize = 200;
+const MAX_FAILURE_CHARACTERS: usize = 10_000;
 
 /// An `::error` or `::warning` workflow command for each diagnostic.
 pub fn annotations(transcript: &Transcript) -> String {
@@ -67,18 +71,21 @@ fn relative_to_workspace(path: &Path) -> Option<PathBuf> {
     Some(absolute.strip_prefix(workspace).ok()?.to_owned())
 }
 
-/// A heading, a table of the runs, the coverage, and each failure in full.
-pub fn job_summary(transcript: &Transcript) -> String {
+/// A heading, a table of the runs, the coverage, and the failures, as far as they fit after `bytes_written`.
+pub fn job_summary(transcript: &Transcript, bytes_written: usize) -> String {
     let summary = &transcript.summary;
-    let mut page = format!("## {} Ocarina: {}\n\n", status_mark(summary.status), plain_summary_line(summary));
+    let mut parts =
+        vec![format!("## {} Ocarina: {}\n\n", status_mark(summary.status), plain_summary_line(summary))];
     if !transcript.runs.is_empty() {
-        page += "| | Rondo | Passed | Failed | Handled | Skipped | Time |\n|---|---|--:|--:|--:|--:|--:|\n";
+        parts.push(
+            "| | Rondo | Passed | Failed | Handled | Skipped | Time |\n|---|---|--:|--:|--:|--:|--:|\n"
+                .to_owned(),
+        );
     }
-    for run in transcript.runs_with_failed_first().into_iter().take(MAX_SUMMARY_RUNS) {
-        page += &table_row(run);
-    }
+    parts.extend(transcript.runs_with_failed_first().into_iter().take(MAX_SUMMARY_RUNS).map(table_row));
     for (server, tools) in transcript.coverage.iter().flatten() {
-        writeln!(page, "\n{}", markdown::escape_line(&coverage_line(server, tools))).ok();
+        let line = coverage_line(server, tools);
+        parts.push(format!("\n{}\n", markdown::escape_line(&shorten(&line, MAX_FAILURE_CHARACTERS))));
     }
 
     let mut failures: Vec<(String, &[Diagnostic])> = Vec::new();
@@ -89,12 +96,22 @@ pub fn job_summary(transcript: &Transcript) -> String {
         failures.push((format!("{} › {}", run.name(), record.step.name), record.unhandled_errors()));
     }
     for (heading, errors) in failures.iter().take(MAX_SUMMARY_FAILURES) {
+        let heading = markdown::escape_line(&shorten(heading, MAX_NAME_CHARACTERS));
         let snippets: String = errors.iter().map(snippet::render_plain).collect();
-        writeln!(page, "\n### {}\n\n{}", markdown::escape_line(heading), markdown::fenced("text", &snippets))
-            .ok();
+        let snippets = markdown::fenced("text", &shorten(&snippets, MAX_FAILURE_CHARACTERS));
+        parts.push(format!("\n### {heading}\n\n{snippets}\n"));
     }
 
-    if transcript.runs.len() > MAX_SUMMARY_RUNS || failures.len() > MAX_SUMMARY_FAILURES {
+    let mut page = String::new();
+    let mut is_whole = transcript.runs.len() <= MAX_SUMMARY_RUNS && failures.len() <= MAX_SUMMARY_FAILURES;
+    for part in parts {
+        if bytes_written + page.len() + part.len() > MAX_SUMMARY_BYTES {
+            is_whole = false;
+            break;
+        }
+        page += &part;
+    }
+    if !is_whole && !page.is_empty() {
         page += "\nThe log has the rest.\n";
     }
     page
@@ -105,7 +122,7 @@ fn table_row(run: &RunRecord) -> String {
     format!(
         "| {} | {} | {} | {} | {} | {} | {} |\n",
         status_mark(summary.status),
-        markdown::cell(&markdown::escape_line(&run.name())),
+        markdown::cell(&markdown::escape_line(&shorten(&run.name(), MAX_NAME_CHARACTERS))),
         summary.passed,
         summary.failed,
         summary.handled,
@@ -137,7 +154,7 @@ mod tests {
         let warning = Diagnostic::warning(Code::PluginMessage, "100%\r\n::error::a,b");
         assert_eq!(
             annotation(&warning, "a::b,c\n"),
-            "::warning title=a%3A%3Ab%2Cc%0A::100%25%0D%0A::error::a,b\n"
+            "::warning title=a%3A%3Ab%2Cc%0A::100%25%0D%0A\\u003a:error::a,b\n"
         );
     }
 
@@ -145,7 +162,7 @@ mod tests {
     fn the_summary_has_a_table_and_then_the_failures() {
         let mut transcript = sample_transcript();
         transcript.runs[0].title = "A|B".to_owned();
-        let page = job_summary(&transcript);
+        let page = job_summary(&transcript, 0);
         let expected = [
             "## ❌ Ocarina: 1 passed, 1 failed, 1 handled, 1 skipped in 40 ms",
             "",
@@ -164,7 +181,7 @@ mod tests {
     #[test]
     fn the_summary_says_when_it_leaves_failures_out() {
         let diagnostics = vec![Diagnostic::error(Code::Usage, "wrong"); MAX_SUMMARY_FAILURES + 1];
-        let page = job_summary(&Transcript { diagnostics, ..Transcript::default() });
+        let page = job_summary(&Transcript { diagnostics, ..Transcript::default() }, 0);
         assert_eq!(page.matches("### wrong").count(), MAX_SUMMARY_FAILURES);
         assert_eq!(page.lines().last(), Some("The log has the rest."));
     }

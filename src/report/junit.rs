@@ -1,5 +1,6 @@
 //! The JUnit XML report, with a test suite for each run and a test case for each step.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::markup::Escaped;
@@ -23,18 +24,42 @@ pub fn junit_report(transcript: &Transcript) -> String {
         summary.skipped,
         summary.duration.as_secs_f64(),
     );
+    let mut names = CaseNames::default();
     for run in &transcript.runs {
-        xml += &run_suite(run);
+        xml += &run_suite(run, &mut names);
     }
     if !errors.is_empty() {
-        xml += &error_suite(&errors);
+        xml += &error_suite(&errors, &mut names);
     }
     xml + "</testsuites>\n"
 }
 
-fn run_suite(run: &RunRecord) -> String {
+/// CI systems tell cases apart by class and name, and would show only one of two that share both.
+#[derive(Default)]
+struct CaseNames {
+    /// For each class and name, the highest number that has been put after the name.
+    last_numbers: HashMap<(String, String), usize>,
+}
+
+impl CaseNames {
+    /// The first case keeps its name, and later ones become `name (2)` and so on.
+    fn unique(&mut self, class: &str, name: &str) -> String {
+        let key = |name: &str| (class.to_owned(), name.to_owned());
+        let mut number = self.last_numbers.get(&key(name)).copied().unwrap_or(1);
+        let mut unique = name.to_owned();
+        while self.last_numbers.contains_key(&key(&unique)) {
+            number += 1;
+            unique = format!("{name} ({number})");
+        }
+        self.last_numbers.insert(key(&unique), 1);
+        self.last_numbers.insert(key(name), number);
+        unique
+    }
+}
+
+fn run_suite(run: &RunRecord, names: &mut CaseNames) -> String {
     let summary = &run.summary;
-    let cases: String = run.steps.iter().map(|record| test_case(run, record)).collect();
+    let cases: String = run.steps.iter().map(|record| test_case(run, record, names)).collect();
     format!(
         "  <testsuite name=\"{}\" file=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" \
          time=\"{:.3}\" timestamp=\"{}\">\n{cases}  </testsuite>\n",
@@ -50,17 +75,18 @@ fn run_suite(run: &RunRecord) -> String {
 }
 
 /// A suite for the errors outside any step. Without it, a CI system would show such a run as passed.
-fn error_suite(errors: &[Diagnostic]) -> String {
+fn error_suite(errors: &[Diagnostic], names: &mut CaseNames) -> String {
     let count = errors.len();
     let mut xml = format!(
         "  <testsuite name=\"ocarina\" tests=\"{count}\" failures=\"0\" errors=\"{count}\" skipped=\"0\" time=\"0\">\n"
     );
     for error in errors {
+        let name = Escaped(names.unique("ocarina", &error.message));
         let message = Escaped(&error.message);
         let text = Escaped(snippet::render_plain(error));
         writeln!(
             xml,
-            "    <testcase name=\"{message}\" classname=\"ocarina\">\
+            "    <testcase name=\"{name}\" classname=\"ocarina\">\
              <error message=\"{message}\">{text}</error></testcase>"
         )
         .ok();
@@ -68,7 +94,7 @@ fn error_suite(errors: &[Diagnostic]) -> String {
     xml + "  </testsuite>\n"
 }
 
-fn test_case(run: &RunRecord, record: &StepRecord) -> String {
+fn test_case(run: &RunRecord, record: &StepRecord, names: &mut CaseNames) -> String {
     let content = match &record.verdict {
         StepVerdict::Passed => String::new(),
         StepVerdict::Skipped { reason } => format!(r#"<skipped message="{}"/>"#, Escaped(reason)),
@@ -82,7 +108,7 @@ fn test_case(run: &RunRecord, record: &StepRecord) -> String {
     };
     format!(
         "    <testcase name=\"{}\" classname=\"{}\" file=\"{}\" line=\"{}\" time=\"{:.3}\">{content}</testcase>\n",
-        Escaped(run.with_row_label(&record.step.name)),
+        Escaped(names.unique(&run.title, &run.with_row_label(&record.step.name))),
         Escaped(&run.title),
         Escaped(record.step.span.file()),
         record.step.span.start.line,

@@ -2,15 +2,17 @@
 
 use std::fmt::{self, Write};
 
-use super::printable::printable;
+use super::printable::{starts_ci_command, without_controls};
 
 /// Displays its text so that it is safe in an element and in a quoted attribute.
 pub struct Escaped<T>(pub T);
 
 impl<T: AsRef<str>> fmt::Display for Escaped<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        for character in printable(self.0.as_ref()).chars() {
+        let text = without_controls(self.0.as_ref());
+        for (offset, character) in text.char_indices() {
             match character {
+                _ if starts_ci_command(&text, offset) => write!(formatter, "&#{};", u32::from(character))?,
                 '<' => formatter.write_str("&lt;")?,
                 '>' => formatter.write_str("&gt;")?,
                 '&' => formatter.write_str("&amp;")?,

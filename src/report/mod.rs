@@ -21,11 +21,13 @@ mod junit;
 pub mod markdown;
 mod markup;
 mod otlp;
+mod output_buffer;
 mod plan;
 mod printable;
 mod secret_filter;
 mod snippet;
 mod spinner;
+mod standard_streams;
 mod stderr;
 mod style;
 mod summary;
@@ -38,7 +40,7 @@ mod transcript;
 
 use std::sync::{Arc, Mutex};
 
-pub use self::cassette_writer::{CassetteFile, CassetteWriter};
+pub use self::cassette_writer::{CassetteDestination, CassetteFile, CassetteWriter};
 pub use self::console::{Console, WriteOutcome};
 pub use self::coverage::coverage_text;
 pub use self::html::html_page;
@@ -49,6 +51,7 @@ pub use self::otlp::OtlpExporter;
 pub use self::plan::{ReportFormat, ReportPlan};
 pub use self::printable::{one_line, preview, printable};
 use self::secret_filter::SecretFilter;
+pub use self::standard_streams::stop_waiting_for_readers;
 use self::stderr::{LogDestination, StderrReport};
 pub use self::style::{BOLD, DIM, GREEN, RED, YELLOW, format_duration, pluralize};
 pub use self::summary::{plain_summary_line, summary_line};
@@ -88,6 +91,11 @@ pub trait Report: Send {
 
     /// Whether this report handles what plugins log. If no report does, the logs go to stderr.
     fn shows_logs(&self) -> bool {
+        false
+    }
+
+    /// Whether this report reads the frames or the stderr of servers, which can be long to mask.
+    fn reads_server_output(&self) -> bool {
         false
     }
 }

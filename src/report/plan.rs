@@ -38,22 +38,25 @@ impl ReportPlan {
         !self.outputs.is_empty()
     }
 
+    pub fn has_file(&self) -> bool {
+        self.outputs.iter().any(|(_, file)| file.is_some())
+    }
+
     /// Whether the transcript must keep what each step sent and received.
     pub fn needs_details(&self) -> bool {
         self.outputs.iter().any(|(format, _)| *format == ReportFormat::Html)
     }
 
     /// Checks before the run that every report can be written, so that a long run is not wasted.
-    /// No report may overwrite one of the `inputs`, or another report.
-    pub fn validate(&self, inputs: &[&Path]) -> Result<(), Diagnostic> {
+    /// No report may overwrite a file that is `in_use`, or another report.
+    pub fn validate(&self, mut in_use: Vec<PathBuf>) -> Result<(), Diagnostic> {
         if self.documents_on_stdout() > 1 {
             return Err(Diagnostic::error(Code::Usage, "only one report can go to stdout")
                 .help("write the others as `--report FORMAT=FILE`"));
         }
-        let mut in_use = inputs.to_vec();
         for file in self.outputs.iter().filter_map(|(_, file)| file.as_deref()) {
             files::ensure_writable(file, &in_use)?;
-            in_use.push(file);
+            in_use.push(file.to_owned());
         }
         Ok(())
     }
@@ -87,7 +90,8 @@ impl ReportPlan {
             ReportFormat::Html => html::html_report(transcript),
             ReportFormat::Github => {
                 self.print_annotations(transcript, console);
-                github::job_summary(transcript)
+                let written = if file.is_none() { step_summary_length() } else { 0 };
+                github::job_summary(transcript, written)
             }
         };
         match file {
@@ -109,12 +113,18 @@ impl ReportPlan {
     }
 }
 
+fn step_summary_path() -> Option<PathBuf> {
+    std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+fn step_summary_length() -> usize {
+    step_summary_path().and_then(|path| path.metadata().ok()).map_or(0, |metadata| metadata.len() as usize)
+}
+
 /// Appends to the job summary of GitHub Actions. Outside GitHub Actions there is none, and nothing is written.
 fn append_to_step_summary(summary: &str) -> Result<(), Diagnostic> {
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
-        return Ok(());
-    };
-    let cannot_write = |error| files::cannot_write(Path::new(&path), error);
+    let Some(path) = step_summary_path().filter(|_| !summary.is_empty()) else { return Ok(()) };
+    let cannot_write = |error| files::cannot_write(&path, error);
     let mut file = OpenOptions::new().create(true).append(true).open(&path).map_err(cannot_write)?;
     writeln!(file, "{summary}").map_err(cannot_write)
 }
@@ -132,7 +142,7 @@ mod tests {
     #[test]
     fn two_reports_cannot_share_stdout() {
         let plan = ReportPlan { outputs: vec![(ReportFormat::Json, None), (ReportFormat::Junit, None)] };
-        assert_eq!(plan.validate(&[]).unwrap_err().message, "only one report can go to stdout");
+        assert_eq!(plan.validate(Vec::new()).unwrap_err().message, "only one report can go to stdout");
     }
 
     #[test]
@@ -141,6 +151,6 @@ mod tests {
         let file = Some(folder.path().join("report"));
         let plan =
             ReportPlan { outputs: vec![(ReportFormat::Json, file.clone()), (ReportFormat::Html, file)] };
-        assert_eq!(plan.validate(&[]).unwrap_err().code, Code::UnwritableFile);
+        assert_eq!(plan.validate(Vec::new()).unwrap_err().code, Code::UnwritableFile);
     }
 }

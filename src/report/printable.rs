@@ -5,22 +5,72 @@ use std::fmt::Write;
 
 use unicode_width::UnicodeWidthChar;
 
-/// Escapes control characters and the characters that reorder text, but keeps line breaks and tabs.
+/// What GitHub's runner obeys at the start of a line, between `::` and `::`.
+const WORKFLOW_COMMANDS: [&str; 15] = [
+    "add-mask",
+    "add-matcher",
+    "add-path",
+    "debug",
+    "echo",
+    "endgroup",
+    "error",
+    "group",
+    "notice",
+    "remove-matcher",
+    "save-state",
+    "set-env",
+    "set-output",
+    "stop-commands",
+    "warning",
+];
+
+/// Escapes control characters, the characters that reorder text, and what a CI runner would take for a
+/// command in its log. Line breaks and tabs stay.
 ///
 /// The escapes are those of JSON, such as `\u001b`, so a JSON document keeps its meaning.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    escape_where(text, |offset, character| {
+        is_unprintable(text, offset, character) || starts_ci_command(text, offset)
+    })
+}
+
+/// Like [`printable`], for a format that has a better way to escape commands.
+pub(super) fn without_controls(text: &str) -> Cow<'_, str> {
+    escape_where(text, |offset, character| is_unprintable(text, offset, character))
+}
+
+fn is_unprintable(text: &str, offset: usize, character: char) -> bool {
+    match character {
+        '\n' | '\t' => false,
+        // A lone carriage return would let the text overwrite its own line.
+        '\r' => !text[offset + 1..].starts_with('\n'),
+        // These are the bidirectional embeddings, overrides and isolates.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        _ => character.is_control(),
+    }
+}
+
+/// Whether the character at `offset` is the `[` of `##[error]` or `##vso[…]`, or the first `:` of `::error::`.
+pub(super) fn starts_ci_command(text: &str, offset: usize) -> bool {
+    match &text.as_bytes()[offset..] {
+        [b'[', ..] => text[..offset].ends_with("##") || text[..offset].ends_with("##vso"),
+        [b':', b':', rest @ ..] => {
+            let name =
+                rest.split(|byte| !byte.is_ascii_alphabetic() && *byte != b'-').next().unwrap_or_default();
+            let before =
+                text[..offset].trim_end_matches(|space: char| space.is_whitespace() && space != '\n');
+            (before.is_empty() || before.ends_with('\n'))
+                && WORKFLOW_COMMANDS.iter().any(|command| name.eq_ignore_ascii_case(command.as_bytes()))
+        }
+        _ => false,
+    }
+}
+
+fn escape_where(text: &str, needs_escape: impl Fn(usize, char) -> bool) -> Cow<'_, str> {
     let mut escaped = String::new();
     let mut copied_up_to = 0;
     for (offset, character) in text.char_indices() {
-        let needs_escape = match character {
-            '\n' | '\t' => false,
-            // A lone carriage return would let the text overwrite its own line.
-            '\r' => !text[offset + 1..].starts_with('\n'),
-            // These are the bidirectional embeddings, overrides and isolates.
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
-            _ => character.is_control(),
-        };
-        if needs_escape {
+        if needs_escape(offset, character) {
             write!(escaped, "{}\\u{:04x}", &text[copied_up_to..offset], u32::from(character)).ok();
             copied_up_to = offset + character.len_utf8();
         }
@@ -91,5 +141,15 @@ mod tests {
         fn one_line_leaves_no_control_character_but_tabs(text in "(?s).*") {
             prop_assert_eq!(one_line(&text).chars().find(|c| c.is_control() && *c != '\t'), None);
         }
+    }
+
+    #[test]
+    fn commands_for_a_ci_runner_are_broken_up() {
+        assert_eq!(
+            printable("a ##[error]b ##vso[task.complete]"),
+            r"a ##\u005berror]b ##vso\u005btask.complete]"
+        );
+        assert_eq!(printable("a\n  ::Error file=x::b"), "a\n  \\u003a:Error file=x::b");
+        assert_eq!(printable("::1 std::error::Error #[test]"), "::1 std::error::Error #[test]");
     }
 }

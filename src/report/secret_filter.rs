@@ -2,31 +2,33 @@
 
 use std::collections::BTreeSet;
 
+use super::output_buffer::ServerOutputBuffer;
 use super::{Console, Report};
 use crate::analysis::StepPath;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::secrets::{self, mask};
 use crate::base::value::Value;
 use crate::engine::{Event, SkipReason, StepExecution, StepInfo, StepOutcome, StepReport};
-use crate::mcp::{Direction, ServerActivity};
+use crate::mcp::ServerActivity;
 
 pub struct SecretFilter {
     reports: Vec<Box<dyn Report>>,
     /// The running steps whose output will become a secret. It cannot be masked until they have finished,
     /// so what servers say meanwhile is buffered.
     secret_steps: BTreeSet<StepPath>,
-    /// Each item has the key of its server.
-    buffered: Vec<(String, ServerOutput)>,
-}
-
-enum ServerOutput {
-    Frame(Direction, String),
-    Stderr(String),
+    buffered: ServerOutputBuffer,
+    is_server_output_read: bool,
 }
 
 impl SecretFilter {
     pub fn new(reports: Vec<Box<dyn Report>>) -> Self {
-        Self { reports, secret_steps: BTreeSet::new(), buffered: Vec::new() }
+        let is_server_output_read = reports.iter().any(|report| report.reads_server_output());
+        Self {
+            reports,
+            secret_steps: BTreeSet::new(),
+            buffered: ServerOutputBuffer::default(),
+            is_server_output_read,
+        }
     }
 
     pub fn on_event(&mut self, event: &Event, console: &Console) {
@@ -38,16 +40,15 @@ impl SecretFilter {
                 self.secret_steps.remove(&report.path);
             }
             Event::RunFinished(_) => self.secret_steps.clear(),
+            Event::Server { activity: ServerActivity::Warning(_), .. } => {}
+            Event::Server { .. } if !self.is_server_output_read => return,
             Event::Server { key, activity } if !self.secret_steps.is_empty() => {
-                if let Some(output) = ServerOutput::of(activity) {
-                    self.buffered.push(((*key).to_owned(), output));
-                    return;
-                }
+                return self.buffered.add(key, activity);
             }
             _ => {}
         }
         if self.secret_steps.is_empty() {
-            for (key, output) in std::mem::take(&mut self.buffered) {
+            for (key, output) in std::mem::take(&mut self.buffered).items {
                 self.mask_and_send(&Event::Server { key: &key, activity: &output.as_activity() }, console);
             }
         }
@@ -90,6 +91,9 @@ impl SecretFilter {
                     }
                     ServerActivity::Stderr(line) => &ServerActivity::Stderr(&mask(line)),
                     ServerActivity::Warning(warning) => &ServerActivity::Warning(mask(warning).into_owned()),
+                    ServerActivity::NoReply(no_reply, message) => {
+                        &ServerActivity::NoReply(*no_reply, &mask(message))
+                    }
                 };
                 send(&Event::Server { key, activity });
             }
@@ -99,27 +103,10 @@ impl SecretFilter {
     }
 }
 
-impl ServerOutput {
-    fn of(activity: &ServerActivity) -> Option<Self> {
-        match activity {
-            ServerActivity::Frame(direction, frame) => Some(Self::Frame(*direction, (*frame).to_owned())),
-            ServerActivity::Stderr(line) => Some(Self::Stderr((*line).to_owned())),
-            ServerActivity::Warning(_) => None,
-        }
-    }
-
-    fn as_activity(&self) -> ServerActivity<'_> {
-        match self {
-            Self::Frame(direction, frame) => ServerActivity::Frame(*direction, frame),
-            Self::Stderr(line) => ServerActivity::Stderr(line),
-        }
-    }
-}
-
 /// Masks only the payload of a message, so that it stays valid JSON-RPC with its id and its method.
 fn masked_frame(frame: &str) -> String {
     if secrets::appear_in(frame)
-        && let Some(mut fields) = Value::fields_in(&frame.into())
+        && let Some(mut fields) = Value::repaired_fields_in(&frame.into())
     {
         for (key, value) in &mut fields {
             if !matches!(key.as_str(), "jsonrpc" | "id" | "method") {

@@ -48,6 +48,10 @@ impl Report for StderrReport {
             }
         }
     }
+
+    fn reads_server_output(&self) -> bool {
+        self.options.trace || self.options.verbosity == Verbosity::Verbose
+    }
 }
 
 impl StderrReport {
@@ -80,8 +84,7 @@ impl StderrReport {
                 let message = format!("{} {warning}", ServerSpec::describe(key));
                 self.print_once(&Diagnostic::warning(Code::ProtocolError, message), console);
             }
-
-            ServerActivity::Frame(..) | ServerActivity::Stderr(_) => {}
+            ServerActivity::Frame(..) | ServerActivity::Stderr(_) | ServerActivity::NoReply(..) => {}
         }
     }
 }
@@ -131,7 +134,7 @@ mod tests {
     #[test]
     fn every_line_of_a_log_gets_a_bar() {
         let lines = log_lines(LogLevel::Warn, "one\n::error::two", Verbosity::Quiet);
-        assert_eq!(unstyled(&lines), "  │ warning: one\n  │ warning: ::error::two\n");
+        assert_eq!(unstyled(&lines), "  │ warning: one\n  │ warning: \\u003a:error::two\n");
     }
 
     #[test]

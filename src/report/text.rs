@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::path::Path;
 
 use super::printable::{one_line, preview};
 use super::stderr::log_lines;
@@ -35,13 +36,17 @@ pub struct TextReport {
     is_dry_run: bool,
     /// The run's title with its row label, if the run is one row of `--data`.
     row_title: Option<String>,
+    names_failed_files: bool,
+    /// Under `-q` a run has no heading, unless this one has to say where its failures are.
+    failure_heading: Option<String>,
 }
 
 impl Report for TextReport {
     fn on_event(&mut self, event: &Event, console: &Console) {
         match event {
-            Event::RunStarted { title, description, row, .. } => {
+            Event::RunStarted { title, description, row, file, .. } => {
                 self.on_run_started(title, *description, *row, console);
+                self.failure_heading = self.failure_heading_for(title, file);
             }
             Event::StepStarted { .. } => self.progress.clear(),
             Event::Log { level, text, .. } => {
@@ -78,7 +83,14 @@ impl TextReport {
             deferred_failures: BTreeMap::new(),
             is_dry_run: false,
             row_title: None,
+            names_failed_files: false,
+            failure_heading: None,
         }
+    }
+
+    /// For a rondo of a suite.
+    pub fn naming_failed_files(self) -> Self {
+        Self { names_failed_files: true, ..self }
     }
 
     fn on_run_started(
@@ -101,6 +113,15 @@ impl TextReport {
             writeln!(heading, "{DIM}{}{DIM:#}", preview(description, console.columns)).ok();
         }
         console.out(&heading);
+    }
+
+    fn failure_heading_for(&self, title: &str, file: &Path) -> Option<String> {
+        if !self.names_failed_files {
+            return self.row_title.clone();
+        }
+        let file = file.to_string_lossy();
+        let heading = self.row_title.clone().unwrap_or_else(|| one_line(title));
+        Some(if title == file { heading } else { format!("{heading} ({})", one_line(&file)) })
     }
 
     fn on_step_finished(&mut self, report: &StepReport, console: &Console) {
@@ -144,13 +165,17 @@ impl TextReport {
     }
 
     fn on_run_finished(&mut self, summary: &RunSummary, console: &Console) {
-        let failures: String = std::mem::take(&mut self.deferred_failures).into_values().collect();
+        let mut failures: String = std::mem::take(&mut self.deferred_failures).into_values().collect();
+        if let Some(heading) = &self.failure_heading
+            && !failures.is_empty()
+        {
+            failures = format!("{BOLD}♪ {heading}{BOLD:#}\n{failures}");
+        }
         let hidden_skips = self.take_hidden_skips_line();
         let blank_line = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
         let text = match &self.row_title {
             // A data row has no summary of its own. All rows share one, after the last.
-            Some(_) if failures.is_empty() => hidden_skips,
-            Some(title) => format!("{BOLD}♪ {title}{BOLD:#}\n{failures}"),
+            Some(_) => hidden_skips + &failures,
             None if self.is_dry_run && summary.status == RunStatus::Passed => {
                 format!("{blank_line}{BOLD}dry run{BOLD:#}: nothing was started or called\n")
             }

@@ -53,7 +53,8 @@ impl Change {
         } else if after.is_null() {
             format!("was {}, and is gone", quote(before))
         } else {
-            format!("was {}, and is {}", quote(before), quote(after))
+            let [before, after] = quote_difference(before, after);
+            format!("was {before}, and is {after}")
         };
         Self::new(class, path, message).with_values(before, after)
     }
@@ -72,6 +73,20 @@ pub fn differing_keys<'a>(before: &'a Json, after: &'a Json) -> IndexSet<&'a str
 
 fn quote(json: &Json) -> String {
     shorten(&json.to_string(), MAX_QUOTED_CHARACTERS).into_owned()
+}
+
+/// Quotes two values from shortly before their first difference, if it would otherwise be cut off.
+fn quote_difference(before: &Json, after: &Json) -> [String; 2] {
+    let texts = [before, after].map(Json::to_string);
+    let common = texts[0].chars().zip(texts[1].chars()).take_while(|(left, right)| left == right).count();
+    let context = MAX_QUOTED_CHARACTERS / 2;
+    let is_long = texts.iter().any(|text| text.chars().count() > MAX_QUOTED_CHARACTERS);
+    let skipped = if is_long { common.saturating_sub(context) } else { 0 };
+    let ellipsis = if skipped > 0 { "…" } else { "" };
+    texts.map(|text| {
+        let rest: String = text.chars().skip(skipped).collect();
+        format!("{ellipsis}{}", shorten(&rest, MAX_QUOTED_CHARACTERS))
+    })
 }
 
 fn serialize_with_dots<S: Serializer>(path: &[String], serializer: S) -> Result<S::Ok, S::Error> {
@@ -98,5 +113,13 @@ mod tests {
         let before = json!({ "same": 1, "changed": 1, "removed": 1 });
         let after = json!({ "added": 1, "changed": 2, "same": 1 });
         assert_eq!(Vec::from_iter(differing_keys(&before, &after)), ["changed", "removed", "added"]);
+    }
+
+    #[test]
+    fn a_late_difference_is_in_the_message() {
+        let [before, after] = ["old", "new"].map(|end| Json::from(format!("{}{end}", "x".repeat(500))));
+        let message = Change::of_value(ChangeClass::Breaking, &[], &before, &after).message;
+        let shared = "x".repeat(60);
+        assert_eq!(message, format!("was …{shared}old\", and is …{shared}new\""));
     }
 }

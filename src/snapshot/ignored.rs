@@ -1,7 +1,6 @@
 //! The paths under `ignore`, which name the parts of a JSON output that a snapshot does not compare.
 
-use serde_json::Value as Json;
-
+use super::tree::JsonTree;
 use crate::base::diagnostic::{Code, Diagnostic};
 
 /// These characters belong to filters and queries, which an ignored path cannot have.
@@ -38,7 +37,7 @@ impl IgnoredPath {
 
     /// Removes the fields that the path names. An element of an array is replaced, so that the others keep
     /// their indexes.
-    pub fn remove_from(&self, json: &mut Json) {
+    pub fn remove_from(&self, json: &mut JsonTree) {
         remove(&self.0, json);
     }
 }
@@ -84,7 +83,7 @@ impl IgnoredSegment {
     }
 }
 
-fn remove(path: &[IgnoredSegment], json: &mut Json) {
+fn remove(path: &[IgnoredSegment], json: &mut JsonTree) {
     let Some((segment, rest)) = path.split_first() else { return };
     let mut path_in_children = rest;
     if matches!(segment, IgnoredSegment::AnyDepth) {
@@ -92,21 +91,23 @@ fn remove(path: &[IgnoredSegment], json: &mut Json) {
         path_in_children = path;
     }
     match json {
-        Json::Object(fields) if path_in_children.is_empty() => fields.retain(|key, _| !segment.matches(key)),
-        Json::Object(fields) => {
+        JsonTree::Object(fields) if path_in_children.is_empty() => {
+            fields.retain(|key, _| !segment.matches(key))
+        }
+        JsonTree::Object(fields) => {
             for (key, field) in fields {
                 if segment.matches(key) {
                     remove(path_in_children, field);
                 }
             }
         }
-        Json::Array(elements) => {
+        JsonTree::Array(elements) => {
             for (index, element) in elements.iter_mut().enumerate() {
                 if !segment.matches(&index.to_string()) {
                     continue;
                 }
                 if path_in_children.is_empty() {
-                    *element = "<ignored>".into();
+                    *element = JsonTree::String("<ignored>".to_owned());
                 } else {
                     remove(path_in_children, element);
                 }
@@ -118,13 +119,14 @@ fn remove(path: &[IgnoredSegment], json: &mut Json) {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value as Json, json};
 
     use super::*;
 
-    fn without(path: &str, mut json: Json) -> Json {
-        IgnoredPath::parse(path).unwrap().remove_from(&mut json);
-        json
+    fn without(path: &str, json: Json) -> Json {
+        let mut tree = JsonTree::of(&json.into()).unwrap();
+        IgnoredPath::parse(path).unwrap().remove_from(&mut tree);
+        serde_json::to_value(tree).unwrap()
     }
 
     #[test]

@@ -5,15 +5,18 @@
 
 mod ignored;
 mod mask;
+mod tree;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use serde_json::{Map, Value as Json};
+use serde_json::value::RawValue;
 use similar::TextDiff;
 
 pub use self::ignored::IgnoredPath;
 pub use self::mask::Mask;
-use crate::base::value::{Value, ValueKind, without_secrets};
+pub use self::tree::JsonTree;
+use crate::base::value::{Decimal, Value, ValueKind, without_secrets};
 
 /// After this long, the diff is finished roughly and may be larger than it has to be.
 const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
@@ -42,40 +45,50 @@ impl SnapshotRules<'_> {
     pub fn normalize(self, text: &str) -> String {
         let output = Value::output(without_secrets(text));
         if output.kind() != ValueKind::String
-            && let Ok(mut json) = output.to_tree()
+            && let Some(mut json) = JsonTree::of(&output)
         {
             for path in self.ignore {
                 path.remove_from(&mut json);
             }
-            return format!("{:#}", self.normalize_json(&json));
+            self.normalize_json(&mut json);
+            return serde_json::to_string_pretty(&json).expect("every key is a string");
         }
         self.apply_masks(&output.text())
     }
 
-    fn normalize_json(self, json: &Json) -> Json {
+    fn normalize_json(self, json: &mut JsonTree) {
         match json {
-            Json::Object(fields) => {
-                let mut normalized = Map::new();
-                for (key, value) in fields {
-                    let mut key = self.apply_masks(key);
+            JsonTree::Object(fields) => {
+                let mut key_counts: HashMap<String, usize> = HashMap::new();
+                for (key, mut value) in std::mem::take(fields) {
+                    let masked = self.apply_masks(&key);
+                    let count = key_counts.entry(masked.clone()).or_default();
+                    let mut key = masked.clone();
                     // Keys that differ only in a masked part must not replace each other.
-                    while normalized.contains_key(&key) {
-                        key.push('\'');
+                    while fields.contains_key(&key) {
+                        *count += 1;
+                        key = format!("{masked} ({})", *count + 1);
                     }
-                    normalized.insert(key, self.normalize_json(value));
+                    self.normalize_json(&mut value);
+                    fields.insert(key, value);
                 }
-                normalized.sort_keys();
-                normalized.into()
+                fields.sort_keys();
             }
-            Json::Array(elements) => elements.iter().map(|element| self.normalize_json(element)).collect(),
-            Json::String(text) => self.apply_masks(text).into(),
-            Json::Number(number) => {
+            JsonTree::Array(elements) => {
+                for element in elements {
+                    self.normalize_json(element);
+                }
+            }
+            JsonTree::String(text) => *text = self.apply_masks(text),
+            JsonTree::Number(number) => {
                 // `1.0` equals `1`. A number that a mask has changed becomes a string.
-                let digits = number.to_string();
-                let masked = self.apply_masks(digits.strip_suffix(".0").unwrap_or(&digits));
-                masked.parse().map_or(Json::String(masked), Json::Number)
+                let digits =
+                    Decimal::parse(number.get()).map_or(number.to_string(), |exact| exact.to_string());
+                let masked = self.apply_masks(&digits);
+                *json =
+                    RawValue::from_string(masked.clone()).map_or(JsonTree::String(masked), JsonTree::Number);
             }
-            Json::Null | Json::Bool(_) => json.clone(),
+            JsonTree::Keyword(_) => {}
         }
     }
 
@@ -147,7 +160,15 @@ mod tests {
         let rules = SnapshotRules { ignore: &[], masks: &[Mask::regex(r"\d{2}").unwrap()] };
         assert_eq!(
             rules.normalize(r#"{"k10": 1, "k20": 30}"#),
-            "{\n  \"k<masked>\": 1,\n  \"k<masked>'\": \"<masked>\"\n}"
+            "{\n  \"k<masked>\": 1,\n  \"k<masked> (2)\": \"<masked>\"\n}"
         );
+    }
+
+    #[test]
+    fn numbers_differ_by_any_digit_and_not_by_notation() {
+        let differs = |left: &str, right: &str| SnapshotRules::default().difference(left, right).is_some();
+        assert!(differs("[100000000000000000000]", "[100000000000000000001]"));
+        assert!(differs("[0.10000000000000000001]", "[0.10000000000000000002]"));
+        assert!(!differs("[1.50, 100000000000000000000]", "[15e-1, 1e20]"));
     }
 }

@@ -33,6 +33,14 @@ pub fn find_http_server(server: &str, env_files: &[PathBuf]) -> Result<Box<HttpE
     }
 }
 
+/// The settings in the server's config file. A URL has none.
+pub fn configured_login(server: &str, env_files: &[PathBuf]) -> Result<Login, Diagnostic> {
+    if is_url(server) {
+        return Ok(Login::default());
+    }
+    NamedServers::load(Path::new(""))?.login_settings(server, &Environment::with_files(env_files)?)
+}
+
 pub async fn log_in(
     endpoint: &HttpEndpoint,
     login: &Login,

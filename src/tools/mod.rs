@@ -9,3 +9,6 @@ pub mod login;
 pub mod record;
 pub mod serve;
 pub mod verify;
+
+/// The tools of `serve` and `demo` never change, so a client need not list them before each call.
+const TOOL_LIST_TTL_MS: u64 = 3_600_000;

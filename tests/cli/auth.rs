@@ -1,9 +1,14 @@
 //! Credentials. The browser flow is tested on a real server and by the conformance suite.
 
+use std::net::TcpListener;
+
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::project::Project;
+use crate::project::{Background, Project, wait_until};
+
+/// `ci:right`.
+const BASIC_CREDENTIALS: &str = "Basic Y2k6cmlnaHQ=";
 
 fn with_auth(address: &str, auth: &str) -> String {
     format!("server: {{url: '{address}/protected', auth: {auth}}}\nrondo: [{{tool: count, loop: [1, 2, 3]}}]")
@@ -30,7 +35,7 @@ fn client_credentials_get_a_token_and_another_when_it_is_refused() {
         &address,
         "{client_id: ci, client_secret: '{{env.OCARINA_UNSET:-right}}', scopes: [a, b]}",
     ));
-    assert_eq!(tokens_sent(&project), ["Bearer t0", "Bearer t2"]);
+    assert_eq!(tokens_sent(&project), [BASIC_CREDENTIALS, "Bearer t0", BASIC_CREDENTIALS, "Bearer t2"]);
     assert!(
         project
             .received()
@@ -43,10 +48,62 @@ fn client_credentials_get_a_token_and_another_when_it_is_refused() {
         .says(&["`auth`", "invalid_client"]);
 }
 
-/// The number of requests that a server's token endpoint got, which are those with credentials in them.
-fn token_request_count(project: &Project) -> usize {
-    let is_token_request = |form: &str| form.contains("grant_type=");
-    project.received().iter().filter(|message| message["form"].as_str().is_some_and(is_token_request)).count()
+/// The forms that a server's token endpoint got.
+fn token_requests(project: &Project) -> Vec<String> {
+    let forms =
+        project.received().into_iter().filter_map(|message| message["form"].as_str().map(str::to_owned));
+    forms.filter(|form| form.contains("grant_type=")).collect()
+}
+
+#[test]
+fn client_credentials_need_no_browser_login_and_may_have_to_go_in_the_form() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&["no-browser-login", "secret-in-form"]);
+    project.passes(&with_auth(&address, "{client_id: ci, client_secret: right}"));
+    assert!(token_requests(&project).last().unwrap().contains("client_secret=right"));
+}
+
+#[test]
+fn the_resource_is_named_as_its_metadata_names_it() {
+    let issuer = Project::new();
+    let (_issuer, issuer_origin) = issuer.http_server(&[]);
+    let project = Project::new().env("AUTHORIZATION_SERVER", &issuer_origin);
+    let (_server, address) = project.http_server(&["resource-is-origin"]);
+    let server = format!("{{url: '{address}/delegated', auth: {{client_id: ci, client_secret: right}}}}");
+    project.passes(&format!("server: {server}\nrondo: [tool: count]"));
+    let resource = format!("resource={}", address.replace(':', "%3A").replace('/', "%2F"));
+    assert!(token_requests(&issuer)[0].split('&').any(|field| field == resource));
+}
+
+#[test]
+fn login_refuses_a_server_without_pkce() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&["no-pkce"]);
+    project
+        .run(&["login", "--no-browser", "--client-id=ci", &format!("{address}/protected")])
+        .exits(1)
+        .says(&["PKCE"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn login_takes_its_client_port_and_scopes_from_the_config() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let oauth = json!({ "clientId": "registered", "callbackPort": port, "scopes": "read write" });
+    let server = json!({ "url": format!("{address}/protected"), "oauth": oauth });
+    project.write(".mcp.json", json!({ "mcpServers": { "api": server } }).to_string());
+    let _login = Background::start(
+        &mut project.command_in(r#"exec "$@" >said 2>&1"#, &["login", "--no-browser", "api"]),
+    );
+    wait_until(|| {
+        std::fs::read_to_string(project.path("said")).is_ok_and(|said| said.contains("code_challenge="))
+    });
+    let said = project.read("said");
+    for part in ["client_id=registered", "scope=read+write", &format!("localhost%3A{port}%2Fcallback")] {
+        assert!(said.contains(part), "{part} is not in {said}");
+    }
 }
 
 #[test]
@@ -58,8 +115,8 @@ fn a_renewed_token_comes_from_the_same_authorization_server() {
         let (_server, address) = project.http_server(quirks);
         let server = format!("{{url: '{address}/delegated', auth: {{client_id: ci, client_secret: right}}}}");
         project.passes(&format!("server: {server}\nrondo: [tool: count]"));
-        assert!(token_request_count(&issuer) >= 2, "the token was not renewed");
-        assert_eq!(token_request_count(&project), 0);
+        assert!(token_requests(&issuer).len() >= 2, "the token was not renewed");
+        assert_eq!(token_requests(&project).len(), 0);
     }
 }
 
@@ -77,12 +134,12 @@ fn a_login_is_refreshed_only_by_its_own_authorization_server() {
         });
         store_login(&project, &url, &expired.to_string());
         project.run(&["hum", &url, "--", "count"]).exits(0);
-        assert_eq!((token_request_count(&issuer), token_request_count(&project)), (1, 0));
+        assert_eq!((token_requests(&issuer).len(), token_requests(&project).len()), (1, 0));
 
         drop(issuer_server);
         store_login(&project, &url, &expired.to_string());
         project.run(&["hum", &url, "--", "count"]).exits(3).says(&["ocarina login"]);
-        assert_eq!(token_request_count(&project), 0);
+        assert_eq!(token_requests(&project).len(), 0);
     }
 }
 
@@ -114,7 +171,7 @@ fn a_stored_login_goes_to_its_own_server_and_is_renewed() {
     project.run(&["hum", &format!("{address}/json"), "--", "mirror"]).exits(0);
     assert_eq!(tokens_sent(&project), [""; 0]);
     project.run(&["hum", &format!("{address}/protected"), "--", "mirror"]).exits(0);
-    assert_eq!(tokens_sent(&project), ["Basic Y2k6cmlnaHQ=", "Bearer t1"]);
+    assert_eq!(tokens_sent(&project), [BASIC_CREDENTIALS, "Bearer t1"]);
 
     store_login(&project, &format!("{address}/protected"), "{");
     project

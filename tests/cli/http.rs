@@ -2,6 +2,8 @@
 
 use std::net::TcpListener;
 
+use serde_json::json;
+
 use crate::project::Project;
 
 /// A rondo whose server is at `url`, with the header `X-Key: k1`.
@@ -146,4 +148,68 @@ fn a_server_that_hangs_up_on_the_probe_gets_the_older_handshake() {
     let project = Project::new();
     let (_server, address) = project.http_server(&["hangs-up-on-probe"]);
     project.passes(&rondo_for(&format!("{address}/json"), "{tool: count}"));
+}
+
+const REPLY: &str = r#"{"jsonrpc":"2.0","id":$ID,"result":{"content":[{"type":"text","text":"done"}]}}"#;
+
+/// A step whose reply is the HTTP response that `args` describe.
+fn chosen_response(args: serde_json::Value, expect: &str) -> String {
+    format!("{{tool: http, args: {args}, timeout: 20s, expect: {expect}}}")
+}
+
+#[test]
+fn a_failure_of_the_transport_is_never_the_tools_refusal() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    let body = r#"{"jsonrpc":"2.0","id":null,"error":{"code":-32603,"message":"gateway trouble"}}"#;
+    for status in [413, 500, 503] {
+        let step = chosen_response(json!({ "status": status, "body": body }), "{is_error: true}");
+        project
+            .play(&rondo_for(&format!("{address}/json"), &step))
+            .exits(1)
+            .says(&[&format!("HTTP {status}")]);
+    }
+}
+
+#[test]
+fn a_reply_may_be_compressed_or_come_among_odd_but_legal_events() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    let events = format!(
+        "colour: red\n\ndata\n\nretry: soon\nid: 1\nid: 2\nevent: a\nevent: message\ndata: {REPLY}\n\n"
+    );
+    for args in [
+        json!({ "body": REPLY, "gzip": true }),
+        json!({ "body": events, "type": "text/event-stream" }),
+        json!({ "body": events, "type": "text/event-stream", "gzip": true }),
+    ] {
+        project.passes(&rondo_for(&format!("{address}/json"), &chosen_response(args, "{equals: done}")));
+    }
+}
+
+#[test]
+fn a_stream_is_resumed_for_as_long_as_the_step_has_time() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project.passes(&rondo_for(&format!("{address}/resumes"), "{tool: count, grab: .n, expect: {equals: 1}}"));
+}
+
+#[test]
+fn a_cookie_is_sent_back() {
+    let project = Project::new();
+    let (_server, address) = project.http_server(&[]);
+    project.passes(&rondo_for(&format!("{address}/sticky"), "tool: count"));
+    let call = project.received().into_iter().find(|message| message["method"] == "tools/call").unwrap();
+    assert_eq!(call["headers"]["cookie"], "node=b");
+}
+
+#[test]
+fn older_servers_are_reached_behind_a_gateway_and_when_a_post_opens_the_stream() {
+    for (quirks, path) in [(&["forbids-probe"][..], "/json"), (&[], "/sse")] {
+        let project = Project::new();
+        let (_server, address) = project.http_server(quirks);
+        project.passes(&format!(
+            "server: {{url: '{address}{path}', startup_timeout: 30s}}\nrondo: [tool: count]"
+        ));
+    }
 }

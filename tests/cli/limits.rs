@@ -104,3 +104,37 @@ fn update_takes_no_rondo_past_the_limit() {
         .says(&["left as it is", "limit of 64 MiB"]);
     assert!(project.read("rondo.yaml") == yaml);
 }
+
+#[test]
+fn data_files_and_cassettes_are_limited() {
+    let project = Project::new();
+    project.rondo("- tool: count");
+    for (name, flag, limit) in [("huge.csv", "--data", "128 MiB"), ("huge.jsonl", "--replay", "512 MiB")] {
+        File::create(project.path(name)).unwrap().set_len(8 << 30).unwrap();
+        run_capped(&project, &["play", "rondo.yaml", flag, name]).exits(2).says(&[name, limit]);
+    }
+}
+
+#[test]
+fn a_large_table_fits_under_the_cap() {
+    let project = Project::new();
+    project.write("rows.csv", format!("a,b\n{}", "1,2\n".repeat(5_000_000))).rondo("- print: '{{a}} {{b}}'");
+    run_capped(&project, &["validate", "rondo.yaml", "--data", "rows.csv"]).exits(0);
+}
+
+#[test]
+fn the_limit_on_templates_is_checked_while_a_list_is_built() {
+    let elements = "'{{rows}}.', ".repeat(300);
+    let yaml = format!("- {{tool: rows, args: {{count: 10000}}, echo: rows}}\n- value: [{elements}]");
+    play(&Project::new(), &yaml).exits(1).says(&["256 MiB"]);
+}
+
+#[test]
+fn the_stderr_that_is_held_while_a_step_sets_a_secret_is_limited() {
+    let yaml = format!(
+        "secrets: [token]\nserver: faulty\nrondo: [{{tool: log, args: {{text: {}, times: 40000}}, echo: token}}]",
+        "x".repeat(1000)
+    );
+    let run = run_capped(Project::new().rondo(&yaml), &["play", "rondo.yaml", "-v"]).exits(0);
+    assert!((10 << 20..20 << 20).contains(&run.all_output().len()));
+}

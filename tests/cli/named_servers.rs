@@ -100,8 +100,11 @@ rondo: [{tool: env, args: {name: WORD}, expect: {rule: response.server.protocol 
         "servers: {first: demo, second: demo}\nrondo: [tool: list_tasks, {tool: count, server: second}]";
     project.play_with(two, &["--server", "second=faulty"]).exits(0);
     project.play_with(&two.replace("list_tasks", "count"), &["--server", "demo=faulty"]).exits(0);
-    project.play_with(two, &["--server", "secnd=faulty"]).exits(2).says(&["did you mean `second`?"]);
-    project.play_with(two, &["--server", "default=faulty"]).exits(2).says(&["first, second"]);
+    project
+        .play_with(two, &["--server", "secnd=faulty"])
+        .exits(2)
+        .says(&["did you mean `second`?", "known: first"]);
+    project.play_with(two, &["--server", "default=faulty"]).exits(2).says(&["known: first, demo, second"]);
     project.play_with(two, &["--server", "second=falty"]).exits(2).says(&["did you mean `faulty`?"]);
     project.play_with(two, &["--server", "http://127.0.0.1/?a=b"]).exits(2).says(&["NAME=TARGET"]);
 }
@@ -116,4 +119,36 @@ fn headers_stay_with_their_origin_when_the_url_is_replaced() {
     let elsewhere = format!("default={}/json", address.replace("127.0.0.1", "localhost"));
     project.play_with(&rondo, &["--server", &elsewhere]).exits(0).says(&["do not go to http://localhost"]);
     assert_eq!(project.header_values("x-key"), [""]);
+}
+
+#[test]
+fn a_config_may_have_no_wrapper() {
+    let project = Project::new();
+    let servers = json!({ "named": { "command": *FAULTY_SERVER, "env": { "WORD": "flat" } } });
+    project.write(".mcp.json", servers.to_string()).play(SHOW_WORD).exits(0).says(&["flat"]);
+    project.passes("server: demo\nrondo: [tool: list_tasks]");
+}
+
+#[test]
+fn an_argument_may_read_the_entrys_own_env() {
+    let project = Project::new();
+    let server = json!({ "command": *FAULTY_SERVER, "args": ["${QUIRK}"], "env": { "QUIRK": "modern" } });
+    project
+        .write(".mcp.json", json!({ "mcpServers": { "faulty": server } }).to_string())
+        .passes("- tool: count");
+    assert!(!project.methods().contains(&"initialize".to_owned()));
+}
+
+#[test]
+#[cfg(unix)]
+fn vs_code_starts_a_server_in_its_workspace_and_null_unsets_a_variable() {
+    let project = Project::new().env("WORD", "inherited");
+    project.write("work/rondo.yaml", SHOW_WORD).write("work/sub/.keep", "").write("home/.keep", "");
+    std::os::unix::fs::symlink(&*FAULTY_SERVER, project.path("home/server")).unwrap();
+    for (cwd, log) in [(None, "work/pids"), (Some("sub"), "work/sub/pids")] {
+        let server = json!({ "command": "~/server", "cwd": cwd, "env": { "WORD": null } });
+        project.write("work/.vscode/mcp.json", json!({ "servers": { "named": server } }).to_string());
+        project.run(&["play", "work/rondo.yaml"]).exits(0).says(&["unset"]);
+        assert!(project.path(log).exists(), "{log}");
+    }
 }

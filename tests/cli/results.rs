@@ -163,3 +163,56 @@ fn required_arguments_are_found_behind_references() {
         .exits(1)
         .says(&["needs the argument `x`"]);
 }
+
+#[test]
+fn error_if_reads_the_text_that_a_step_reads() {
+    let rondo = "
+        server: {use: faulty, error_if: {starts_with: 'Error:'}}
+        rondo:
+          - tool: result
+            args: {content: [{type: text, text: 'Error: no such table'}], structuredContent: {rows: []}}
+            from: text";
+    Project::new().play(rondo).exits(1).says(&["no such table"]);
+}
+
+#[test]
+fn type_judges_a_field_as_it_was_sent_and_a_path_sees_into_it() {
+    passes(
+        r#"
+        - tool: text
+          args: {text: '{"tags": "[1, 2]"}'}
+          expect:
+            - {type: object}
+            - {grab: .tags, type: string, not: {type: array}}
+            - {grab: [.tags, ".1"], equals: 2}"#,
+    );
+}
+
+#[test]
+fn an_output_contains_itself() {
+    passes(
+        r#"
+        - {tool: text, args: {text: '[{"id": 1, "tag": "a"}, {"id": 2}]'}, echo: before}
+        - {tool: text, args: {text: '[{"id": 1, "tag": "a"}, {"id": 2}]'}, expect: {contains: "{{before}}"}}
+        - {tool: text, args: {text: '{"id":1,"tag":"a"} {"id":2}'}, expect: {not: {contains: "{{before}}"}}}"#,
+    );
+}
+
+#[test]
+fn rows_as_python_prints_them_are_data_and_a_failed_grab_says_why_others_are_not() {
+    passes(
+        r#"
+        - tool: text
+          args: {text: "[{'price': Decimal('12.50'), 'day': datetime.date(2026, 3, 1), 'id': UUID('a-b')}]"}
+          expect: {equals: [{price: 12.5, day: 2026-03-01, id: a-b}]}"#,
+    );
+    fails(r#"- {tool: text, args: {text: '[{"id": 1}, oops]'}, grab: .0.id}"#, &["oops]", "not"]);
+}
+
+#[test]
+fn a_comment_that_cuts_a_value_short_gets_a_warning() {
+    let rondo =
+        |end: &str| format!("- value: Closed ticket 99\n  expect:\n    contains: Closed ticket {end}");
+    Project::new().play(&rondo("#41")).exits(0).says(&["warning", "#41"]);
+    Project::new().play(&rondo("# any number")).exits(0).never_says("warning");
+}

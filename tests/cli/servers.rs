@@ -147,6 +147,42 @@ fn lists_may_have_any_number_of_pages_but_no_repeated_cursor() {
 }
 
 #[test]
+fn a_list_ends_at_an_empty_cursor_that_leads_nowhere_and_at_a_limit() {
+    Project::with_quirks(&["empty-cursor"]).play(COUNT).exits(0).says(&["warning", "nextCursor"]);
+    Project::with_quirks(&["endless-pages"]).play(COUNT).exits(1).says(&["has not ended after 10000 pages"]);
+}
+
+#[test]
+fn in_the_newest_revision_the_list_of_tools_is_kept_current() {
+    let count_of =
+        |project: &Project, method: &str| project.methods().iter().filter(|it| *it == method).count();
+    let three_calls = "- {tool: count, loop: [1, 2, 3]}";
+    for (quirk, lists, subscriptions) in [("modern", 1, 0), ("no-cache", 3, 0), ("announces-changes", 1, 1)] {
+        let project = Project::with_quirks(&["modern", quirk]);
+        project.passes(three_calls);
+        assert_eq!(count_of(&project, "tools/list"), lists, "{quirk}");
+        assert_eq!(count_of(&project, "subscriptions/listen"), subscriptions, "{quirk}");
+    }
+
+    let project = Project::new();
+    let (_server, address) = project.http_server(&["modern"]);
+    let mismatch =
+        r#"{"jsonrpc":"2.0","id":$ID,"error":{"code":-32020,"message":"the headers do not match"}}"#;
+    let step = format!("{{tool: http, args: {{status: 400, body: '{mismatch}'}}}}");
+    project.play(&format!("server: {{url: '{address}/json'}}\nrondo: [{step}]")).exits(1);
+    assert_eq!(count_of(&project, "tools/list"), 2);
+}
+
+#[test]
+fn a_task_is_asked_only_of_a_server_that_declares_tasks() {
+    let project = Project::new();
+    let tool = r#"{"name": "count", "inputSchema": {}, "execution": {"taskSupport": "required"}}"#;
+    project.write("catalog.json", format!(r#"{{"tools": [{tool}]}}"#)).passes(COUNT);
+    let call = project.received().into_iter().find(|message| message["method"] == "tools/call").unwrap();
+    assert_eq!(call["params"].get("task"), None);
+}
+
+#[test]
 fn tools_are_listed_again_when_one_is_missing_or_the_list_changes() {
     let project = Project::new();
     project.passes(

@@ -135,7 +135,7 @@ fn env_reads_the_environment_then_the_env_file_then_the_fallback() {
         )
         .exits(0);
 
-    project.write("b.env", "A=1\nTOKEN=top secret\n");
+    project.write("b.env", "A=1\nTOKEN top secret\n");
     project.play_with(yaml, &["--env-file", "b.env"]).exits(2).says(&["b.env:2"]).never_says("secret");
 }
 

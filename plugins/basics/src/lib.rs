@@ -4,11 +4,14 @@
 //! This file only maps each name in `manifest.json` to the function that implements it.
 
 mod config;
-// The host compiles this file too, so that both accept the same durations.
+// The host compiles these two files too, so that both read numbers and durations in the same way.
+#[path = "../../../src/base/value/decimal.rs"]
+mod decimal;
 #[path = "../../../src/base/value/duration.rs"]
 mod duration;
 mod equality;
 mod escapes;
+mod long_number;
 mod number;
 mod response;
 mod shape;
@@ -18,6 +21,8 @@ mod text;
 use std::cmp::Ordering;
 
 use kit::{Plugin, Result, Value, VariableUses, Verdict, decode};
+
+use crate::long_number::decode_exactly;
 
 pub struct BasicsPlugin;
 
@@ -44,10 +49,12 @@ impl Plugin for BasicsPlugin {
             "contains" => Ok(text::contains(&config::strings(config)?, &subject.text)),
             "starts_with" => Ok(text::starts_with(&decode::<String>(config)?, &subject.text)),
             "ends_with" => Ok(text::ends_with(&decode::<String>(config)?, &subject.text)),
-            "equals" => equality::equals(&decode(config)?, &subject),
-            "one_of" => equality::one_of(&decode::<Vec<_>>(config)?, &subject),
-            "has" => equality::has(&decode(config)?, &decode(&subject.json)?),
-            "subset" => Ok(equality::subset(&decode(config)?, &decode(&subject.json)?)),
+            "equals" => equality::equals(&decode_exactly(config)?, &subject),
+            "one_of" => {
+                equality::one_of(decode_exactly(config)?.as_array().ok_or("this is no list")?, &subject)
+            }
+            "has" => equality::has(&decode_exactly(config)?, &decode_exactly(&subject.json)?),
+            "subset" => Ok(equality::subset(&decode_exactly(config)?, &decode_exactly(&subject.json)?)),
             "length" => shape::length(decode(config)?, &decode(&subject.json)?),
             "type" => Ok(shape::has_type(&config::strings(config)?, &decode(&subject.json)?)),
             "gt" => number::compare(config, &subject.text, "greater than", Ordering::is_gt),

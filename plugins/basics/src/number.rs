@@ -5,6 +5,8 @@ use std::cmp::Ordering;
 use kit::{Result, Verdict, quote};
 use serde_json::Value as Json;
 
+use crate::long_number::parse_long_number;
+
 /// A finite number. Integers stay integers, since a double cannot tell neighbouring 64-bit ids apart.
 #[derive(Clone, Copy)]
 pub enum Number {
@@ -56,6 +58,7 @@ impl Number {
 /// Whether both texts are numbers, and of the same value.
 pub fn is_same_number(left: &str, right: &str) -> bool {
     Number::parse(left).zip(Number::parse(right)).is_some_and(|(left, right)| left.compare(right).is_eq())
+        && parse_long_number(left) == parse_long_number(right)
 }
 
 /// Passes if `accepts` the order of `subject` against `bound`. `relation` says the same in words.

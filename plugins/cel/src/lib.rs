@@ -6,7 +6,8 @@
 //! 1. `expression` parses it. `calls` validates its function calls, and `references` lists its variables.
 //! 2. `rewrite` replaces strict operators with calls of internal functions. `environment` declares those,
 //!    and `operators` implements them.
-//! 3. `scope` gets the variables through `fetch`, and evaluates. `messages` phrases the errors.
+//! 3. `scope` gets the variables through `variable` and `fetch`, and evaluates.
+//!    `messages` phrases the errors.
 //!
 //! `convert` translates between JSON and CEL values, and `originals` holds what that would lose.
 
@@ -25,6 +26,7 @@ mod set;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod variable;
 
 use kit::{Plugin, Result, Value, VariableUses, Verdict, decode, json_excerpt};
 

@@ -5,22 +5,23 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use cel::Value;
 use cel::objects::{Key, Map};
 
+use crate::variable::Variable;
+
 /// The variable name to pass for a value that did not come straight from a variable.
 pub const NO_VARIABLE: &str = "";
 
-struct OriginalVariable {
-    value: Value,
-    text: String,
-}
+/// Maps a sorted set of keys to the order in which that set was first seen.
+pub type KeyOrders = BTreeMap<Vec<String>, Vec<String>>;
 
 thread_local! {
-    /// Maps a sorted set of keys to the order in which that set was first seen.
-    static KEY_ORDERS: RefCell<BTreeMap<Vec<String>, Vec<String>>> = RefCell::default();
-    static VARIABLES: RefCell<BTreeMap<String, OriginalVariable>> = RefCell::default();
+    /// The orders of the maps that belong to no variable yet.
+    static KEY_ORDERS: RefCell<KeyOrders> = RefCell::default();
+    static VARIABLES: RefCell<BTreeMap<String, Arc<Variable>>> = RefCell::default();
 }
 
 /// Forgets what the previous evaluation recorded.
@@ -37,19 +38,26 @@ pub fn record_key_order(keys: Vec<String>) {
     });
 }
 
+/// Removes and returns the orders that were recorded since the last call.
+pub fn take_key_orders() -> KeyOrders {
+    KEY_ORDERS.take()
+}
+
 /// A map's keys in their recorded order, or sorted if none was recorded.
 pub fn keys_in_order(map: &Map) -> Vec<&Key> {
     let keys_by_name: BTreeMap<String, &Key> = map.map.keys().map(|key| (key.to_string(), key)).collect();
     let sorted: Vec<String> = keys_by_name.keys().cloned().collect();
-    KEY_ORDERS.with_borrow(|orders| {
-        let order = orders.get(&sorted).unwrap_or(&sorted);
-        order.iter().filter_map(|name| keys_by_name.get(name).copied()).collect()
-    })
+    let order = VARIABLES
+        .with_borrow(|variables| {
+            variables.values().find_map(|variable| variable.key_orders.get(&sorted).cloned())
+        })
+        .or_else(|| KEY_ORDERS.with_borrow(|orders| orders.get(&sorted).cloned()))
+        .unwrap_or(sorted);
+    order.iter().filter_map(|name| keys_by_name.get(name).copied()).collect()
 }
 
-pub fn record_text(variable: &str, value: &Value, text: String) {
-    let original = OriginalVariable { value: value.clone(), text };
-    VARIABLES.with_borrow_mut(|variables| variables.insert(variable.to_owned(), original));
+pub fn record_variable(name: &str, variable: &Arc<Variable>) {
+    VARIABLES.with_borrow_mut(|variables| variables.insert(name.to_owned(), variable.clone()));
 }
 
 /// The text that was recorded for `variable`. A macro's own variable may shadow the one of that name, so
@@ -57,6 +65,6 @@ pub fn record_text(variable: &str, value: &Value, text: String) {
 pub fn recorded_text(variable: &str, value: &Value) -> Option<String> {
     VARIABLES.with_borrow(|variables| {
         let original = variables.get(variable)?;
-        if original.value == *value { Some(original.text.clone()) } else { None }
+        if original.value == *value { original.text.clone() } else { None }
     })
 }

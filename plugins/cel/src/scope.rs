@@ -1,20 +1,24 @@
 //! Evaluates an expression with the variables that it names.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use cel::{Context, ExecutionError, Value};
-use kit::{Result, context};
+use cel::common::value::CowVal;
+use cel::context::VariableResolver;
+use cel::{Context, ExecutionError, IdedExpr, Value};
+use kit::Result;
 
 use crate::environment::environment;
 use crate::expression::Expression;
 use crate::fetch::{self, FieldPath};
 use crate::messages::{describe_error, describe_value};
 use crate::references::Reference;
-use crate::{convert, originals, tree};
+use crate::variable::Variable;
+use crate::{originals, tree};
 
 /// The variables of one evaluation. Only those that the expression names are fetched from the host.
 pub struct Scope {
-    variables: Context<'static, 'static>,
+    variables: BTreeMap<String, Arc<Variable>>,
 }
 
 impl Scope {
@@ -23,23 +27,31 @@ impl Scope {
     /// A variable that does not exist is left out. That is an error only if the evaluation reaches it.
     pub fn new(expression: &Expression, mut subject: Option<kit::Value>) -> Result<Self> {
         originals::clear();
-        let mut variables = Context::with_env(environment());
+        let mut variables = BTreeMap::new();
         for (name, paths) in paths_by_variable(&expression.references) {
-            let variable =
-                if name == "output" && subject.is_some() { subject.take() } else { context::variable(name) };
-            if let Some(kit::Value { text, json }) = variable {
-                let value = convert::from_json(fetch::decode_used_fields(&json, &paths)?);
-                originals::record_text(name, &value, text);
-                variables.add_variable_from_value(name, value);
+            let variable = if let Some(subject) = subject.take_if(|_| name == "output") {
+                Variable::with_fields(subject, &paths)?
+            } else if let Some(variable) = Variable::from_host(name, &paths)? {
+                variable
             } else if name == "response" {
-                variables.add_variable_from_value(name, convert::from_json(fetch::response(&paths)?));
-            }
+                Variable::new(fetch::response(&paths)?, None)?
+            } else {
+                continue;
+            };
+            originals::record_variable(name, &variable);
+            variables.insert(name.to_owned(), variable);
         }
         Ok(Self { variables })
     }
 
+    fn resolve_tree(&self, tree: &IdedExpr) -> std::result::Result<Value, ExecutionError> {
+        let mut context = Context::with_env(environment());
+        context.set_variable_resolver(self);
+        context.resolve(tree)
+    }
+
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
-        self.variables.resolve(&expression.tree).map_err(|error| {
+        self.resolve_tree(&expression.tree).map_err(|error| {
             let message = describe_error(&error);
             if matches!(error, ExecutionError::NoSuchKey(_)) {
                 format!("{message}, given {}", self.explain(expression))
@@ -66,15 +78,21 @@ impl Scope {
     /// Shows the value of a reference. If its last fields are missing, shows the longest start that exists.
     fn describe_reference(&self, Reference { variable, fields }: &Reference) -> Option<String> {
         // The name of a type, such as `int`, would resolve too, but is no variable.
-        self.variables.get_variable(variable)?;
+        self.variables.get(variable)?;
         for field_count in (0..=fields.len()).rev() {
             let fields = &fields[..field_count];
-            if let Ok(value) = self.variables.resolve(&tree::field_access(variable, fields)) {
+            if let Ok(value) = self.resolve_tree(&tree::field_access(variable, fields)) {
                 let path: String = fields.iter().map(|field| format!(".{field}")).collect();
                 return Some(format!("{variable}{path} = {}", describe_value(&value)));
             }
         }
         None
+    }
+}
+
+impl VariableResolver for Scope {
+    fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
+        Some(CowVal::Borrowed(self.variables.get(name)?.evaluable.as_ref()))
     }
 }
 

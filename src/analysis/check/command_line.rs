@@ -32,15 +32,6 @@ impl Checker<'_> {
     fn check_unused_columns(&mut self, variables: &VariableTracker) {
         let sources = self.context.variables;
         let uses_no_column = !sources.columns.iter().any(|column| variables.is_used(column));
-        if uses_no_column {
-            for hint in &sources.header_hints {
-                if variables.used_names().any(|name| name.to_lowercase() == hint.column) {
-                    self.report(hint.diagnostic.clone());
-                    return;
-                }
-            }
-        }
-
         let is_column = |name: &str| sources.columns.iter().any(|column| column == name);
         let candidates: Vec<&str> = variables.used_names().filter(|name| !is_column(name)).collect();
         for column in &sources.columns {

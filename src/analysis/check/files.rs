@@ -25,6 +25,7 @@ impl<'a> Checker<'a> {
         self.check_steps(&program.steps, &mut variables).await;
         self.close_file(rondo, &mut variables, WillRun::No);
         self.check_command_line(&variables);
+        self.findings.used_names = variables.used_names().map(str::to_owned).collect();
     }
 
     /// The names that the played file gets from `-e`, from data rows and from a later caller.

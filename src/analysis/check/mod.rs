@@ -6,7 +6,6 @@
 
 mod command_line;
 mod files;
-mod header_hint;
 mod plugins;
 mod steps;
 mod templates;
@@ -14,7 +13,6 @@ mod variables;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-pub use self::header_hint::HeaderHint;
 use super::Program;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::environment::Environment;
@@ -37,7 +35,6 @@ pub struct VariableSources {
     pub command_line: Vec<(String, String)>,
     /// The names that each data row provides.
     pub columns: Vec<String>,
-    pub header_hints: Vec<HeaderHint>,
     pub params: ParamSource,
 }
 
@@ -55,6 +52,8 @@ pub enum ParamSource {
 pub struct CheckReport {
     pub diagnostics: Vec<Diagnostic>,
     pub needs: RunNeeds,
+    /// The variables that the played file reads.
+    pub used_names: Vec<String>,
 }
 
 /// What has to be set up for a run.

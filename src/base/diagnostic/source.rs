@@ -5,18 +5,24 @@ use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use super::{Code, Diagnostic, Position, Span};
+
+/// The limit for the kinds of file that have none of their own.
+const DEFAULT_MAX_BYTES: usize = 256 << 20;
+const CHECKPOINT_CHARACTERS: usize = 256;
 
 /// A text file that a user wrote. Two sources are equal if their paths are.
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
     /// The byte offset of each line in `text`.
-    line_starts: Vec<usize>,
+    line_starts: Vec<u32>,
+    /// The byte offset of every [`CHECKPOINT_CHARACTERS`]th character, once a long line has needed it.
+    checkpoints: OnceLock<Vec<usize>>,
     /// The encoding that the file's byte order mark names, if it has one.
     bom_encoding: Option<&'static Encoding>,
 }
@@ -27,20 +33,19 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
-        Self::read_within(path, usize::MAX)
+        Self::read_within(path, DEFAULT_MAX_BYTES)
     }
 
     /// Reads a file of at most `max_bytes`. It must be UTF-8, or UTF-16 with a byte order mark.
     pub fn read_within(path: &Path, max_bytes: usize) -> Result<Arc<Self>, Diagnostic> {
         let name = path.display();
-        // One byte more shows whether the file goes on past the limit.
-        let bytes = read_start(path, max_bytes.saturating_add(1)).map_err(|error| {
+        let bytes = read_bytes(path, max_bytes).map_err(|error| {
             Diagnostic::error(Code::UnreadableFile, format!("cannot read {name}: {error}"))
         })?;
-        if bytes.len() > max_bytes {
+        let Some(bytes) = bytes else {
             let message = format!("{name} is larger than the limit of {} MiB", max_bytes >> 20);
             return Err(Diagnostic::error(Code::LimitExceeded, message));
-        }
+        };
         Self::decode(path, &bytes)
     }
 
@@ -63,7 +68,13 @@ impl Source {
 
     fn with_encoding(path: &Path, text: String, bom_encoding: Option<&'static Encoding>) -> Arc<Self> {
         let line_starts = line_starts(&text);
-        Arc::new(Self { path: path.to_owned(), text, line_starts, bom_encoding })
+        Arc::new(Self {
+            path: path.to_owned(),
+            text,
+            line_starts,
+            checkpoints: OnceLock::new(),
+            bom_encoding,
+        })
     }
 
     /// Encodes new text for this file, with the encoding and the byte order mark that the file had.
@@ -81,7 +92,8 @@ impl Source {
 
     /// Line `number`, counted from 1, without its line ending. A line past the end is empty.
     pub fn line(&self, number: u32) -> &str {
-        let start_of = |index: usize| self.line_starts.get(index).copied().unwrap_or(self.text.len());
+        let start_of =
+            |index: usize| self.line_starts.get(index).map_or(self.text.len(), |start| *start as usize);
         let index = number.saturating_sub(1) as usize;
         self.text[start_of(index)..start_of(index + 1)].trim_end_matches(['\n', '\r'])
     }
@@ -93,22 +105,45 @@ impl Source {
 
     /// The number of the line that contains a byte offset.
     pub fn line_at(&self, offset: usize) -> u32 {
-        self.line_starts.partition_point(|start| *start <= offset) as u32
+        self.line_starts.partition_point(|start| *start as usize <= offset) as u32
     }
 
     /// The byte offset of a position. A position past the end of its line gives the end of that line.
     pub fn offset(&self, position: Position) -> usize {
         match self.line_starts.get(position.line as usize - 1) {
-            Some(line_start) => line_start + position.offset_in(self.line(position.line)),
+            Some(line_start) => {
+                let line_start = *line_start as usize;
+                let line_end = line_start + self.line(position.line).len();
+                let (start, column) = self.nearest_known_column(line_start, position.column as usize);
+                let rest = self.text.get(start..line_end).unwrap_or_default();
+                rest.char_indices().nth(column).map_or(line_end, |(offset, _)| start + offset)
+            }
             None => self.text.len(),
         }
+    }
+
+    /// An offset shortly before a column, and how many characters are left to count from there.
+    /// Counting from the start of the line each time would be quadratic in a file of one long line.
+    fn nearest_known_column(&self, line_start: usize, column: usize) -> (usize, usize) {
+        if column < CHECKPOINT_CHARACTERS {
+            return (line_start, column);
+        }
+        let checkpoints = self.checkpoints.get_or_init(|| {
+            self.text.char_indices().step_by(CHECKPOINT_CHARACTERS).map(|(offset, _)| offset).collect()
+        });
+        let before_line = checkpoints.partition_point(|offset| *offset <= line_start).saturating_sub(1);
+        let after_checkpoint =
+            self.text[checkpoints.get(before_line).copied().unwrap_or(0)..line_start].chars().count();
+        let character = before_line * CHECKPOINT_CHARACTERS + after_checkpoint + column;
+        let start = checkpoints.get(character / CHECKPOINT_CHARACTERS).copied().unwrap_or(self.text.len());
+        (start, character % CHECKPOINT_CHARACTERS)
     }
 
     /// An empty span at the character that contains a byte offset.
     pub fn span_at(self: &Arc<Self>, offset: usize) -> Span {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_at(offset);
-        let line_start = self.line_starts[line as usize - 1];
+        let line_start = self.line_starts[line as usize - 1] as usize;
         let position = Position { line, column: self.text[line_start..offset].chars().count() as u32 };
         Span { source: Some(self.clone()), start: position, end: position }
     }
@@ -119,19 +154,25 @@ impl Source {
     }
 }
 
-/// Reads no more than the first `max_bytes` of a file.
-fn read_start(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(max_bytes as u64).read_to_end(&mut bytes)?;
-    Ok(bytes)
+/// Returns `None` if the file is larger than `max_bytes`.
+fn read_bytes(path: &Path, max_bytes: usize) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    if length > max_bytes as u64 {
+        return Ok(None);
+    }
+    // A pipe has no length, so one byte more shows whether it goes on past the limit.
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(if bytes.len() > max_bytes { None } else { Some(bytes) })
 }
 
 /// As in YAML, a line ends with `\n`, `\r\n` or a lone `\r`.
-fn line_starts(text: &str) -> Vec<usize> {
+fn line_starts(text: &str) -> Vec<u32> {
     let mut starts = vec![0];
     for (offset, _) in text.match_indices(['\n', '\r']) {
         if !text[offset..].starts_with("\r\n") {
-            starts.push(offset + 1);
+            starts.push(offset as u32 + 1);
         }
     }
     starts
@@ -218,5 +259,12 @@ mod tests {
             let source = source(&format!("{before}x{after}"));
             prop_assert_eq!(source.offset(source.span_at(before.len()).start), before.len());
         }
+    }
+
+    #[test]
+    fn a_column_far_into_a_long_line_has_its_offset() {
+        let source = Source::new(Path::new("a"), format!("é\n{}x\nend", "é".repeat(1000)));
+        let offsets = [300, 1000, 1001, 1003, 9000].map(|column| source.offset(Position { line: 2, column }));
+        assert_eq!(offsets, [603, 2003, 2004, 2004, 2004]);
     }
 }

@@ -5,13 +5,15 @@
 //! text, which must be masked first. Only `serve` and `load`, which start runs without end, keep each
 //! run's secrets apart with [`with_run_scope`].
 //!
-//! `credentials` recognises secrets that nobody declared, `encodings` finds a secret in text, and
+//! `credentials` recognises secrets that nobody declared, `finder` finds secrets in text, and
 //! [`SecretSubstitutions`] keeps secrets out of the rondos that Ocarina writes.
 
 mod credentials;
-mod encodings;
+mod finder;
+mod prefix_map;
 mod registry;
 mod substitutions;
+mod unescape;
 
 use std::borrow::Cow;
 use std::sync::Mutex;

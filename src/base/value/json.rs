@@ -95,7 +95,7 @@ pub fn compact(json: &str) -> Cow<'_, str> {
 }
 
 /// The length in bytes of the string that `json` starts with, including its quotes.
-fn string_length(json: &str) -> usize {
+pub fn string_length(json: &str) -> usize {
     let mut offset = 1;
     while let Some(byte) = json.as_bytes().get(offset) {
         match byte {

@@ -1,14 +1,17 @@
 //! The data that flows through a run, and the syntax of the templates that refer to it.
 //!
 //! Start with [`Value`], in this file. [`Variables`] gives values names, and a [`Template`] is text with
-//! `{{placeholders}}` for them. `brief` and `masked` prepare a value for showing, and `json` and `python`
-//! work on its text.
+//! `{{placeholders}}` for them. `brief` and `masked` prepare a value for showing, `output` reads data
+//! out of a server's text, and `json`, `python` and `repair` work on that text.
 
 mod brief;
+mod decimal;
 mod duration;
 mod json;
 mod masked;
+mod output;
 mod python;
+mod repair;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -20,9 +23,11 @@ use std::sync::{Arc, OnceLock};
 
 pub use brief::shorten;
 use bytestring::ByteString;
+pub use decimal::Decimal;
 pub use duration::parse_duration;
 use indexmap::IndexMap;
 pub use masked::without_secrets;
+use repair::parse_repaired;
 use serde_json::value::RawValue;
 pub use template::{Placeholder, Reference, Template, TemplatePart, validate_variable_name};
 pub use variables::Variables;
@@ -47,6 +52,8 @@ enum ValueRepr {
         text: Option<ByteString>,
         /// For an object or an array, its top level once `get` has parsed it. A loop may ask for it on every item.
         parsed: Option<Arc<OnceLock<Value>>>,
+        /// Whether the data was inside a string field. That string is the text form.
+        was_string: bool,
     },
     List(Arc<[Value]>),
     Map(Arc<Fields>),
@@ -64,8 +71,12 @@ pub enum ValueKind {
 }
 
 impl Value {
-    pub const NULL: Self =
-        Self(ValueRepr::Json { json: ByteString::from_static("null"), text: None, parsed: None });
+    pub const NULL: Self = Self(ValueRepr::Json {
+        json: ByteString::from_static("null"),
+        text: None,
+        parsed: None,
+        was_string: false,
+    });
 
     pub fn string(text: impl Into<ByteString>) -> Self {
         Self(ValueRepr::String(text.into()))
@@ -75,29 +86,19 @@ impl Value {
         fields(entries).into()
     }
 
-    /// Makes a value of text from a server or a selector.
-    ///
-    /// If the text is a JSON object or array, or a Python literal of one, that data is the value's JSON
-    /// form and the text stays its text form. Any other text is a string.
-    pub fn output(text: impl Into<ByteString>) -> Self {
-        let text = text.into();
-        if !text.trim_start().starts_with(['{', '[']) {
-            return Self::string(text);
-        }
-        if let Ok(data) = Self::parse(text.clone()) {
-            return data.with_text(text);
-        }
-        if let Some(json) = python::to_json(&text)
-            && let Ok(data) = Self::parse(json)
-        {
-            return data.with_text(text);
-        }
-        Self::string(text)
-    }
-
     pub fn parse(json: impl Into<ByteString>) -> serde_json::Result<Self> {
         let json = json.into();
         Ok(Self::from_slice_of(&json, serde_json::from_str(&json)?))
+    }
+
+    /// Like [`Self::fields_in`], for a server's JSON, which may need [repair](repair).
+    pub fn repaired_fields_in(json: &ByteString) -> Option<Fields> {
+        parse_repaired(json, Self::fields_in)
+    }
+
+    /// Like [`Self::parse`], for a server's JSON, which may need [repair](repair).
+    pub fn parse_repaired(json: &ByteString) -> Option<Self> {
+        parse_repaired(json, |json| Self::parse(json.clone()).ok())
     }
 
     /// Parses the fields of a JSON object in one pass. Any other text gives `None`.
@@ -109,7 +110,7 @@ impl Value {
     /// `json` must be valid, must not be a string, and must not start with white space.
     fn from_json(json: ByteString, text: Option<ByteString>) -> Self {
         let parsed = if json.starts_with(['{', '[']) { Some(Arc::default()) } else { None };
-        Self(ValueRepr::Json { json, text, parsed })
+        Self(ValueRepr::Json { json, text, parsed, was_string: false })
     }
 
     /// `raw` must point into `document`. The value shares the document's memory where it can.
@@ -132,14 +133,6 @@ impl Value {
             ValueRepr::List(_) | ValueRepr::Map(_) => self.json().into_owned().into(),
         };
         Self::from_json(json, Some(text.into()))
-    }
-
-    /// Reads a string as [`Self::output`] does, and leaves any other value as it is.
-    pub fn into_output(self) -> Self {
-        match self.0 {
-            ValueRepr::String(text) => Self::output(text),
-            _ => self,
-        }
     }
 
     /// The text form, which is what a placeholder inside longer text expands to.

@@ -2,19 +2,40 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Value;
+use super::{Fields, Value};
 
 /// A copy-on-write map from variable names to values.
 ///
 /// A clone shares the map, so it is cheap to hand one to a plugin. A change copies the map only
 /// while another clone is alive.
 #[derive(Clone, Debug, Default)]
-pub struct Variables(Arc<HashMap<String, Value>>);
+pub struct Variables(Arc<HashMap<String, VersionedValue>>);
+
+#[derive(Clone, Debug)]
+struct VersionedValue {
+    value: Value,
+    /// No two assignments in the process have the same version.
+    version: u64,
+}
+
+static NEXT_VERSION: AtomicU64 = AtomicU64::new(0);
+
+impl VersionedValue {
+    fn new(value: Value) -> Self {
+        Self { value, version: NEXT_VERSION.fetch_add(1, Ordering::Relaxed) }
+    }
+}
 
 impl Variables {
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.0.get(name)
+        Some(&self.0.get(name)?.value)
+    }
+
+    /// A number for each name, which changes whenever that variable is set.
+    pub fn versions(&self) -> Fields {
+        self.0.iter().map(|(name, variable)| (name.clone(), variable.version.into())).collect()
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -22,7 +43,7 @@ impl Variables {
     }
 
     pub fn insert(&mut self, name: String, value: Value) {
-        Arc::make_mut(&mut self.0).insert(name, value);
+        Arc::make_mut(&mut self.0).insert(name, VersionedValue::new(value));
     }
 
     /// Removing a name that is not set never copies the map.
@@ -30,13 +51,13 @@ impl Variables {
         if !self.contains(name) {
             return None;
         }
-        Arc::make_mut(&mut self.0).remove(name)
+        Some(Arc::make_mut(&mut self.0).remove(name)?.value)
     }
 }
 
 impl FromIterator<(String, Value)> for Variables {
     fn from_iter<I: IntoIterator<Item = (String, Value)>>(entries: I) -> Self {
-        Self(Arc::new(entries.into_iter().collect()))
+        Self(Arc::new(entries.into_iter().map(|(name, value)| (name, VersionedValue::new(value))).collect()))
     }
 }
 

@@ -20,7 +20,7 @@ use crate::base::files;
 use crate::base::output_tail::OutputTail;
 use crate::base::secrets::SecretSubstitutions;
 use crate::engine::{RunStatus, observer};
-use crate::mcp::{McpError, ServerArgument, ServerTarget, Session};
+use crate::mcp::{McpError, NamedServers, ServerArgument, ServerTarget, Session};
 use crate::report::{self, Console, OutputOptions, Verbosity, one_line, printable};
 use crate::syntax::{DEFAULT_SERVER, write};
 
@@ -53,6 +53,10 @@ enum IfFileExists {
 
 impl ServerDescriber<'_> {
     pub async fn write_docs(&self, format: DocsFormat) -> Result<RunStatus, Diagnostic> {
+        if let Some(path) = self.out_file {
+            let inputs = [NamedServers::config_paths(Path::new("")), self.env_files.to_vec()].concat();
+            files::ensure_not_in_use(path, &inputs)?;
+        }
         let server = self.find_server()?;
         let contract = match self.read_contract(&server).await {
             Ok(contract) => contract,

@@ -24,9 +24,9 @@ use crate::schema::normalize;
 
 const FORMAT_VERSION: u32 = 1;
 const PINNED_TOOL_FIELDS: &[&str] =
-    &["title", "description", "inputSchema", "outputSchema", "annotations", "execution"];
-const PINNED_PROMPT_FIELDS: &[&str] = &["title", "description", "arguments"];
-const PINNED_TEMPLATE_FIELDS: &[&str] = &["name", "title", "description", "mimeType"];
+    &["title", "description", "inputSchema", "outputSchema", "annotations", "execution", "_meta"];
+const PINNED_PROMPT_FIELDS: &[&str] = &["title", "description", "arguments", "_meta"];
+const PINNED_RESOURCE_FIELDS: &[&str] = &["name", "title", "description", "mimeType"];
 
 #[derive(Default)]
 pub struct LockFile {
@@ -53,6 +53,7 @@ struct Details {
     instructions: Option<String>,
     prompts: Option<Listing>,
     resource_templates: Option<Listing>,
+    resources: Option<Listing>,
 }
 
 impl LockFile {
@@ -74,6 +75,7 @@ impl LockFile {
                 tools: tools.unwrap_or_default(),
                 prompts: details.prompts,
                 templates: details.resource_templates,
+                resources: details.resources,
                 ..Contract::default()
             };
             if let Some(name) = first_entry_that_is_no_map(&contract) {
@@ -89,13 +91,14 @@ impl LockFile {
         let mut file =
             File { version: Some(FORMAT_VERSION), servers: BTreeMap::new(), details: BTreeMap::new() };
         for (key, contract) in &self.servers {
-            let Contract { instructions, tools, prompts, templates, .. } = contract;
+            let Contract { instructions, tools, prompts, templates, resources, .. } = contract;
             let details = Details {
                 instructions: instructions.clone(),
                 prompts: prompts.as_ref().map(|prompts| pin(prompts, PINNED_PROMPT_FIELDS)),
                 resource_templates: templates
                     .as_ref()
-                    .map(|templates| pin(templates, PINNED_TEMPLATE_FIELDS)),
+                    .map(|templates| pin(templates, PINNED_RESOURCE_FIELDS)),
+                resources: resources.as_ref().map(|resources| pin(resources, PINNED_RESOURCE_FIELDS)),
             };
             file.servers.insert(key.clone(), Some(pin(tools, PINNED_TOOL_FIELDS)));
             file.details.insert(key.clone(), details);
@@ -117,7 +120,12 @@ fn invalid_lock(source: &Source, cause: impl Display) -> Diagnostic {
 }
 
 fn first_entry_that_is_no_map(contract: &Contract) -> Option<&str> {
-    let listings = [Some(&contract.tools), contract.prompts.as_ref(), contract.templates.as_ref()];
+    let listings = [
+        Some(&contract.tools),
+        contract.prompts.as_ref(),
+        contract.templates.as_ref(),
+        contract.resources.as_ref(),
+    ];
     for listing in listings.into_iter().flatten() {
         if let Some((name, _)) = listing.iter().find(|(_, definition)| !definition.is_object()) {
             return Some(name);

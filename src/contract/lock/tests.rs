@@ -40,12 +40,12 @@ fn a_tool_is_written_with_exactly_the_pinned_fields() {
     let text = live(&listing_of(json!({ "a": { "name": "a", "title": "A", "icons": [] } }))).to_text();
     let tool = json!({
         "title": "A", "description": null, "inputSchema": null,
-        "outputSchema": null, "annotations": null, "execution": null,
+        "outputSchema": null, "annotations": null, "execution": null, "_meta": null,
     });
     let expected = json!({
         "version": 1,
         "servers": { "default": { "a": tool } },
-        "details": { "default": { "instructions": null, "prompts": null, "resourceTemplates": null } },
+        "details": { "default": { "instructions": null, "prompts": null, "resourceTemplates": null, "resources": null } },
     });
     assert_eq!(text, format!("{expected:#}\n"));
 }

@@ -20,6 +20,7 @@ impl Evaluator<'_> {
             let selected = self.context.sandbox.select(&selector, &config, &value, self).await;
             let selected = selected.map_err(|error| error.at(&selection.selector.span()))?;
             value = match (selected, &selection.default) {
+                (Some(field), _) if selector.subject == Some(SubjectForm::Json) => field.into_field_output(),
                 (Some(selected), _) => selected.into_output(),
                 (None, Some(default)) => self.expand(default).await?,
                 (None, None) => {
@@ -58,7 +59,10 @@ fn no_match_error(selector: &PluginWord, config: &Value, subject: &Value) -> Dia
     let text_as_json = Value::output(subject.text().into_owned());
     let differs_from_its_text =
         subject.fields().is_some() && text_as_json.compact_json() != subject.compact_json();
-    if selector.subject == Some(SubjectForm::Json) && differs_from_its_text {
+    let reads_json = selector.subject == Some(SubjectForm::Json);
+    if reads_json && let Some(reason) = subject.why_not_data() {
+        error(subject.brief_text()).note("note", format!("this is text and not data, since {reason}"))
+    } else if reads_json && differs_from_its_text {
         error(subject.brief()).help("that is the structured content; `from: text` gives the text inside it")
     } else {
         error(subject.brief_text())

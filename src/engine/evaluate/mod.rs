@@ -76,7 +76,11 @@ impl<'a> Evaluator<'a> {
             BoundConfig::Final(config) => Ok(config.clone()),
             BoundConfig::Invalid(error) => Err(Diagnostic::clone(error)),
             BoundConfig::Templated(_) => {
-                let expanded = self.expand(&plugin_use.config).await?;
+                let mut expanded = self.expand(&plugin_use.config).await?;
+                // To a word such as `contains`, a captured output is one text and not a list of parts.
+                if expanded.is_list_from_text() && bound.word.compares_text() {
+                    expanded = Value::string(expanded.text().into_owned());
+                }
                 if self.can_expand(&plugin_use.config) {
                     bound.word.prepare(&expanded)
                 } else {
@@ -99,11 +103,11 @@ impl PluginContext for Evaluator<'_> {
     }
 
     fn response(&self, field: &str) -> Option<Value> {
-        if field == "update" {
-            let is_updating = self.context.options.program.snapshots == SnapshotMode::Update;
-            return Some(serde_json::Value::Bool(is_updating).into());
+        match field {
+            "update" => Some((self.context.options.program.snapshots == SnapshotMode::Update).into()),
+            "variable_versions" => Some(self.variables.versions().into()),
+            _ => self.response?.field(field),
         }
-        self.response?.field(field)
     }
 
     fn log(&self, level: LogLevel, text: String) {

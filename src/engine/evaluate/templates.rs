@@ -7,35 +7,41 @@ use crate::syntax::{FromValue, Setting, TemplatedValue};
 
 impl Evaluator<'_> {
     pub async fn expand(&self, written: &Spanned<TemplatedValue>) -> Result<Value, Diagnostic> {
-        let value: Value = match &written.value {
-            TemplatedValue::Fixed(value) => return Ok(value.clone()),
+        match &written.value {
+            TemplatedValue::Fixed(value) => Ok(value.clone()),
             TemplatedValue::Template(template) => {
-                return self.expand_template(template).await.map_err(|error| error.at(&written.span));
+                self.expand_template(template).await.map_err(|error| error.at(&written.span))
             }
             TemplatedValue::List(elements) => {
+                let mut evaluator = *self;
                 let mut values = Vec::with_capacity(elements.len());
                 for element in elements {
-                    values.push(Box::pin(self.expand(element)).await?);
+                    values.push(Box::pin(evaluator.expand_part(element)).await?);
                 }
-                values.into_iter().collect()
+                Ok(values.into_iter().collect())
             }
             TemplatedValue::Map(entries) => {
+                let mut evaluator = *self;
                 let mut fields = Fields::with_capacity(entries.len());
                 for (key, value) in entries {
-                    let name = Box::pin(self.text(key)).await?;
-                    let value = Box::pin(self.expand(value)).await?;
+                    let name = Box::pin(evaluator.expand_part(key)).await?.text().into_owned();
+                    let value = Box::pin(evaluator.expand_part(value)).await?;
                     if fields.contains_key(&name) {
                         let message = format!("the key `{name}` is given twice");
                         return Err(Diagnostic::error(Code::DuplicateKey, message).at(&key.span));
                     }
                     fields.insert(name, value);
                 }
-                fields.into()
+                Ok(fields.into())
             }
-        };
-        if value.remaining_budget(self.byte_limit).is_none() {
-            return Err(too_large().at(&written.span));
         }
+    }
+
+    /// Expands one part of a list or a map, and takes its size off the limit for the parts after it.
+    async fn expand_part(&mut self, written: &Spanned<TemplatedValue>) -> Result<Value, Diagnostic> {
+        let value = self.expand(written).await?;
+        self.byte_limit =
+            value.remaining_budget(self.byte_limit).ok_or_else(|| too_large().at(&written.span))?;
         Ok(value)
     }
 

@@ -7,6 +7,7 @@ use super::clock::Clock;
 use super::limits::Deadline;
 use super::{ActiveStep, Run};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::sync::lock;
 use crate::base::value::{Fields, Value, Variables, fields};
 use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::response::StepResponse;
@@ -124,11 +125,19 @@ impl<'c> ServerCaller<'c, '_> {
         };
         self.response.duration = Some(self.clock.now() - started);
         let record = call.finish();
-        self.response.notifications = record.notifications;
+        self.response.notifications = record.notifications.kept;
         self.response.unused_answers = record.unused_answers;
         self.response.error = result.as_ref().err().and_then(McpError::as_rpc).map(|error| error.raw.clone());
         self.response.is_error = self.response.error.is_some();
-        Ok(result?)
+        let result = result.map_err(StepFailure::from);
+        if let Err(failure) = &result
+            && let [miss @ Diagnostic { code: Code::ReplayMiss, .. }] = failure.diagnostics.as_slice()
+        {
+            lock(&self.run.replay_misses)
+                .entry(&self.item.step.syntax.span)
+                .or_insert((self.item.step, miss.clone()));
+        }
+        result
     }
 
     pub(super) fn server_index(&self) -> Result<usize, Diagnostic> {
@@ -138,16 +147,20 @@ impl<'c> ServerCaller<'c, '_> {
     }
 
     /// Starts the server if it is not running yet.
-    async fn session(&mut self) -> Result<&'c Session, StepFailure> {
+    pub(super) async fn session(&mut self) -> Result<&'c Session, StepFailure> {
         let index = self.server_index()?;
         self.response.server = Some(index);
         let server = &self.run.servers.all()[index];
-        if let Some(session) = server.running_session() {
-            return Ok(session);
-        }
-        // A server has its own `startup_timeout`, so its start does not count towards the step's time.
-        let _pause = self.clock.pause();
-        Box::pin(server.start(self.run.context, &self.item.path)).await
+        let session = match server.running_session() {
+            Some(session) => session,
+            None => {
+                // A server has its own `startup_timeout`, so its start does not count towards the step's time.
+                let _pause = self.clock.pause();
+                Box::pin(server.start(self.run.context, &self.item.path)).await?
+            }
+        };
+        self.response.stderr_start.get_or_insert_with(|| server.stderr_position());
+        Ok(session)
     }
 
     fn progress_observer(&self) -> ProgressObserver {

@@ -229,7 +229,7 @@ impl<'a> Executor<'a, '_> {
         }
         if let Some(server) = attempt.response.server {
             tokio::time::sleep(STDERR_WAIT).await;
-            if let Some(stderr) = self.run.servers.all()[server].take_stderr() {
+            if let Some(stderr) = self.run.servers.all()[server].stderr_since(attempt.response.stderr_start) {
                 failure.note("stderr", stderr);
             }
         }

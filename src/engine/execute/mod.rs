@@ -16,6 +16,7 @@ mod clock;
 mod dry_run;
 mod groups;
 mod item;
+mod late_failures;
 mod limits;
 mod plugin_step;
 mod record;
@@ -24,12 +25,15 @@ mod tool_call;
 
 use std::sync::Mutex;
 
+use indexmap::IndexMap;
+
 use self::clock::Clock;
 use self::limits::TimeLimits;
 use super::evaluate::{Evaluator, FileScope, ScopeBuilder, built_in_values};
 use super::snapshot_log::SnapshotLog;
 use super::{ResultTracker, RunContext, ServerSet};
 use crate::analysis::{Program, ProgramStep, StepPath};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::value::Variables;
 
 /// The state that all steps of one run share.
@@ -38,6 +42,10 @@ pub struct Run<'a> {
     context: &'a RunContext,
     servers: &'a ServerSet,
     scopes: ScopeBuilder<'a>,
+    /// The keys and inputs, before any step has set a variable. `error_if` reads these.
+    initial_variables: Variables,
+    /// The first request of each step that the cassette did not have.
+    replay_misses: Mutex<IndexMap<&'a Span, (&'a ProgramStep, Diagnostic)>>,
     pub results: Mutex<ResultTracker>,
     pub snapshots: Mutex<SnapshotLog<'a>>,
 }
@@ -74,6 +82,8 @@ impl<'a> Run<'a> {
             context: scopes.context,
             servers,
             scopes,
+            initial_variables: variables.clone(),
+            replay_misses: Mutex::default(),
             results: Mutex::new(ResultTracker::new(&scopes.context.events)),
             snapshots: Mutex::new(SnapshotLog::new(built_in_values(variables))),
         }
@@ -88,7 +98,7 @@ impl<'a> Run<'a> {
         } else {
             let limits = TimeLimits { default_timeout: scope.default_timeout, deadline: None };
             let outcome = executor.run_steps(steps, StepPath::root(), &mut scope.variables, limits).await;
-            executor.finish_snapshots(outcome, &scope.variables).await;
+            executor.report_late_failures(outcome, &scope.variables).await;
         }
     }
 

@@ -1,7 +1,7 @@
 //! Reporting the outcomes of steps, including those that never get as far as their action.
 
 use super::{Executor, Outcome};
-use crate::analysis::{ProgramStep, SnapshotMode, StepPath};
+use crate::analysis::{ProgramStep, StepPath};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
 use crate::base::value::Variables;
@@ -22,7 +22,7 @@ impl<'a> Executor<'a, '_> {
         lock(&self.run.results).record(path, info, outcome, execution);
     }
 
-    async fn record_without_action(
+    pub(super) async fn record_without_action(
         &mut self,
         step: &ProgramStep,
         path: &StepPath,
@@ -85,27 +85,6 @@ impl<'a> Executor<'a, '_> {
             SkipReason::AfterFailure | SkipReason::Interrupted => snapshots.mark_cut_short(step),
             SkipReason::NotSelected => snapshots.mark_filtered(step),
             SkipReason::When(_) | SkipReason::DryRun(_) => {}
-        }
-    }
-
-    /// Reports the problems with snapshots that show only after the last step.
-    pub(super) async fn finish_snapshots(&mut self, run_outcome: Outcome, variables: &Variables) {
-        let context = self.run.context;
-        if context.options.program.snapshots == SnapshotMode::Update {
-            let warnings = lock(&self.run.snapshots).not_recorded_for_tags();
-            for warning in &warnings {
-                context.report(warning);
-            }
-            return;
-        }
-        let mut errors = lock(&self.run.snapshots).missing_outputs();
-        // A step with no `result` has failed already. If `ignore_errors` or a rescue has hidden that, the
-        // run would pass without comparing anything.
-        if run_outcome == Outcome::Passed {
-            errors.extend(lock(&self.run.snapshots).missing_baselines());
-        }
-        for (step, error) in errors {
-            self.record_without_action(step, &step.path, variables, StepOutcome::failed(error)).await;
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::base::value::Value;
 use crate::engine::evaluate::CheckError;
 use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::{CoverageLevel, Expectation, ToolAccess};
-use crate::mcp::{Tool, ToolResult};
+use crate::mcp::{RpcError, Tool, ToolResult};
 use crate::schema::fit;
 use crate::syntax::OutputSource;
 
@@ -19,6 +19,25 @@ impl ServerCaller<'_, '_> {
         args: Value,
         expectation: Expectation,
         from: Option<OutputSource>,
+    ) -> Result<Value, StepFailure> {
+        let mut result = self.send_tool_call(name, args.clone(), expectation).await;
+        // The server has done nothing, since the headers do not fit the tool as it is now.
+        let code = self.response.error.as_ref().and_then(|error| error.get("code"));
+        if result.is_err() && code.is_some_and(|code| code.text().parse() == Ok(RpcError::HEADER_MISMATCH)) {
+            self.session().await?.forget_tools();
+            result = Box::pin(self.send_tool_call(name, args, expectation)).await;
+        }
+        let raw = result?;
+        self.response.result = Some(raw.clone());
+        self.read_tool_result(name, raw, from).await
+    }
+
+    /// Returns the raw result.
+    async fn send_tool_call(
+        &mut self,
+        name: &str,
+        args: Value,
+        expectation: Expectation,
     ) -> Result<Value, StepFailure> {
         let tool = self.find_tool(name, expectation).await?;
         let tool = tool.as_deref();
@@ -36,9 +55,7 @@ impl ServerCaller<'_, '_> {
             self.run.servers.all()[self.server_index()?].record_call(name, level);
         }
 
-        let raw = self.exchange(async |call| call.call_tool(name, &args, tool).await).await?;
-        self.response.result = Some(raw.clone());
-        self.read_tool_result(name, raw, from).await
+        self.exchange(async |call| call.call_tool(name, &args, tool).await).await
     }
 
     /// Returns `None` for a tool that is not listed, if the step expects the server to reject the call.
@@ -88,22 +105,27 @@ impl ServerCaller<'_, '_> {
     ) -> Result<Value, StepFailure> {
         let result = ToolResult::read(&raw)?;
         let default_output = result.output();
-        let error = if result.is_error {
-            Some("reported an error")
-        } else if self.matches_error_if(&default_output).await? {
-            Some("gave what `error_if` marks as an error")
-        } else {
-            None
-        };
         let output = match from {
             None => Some(default_output.clone()),
             Some(OutputSource::Text) => Some(result.text().into_output()),
             Some(OutputSource::Structured) => result.structured,
             Some(OutputSource::Raw) => Some(raw),
         };
-        if let Some(error) = error {
+        let marked = "gave what `error_if` marks as an error";
+        let error = if result.is_error {
+            Some(("reported an error", &default_output))
+        } else if self.matches_error_if(&default_output).await? {
+            Some((marked, &default_output))
+        } else if let (Some(OutputSource::Text), Some(text)) = (from, &output)
+            && self.matches_error_if(text).await?
+        {
+            Some((marked, text))
+        } else {
+            None
+        };
+        if let Some((what_it_did, shown)) = error {
             self.response.is_error = true;
-            let message = format!("`{name}` {error}: {}", default_output.brief_text());
+            let message = format!("`{name}` {what_it_did}: {}", shown.brief_text());
             return Err(StepFailure::server_error(message, output.unwrap_or(default_output)));
         }
         output.ok_or_else(|| {
@@ -113,8 +135,8 @@ impl ServerCaller<'_, '_> {
     }
 
     async fn matches_error_if(&self, output: &Value) -> Result<bool, Diagnostic> {
-        let server_variables = self.run.servers.server_variables();
-        let evaluator = self.run.evaluator(&self.item.path, server_variables).with_response(self.response);
+        let evaluator =
+            self.run.evaluator(&self.item.path, &self.run.initial_variables).with_response(self.response);
         for group in &self.run.program.rondo.servers[self.server_index()?].error_if {
             let errors = evaluator.run_group(group, output).await;
             // One failed check means that the group does not match, even if another could not be made.

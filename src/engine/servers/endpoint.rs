@@ -2,6 +2,7 @@
 
 use super::resolve::ServerResolver;
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::locations::expand_home;
 use crate::mcp::{ClientCredentials, Endpoint, HttpEndpoint, ServerArgument, ServerCommand};
 use crate::syntax::{AuthSpec, ServerSpec};
 
@@ -123,7 +124,7 @@ impl ServerResolver<'_> {
             return Err(Diagnostic::error(Code::MisplacedKey, message).at(misplaced));
         }
         if let Some(program) = &spec.command {
-            command.command = self.evaluator.text(program).await?.into();
+            command.command = expand_home(&self.evaluator.text(program).await?).into();
         }
         if let Some(written) = &spec.args {
             let value = self.evaluator.expand(written).await?;
@@ -143,7 +144,7 @@ impl ServerResolver<'_> {
         spec: &ServerSpec,
     ) -> Result<(), Diagnostic> {
         if let Some(cwd) = &spec.cwd {
-            command.cwd = Some(self.evaluator.text(cwd).await?.into());
+            command.cwd = Some(expand_home(&self.evaluator.text(cwd).await?).into());
         }
         for entry in &spec.env {
             command.env.insert(entry.name.value.clone(), self.evaluator.text(&entry.value).await?);

@@ -1,6 +1,6 @@
 //! Lending sets of servers to runs.
 
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
 use futures::future::join_all;
@@ -86,5 +86,11 @@ impl Deref for ServerLease {
 
     fn deref(&self) -> &ServerSet {
         &self.servers
+    }
+}
+
+impl DerefMut for ServerLease {
+    fn deref_mut(&mut self) -> &mut ServerSet {
+        &mut self.servers
     }
 }

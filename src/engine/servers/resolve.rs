@@ -1,11 +1,11 @@
 //! From the servers as a rondo writes them to targets that can be started.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use super::RondoServer;
 use super::capabilities::{capabilities_by_server, parse_roots};
-use crate::analysis::Program;
+use crate::analysis::{Program, VariableSources};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::{Reference, Variables};
 use crate::engine::evaluate::{Evaluator, UnsetVariables, built_in_values};
@@ -65,6 +65,29 @@ pub async fn resolve_servers(
     if errors.is_empty() { Ok(servers) } else { Err(errors) }
 }
 
+/// Whether a server's settings read a column of the data, directly or through keys.
+pub fn servers_read_a_column(program: &Program, sources: &VariableSources) -> bool {
+    let rondo = &program.rondo;
+    let is_column = |name: &str| sources.columns.iter().any(|column| column == name);
+    let key_named = |name: &str| rondo.keys.iter().find(|key| *key.name == name);
+    let mut unvisited: Vec<_> = rondo.servers.iter().flat_map(ServerSpec::templated_values).collect();
+    let mut seen = HashSet::new();
+    while let Some(value) = unvisited.pop() {
+        for placeholder in value.templates().into_iter().flat_map(|(template, _)| template.placeholders()) {
+            let reference = placeholder.reference(|name| is_column(name) || key_named(name).is_some());
+            let Reference::Variable { name, .. } = reference else { continue };
+            if !seen.insert(name) || sources.command_line.iter().any(|(overridden, _)| overridden == name) {
+                continue;
+            }
+            if is_column(name) {
+                return true;
+            }
+            unvisited.extend(key_named(name).map(|key| &key.value));
+        }
+    }
+    false
+}
+
 impl ServerResolver<'_> {
     async fn target(
         &self,
@@ -81,7 +104,8 @@ impl ServerResolver<'_> {
             }
         };
         endpoint.inherit_environment(&evaluator.context.environment);
-        let mut target = ServerTarget { capabilities, ..ServerTarget::new(endpoint) };
+        let tool_list_refresh = evaluator.context.options.tool_list_refresh;
+        let mut target = ServerTarget { capabilities, tool_list_refresh, ..ServerTarget::new(endpoint) };
         if let Some(protocol) = &spec.protocol {
             target.pinned =
                 Revision::pin(&evaluator.text(protocol).await?).map_err(|error| error.at(&protocol.span))?;
@@ -108,7 +132,7 @@ impl ServerResolver<'_> {
                 {
                     let message = format!("`{name}` has no value when the server is worked out");
                     let help =
-                        "a server sees `keys`, `-e` and `env`, and never a data row or a caller's argument";
+                        "a server sees `keys`, `-e`, `env` and a data row, and never a caller's argument";
                     return Err(Diagnostic::error(Code::UndefinedVariable, message).at(span).help(help));
                 }
             }
@@ -123,6 +147,9 @@ impl ServerResolver<'_> {
         capabilities: Capabilities,
     ) -> ServerTarget {
         let rondo = &self.evaluator.program.rondo;
+        if let Some(warning) = cassette.other_rondo_warning(rondo.path()) {
+            self.evaluator.context.report(&warning);
+        }
         let built_ins = built_in_values(self.evaluator.variables);
         let reader = cassette.reader_for_rondo(rondo.path(), &spec.key, rondo.servers.len() == 1, &built_ins);
         ServerTarget {

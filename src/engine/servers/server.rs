@@ -1,17 +1,21 @@
 //! One of a rondo's servers.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
 use crate::analysis::StepPath;
-use crate::base::diagnostic::{Diagnostic, Spanned};
-use crate::base::output_tail::OutputTail;
+use crate::base::diagnostic::{Code, Diagnostic, Spanned};
+use crate::base::output_tail::{OutputPosition, OutputTail};
 use crate::base::sync::lock;
 use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::{CoverageLevel, CoveredTools, Event, EventSink, RunContext};
 use crate::mcp::{Observer, ServerTarget, Session};
 use crate::syntax::ServerSpec;
+
+/// The last words of a process may still be in its pipe when its exit is seen.
+const LAST_STDERR_WAIT: Duration = Duration::from_millis(10);
 
 /// It starts when it is first needed, once for all runs that share it.
 pub struct RondoServer {
@@ -82,6 +86,8 @@ impl RondoServer {
         let description = ServerSpec::describe(&self.key);
         context.emit(&Event::Waiting { path, reason: Some(&format!("starting {description}")) });
         let session = Session::start(target, &self.observer, &self.stderr).await;
+        // What the server printed while it started is read now, so that it is not taken for the first step's.
+        tokio::task::yield_now().await;
         context.emit(&Event::Waiting { path, reason: None });
         session.map_err(|error| {
             let error =
@@ -102,6 +108,26 @@ impl RondoServer {
     /// The end of what the server has written to stderr since this was last called.
     pub(in crate::engine) fn take_stderr(&self) -> Option<String> {
         self.stderr.take()
+    }
+
+    pub(in crate::engine) fn stderr_position(&self) -> OutputPosition {
+        self.stderr.position()
+    }
+
+    /// What the server has written to stderr since `start`. If it has died, the cause may be earlier than that.
+    pub(in crate::engine) fn stderr_since(&self, start: Option<OutputPosition>) -> Option<String> {
+        match start {
+            Some(start) if self.is_healthy() => self.stderr.since(start),
+            _ => self.take_stderr(),
+        }
+    }
+
+    /// The error for a server whose process has failed, if no step has failed for that.
+    pub(in crate::engine) async fn take_unnoticed_crash(&self) -> Option<Diagnostic> {
+        let status = self.running_session()?.take_unnoticed_crash()?;
+        tokio::time::sleep(LAST_STDERR_WAIT).await;
+        let message = format!("{} exited ({status}) after its last call", ServerSpec::describe(&self.key));
+        Some(self.with_stderr(Diagnostic::error(Code::ServerUnreachable, message).at(&self.key.span)))
     }
 
     pub fn with_stderr(&self, error: Diagnostic) -> Diagnostic {

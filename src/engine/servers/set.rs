@@ -1,5 +1,6 @@
 //! One instance of each of a rondo's servers.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -7,7 +8,7 @@ use futures::future::join_all;
 use tempfile::TempDir;
 
 use super::RondoServer;
-use super::resolve::resolve_servers;
+use super::resolve::{resolve_servers, servers_read_a_column};
 use crate::analysis::{Program, RunNeeds};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::Variables;
@@ -19,6 +20,10 @@ use crate::syntax::{Rondo, ServerSpec};
 /// Dropping a set kills its servers and removes its `temp_dir`.
 pub struct ServerSet {
     servers: Vec<RondoServer>,
+    /// The indexes of the servers that steps use.
+    used_servers: BTreeSet<usize>,
+    /// Whether a server's settings read a data row, so that each row needs servers of its own.
+    pub has_servers_per_row: bool,
     temp_dir: Option<TempDir>,
     run_id: String,
     /// How many run ids `next_run_id` has given out.
@@ -53,8 +58,39 @@ impl ServerSet {
         {
             server_variables = variables;
         }
-        let servers = resolve_servers(program, context, &server_variables, &needs.servers).await?;
-        Ok(Self { servers, temp_dir, run_id, run_count: AtomicU64::new(0), initial_scope, server_variables })
+        let options = &context.options;
+        let has_servers_per_row =
+            !options.mode.is_replay() && servers_read_a_column(program, &options.variables);
+        let servers = if has_servers_per_row {
+            Vec::new()
+        } else {
+            resolve_servers(program, context, &server_variables, &needs.servers).await?
+        };
+        Ok(Self {
+            servers,
+            used_servers: needs.servers.clone(),
+            has_servers_per_row,
+            temp_dir,
+            run_id,
+            run_count: AtomicU64::new(0),
+            initial_scope,
+            server_variables,
+        })
+    }
+
+    /// Closes the servers, and puts in their place those that the row's values describe.
+    pub(in crate::engine) async fn replace_servers(
+        &mut self,
+        program: &Program,
+        context: &RunContext,
+        row: RunInputs<'_>,
+    ) -> Result<(), Diagnostic> {
+        join_all(self.servers.drain(..).map(RondoServer::close)).await;
+        let scopes = ScopeBuilder { program, context, run_id: &self.run_id, temp_dir: self.temp_dir() };
+        let variables = scopes.rondo_variables(row, KnownValues::All).await?;
+        let servers = resolve_servers(program, context, &variables, &self.used_servers).await;
+        self.servers = servers.map_err(|mut errors| errors.remove(0))?;
+        Ok(())
     }
 
     /// The servers, in the order of the rondo's.

@@ -15,18 +15,37 @@ use tokio::task::JoinSet;
 use crate::base::diagnostic::Code;
 use crate::mcp::McpError;
 
+/// A registered client accepts only the exact address that it was registered with.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CallbackAddress {
+    /// `127.0.0.1` with this port, or with any free one for 0.
+    Ip(u16),
+    /// `localhost` with this port, which is how MCP hosts register.
+    Localhost(u16),
+}
+
+impl Default for CallbackAddress {
+    fn default() -> Self {
+        Self::Ip(0)
+    }
+}
+
 pub struct CallbackServer {
     listener: TcpListener,
     pub url: Url,
 }
 
 impl CallbackServer {
-    pub async fn listen(port: u16) -> Result<Self, McpError> {
+    pub async fn listen(address: CallbackAddress) -> Result<Self, McpError> {
+        let (host, port) = match address {
+            CallbackAddress::Ip(port) => ("127.0.0.1", port),
+            CallbackAddress::Localhost(port) => ("localhost", port),
+        };
         let unusable =
             |error| McpError::permanent(Code::Usage, format!("cannot listen on 127.0.0.1:{port}: {error}"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unusable)?;
-        let address = listener.local_addr().map_err(unusable)?;
-        Ok(Self { listener, url: format!("http://{address}/callback").parse().expect("it is a URL") })
+        let port = listener.local_addr().map_err(unusable)?.port();
+        Ok(Self { listener, url: format!("http://{host}:{port}/callback").parse().expect("it is a URL") })
     }
 
     /// Returns the URL that the browser is redirected to. Any page can reach loopback, so only a URL

@@ -3,22 +3,27 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use indexmap::IndexSet;
 use reqwest::Url;
-use rmcp::transport::auth::{
-    AuthorizationCallback, AuthorizationManager, AuthorizationMetadata, OAuthClientConfig,
-};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
-use super::callback::{CallbackServer, query_parameter};
+use super::auth_error;
+use super::callback::{CallbackAddress, CallbackServer, query_parameter};
+use super::discovery::{AuthorizationServer, Discovery};
+use super::grant::OAuthClient;
+use super::registration::register;
+use super::requests::{OAuthRequests, refusal};
 use super::store::{LoginStore, StoredLogin};
-use super::{discover, issuer_of};
-use crate::base::diagnostic::Code;
 use crate::base::output_tail::OutputTail;
 use crate::mcp::{Endpoint, HttpEndpoint, McpError, McpErrorKind, Observer, ServerTarget, Session};
 
 const BROWSER_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 /// The settings of one login.
+#[derive(Default)]
 pub struct Login {
     /// A client that is registered already, for an authorization server that lets none register itself.
     pub client_id: Option<String>,
@@ -27,8 +32,7 @@ pub struct Login {
     pub client_metadata_url: Option<String>,
     /// If there are any, they replace the scopes that the server asks for.
     pub scopes: Vec<String>,
-    /// The port of the callback, or 0 for any free one.
-    pub port: u16,
+    pub callback: CallbackAddress,
 }
 
 impl Login {
@@ -67,52 +71,68 @@ impl Login {
         challenge: Option<&str>,
         open: impl FnOnce(&Url),
     ) -> Result<PathBuf, McpError> {
-        let store = LoginStore::of(endpoint).ok_or_else(|| {
-            McpError::permanent(Code::Unauthorized, "there is no home folder to keep a login in")
-        })?;
-        let (mut manager, resolution) = discover(&endpoint.url, challenge).await?;
-        if challenge.is_none() && !resolution.source.is_discovered() {
-            return Err(McpError::permanent(
-                Code::Unauthorized,
-                "it lets anyone in, and names no authorization server",
-            ));
+        let store = LoginStore::of(endpoint)
+            .ok_or_else(|| auth_error("there is no home folder to keep a login in"))?;
+        let requests = OAuthRequests::for_server(&endpoint.url)?;
+        let discovery = Discovery::run(&requests, &endpoint.url, challenge).await?;
+        let Discovery { server, resource, .. } = &discovery;
+        if challenge.is_none() && server.is_assumed {
+            return Err(auth_error("it lets anyone in, and names no authorization server"));
         }
-        let issuer = issuer_of(&resolution.metadata).to_owned();
-        let earlier = store.load().ok().flatten().filter(|earlier| earlier.issuer == issuer);
-        let scopes = self.scopes(&manager, earlier).await;
-        let scope_names: Vec<&str> = scopes.iter().map(String::as_str).collect();
+        let mut page = login_page(server)?;
+        let earlier = store.load().ok().flatten().filter(|earlier| earlier.issuer == server.issuer());
+        let scopes = self.scopes(&discovery, earlier);
+        let callback = CallbackServer::listen(self.callback).await?;
+        let redirect_uri = callback.url.to_string();
+        let client = self.client(&requests, server, &redirect_uri, &scopes).await?;
 
-        let callback = CallbackServer::listen(self.port).await?;
-        let client =
-            self.client(&mut manager, &resolution.metadata, callback.url.as_str(), &scope_names).await?;
-        manager.configure_client(client.clone())?;
-        let page = Url::parse(&manager.get_authorization_url(&scope_names).await?).ok();
-        let page = page.filter(|page| matches!(page.scheme(), "http" | "https"));
-        let page = page.ok_or_else(|| {
-            McpError::permanent(Code::Unauthorized, "its authorization endpoint is not a web page")
-        })?;
+        let state = random_text();
+        let code_verifier = random_text();
+        page.query_pairs_mut().extend_pairs([
+            ("response_type", "code"),
+            ("client_id", &client.client_id),
+            ("redirect_uri", &redirect_uri),
+            ("state", &state),
+            ("code_challenge", &BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&code_verifier))),
+            ("code_challenge_method", "S256"),
+            ("resource", resource),
+        ]);
+        if !scopes.is_empty() {
+            page.query_pairs_mut().append_pair("scope", &scopes.join(" "));
+        }
         open(&page);
-        let redirect = wait_for_redirect(callback, &page).await?;
-        let AuthorizationCallback { code, csrf_token, issuer: claimed, .. } =
-            AuthorizationCallback::from_redirect_url(redirect.as_str())?;
-        let tokens =
-            manager.exchange_code_for_token_with_issuer(&code, &csrf_token, claimed.as_deref()).await?;
+        let Ok(redirect) = tokio::time::timeout(BROWSER_TIMEOUT, callback.wait(&state)).await else {
+            return Err(auth_error("the browser did not come back within 5m"));
+        };
 
-        let mut login = StoredLogin::new(issuer, client, scopes);
-        login.set_tokens(&tokens);
+        let grant = [
+            ("grant_type", "authorization_code"),
+            ("code", &authorization_code(&redirect, server)?),
+            ("code_verifier", &code_verifier),
+            ("redirect_uri", &redirect_uri),
+            ("resource", resource),
+        ];
+        let tokens = client.request_tokens(&requests, server, &grant).await?.parse()?;
+        let mut login = StoredLogin::new(&discovery, client, scopes);
+        login.set_tokens(tokens);
         store.save(&login)?;
         Ok(store.path)
     }
 
     /// A second login keeps what the first had, and adds what the server has asked for since.
-    async fn scopes(&self, manager: &AuthorizationManager, earlier: Option<StoredLogin>) -> Vec<String> {
+    fn scopes(&self, discovery: &Discovery, earlier: Option<StoredLogin>) -> Vec<String> {
         if !self.scopes.is_empty() {
             return self.scopes.clone();
         }
-        let mut scopes: IndexSet<String> = manager.select_initial_scopes(&[]).await.into_iter().collect();
+        let mut scopes: IndexSet<String> = discovery.scopes.iter().cloned().collect();
         if let Some(earlier) = earlier {
             scopes.extend(earlier.scopes);
             scopes.extend(earlier.wanted_scopes);
+        }
+        // This scope asks for a refresh token. By itself, it would replace the server's default scopes.
+        if !scopes.is_empty() {
+            let offered = discovery.server.scopes_supported.iter().flatten();
+            scopes.extend(offered.filter(|scope| *scope == "offline_access").cloned());
         }
         scopes.into_iter().collect()
     }
@@ -120,41 +140,66 @@ impl Login {
     /// The client that is given, or else a newly registered one.
     async fn client(
         &self,
-        manager: &mut AuthorizationManager,
-        metadata: &AuthorizationMetadata,
-        redirect: &str,
-        scopes: &[&str],
-    ) -> Result<OAuthClientConfig, McpError> {
-        let accepts_metadata_url =
-            metadata.additional_fields.get("client_id_metadata_document_supported") == Some(&true.into());
+        requests: &OAuthRequests,
+        server: &AuthorizationServer,
+        redirect_uri: &str,
+        scopes: &[String],
+    ) -> Result<OAuthClient, McpError> {
         if let Some(id) = &self.client_id {
-            let mut client = OAuthClientConfig::new(id, redirect);
-            client.client_secret.clone_from(&self.client_secret);
-            return Ok(client);
+            let client_secret = self.client_secret.clone();
+            return Ok(OAuthClient {
+                client_id: id.clone(),
+                client_secret,
+                token_endpoint_auth_method: None,
+            });
         }
         if let Some(url) = &self.client_metadata_url
-            && accepts_metadata_url
+            && server.client_id_metadata_document_supported == Some(true)
         {
-            return Ok(OAuthClientConfig::new(url, redirect));
+            return Ok(OAuthClient { client_id: url.clone(), ..OAuthClient::default() });
         }
         let help = "register a client with the authorization server, and give `--client-id` and `--port`";
-        manager
-            .register_client("Ocarina", redirect, scopes)
-            .await
-            .map_err(|error| McpError::from(error).note("help", help))
+        register(requests, server, redirect_uri, scopes).await.map_err(|error| error.help(help))
     }
 }
 
-/// Returns the URL that the browser comes back to from `page`.
-async fn wait_for_redirect(callback: CallbackServer, page: &Url) -> Result<Url, McpError> {
-    let state = query_parameter(page, "state").unwrap_or_default();
-    let Ok(redirect) = tokio::time::timeout(BROWSER_TIMEOUT, callback.wait(&state)).await else {
-        return Err(McpError::protocol("the browser did not come back within 5m"));
+/// The authorization endpoint, if it is safe to log in there.
+fn login_page(server: &AuthorizationServer) -> Result<Url, McpError> {
+    let Some(endpoint) = &server.authorization_endpoint else {
+        let error = auth_error("its authorization server has no page to log in at");
+        return Err(error.help("give the server `auth: {client_id, client_secret}`"));
     };
-    let Some(error) = query_parameter(&redirect, "error") else { return Ok(redirect) };
-    let mut message = format!("the authorization server said `{error}`");
-    if let Some(description) = query_parameter(&redirect, "error_description") {
-        message += &format!(": {description}");
+    let has_pkce = server.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256");
+    // The revision 2025-03-26 requires PKCE of a server that has no metadata to say so in.
+    if !has_pkce && !server.is_assumed {
+        let error = auth_error("its authorization server does not advertise PKCE, which protects a login");
+        return Err(error.help("its metadata must have `S256` under `code_challenge_methods_supported`"));
     }
-    Err(McpError::protocol(message))
+    let page = Url::parse(endpoint).ok().filter(|page| matches!(page.scheme(), "http" | "https"));
+    page.ok_or_else(|| auth_error("its authorization endpoint is not a web page"))
+}
+
+/// Reads the URL that the browser came back to. By RFC 9207, `iss` shows which server sent it there.
+fn authorization_code(redirect: &Url, server: &AuthorizationServer) -> Result<String, McpError> {
+    match query_parameter(redirect, "iss") {
+        Some(claimed) if claimed != server.issuer() && !server.is_assumed => {
+            return Err(auth_error(format!(
+                "the browser came back from {claimed}, not from {}",
+                server.issuer()
+            )));
+        }
+        None if server.authorization_response_iss_parameter_supported == Some(true) => {
+            return Err(auth_error("the browser came back without the `iss` that the server promises"));
+        }
+        _ => {}
+    }
+    if let Some(error) = query_parameter(redirect, "error") {
+        return Err(refusal(&error, query_parameter(redirect, "error_description").as_deref()));
+    }
+    query_parameter(redirect, "code").ok_or_else(|| auth_error("the browser came back without a code"))
+}
+
+/// PKCE wants at least 43 characters, and one UUID has 32.
+fn random_text() -> String {
+    format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
 }

@@ -5,14 +5,12 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use oauth2::basic::BasicTokenType;
-use oauth2::{AccessToken, RefreshToken, TokenResponse};
-use rmcp::transport::auth::{
-    OAuthClientConfig, OAuthTokenResponse, StoredCredentials, VendorExtraTokenFields,
-};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::discovery::Discovery;
+use super::grant::{OAuthClient, Tokens};
+use super::split_scopes;
 use crate::base::diagnostic::Code;
 use crate::base::secrets;
 use crate::base::{files, locations};
@@ -29,8 +27,10 @@ pub struct StoredLogin {
     server: String,
     /// The authorization server. The refresh token goes to no other.
     pub issuer: String,
-    pub client_id: String,
-    pub client_secret: Option<String>,
+    /// The `resource` that the tokens are for. The files of Ocarina 0.1.0 lack it.
+    pub resource: Option<String>,
+    #[serde(flatten)]
+    pub client: OAuthClient,
     pub access_token: String,
     pub refresh_token: Option<String>,
     /// In seconds since 1970.
@@ -43,45 +43,31 @@ pub struct StoredLogin {
 
 impl StoredLogin {
     /// A login that has no tokens yet.
-    pub fn new(issuer: String, client: OAuthClientConfig, scopes: Vec<String>) -> Self {
-        Self {
-            issuer,
-            client_id: client.client_id,
-            client_secret: client.client_secret,
-            scopes,
-            ..Self::default()
-        }
+    pub fn new(discovery: &Discovery, client: OAuthClient, scopes: Vec<String>) -> Self {
+        let issuer = discovery.server.issuer().to_owned();
+        Self { issuer, resource: Some(discovery.resource.clone()), client, scopes, ..Self::default() }
     }
 
-    pub fn set_tokens(&mut self, tokens: &OAuthTokenResponse) {
-        self.access_token.clone_from(tokens.access_token().secret());
-        self.refresh_token = tokens.refresh_token().map(|token| token.secret().clone());
-        self.expires_at =
-            tokens.expires_in().map(|lifetime| unix_seconds().saturating_add(lifetime.as_secs()));
-        if let Some(scopes) = tokens.scopes() {
-            self.scopes = scopes.iter().map(|scope| scope.to_string()).collect();
+    /// A refresh token stays until the server sends another.
+    pub fn set_tokens(&mut self, tokens: Tokens) {
+        self.expires_at = tokens.lifetime_seconds().map(|seconds| unix_seconds().saturating_add(seconds));
+        self.access_token = tokens.access_token;
+        self.refresh_token = tokens.refresh_token.or(self.refresh_token.take());
+        if let Some(scope) = &tokens.scope {
+            self.scopes = split_scopes(scope);
         }
         self.register_secrets();
     }
 
     fn register_secrets(&self) {
         secrets::add(&self.access_token);
-        for secret in [&self.refresh_token, &self.client_secret].into_iter().flatten() {
+        for secret in [&self.refresh_token, &self.client.client_secret].into_iter().flatten() {
             secrets::add(secret);
         }
     }
 
     pub fn has_expired(&self) -> bool {
         self.expires_at.is_some_and(|end| unix_seconds() + EXPIRY_MARGIN_SECONDS >= end)
-    }
-
-    pub fn to_rmcp_credentials(&self) -> StoredCredentials {
-        let access_token = AccessToken::new(self.access_token.clone());
-        let mut tokens =
-            OAuthTokenResponse::new(access_token, BasicTokenType::Bearer, VendorExtraTokenFields::default());
-        tokens.set_refresh_token(self.refresh_token.clone().map(RefreshToken::new));
-        StoredCredentials::new(self.client_id.clone(), Some(tokens), self.scopes.clone(), None)
-            .with_issuer(Some(self.issuer.clone()))
     }
 }
 

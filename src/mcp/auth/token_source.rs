@@ -4,15 +4,14 @@ use std::sync::OnceLock;
 
 use reqwest::StatusCode;
 use reqwest::header::AUTHORIZATION;
-use rmcp::transport::auth::{
-    AuthError, ClientCredentialsConfig, CredentialStore, InMemoryCredentialStore, OAuthClientConfig,
-    WWWAuthenticateParams,
-};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 
+use super::challenge::Challenge;
+use super::discovery::{AuthorizationServer, Discovery};
+use super::grant::{OAuthClient, Tokens};
+use super::requests::OAuthRequests;
 use super::store::{LoginStore, StoredLogin};
-use super::{ClientCredentials, discover, discover_issuer, issuer_of};
-use crate::base::diagnostic::Code;
+use super::{ClientCredentials, split_scopes};
 use crate::mcp::{HttpEndpoint, McpError};
 
 pub struct TokenSource {
@@ -24,6 +23,8 @@ pub struct TokenSource {
     /// The `WWW-Authenticate` of the first 401. It says where the metadata is, which a renewal needs
     /// when a token has expired without a 401.
     first_challenge: OnceLock<String>,
+    /// The authorization server of `auth`. It is found once, so that the secret goes to no other.
+    client_discovery: OnceCell<Discovery>,
 }
 
 impl TokenSource {
@@ -41,6 +42,7 @@ impl TokenSource {
             store,
             login: Mutex::new(login),
             first_challenge: OnceLock::new(),
+            client_discovery: OnceCell::new(),
         })
     }
 
@@ -74,8 +76,7 @@ impl TokenSource {
         let challenge = challenge.or(self.first_challenge.get().map(String::as_str));
         let renewed = match (&self.endpoint.auth, &self.store) {
             (Some(credentials), _) => {
-                let known_issuer = current.as_ref().map(|login| login.issuer.as_str());
-                let login = self.request_client_token(credentials, challenge, known_issuer).await;
+                let login = self.request_client_token(credentials, challenge).await;
                 Some(login.map_err(|error| error.context("cannot get a token with `auth`"))?)
             }
             (None, Some(store)) if current.is_some() => {
@@ -89,48 +90,36 @@ impl TokenSource {
         Ok(Some(token))
     }
 
-    /// The client credentials flow. `known_issuer` is the authorization server of the previous token.
+    /// The client credentials flow.
     async fn request_client_token(
         &self,
         credentials: &ClientCredentials,
         challenge: Option<&str>,
-        known_issuer: Option<&str>,
     ) -> Result<StoredLogin, McpError> {
-        let (mut manager, issuer) = match known_issuer {
-            Some(issuer) => match discover_issuer(&self.endpoint.url, challenge, issuer).await? {
-                Some(manager) => (manager, issuer.to_owned()),
-                None => {
-                    let message = format!(
-                        "the authorization server {issuer} is no longer found, and the secret goes to no other"
-                    );
-                    return Err(McpError::permanent(Code::Unauthorized, message));
-                }
-            },
-            None => {
-                let (manager, resolution) = discover(&self.endpoint.url, challenge).await?;
-                (manager, issuer_of(&resolution.metadata).to_owned())
-            }
-        };
+        let requests = OAuthRequests::for_server(&self.endpoint.url)?;
+        let discover = || Discovery::run(&requests, &self.endpoint.url, challenge);
+        let discovery = self.client_discovery.get_or_try_init(discover).await?;
         let mut scopes = credentials.scopes.clone();
         if scopes.is_empty() {
-            scopes = manager.select_initial_scopes(&[]).await;
-            scopes.retain(|scope| scope != "offline_access");
+            scopes.extend(discovery.scopes.iter().filter(|scope| *scope != "offline_access").cloned());
         }
-        let config = ClientCredentialsConfig::ClientSecret {
+        let scope = scopes.join(" ");
+        let mut grant = vec![("grant_type", "client_credentials"), ("resource", &discovery.resource)];
+        if !scope.is_empty() {
+            grant.push(("scope", &scope));
+        }
+        let client = OAuthClient {
             client_id: credentials.client_id.clone(),
-            client_secret: credentials.client_secret.clone(),
-            scopes,
-            resource: Some(self.endpoint.address()),
+            client_secret: Some(credentials.client_secret.clone()),
+            token_endpoint_auth_method: None,
         };
-        manager.validate_client_credentials_metadata(&config)?;
-        manager.configure_client_credentials(&config)?;
-        let mut login = StoredLogin::default();
-        login.issuer = issuer;
-        login.set_tokens(&manager.exchange_client_credentials(&config).await?);
+        let tokens = client.request_tokens(&requests, &discovery.server, &grant).await?.parse()?;
+        let mut login = StoredLogin::new(discovery, client, scopes);
+        login.set_tokens(tokens);
         Ok(login)
     }
 
-    /// VariableUses the refresh token of a stored login. It returns `None` if the user has to log in again.
+    /// Uses the refresh token of a stored login. It returns `None` if the user has to log in again.
     async fn refresh(
         &self,
         store: &LoginStore,
@@ -143,44 +132,54 @@ impl TokenSource {
         if Some(login.access_token.as_str()) != rejected_token {
             return Ok(Some(login));
         }
-        if login.refresh_token.is_none() {
-            return Ok(None);
-        }
-        let refreshed = async {
-            let manager = discover_issuer(&self.endpoint.url, challenge, &login.issuer).await?;
-            let mut manager = manager.ok_or(AuthError::AuthorizationRequired)?;
-            let credential_store = InMemoryCredentialStore::new();
-            credential_store.save(login.to_rmcp_credentials()).await?;
-            manager.set_credential_store(credential_store);
-            let mut client = OAuthClientConfig::new(&login.client_id, self.endpoint.address());
-            client.client_secret.clone_from(&login.client_secret);
-            manager.configure_client(client)?;
-            manager.refresh_token().await
-        };
-        match refreshed.await {
-            Ok(tokens) => login.set_tokens(&tokens),
-            Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => return Ok(None),
-            Err(error) => {
-                let help = format!("if that lasts, run `{}` again", login_command(&self.endpoint));
-                return Err(McpError::from(error).context("cannot renew the login").note("help", help));
-            }
-        }
+        let refreshed = self.request_refreshed_tokens(&login, challenge).await.map_err(|error| {
+            let help = format!("if that lasts, run `{}` again", login_command(&self.endpoint));
+            error.context("cannot renew the login").help(help)
+        });
+        let Some(tokens) = refreshed? else { return Ok(None) };
+        login.set_tokens(tokens);
         store.save(&login)?;
         Ok(Some(login))
     }
 
+    async fn request_refreshed_tokens(
+        &self,
+        login: &StoredLogin,
+        challenge: Option<&str>,
+    ) -> Result<Option<Tokens>, McpError> {
+        let Some(refresh_token) = &login.refresh_token else { return Ok(None) };
+        let requests = OAuthRequests::for_server(&self.endpoint.url)?;
+        let Discovery { mut server, resource, .. } =
+            Discovery::run(&requests, &self.endpoint.url, challenge).await?;
+        // Some servers name their authorization server only in a 401. Without one, discovery ends at the
+        // MCP server itself, so the login's issuer is asked for its own metadata.
+        if server.issuer() != login.issuer {
+            match AuthorizationServer::of_issuer(&requests, &login.issuer).await? {
+                Some(found) if found.issuer() == login.issuer => server = found,
+                _ => return Ok(None),
+            }
+        }
+        let resource = login.resource.as_ref().unwrap_or(&resource);
+        let grant =
+            [("grant_type", "refresh_token"), ("refresh_token", refresh_token), ("resource", resource)];
+        let response = login.client.request_tokens(&requests, &server, &grant).await?;
+        if matches!(response.error_code(), Some("invalid_grant" | "invalid_client" | "unauthorized_client")) {
+            return Ok(None);
+        }
+        response.parse().map(Some)
+    }
+
     /// What to do about a 401 or a 403. A scope that a login lacks is noted for the next one.
     pub async fn advice(&self, status: StatusCode, challenge: Option<&str>) -> Option<String> {
-        let asked = WWWAuthenticateParams::parse(challenge.unwrap_or_default(), &self.endpoint.url);
-        let missing_scope = if asked.is_insufficient_scope() { asked.scope } else { None };
+        let asked = Challenge::parse(challenge.unwrap_or_default());
         let command = login_command(&self.endpoint);
         let has_login = self.login.lock().await.is_some();
-        Some(match (missing_scope, &self.endpoint.auth) {
+        Some(match (asked.missing_scope(), &self.endpoint.auth) {
             (Some(scope), Some(_)) => {
                 format!("the token lacks the scope `{scope}`; add it to `scopes` under `auth`")
             }
             (Some(scope), None) if has_login => {
-                self.remember_wanted_scopes(&scope).await;
+                self.remember_wanted_scopes(scope).await;
                 format!("the login lacks the scope `{scope}`; run `{command}` again to ask for it")
             }
             _ if status == StatusCode::FORBIDDEN => return None,
@@ -202,7 +201,7 @@ impl TokenSource {
         let Some(store) = &self.store else { return };
         let _lock = store.lock().await;
         let Ok(Some(mut login)) = store.load() else { return };
-        login.wanted_scopes.extend(scopes.split_whitespace().map(str::to_owned));
+        login.wanted_scopes.extend(split_scopes(scopes));
         login.wanted_scopes.sort();
         login.wanted_scopes.dedup();
         store.save(&login).ok();

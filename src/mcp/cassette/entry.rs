@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use bytestring::ByteString;
+
 use crate::base::value::{Fields, Value, fields};
 use crate::mcp::{Exchange, RecordedQuestion};
 
@@ -17,20 +19,23 @@ pub struct CassetteEntry {
 
 impl CassetteEntry {
     pub fn to_line(&self) -> String {
-        let Exchange { method, params, questions, notifications, outcome } = &self.exchange;
+        let Exchange { method, params, questions, notifications, outcome, no_reply } = &self.exchange;
         let mut line = fields([
             ("rondo", self.rondo.as_str().into()),
             ("server", self.server.as_str().into()),
             ("method", method.as_str().into()),
             ("params", params.clone().into()),
             ("questions", questions.iter().map(question_value).collect()),
-            ("notifications", notifications.iter().cloned().collect()),
+            ("notifications", notifications.kept.iter().cloned().collect()),
         ]);
         line.retain(|_, value| !matches!(&*value.json(), "[]" | r#""""#));
         match outcome {
             Ok(result) => line.insert("result".to_owned(), result.clone()),
             Err(error) => line.insert("error".to_owned(), error.clone()),
         };
+        if let Some(no_reply) = no_reply {
+            line.insert("no_reply".to_owned(), serde_json::json!(no_reply).into());
+        }
         // Only the built-in values that occur in the line are written.
         let text = Value::from(line.clone()).json().into_owned();
         let mut built_in = self.built_in.clone();
@@ -56,7 +61,8 @@ impl CassetteEntry {
             method: line.get_string("method")?,
             params: line.get("params")?.fields()?,
             questions,
-            notifications: list("notifications"),
+            notifications: list("notifications").into(),
+            no_reply: line.get("no_reply").and_then(|kind| serde_json::from_str(&kind.json()).ok()),
             outcome: match line.get("error") {
                 Some(error) => Err(error),
                 None => Ok(line.get("result")?),
@@ -69,28 +75,41 @@ impl CassetteEntry {
             exchange,
         })
     }
+}
 
-    /// The exchange as it would have been in a run with these built-in values.
-    pub(super) fn exchange_with_built_ins(&self, current: &Fields) -> Exchange {
+/// A valid entry that is kept as its text, which takes a fraction of the memory.
+#[derive(Clone)]
+pub struct CassetteLine(pub(super) ByteString);
+
+impl CassetteLine {
+    /// Returns `None` if the text is no entry.
+    pub(super) fn parse(&self) -> Option<CassetteEntry> {
+        CassetteEntry::parse(&Value::fields_in(&self.0)?.into())
+    }
+
+    pub(super) fn entry(&self) -> CassetteEntry {
+        self.parse().expect("each line is checked when its file is read")
+    }
+
+    /// The line as it would have been in a run with these built-in values.
+    pub(super) fn with_built_ins(&self, current: &Fields) -> Self {
         let mut replacements = Vec::new();
-        for (name, recorded) in &self.built_in {
+        for (name, recorded) in &self.entry().built_in {
             if let Some(current) = current.get(name) {
                 replacements.push((as_written_in_json(recorded), as_written_in_json(current)));
             }
         }
         if replacements.is_empty() {
-            return self.exchange.clone();
+            return self.clone();
         }
         // The longest comes first, because `temp_dir` may be inside `rondo_dir`.
         replacements.sort_by_key(|(recorded, _)| Reverse(recorded.len()));
-        let mut line = self.to_line();
+        let mut text = self.entry().to_line();
         for (recorded, current) in &replacements {
-            line = line.replace(recorded, current);
+            text = text.replace(recorded, current);
         }
-        match Value::parse(line).ok().and_then(|line| Self::parse(&line)) {
-            Some(entry) => entry.exchange,
-            None => self.exchange.clone(),
-        }
+        let replaced = Self(text.into());
+        if replaced.parse().is_some() { replaced } else { self.clone() }
     }
 }
 
@@ -115,9 +134,8 @@ mod tests {
     fn a_replay_puts_its_own_folders_in_the_place_of_the_recorded_ones() {
         let line = r#"{"server":"a","method":"tools/call","params":{"path":"/old/tmp/x"},"result":{"in":"/old"},
             "built_in":{"rondo_dir":"/old","temp_dir":"/old/tmp"}}"#;
-        let entry = CassetteEntry::parse(&Value::parse(line).unwrap()).unwrap();
         let current = fields([("rondo_dir", "/new".into()), ("temp_dir", r"C:\tmp".into())]);
-        let exchange = entry.exchange_with_built_ins(&current);
+        let exchange = CassetteLine(line.into()).with_built_ins(&current).entry().exchange;
         assert_eq!(exchange.params["path"].text(), r"C:\tmp/x");
         assert_eq!(exchange.outcome.ok().unwrap().get_string("in").unwrap(), "/new");
     }

@@ -1,7 +1,6 @@
 //! Answering a client's messages from the recorded exchanges of one server.
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -9,14 +8,16 @@ use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::entry::CassetteLine;
+use super::nearest::nearest_request;
 use super::replies::{
     handshake_result, has_capability, input_required_result, is_without_handshake, notification_for,
-    result_reply,
+    result_reply, unknown_revision_reply,
 };
 use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
-use crate::base::value::{Fields, Value, fields, shorten};
-use crate::mcp::{Exchange, McpError, Message, Revision, is_handshake_method};
+use crate::base::value::{Fields, Value, fields};
+use crate::mcp::{Exchange, McpError, McpErrorKind, Message, NoReply, Revision, is_handshake_method};
 
 /// The lists besides that of tools: the method, the capability that offers it, and the key of its items.
 const OTHER_LISTS: [(&str, &str, &str); 3] = [
@@ -25,18 +26,19 @@ const OTHER_LISTS: [(&str, &str, &str); 3] = [
     ("resources/templates/list", "resources", "resourceTemplates"),
 ];
 
-/// Comparing long requests is slow, so only their starts are compared to find the nearest.
-const MAX_COMPARED_CHARACTERS: usize = 500;
+/// The `request_key` of the first page of the tools.
+const TOOL_LIST_KEY: &str = "tools/list {}";
 
 pub struct CassetteReader {
     path: PathBuf,
     /// The recorded result of the handshake.
     handshake: Value,
-    exchanges: Vec<Exchange>,
+    /// The exchanges besides the handshake.
+    lines: Vec<CassetteLine>,
     /// The indexes of the exchanges of each request, in order, by its `request_key`.
-    by_request: HashMap<String, Vec<usize>>,
-    /// Whether a list that was not recorded is answered as empty, and not with an error.
-    has_empty_lists: bool,
+    by_request: BTreeMap<String, Vec<usize>>,
+    /// Whether the client is any host, and not the rondo that was recorded.
+    is_for_hosts: bool,
     state: Mutex<ReplayState>,
 }
 
@@ -44,6 +46,12 @@ pub struct CassetteReader {
 struct ReplayState {
     /// How often each request has come.
     request_counts: HashMap<String, usize>,
+    /// The index after that of the exchange which was played last.
+    next_index: usize,
+    /// How many requests have missed since then.
+    misses: usize,
+    /// The level from `logging/setLevel`.
+    log_level: Option<String>,
     /// The calls that are waiting for the client's answer, by the id of their question.
     waiting: HashMap<String, ReplayedCall>,
 }
@@ -64,14 +72,15 @@ impl PartialEq for CassetteReader {
 }
 
 impl CassetteReader {
-    pub(super) fn new(path: &Path, recorded: impl Iterator<Item = Exchange>) -> Self {
+    pub(super) fn new(path: &Path, recorded: impl Iterator<Item = CassetteLine>) -> Self {
         let mut handshake = Value::NULL;
-        let mut exchanges = Vec::new();
-        let mut by_request: HashMap<String, Vec<usize>> = HashMap::new();
-        for exchange in recorded {
+        let mut lines = Vec::new();
+        let mut by_request: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for line in recorded {
+            let exchange = line.entry().exchange;
             if !is_handshake_method(&exchange.method) {
-                by_request.entry(request_key(&exchange)).or_default().push(exchanges.len());
-                exchanges.push(exchange);
+                by_request.entry(request_key(&exchange)).or_default().push(lines.len());
+                lines.push(line);
             } else if let Ok(result) = exchange.outcome {
                 handshake = result;
             }
@@ -79,16 +88,22 @@ impl CassetteReader {
         Self {
             path: path.to_owned(),
             handshake,
-            exchanges,
+            lines,
             by_request,
-            has_empty_lists: false,
+            is_for_hosts: false,
             state: Mutex::default(),
         }
     }
 
-    /// For hosts, which ask for every list when they start.
-    pub(super) fn with_empty_lists(self) -> Self {
-        Self { has_empty_lists: true, ..self }
+    /// Hosts ask for every list when they start, so a list that was not recorded is empty for them.
+    pub(super) fn for_hosts(self) -> Self {
+        Self { is_for_hosts: true, ..self }
+    }
+
+    /// Whether the recording has a new list of tools at the point that the replay has reached.
+    pub fn lists_tools_next(&self) -> bool {
+        let next_index = lock(&self.state).next_index;
+        self.by_request.get(TOOL_LIST_KEY).is_some_and(|indexes| indexes.binary_search(&next_index).is_ok())
     }
 
     /// The revision that the recording was made in.
@@ -99,33 +114,39 @@ impl CassetteReader {
             .unwrap_or(Revision::NEWEST)
     }
 
-    /// Sends what the server sent in response to this message. The error is for a request that was not recorded.
+    /// Sends what the server sent in response to this message. The error is for a request that was not
+    /// recorded, or that failed without a reply when it was.
     pub fn respond(&self, message: &Message, to_client: &UnboundedSender<Message>) -> Result<(), McpError> {
         let Some(id) = message.id() else { return Ok(()) };
         let Some(method) = message.method() else {
             let answered_call = lock(&self.state).waiting.remove(&*id.text());
-            if let Some(call) = answered_call {
-                self.continue_call(call);
-            }
-            return Ok(());
+            return answered_call.map_or(Ok(()), |call| self.continue_call(call));
         };
+        if let Some(refusal) = unknown_revision_reply(message) {
+            to_client.send(refusal).ok();
+            return Ok(());
+        }
         let result = if is_handshake_method(method) {
             // A new client gets the cassette from its start.
-            lock(&self.state).request_counts.clear();
+            let mut state = lock(&self.state);
+            *state = ReplayState { waiting: std::mem::take(&mut state.waiting), ..ReplayState::default() };
             handshake_result(message, &self.handshake)
-        } else if matches!(method, "ping" | "logging/setLevel") {
+        } else if method == "logging/setLevel" {
+            lock(&self.state).log_level = message.params().get_string("level");
+            Fields::new()
+        } else if method == "ping" {
             Fields::new()
         } else {
             match self.find_exchange(message) {
                 Ok(exchange_index) => {
                     let to_client = to_client.clone();
-                    self.continue_call(ReplayedCall {
-                        request: message.clone(),
+                    let request = message.clone();
+                    return self.continue_call(ReplayedCall {
+                        request,
                         exchange_index,
                         questions_asked: 0,
                         to_client,
                     });
-                    return Ok(());
                 }
                 Err(not_recorded) => self.unrecorded_list(method).ok_or(not_recorded)?,
             }
@@ -141,20 +162,36 @@ impl CassetteReader {
         let recordings = self.by_request.get(&key).map_or(&[][..], Vec::as_slice);
         // A request that is repeated with answers has the index of its exchange as its state.
         if let Some(Ok(index)) = request.params().get_string("requestState").map(|state| state.parse())
-            && recordings.contains(&index)
+            && recordings.binary_search(&index).is_ok()
         {
             return Ok(index);
         }
+        let mut state = lock(&self.state);
+        if exchange.method == "tools/list" && !recordings.is_empty() {
+            // How often a client lists the tools depends on its cache, so it gets the list as it was at this point.
+            let earlier = recordings.partition_point(|index| *index <= state.next_index);
+            let index = recordings[earlier.saturating_sub(1)];
+            state.next_index += usize::from(index == state.next_index);
+            return Ok(index);
+        }
         let earlier_requests =
-            *lock(&self.state).request_counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+            *state.request_counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
         match (recordings.get(earlier_requests), recordings.last()) {
-            (Some(index), _) => Ok(*index),
+            (Some(index), _) => {
+                state.next_index = index + 1;
+                state.misses = 0;
+                Ok(*index)
+            }
             (None, Some(last)) if exchange.method.ends_with("/list") => Ok(*last),
-            (None, _) => Err(self.not_recorded_error(&key, recordings.len())),
+            (None, _) => {
+                let expected_index = state.next_index + state.misses;
+                state.misses += 1;
+                Err(self.not_recorded_error(&key, recordings.len(), expected_index))
+            }
         }
     }
 
-    fn not_recorded_error(&self, key: &str, recording_count: usize) -> McpError {
+    fn not_recorded_error(&self, key: &str, recording_count: usize, expected_index: usize) -> McpError {
         let path = self.path.display();
         if recording_count > 0 {
             let message = format!("{path} has this request only {recording_count} time(s)");
@@ -162,20 +199,11 @@ impl CassetteReader {
         }
         let error = McpError::permanent(Code::ReplayMiss, format!("{path} has no recording of this request"))
             .note("request", key);
-        match self.nearest_request(key) {
+        let expected = self.lines.get(expected_index).map(|line| request_key(&line.entry().exchange));
+        match nearest_request(key, &self.by_request, expected.as_deref()) {
             Some(nearest) => error.note("nearest", nearest),
             None => error,
         }
-    }
-
-    /// Of equally near requests, the earliest is returned.
-    fn nearest_request(&self, key: &str) -> Option<&String> {
-        let start = shorten(key, MAX_COMPARED_CHARACTERS);
-        let nearest = self.by_request.iter().max_by_key(|(other, indexes)| {
-            let similarity = strsim::normalized_levenshtein(&start, &shorten(other, MAX_COMPARED_CHARACTERS));
-            ((similarity * 1e6) as u64, Reverse(indexes[0]))
-        });
-        nearest.map(|(key, _)| key)
     }
 
     /// The result for a list that was not recorded, or `None` if that is an error.
@@ -184,7 +212,7 @@ impl CassetteReader {
             return self.unlisted_tools();
         }
         let (_, capability, items_key) = OTHER_LISTS.into_iter().find(|(list, ..)| *list == method)?;
-        if !self.has_empty_lists && has_capability(&self.handshake, capability) {
+        if !self.is_for_hosts && has_capability(&self.handshake, capability) {
             return None;
         }
         Some(fields([(items_key, Value::from_iter([]))]))
@@ -193,24 +221,29 @@ impl CassetteReader {
     /// A page of the tools that were called but never listed. A host may know them from an earlier session,
     /// or may have read only the first page of the list.
     fn unlisted_tools(&self) -> Option<Fields> {
-        let with_method =
-            |method: &'static str| self.exchanges.iter().filter(move |exchange| exchange.method == method);
-        let pages =
-            with_method("tools/list").filter_map(|page| page.outcome.as_ref().ok()?.get("tools")?.elements());
-        let listed: HashSet<String> = pages.flatten().filter_map(|tool| tool.get_string("name")).collect();
-        let called: IndexSet<&str> =
-            with_method("tools/call").filter_map(|call| call.params.get("name")?.as_str()).collect();
-        if called.is_empty() && !self.has_empty_lists {
+        let mut listed = HashSet::new();
+        let mut called = IndexSet::new();
+        for line in &self.lines {
+            let Exchange { method, params, outcome, .. } = line.entry().exchange;
+            if method == "tools/call" {
+                called.extend(params.get("name").and_then(Value::as_str).map(str::to_owned));
+            } else if method == "tools/list"
+                && let Some(tools) = outcome.ok().and_then(|page| page.get("tools")?.elements())
+            {
+                listed.extend(tools.iter().filter_map(|tool| tool.get_string("name")));
+            }
+        }
+        if called.is_empty() && !self.is_for_hosts {
             return None;
         }
-        let unlisted = called.iter().filter(|name| !listed.contains(**name));
+        let unlisted = called.iter().filter(|name| !listed.contains(*name));
         let tools = unlisted.map(|name| json!({ "name": name, "inputSchema": { "type": "object" } }).into());
         Some(fields([("tools", tools.collect())]))
     }
 
     /// Asks the call's next question, or else sends its notifications and its reply.
-    fn continue_call(&self, mut call: ReplayedCall) {
-        let exchange = &self.exchanges[call.exchange_index];
+    fn continue_call(&self, mut call: ReplayedCall) -> Result<(), McpError> {
+        let exchange = self.lines[call.exchange_index].entry().exchange;
         let request = &call.request;
         let has_answers = request.params().get("requestState").is_some();
         if !has_answers && let Some(question) = exchange.questions.get(call.questions_asked) {
@@ -225,18 +258,30 @@ impl CassetteReader {
                 call.questions_asked += 1;
                 lock(&self.state).waiting.insert(id, call);
             }
-            return;
+            return Ok(());
         }
-        for recorded in &exchange.notifications {
-            if let Some(notification) = notification_for(request, recorded) {
+        let log_level = lock(&self.state).log_level.clone();
+        for recorded in &exchange.notifications.kept {
+            if let Some(notification) = notification_for(request, recorded, log_level.as_deref()) {
                 call.to_client.send(notification).ok();
             }
         }
-        let reply = match &exchange.outcome {
-            Ok(result) => result_reply(request, result.fields().unwrap_or_default()),
-            Err(error) => Message::raw_error(request.id().cloned().unwrap_or(Value::NULL), error.clone()),
+        let reply = match (exchange.outcome, exchange.no_reply) {
+            (Ok(result), _) => result_reply(request, result.fields().unwrap_or_default()),
+            (Err(error), None) => Message::raw_error(request.id().cloned().unwrap_or(Value::NULL), error),
+            (Err(error), Some(no_reply)) => {
+                let kind = match no_reply {
+                    NoReply::Timeout => return Ok(()),
+                    NoReply::Closed => McpErrorKind::Closed,
+                    NoReply::TransientFailure => McpErrorKind::Transient,
+                    NoReply::PermanentFailure => McpErrorKind::Permanent,
+                };
+                let message = error.get_string("message").unwrap_or_default();
+                return Err(McpError::new(kind, Code::ServerUnreachable, message));
+            }
         };
         call.to_client.send(reply).ok();
+        Ok(())
     }
 }
 

@@ -24,7 +24,13 @@ impl Transport for ReplayTransport {
         let (to_client, mut from_reader) = mpsc::unbounded_channel();
         let send = |message: &Message| {
             self.wire.outgoing(message);
-            self.reader.respond(message, &to_client)
+            let outcome = self.reader.respond(message, &to_client);
+            if let Err(error) = &outcome
+                && error.is_closed()
+            {
+                self.wire.listener.on_close(error.message.clone());
+            }
+            outcome
         };
         send(message)?;
         while let Ok(frame) = from_reader.try_recv() {

@@ -4,10 +4,12 @@ use serde_json::json;
 
 use crate::base::value::{Fields, Value, fields};
 use crate::mcp::message::Message;
-use crate::mcp::revision::REVISION_KEY;
+use crate::mcp::revision::{LOG_LEVEL_KEY, REVISION_KEY};
 use crate::mcp::{RecordedQuestion, Revision};
 
 const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
+const LOG_LEVELS: [&str; 8] =
+    ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 
 /// Whether the request is of 2026-07-28, which has no handshake.
 pub fn is_without_handshake(request: &Message) -> bool {
@@ -45,7 +47,7 @@ pub fn handshake_result(request: &Message, recorded: &Value) -> Fields {
     };
 
     let mut capabilities = Fields::new();
-    for capability in ["tools", "resources", "prompts"] {
+    for capability in ["tools", "resources", "prompts", "logging"] {
         if capability == "tools" || has_capability(recorded, capability) {
             capabilities.insert(capability.to_owned(), Fields::new().into());
         }
@@ -79,10 +81,35 @@ pub fn input_required_result(questions: &[RecordedQuestion], request_state: Stri
 }
 
 /// A recorded notification for `request`. Progress is left out if the request has no token for it.
-pub fn notification_for(request: &Message, recorded: &Value) -> Option<Message> {
+///
+/// `session_level` is the level from `logging/setLevel`.
+pub fn notification_for(request: &Message, recorded: &Value, session_level: Option<&str>) -> Option<Message> {
+    let method = recorded.get_string("method")?;
     let mut params = recorded.get("params").and_then(|params| params.fields()).unwrap_or_default();
+    if method == "notifications/message" {
+        // In 2026-07-28 a request with no level gets no log. In earlier revisions it gets all of it.
+        let wanted = if is_without_handshake(request) {
+            Some(request.params().get("_meta")?.get_string(LOG_LEVEL_KEY)?)
+        } else {
+            session_level.map(str::to_owned)
+        };
+        if severity(params.get("level").and_then(Value::as_str)) < severity(wanted.as_deref()) {
+            return None;
+        }
+    }
     if let Some(token) = params.get_mut("progressToken") {
         *token = request.params().get("_meta")?.get("progressToken")?;
     }
-    Some(Message::notification(&recorded.get_string("method")?, params.into()))
+    Some(Message::notification(&method, params.into()))
+}
+
+fn severity(level: Option<&str>) -> usize {
+    LOG_LEVELS.iter().position(|known| Some(*known) == level).unwrap_or(0)
+}
+
+/// The refusal of a request whose `_meta` names a revision that Ocarina does not speak.
+pub fn unknown_revision_reply(request: &Message) -> Option<Message> {
+    let requested = request.params().get("_meta")?.get(REVISION_KEY)?;
+    let error = Revision::unsupported_error(&requested.text())?;
+    Some(Message::raw_error(request.id()?.clone(), error))
 }

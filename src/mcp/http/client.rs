@@ -3,11 +3,16 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use reqwest::header::{AsHeaderName, CONTENT_TYPE, LOCATION, WWW_AUTHENTICATE};
+use reqwest::cookie::Jar;
+use reqwest::header::{
+    ACCEPT_ENCODING, AsHeaderName, CONTENT_TYPE, COOKIE, HeaderValue, LOCATION, WWW_AUTHENTICATE,
+};
 use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
+use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
+use super::cookies::SessionCookies;
 use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
 use crate::base::value::shorten;
@@ -15,12 +20,14 @@ use crate::base::web::{self, root_cause};
 use crate::mcp::auth::TokenSource;
 use crate::mcp::message::Message;
 use crate::mcp::wire::Wire;
-use crate::mcp::{HttpEndpoint, MAX_FRAME_BYTES, McpError, McpErrorKind};
+use crate::mcp::{HttpEndpoint, MAX_FRAME_BYTES, MAX_UNREAD_BYTES, McpError, McpErrorKind};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 /// How long a last cancellation, or the request that ends a session, may take.
 pub const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_REDIRECTS: usize = 5;
+/// What a request in the background counts as besides its body, since it holds a connection.
+const BYTES_PER_CONNECTION: usize = 256 << 10;
 
 pub struct HttpClient {
     pub wire: Arc<Wire>,
@@ -28,6 +35,8 @@ pub struct HttpClient {
     http: reqwest::Client,
     tokens: TokenSource,
     background_tasks: Mutex<JoinSet<()>>,
+    /// One permit for each byte that the background tasks may still hold.
+    background_bytes: Arc<Semaphore>,
 }
 
 impl HttpClient {
@@ -41,8 +50,14 @@ impl HttpClient {
                 keeps_method && attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS;
             if is_safe { attempt.follow() } else { attempt.stop() }
         });
-        let builder =
-            web::client_for(&endpoint.url).redirect(redirects).default_headers(endpoint.headers.clone());
+        let mut headers = endpoint.headers.clone();
+        let cookies = SessionCookies { configured: headers.remove(COOKIE), received: Jar::default() };
+        // Compression can hold back a stream's events. A reply that is compressed anyway is decoded.
+        headers.entry(ACCEPT_ENCODING).or_insert(HeaderValue::from_static("identity"));
+        let builder = web::client_for(&endpoint.url)
+            .redirect(redirects)
+            .default_headers(headers)
+            .cookie_provider(Arc::new(cookies));
         let http = builder.build().map_err(|error| {
             McpError::closed(root_cause(&error))
                 .note("help", "see whether SSL_CERT_FILE or SSL_CERT_DIR names what it should")
@@ -53,6 +68,7 @@ impl HttpClient {
             http,
             tokens: TokenSource::of(endpoint)?,
             background_tasks: Mutex::default(),
+            background_bytes: Arc::new(Semaphore::new(MAX_UNREAD_BYTES)),
         })
     }
 
@@ -140,12 +156,20 @@ impl HttpClient {
         ReadResponse { status, address, media_type: media_type.unwrap_or_default(), location, body }
     }
 
-    /// Starts work that nobody waits for. It gets a moment to finish when the transport is closed.
-    pub fn spawn_background(&self, task: impl Future<Output = ()> + Send + 'static) {
+    /// Starts a POST that nobody waits for. It gets a moment to finish when the transport is closed.
+    pub fn spawn_background(&self, body_bytes: usize, post: impl Future<Output = ()> + Send + 'static) {
+        let bytes = (body_bytes + BYTES_PER_CONNECTION).min(MAX_UNREAD_BYTES) as u32;
+        let Ok(permit) = self.background_bytes.clone().try_acquire_many_owned(bytes) else {
+            self.wire.warn("sends requests faster than it takes the answers, so some get none".into());
+            return;
+        };
         let mut background_tasks = lock(&self.background_tasks);
         // Finished tasks are removed, so that the set does not grow.
         while background_tasks.try_join_next().is_some() {}
-        background_tasks.spawn(task);
+        background_tasks.spawn(async move {
+            post.await;
+            drop(permit);
+        });
     }
 
     pub async fn finish_background_tasks(&self) {
@@ -198,5 +222,6 @@ pub fn is_event_stream(response: &Response) -> bool {
 }
 
 pub fn too_large() -> McpError {
-    McpError::protocol(format!("the server sent a message of more than {} MiB", MAX_FRAME_BYTES >> 20))
+    let message = format!("the server sent a message of more than {} MiB", MAX_FRAME_BYTES >> 20);
+    McpError::transient(Code::LimitExceeded, message)
 }

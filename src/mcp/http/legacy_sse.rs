@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{EVENT_STREAM, HttpClient, is_event_stream};
-use super::events::SseEvents;
+use super::events::{ENDPOINT_EVENT, MESSAGE_EVENT, SseEvents};
 use crate::base::diagnostic::Code;
 use crate::base::web::address;
 use crate::mcp::message::Message;
@@ -41,7 +41,8 @@ impl LegacySseTransport {
             return Err(client.read(response).await.to_error());
         }
         let mut events = SseEvents::of(response);
-        let event = timeout(ENDPOINT_EVENT_TIMEOUT, events.next("endpoint")).await.unwrap_or(Ok(None))?;
+        let event =
+            timeout(ENDPOINT_EVENT_TIMEOUT, events.next_named(ENDPOINT_EVENT)).await.unwrap_or(Ok(None))?;
         let Some(url) = event.and_then(|text| endpoint.url.join(text.trim()).ok()) else {
             return Err(McpError::closed(format!(
                 "the event stream of {} names no endpoint to POST to",
@@ -71,7 +72,7 @@ impl MessagePoster {
 
     fn post_in_background(self: &Arc<Self>, message: Message) {
         let poster = self.clone();
-        self.client.spawn_background(async move {
+        self.client.spawn_background(message.text().len(), async move {
             poster.post(&message).await.ok();
         });
     }
@@ -79,7 +80,7 @@ impl MessagePoster {
     async fn read_events(self: Arc<Self>, mut events: SseEvents) {
         let wire = &self.client.wire;
         let reason = loop {
-            match events.next("message").await {
+            match events.next_named(MESSAGE_EVENT).await {
                 Ok(Some(frame)) => {
                     for message in wire.incoming(frame) {
                         if let Some(reply) = wire.listener.on_message(message, None) {

@@ -4,6 +4,8 @@
 //! Both send their requests through `client` and read server-sent events through `events`.
 
 mod client;
+mod cookies;
+mod error_response;
 mod events;
 mod headers;
 mod legacy_sse;

@@ -11,22 +11,27 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{CLOSE_TIMEOUT, EVENT_STREAM, HttpClient, ReadResponse, header, is_event_stream};
-use super::events::SseEvents;
+use super::error_response::ErrorResponse;
+use super::events::{ENDPOINT_EVENT, MESSAGE_EVENT, SseEvents};
 use super::headers::MirroredHeaders;
+use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
 use crate::base::value::Fields;
 use crate::mcp::message::Message;
 use crate::mcp::revision::REVISION_KEY;
 use crate::mcp::transport::Transport;
 use crate::mcp::wire::Wire;
-use crate::mcp::{HttpEndpoint, McpError};
+use crate::mcp::{HttpEndpoint, McpError, McpErrorKind};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 const REVISION_HEADER: &str = "mcp-protocol-version";
 const INITIALIZED: &str = "notifications/initialized";
-/// The limit for reconnections in a row that bring no new event.
-const MAX_RECONNECTS: usize = 3;
+/// A stream is given up after this many attempts in a row that do not reach the server at all.
+const MAX_FAILED_CONNECTIONS: usize = 10;
 const DEFAULT_RECONNECT_DELAY: Duration = Duration::from_millis(500);
+/// A server may ask for no delay at all, and then end every stream at once.
+const MIN_RECONNECT_DELAY: Duration = Duration::from_millis(10);
+const RESUBSCRIBE_DELAY: Duration = Duration::from_secs(1);
 /// How long to wait for the GET stream to open. Some servers send its headers only with its first event.
 const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -38,14 +43,14 @@ struct StreamableClient {
     state: Mutex<HttpSessionState>,
 }
 
-/// 2026-07-28 has no sessions, and uses only `mirrored_headers`.
+/// 2026-07-28 has no sessions, and uses only `listener` and `mirrored_headers`.
 #[derive(Default)]
 struct HttpSessionState {
     /// It is sent again if the session expires.
     initialize: Option<Message>,
     revision: Option<String>,
     session_id: Option<String>,
-    /// The task that reads the GET stream, which has what the server sends outside any request.
+    /// The task that reads the stream that has what the server sends outside any request.
     listener: Option<AbortOnDropHandle<()>>,
     mirrored_headers: MirroredHeaders,
 }
@@ -92,6 +97,13 @@ impl Transport for StreamableTransport {
         if message.is_request() || lock(&self.0.state).initialize.is_some() {
             self.0.post_in_background(message);
         }
+    }
+
+    async fn subscribe(&self, request: Message) {
+        let (opened_sender, opened) = oneshot::channel();
+        let listener = tokio::spawn(self.0.clone().listen_to_subscription(request, opened_sender));
+        lock(&self.0.state).listener = Some(AbortOnDropHandle::new(listener));
+        timeout(LISTEN_TIMEOUT, opened).await.ok();
     }
 
     async fn close(&self) {
@@ -175,7 +187,7 @@ impl StreamableClient {
 
     fn post_in_background(self: &Arc<Self>, message: Message) {
         let client = self.clone();
-        self.http.spawn_background(async move {
+        self.http.spawn_background(message.text().len(), async move {
             client.http.send(client.build_post(&message)).await.ok();
         });
     }
@@ -215,72 +227,51 @@ impl StreamableClient {
         self.take_reply(body, request).ok_or(no_reply)
     }
 
-    /// A stream that breaks before the reply is resumed, if its events have ids.
+    /// A stream that breaks before the reply is resumed, if its events have ids. The step's timeout ends that.
     async fn reply_from_events(
         self: &Arc<Self>,
         mut events: SseEvents,
         request: &Message,
     ) -> Result<Message, McpError> {
-        let mut resumed_from = None;
-        let mut reconnects = 0;
         loop {
-            let error = match events.next("message").await {
-                Ok(Some(frame)) => {
-                    let Some(reply) = self.take_reply(frame, request) else { continue };
+            let error = match events.next().await {
+                Ok(Some(event)) if event.event == MESSAGE_EVENT => {
+                    let Some(reply) = self.take_reply(event.data, request) else { continue };
                     // A connection can be reused only after its stream has been read to the end.
-                    tokio::spawn(timeout(CLOSE_TIMEOUT, async move { events.next("").await }));
+                    tokio::spawn(timeout(CLOSE_TIMEOUT, async move { events.next_named("").await }));
                     return Ok(reply);
                 }
+                Ok(Some(event)) if event.event == ENDPOINT_EVENT => {
+                    let message = "the server answers a POST with the stream of the HTTP+SSE transport";
+                    return Err(McpError::new(McpErrorKind::LegacySseStream, Code::ProtocolError, message));
+                }
+                Ok(Some(_)) => continue,
                 Ok(None) => McpError::protocol("the server's event stream ended before the server replied"),
+                // Resuming would bring the same message again.
+                Err(error) if error.code == Code::LimitExceeded => return Err(error),
                 Err(error) => error,
             };
-            reconnects = if events.last_id == resumed_from { reconnects + 1 } else { 0 };
-            resumed_from.clone_from(&events.last_id);
-            if resumed_from.is_none() || reconnects == MAX_RECONNECTS {
+            if events.last_id().is_none() {
                 return Err(error);
             }
-            events = self.reopen(events).await.ok_or(error)?;
+            let response = self.reopen(&events).await.ok_or(error)?;
+            events.continue_with(response);
         }
     }
 
-    /// Decides whether an HTTP error is an expired session, the server's reply to the request, or a failure.
     fn read_error_response(
         &self,
         message: &Message,
         response: &ReadResponse,
     ) -> Result<PostOutcome, McpError> {
-        let body = response.body.as_deref().unwrap_or_default().trim();
-        let is_rpc_error = |reply: &Message| reply.outcome().is_err_and(|error| error.as_rpc().is_some());
-        let rpc_error = Message::parse_all(body.into()).into_iter().find(is_rpc_error);
-        let has_request_id = rpc_error.as_ref().is_some_and(|reply| reply.is_reply_to(message));
-
-        // The reference servers send 400 where the protocol says 404. A 404 with the request's id came
-        // from the request's handler, so the request must not be sent again.
-        let mentions_session = body.to_lowercase().contains("session");
-        let is_expired = match response.status {
-            StatusCode::NOT_FOUND => !has_request_id || mentions_session,
-            StatusCode::BAD_REQUEST => !has_request_id && mentions_session,
-            _ => false,
-        };
-        if is_expired && lock(&self.state).session_id.is_some() {
+        let error = ErrorResponse::new(message, response);
+        if error.is_expired_session() && lock(&self.state).session_id.is_some() {
             return Ok(PostOutcome::SessionExpired(response.to_error()));
         }
-
-        // These statuses are about the caller and not about the call, so no negative test may pass on them.
-        let is_about_caller = matches!(
-            response.status,
-            StatusCode::PROXY_AUTHENTICATION_REQUIRED | StatusCode::TOO_MANY_REQUESTS
-        );
-        if let Some(reply) = rpc_error
-            && message.is_request()
-            && !is_about_caller
-            && (has_request_id || message.method() != Some("initialize"))
-        {
-            // This shows the frame to the observer.
-            self.http.wire.incoming(body.to_owned());
-            return Ok(PostOutcome::Replied(reply.with_id_of(message)));
-        }
-        Err(response.to_error())
+        let reply = error.reply().ok_or_else(|| response.to_error())?;
+        // This shows the frame to the observer.
+        self.http.wire.incoming(error.body.to_owned());
+        Ok(PostOutcome::Replied(reply))
     }
 
     async fn renew_session(self: &Arc<Self>) -> Result<(), McpError> {
@@ -296,21 +287,31 @@ impl StreamableClient {
         Ok(())
     }
 
-    /// Returns `None` if the server offers no stream.
-    async fn open_stream(&self, last_event_id: Option<&str>) -> Option<Response> {
+    async fn get_stream(&self, last_event_id: Option<&str>) -> Result<Response, McpError> {
         let mut request = self
             .with_session_headers(self.http.request(Method::GET, &self.http.url))
             .header(ACCEPT, EVENT_STREAM);
         if let Some(id) = last_event_id {
             request = request.header("last-event-id", id);
         }
-        self.http.send(request).await.ok().filter(is_event_stream)
+        self.http.send(request).await
     }
 
-    async fn reopen(&self, events: SseEvents) -> Option<SseEvents> {
-        sleep(events.retry.unwrap_or(DEFAULT_RECONNECT_DELAY)).await;
-        let response = self.open_stream(events.last_id.as_deref()).await?;
-        Some(events.continued_by(response))
+    /// Waits for a server that is busy or restarting. Returns `None` if it is gone or offers no stream.
+    async fn reopen(&self, events: &SseEvents) -> Option<Response> {
+        let mut delay = events.retry.unwrap_or(DEFAULT_RECONNECT_DELAY).max(MIN_RECONNECT_DELAY);
+        let mut failed_connections = 0;
+        while failed_connections < MAX_FAILED_CONNECTIONS {
+            sleep(delay).await;
+            delay = delay.max(DEFAULT_RECONNECT_DELAY);
+            match self.get_stream(events.last_id()).await {
+                Ok(response) if is_event_stream(&response) => return Some(response),
+                Ok(response) if is_temporary(response.status()) => failed_connections = 0,
+                Err(error) if error.is_transient() => failed_connections += 1,
+                _ => return None,
+            }
+        }
+        None
     }
 
     /// A question that the server sends before the GET stream is open is lost. So if the client has
@@ -329,15 +330,38 @@ impl StreamableClient {
     }
 
     async fn listen(self: Arc<Self>, opened: oneshot::Sender<()>) {
-        let mut stream = self.open_stream(None).await.map(SseEvents::of);
+        let response = self.get_stream(None).await.ok().filter(is_event_stream);
         opened.send(()).ok();
-        while let Some(mut events) = stream {
-            while let Ok(Some(frame)) = events.next("message").await {
-                for message in self.http.wire.incoming(frame) {
-                    self.deliver(message, None);
-                }
-            }
-            stream = self.reopen(events).await;
+        let Some(mut events) = response.map(SseEvents::of) else { return };
+        loop {
+            self.deliver_all(&mut events).await;
+            let Some(response) = self.reopen(&events).await else { return };
+            events.continue_with(response);
         }
     }
+
+    /// In 2026-07-28 a subscription takes the place of the GET stream. It is sent again whenever it ends.
+    async fn listen_to_subscription(self: Arc<Self>, request: Message, opened: oneshot::Sender<()>) {
+        let mut response = self.http.send(self.build_post(&request)).await;
+        opened.send(()).ok();
+        while let Some(mut events) = response.ok().filter(is_event_stream).map(SseEvents::of) {
+            self.deliver_all(&mut events).await;
+            sleep(RESUBSCRIBE_DELAY).await;
+            response = self.http.send(self.build_post(&request)).await;
+        }
+    }
+
+    async fn deliver_all(self: &Arc<Self>, events: &mut SseEvents) {
+        while let Ok(Some(frame)) = events.next_named(MESSAGE_EVENT).await {
+            for message in self.http.wire.incoming(frame) {
+                self.deliver(message, None);
+            }
+        }
+    }
+}
+
+/// Whether the same request may succeed later.
+fn is_temporary(status: StatusCode) -> bool {
+    (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
+        || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
 }

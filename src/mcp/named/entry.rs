@@ -6,9 +6,10 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use serde_json::Value as Json;
 
 use super::files::ConfigFile;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::{self, Environment};
-use crate::mcp::{Endpoint, HttpEndpoint, ServerCommand};
+use crate::base::locations::expand_home;
+use crate::mcp::{CallbackAddress, Endpoint, HttpEndpoint, Login, ServerCommand};
 
 /// It completes the sentence "the server X in FILE …".
 type EntryProblem = String;
@@ -28,6 +29,11 @@ impl ConfigEntry<'_> {
         }
     }
 
+    pub fn error(&self, problem: &str) -> Diagnostic {
+        let message = format!("the server `{}` in {} {problem}", self.name, self.file.path.display());
+        Diagnostic::error(Code::InvalidServer, message)
+    }
+
     fn http_endpoint(&self, url: &str) -> Result<Box<HttpEndpoint>, EntryProblem> {
         let mut endpoint = HttpEndpoint::new(url).map_err(unusable)?;
         endpoint.name = Some(self.name.to_owned());
@@ -39,18 +45,60 @@ impl ConfigEntry<'_> {
     }
 
     fn command(&self) -> Result<ServerCommand, EntryProblem> {
-        let args = match &self.json["args"] {
-            Json::Null => Vec::new(),
-            Json::Array(args) => args.iter().map(|arg| self.text("args", arg)).collect::<Result<_, _>>()?,
+        let mut server = ServerCommand::default();
+        match &self.json["args"] {
+            Json::Null => {}
+            Json::Array(args) => {
+                for arg in args {
+                    server.args.push(expand_home(&self.text("args", arg)?));
+                }
+            }
             _ => return Err("has `args` that are not a list".into()),
+        }
+        server.command = self.path("command")?.ok_or("has neither `command` nor `url`")?;
+        if let Some(path) = self.path("envFile")? {
+            server.env = environment::read_file(&self.file.workspace.join(path)).map_err(unusable)?;
+        }
+        server.env.extend(self.map("env")?);
+        for (name, value) in self.json["env"].as_object().into_iter().flatten() {
+            if value.is_null() {
+                server.env.remove(name);
+                server.unset_env.push(name.clone());
+            }
+        }
+        server.cwd = self.path("cwd")?;
+        if self.file.is_vs_code() {
+            let folder = self.file.workspace.join(server.cwd.unwrap_or_default());
+            server.cwd = Some(folder).filter(|folder| !folder.as_os_str().is_empty());
+        }
+        Ok(server)
+    }
+
+    /// The settings under `oauth`.
+    pub fn login(&self) -> Result<Login, EntryProblem> {
+        let oauth = ConfigEntry { json: &self.json["oauth"], ..*self };
+        let mut login = Login {
+            client_id: oauth.field("clientId")?,
+            client_secret: oauth.field("clientSecret")?,
+            ..Login::default()
         };
-        let command = self.field("command")?.ok_or("has neither `command` nor `url`")?.into();
-        let mut env = match self.field("envFile")? {
-            Some(path) => environment::read_file(&self.file.workspace.join(path)).map_err(unusable)?,
-            None => BTreeMap::new(),
+        if let Some(port) = oauth.field("callbackPort")? {
+            let port = port.parse().map_err(|_| "has a `callbackPort` that is not a port number")?;
+            login.callback = CallbackAddress::Localhost(port);
+        }
+        let scopes = match &oauth.json["scopes"] {
+            Json::Null => &[],
+            Json::Array(scopes) => scopes.as_slice(),
+            scopes => std::slice::from_ref(scopes),
         };
-        env.extend(self.map("env")?);
-        Ok(ServerCommand { command, args, env, cwd: self.field("cwd")?.map(PathBuf::from) })
+        for scope in scopes {
+            login.scopes.extend(oauth.text("scopes", scope)?.split_whitespace().map(str::to_owned));
+        }
+        Ok(login)
+    }
+
+    fn path(&self, key: &str) -> Result<Option<PathBuf>, EntryProblem> {
+        Ok(self.field(key)?.map(|path| expand_home(&path).into()))
     }
 
     fn field(&self, key: &str) -> Result<Option<String>, EntryProblem> {
@@ -118,6 +166,12 @@ impl ConfigEntry<'_> {
             None => (reference, None),
         };
         let name = name.strip_prefix("env:").unwrap_or(name);
+        // mcp-remote has a header in `args` read a variable that the entry itself sets.
+        if self.environment.get_or(name, None).is_none() && !self.json["env"][name].is_null() {
+            // Without `env`, a variable that names itself is an error and not an endless loop.
+            let without_env = ConfigEntry { json: &Json::Null, ..*self };
+            return without_env.text(name, &self.json["env"][name]);
+        }
         self.environment
             .get_or(name, fallback)
             .ok_or_else(|| format!("needs the environment variable `{name}`, which is not set"))

@@ -40,6 +40,11 @@ impl ConfigFile {
         files
     }
 
+    /// VS Code starts its servers in the workspace.
+    pub fn is_vs_code(&self) -> bool {
+        self.path.ends_with(VS_CODE_FILE)
+    }
+
     fn read(path: PathBuf, workspace: PathBuf) -> Result<Self, Diagnostic> {
         let source = Source::read(&path)?;
         let document: Json = jsonc_parser::parse_to_serde_value(&source.text, &ParseOptions::default())
@@ -76,16 +81,26 @@ fn servers_in(document: &Json, path: &Path) -> Option<Map<String, Json>> {
             servers.extend(listed.as_object()?.clone());
         }
     }
-    // A host's own file may hold only other settings. In `.mcp.json`, other keys are misplaced servers.
-    let has_other_keys = top_level.keys().any(|key| key != "$schema" && !SERVER_KEYS.contains(&key.as_str()));
-    if servers.is_empty() && has_other_keys && path.ends_with(MCP_JSON) {
-        return None;
+    // A host's own file may hold only other settings, but a `.mcp.json` may have its servers at the top.
+    if path.ends_with(MCP_JSON) && SERVER_KEYS.iter().all(|key| !top_level.contains_key(*key)) {
+        for (name, entry) in top_level {
+            if is_server(entry) {
+                servers.insert(name.clone(), entry.clone());
+            } else if entry.as_object().is_some_and(|map| map.values().any(is_server)) {
+                // These are servers under a misspelt key.
+                return None;
+            }
+        }
     }
     Some(servers)
 }
 
+fn is_server(entry: &Json) -> bool {
+    entry["command"].is_string() || entry["url"].is_string()
+}
+
 /// Where config files may be, each with its workspace folder. An empty path is the working directory.
-fn candidates(rondo_folder: &Path) -> Vec<(PathBuf, PathBuf)> {
+pub fn candidates(rondo_folder: &Path) -> Vec<(PathBuf, PathBuf)> {
     let mut project_folders = vec![PathBuf::new()];
     project_folders.extend(locations::upward(rondo_folder));
     let mut candidates = Vec::new();

@@ -10,13 +10,13 @@ mod files;
 mod listing;
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use self::argument::ServerArgument;
 use self::entry::ConfigEntry;
 use self::files::ConfigFile;
 pub use self::listing::ServerListing;
-use super::{Endpoint, ServerCommand};
+use super::{Endpoint, Login, ServerCommand};
 use crate::base::diagnostic::{Code, Diagnostic, nearest};
 use crate::base::environment::Environment;
 
@@ -47,6 +47,15 @@ impl NamedServers {
         (Self { files }, errors)
     }
 
+    /// The config files that exist for a rondo in this folder.
+    pub fn config_paths(rondo_folder: &Path) -> Vec<PathBuf> {
+        files::candidates(rondo_folder)
+            .into_iter()
+            .map(|(path, _)| path)
+            .filter(|path| path.exists())
+            .collect()
+    }
+
     /// Checks the name without reading its entry, so the entry's variables need not be set.
     pub fn ensure_known(&self, name: &str) -> Result<(), Diagnostic> {
         if self.has(name) { Ok(()) } else { Err(self.unknown(name)) }
@@ -57,15 +66,22 @@ impl NamedServers {
     }
 
     pub fn find(&self, name: &str, environment: &Environment) -> Result<Endpoint, Diagnostic> {
-        for file in &self.files {
-            if let Some(json) = file.servers.get(name) {
-                return ConfigEntry { name, file, json, environment }.endpoint().map_err(|problem| {
-                    let message = format!("the server `{name}` in {} {problem}", file.path.display());
-                    Diagnostic::error(Code::InvalidServer, message)
-                });
-            }
+        match self.entry(name, environment) {
+            Some(entry) => entry.endpoint().map_err(|problem| entry.error(&problem)),
+            None if name == DEMO => demo_endpoint(),
+            None => Err(self.unknown(name)),
         }
-        if name == DEMO { demo_endpoint() } else { Err(self.unknown(name)) }
+    }
+
+    /// What the server's entry says about logging in.
+    pub fn login_settings(&self, name: &str, environment: &Environment) -> Result<Login, Diagnostic> {
+        let entry = self.entry(name, environment).ok_or_else(|| self.unknown(name))?;
+        entry.login().map_err(|problem| entry.error(&problem))
+    }
+
+    fn entry<'a>(&'a self, name: &'a str, environment: &'a Environment) -> Option<ConfigEntry<'a>> {
+        let file = self.files.iter().find(|file| file.servers.contains_key(name))?;
+        Some(ConfigEntry { name, file, json: &file.servers[name], environment })
     }
 
     /// Every server, in order of precedence.

@@ -8,7 +8,7 @@ use super::tasks::ServerTask;
 use super::{CallRecord, ProgressObserver, Session, Tool};
 use crate::base::value::{Fields, Value, fields};
 use crate::mcp::answers::Question;
-use crate::mcp::{Answer, McpError, Revision};
+use crate::mcp::{Answer, McpError, NoReply, Revision};
 
 const MAX_INPUT_ROUNDS: u32 = 50;
 /// How much longer each retry waits than the one before, when the server only asks for more time.
@@ -19,6 +19,7 @@ const RETRY_DELAY_STEP: Duration = Duration::from_millis(20);
 pub struct CallContext<'a> {
     pub(super) session: &'a Session,
     id: CallId,
+    is_finished: bool,
 }
 
 impl<'a> CallContext<'a> {
@@ -27,12 +28,18 @@ impl<'a> CallContext<'a> {
         answers: Vec<Answer>,
         on_progress: Option<ProgressObserver>,
     ) -> Self {
-        Self { session, id: session.connection.inbox.begin_call(answers, on_progress) }
+        Self { session, id: session.connection.inbox.begin_call(answers, on_progress), is_finished: false }
     }
 
     /// Ends the call, and returns what the session collected for it.
-    pub fn finish(self) -> CallRecord {
-        self.inbox().end_call(self.id)
+    pub fn finish(mut self) -> CallRecord {
+        self.is_finished = true;
+        let record = self.inbox().end_call(self.id);
+        if record.notifications.dropped > 0 {
+            let kept = record.notifications.kept.len();
+            self.inbox().warn(format!("sent so many notifications in one call that only {kept} are kept"));
+        }
+        record
     }
 
     /// Calls a tool and returns the raw result. `tool` is its definition, if the server lists one.
@@ -48,7 +55,8 @@ impl<'a> CallContext<'a> {
             if !has_handshake && self.session.is_over_http {
                 tool.ensure_valid_header_marks(name)?;
             }
-            if has_handshake && tool.requires_task {
+            let runs_tasks = || self.session.capability(&["tasks", "requests", "tools", "call"]).is_some();
+            if has_handshake && tool.requires_task && runs_tasks() {
                 params.insert("task".into(), Fields::new().into());
             }
         }
@@ -110,7 +118,16 @@ impl<'a> CallContext<'a> {
 
     /// Sends one request and returns its reply, without following it up.
     pub(super) async fn send(&self, method: &str, params: Fields) -> Result<Value, McpError> {
-        self.session.connection.request(self.revision(), method, params, Some(self.id)).await
+        let outcome = self.session.connection.request(self.revision(), method, params, Some(self.id)).await;
+        if let Err(error) = &outcome
+            && !error.is_rpc()
+        {
+            if error.is_closed() {
+                self.inbox().mark_end_noticed();
+            }
+            self.inbox().report_no_reply(NoReply::after(error), &error.message);
+        }
+        outcome
     }
 
     /// Answers the questions from a result. Each answer has the key of its question.
@@ -138,7 +155,10 @@ impl<'a> CallContext<'a> {
 
 impl Drop for CallContext<'_> {
     fn drop(&mut self) {
-        self.inbox().end_call(self.id);
+        if !self.is_finished {
+            self.inbox().end_call(self.id);
+            self.inbox().report_no_reply(NoReply::Timeout, "the client stopped waiting");
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! JSON-RPC with one server: a request goes in, and its raw result comes out.
 
-use std::sync::Arc;
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::inbox::{Inbox, ReplyStatus};
 use super::open_calls::CallId;
@@ -16,6 +17,8 @@ pub struct Connection {
     pub capabilities: Capabilities,
     transport: Box<dyn Transport>,
     next_id: AtomicU64,
+    /// The id of the `subscriptions/listen` request, once it has been sent.
+    subscription: OnceLock<u64>,
 }
 
 /// A request that has been given its id and is ready to send.
@@ -35,7 +38,13 @@ impl Connection {
         let inbox = Inbox::new(observer, capabilities);
         let wire = Wire::new(observer.clone(), inbox.clone());
         let transport = transport::open(endpoint, &wire, stderr).await?;
-        Ok(Self { inbox, capabilities: capabilities.clone(), transport, next_id: AtomicU64::new(1) })
+        Ok(Self {
+            inbox,
+            capabilities: capabilities.clone(),
+            transport,
+            next_id: AtomicU64::new(1),
+            subscription: OnceLock::new(),
+        })
     }
 
     /// Sends a request on behalf of `call` and waits for the reply. Dropping the future cancels the request
@@ -71,7 +80,30 @@ impl Connection {
         self.transport.send(&Message::notification(method, Fields::new().into())).await
     }
 
+    /// Opens the connection's one subscription, unless that is open already.
+    pub async fn subscribe_once(&self, revision: Revision, params: Fields) {
+        if self.subscription.get().is_some() {
+            return;
+        }
+        let request = self.build_request(revision, "subscriptions/listen", params);
+        self.subscription.set(request.id).ok();
+        self.inbox.ignore_reply(request.id);
+        self.transport.subscribe(request.message).await;
+    }
+
+    pub fn crash(&self) -> Option<ExitStatus> {
+        self.transport.crash()
+    }
+
+    fn cancel(&self, id: u64) {
+        let params = Value::map([("requestId", id.into()), ("reason", "the client stopped waiting".into())]);
+        self.transport.send_in_background(Message::notification("notifications/cancelled", params));
+    }
+
     pub async fn close(self) {
+        if let Some(id) = self.subscription.get() {
+            self.cancel(*id);
+        }
         self.transport.close().await;
     }
 
@@ -108,10 +140,7 @@ impl Drop for RequestGuard<'_> {
     fn drop(&mut self) {
         let status = self.connection.inbox.stop_waiting(self.id);
         if status == ReplyStatus::Outstanding && self.is_cancellable {
-            let params =
-                Value::map([("requestId", self.id.into()), ("reason", "the client stopped waiting".into())]);
-            let cancellation = Message::notification("notifications/cancelled", params);
-            self.connection.transport.send_in_background(cancellation);
+            self.connection.cancel(self.id);
         }
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::connection::Connection;
+use crate::base::diagnostic::Code;
 use crate::base::output_tail::OutputTail;
 use crate::base::value::{Fields, Value, fields};
 use crate::mcp::revision::client_info;
@@ -83,7 +84,7 @@ async fn offer_first(connection: &Connection, pinned: Option<Revision>) -> Resul
     let Some(pinned) = pinned else { return initialize(connection, Revision::NEWEST_WITH_HANDSHAKE).await };
     match offer(connection, pinned).await {
         Ok(Agreement { revision, .. }) if revision != pinned => Err(McpError::permanent(
-            crate::base::diagnostic::Code::InvalidServer,
+            Code::InvalidServer,
             format!("`protocol` pins {pinned}, but the server speaks {revision}"),
         )),
         Err(error) if error.is_closed() => {
@@ -127,15 +128,12 @@ async fn probe_address(
     endpoint: &HttpEndpoint,
     pinned: Option<Revision>,
 ) -> Result<Probed, McpError> {
-    let (mut probe, old_way) = (pin!(discover(connection)), offer_first(connection, pinned));
+    let mut probe = pin!(discover(connection));
+    let old_way = offer_first(connection, pinned);
     let probed = if pinned.is_none() { timeout(SILENCE, &mut probe).await.map(Some) } else { Ok(None) };
     let outcomes = match probed {
         Ok(Some(Ok(agreement))) if is_new(&agreement) => return Ok(Probed::Agreed(agreement)),
-        Ok(Some(Err(error)))
-            if matches!(error.kind, McpErrorKind::Unauthorized { .. } | McpErrorKind::Permanent) =>
-        {
-            return Err(error);
-        }
+        Ok(Some(Err(error))) if matches!(error.kind, McpErrorKind::Permanent) => return Err(error),
         Ok(probed) => (old_way.await, probed.and_then(Result::err)),
         Err(_) => match (old_way.await, timeout(OUT_OF_ORDER, probe).await) {
             (_, Ok(Ok(late))) if is_new(&late) => return Ok(Probed::Agreed(late)),
@@ -144,15 +142,18 @@ async fn probe_address(
     };
     let error = match outcomes {
         (Ok(agreement), _) => return Ok(Probed::Agreed(agreement)),
+        // A gateway may refuse only the methods that it does not know, so a refusal counts only now.
+        (Err(error), _) if error.is_unauthorized() => return Err(error),
+        (Err(_), Some(first)) if first.is_unauthorized() => return Err(first),
         (Err(error), Some(first)) if first.message != error.message => error
             .note("tried", "POST with `initialize`")
             .note("before", format!("with `server/discover`, {first}")),
-        (Err(error), Some(_)) if matches!(error.kind, McpErrorKind::HttpStatus(_)) => {
+        (Err(error), Some(_)) if error.is_http_status() => {
             error.note("tried", "POST with `server/discover`, and with `initialize`")
         }
         (Err(error), _) => error,
     };
-    if matches!(error.kind, McpErrorKind::HttpStatus(400 | 404 | 405))
+    if matches!(error.kind, McpErrorKind::HttpStatus(400 | 404 | 405) | McpErrorKind::LegacySseStream)
         && pinned.is_none_or(Revision::has_handshake)
     {
         return Ok(Probed::MaybeOldSse(
@@ -191,7 +192,7 @@ async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreem
     let answered = result.get_string("protocolVersion").unwrap_or_default();
     let unknown = || {
         McpError::permanent(
-            crate::base::diagnostic::Code::InvalidServer,
+            Code::InvalidServer,
             format!("the server speaks the revision {answered:?}, which Ocarina does not know"),
         )
     };

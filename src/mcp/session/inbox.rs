@@ -14,7 +14,9 @@ use super::progress::{ProgressObserver, ProgressToken, progress_text};
 use crate::base::sync::lock;
 use crate::base::value::Value;
 use crate::mcp::answers::{Question, Responder};
-use crate::mcp::{Answer, Capabilities, Listener, McpError, Message, Observer, RpcError, ServerActivity};
+use crate::mcp::{
+    Answer, Capabilities, Listener, McpError, Message, NoReply, Observer, RpcError, ServerActivity,
+};
 
 pub type ReplyReceiver = oneshot::Receiver<Result<Value, McpError>>;
 
@@ -34,6 +36,8 @@ struct InboxState {
     highest_request_id: u64,
     /// Why the connection has ended, once it has.
     close_reason: Option<String>,
+    /// Whether the user has been told that the connection has ended.
+    is_end_noticed: bool,
 }
 
 struct WaitingRequest {
@@ -62,6 +66,7 @@ impl Inbox {
             tools_changed: false,
             highest_request_id: 0,
             close_reason: None,
+            is_end_noticed: false,
         };
         Arc::new(Self { observer: observer.clone(), state: Mutex::new(state) })
     }
@@ -120,6 +125,11 @@ impl Inbox {
 
     pub fn has_ended(&self) -> bool {
         lock(&self.state).close_reason.is_some()
+    }
+
+    /// Returns whether the end had been noticed before.
+    pub fn mark_end_noticed(&self) -> bool {
+        std::mem::replace(&mut lock(&self.state).is_end_noticed, true)
     }
 
     /// Whether the server has announced a change to its tools since this was last asked.
@@ -212,7 +222,11 @@ impl Inbox {
         state.waiting[state.index_of(id)?].call
     }
 
-    fn warn(&self, warning: String) {
+    pub fn report_no_reply(&self, kind: NoReply, message: &str) {
+        (self.observer)(ServerActivity::NoReply(kind, message));
+    }
+
+    pub fn warn(&self, warning: String) {
         (self.observer)(ServerActivity::Warning(warning));
     }
 }
@@ -257,6 +271,8 @@ impl Listener for Inbox {
                 let question = Question::new(method, message.params());
                 return Some(self.receive_question(id.clone(), &question, owner()));
             }
+            // This answers Ocarina's own subscription, and is about no call.
+            (Some("notifications/subscriptions/acknowledged"), None) if owner().is_none() => {}
             (Some(method), None) => self.receive_notification(method, &message, owner()),
             (None, Some(id)) => self.receive_reply(id, &message),
             (None, None) => self.receive_reply_without_id(&message, owner()),

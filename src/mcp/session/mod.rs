@@ -1,7 +1,7 @@
 //! The client side of a conversation with one server.
 //!
 //! Start with [`Session`], below. Requests are made through a [`CallContext`] (`call`), which follows each
-//! one to its final result (`tasks`, `lists`). Under that, a `Connection` numbers and sends single JSON-RPC
+//! one to its final result (`tasks`, `lists`, `tool_cache`). Under that, a `Connection` numbers and sends single JSON-RPC
 //! requests, and its `Inbox` routes what the server sends back. `handshake` agrees on a revision at the start.
 
 mod call;
@@ -13,7 +13,9 @@ mod open_calls;
 mod progress;
 mod tasks;
 mod tool;
+mod tool_cache;
 
+use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -25,11 +27,13 @@ use self::handshake::Agreement;
 pub use self::open_calls::CallRecord;
 pub use self::progress::ProgressObserver;
 pub use self::tool::{Tool, ToolsByName};
+use self::tool_cache::CachedTools;
 use crate::base::diagnostic::Code;
 use crate::base::output_tail::OutputTail;
-use crate::base::sync::lock;
 use crate::base::value::Value;
-use crate::mcp::{Answer, Endpoint, McpError, Observer, ServerTarget};
+use crate::mcp::{
+    Answer, CassetteReader, Endpoint, McpError, Observer, ServerTarget, ToolListRefresh, non_null_field,
+};
 
 const TOOL_NAMES_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -38,7 +42,10 @@ pub struct Session {
     connection: Connection,
     server: Agreement,
     is_over_http: bool,
-    cached_tools: Mutex<Option<Arc<ToolsByName>>>,
+    /// The recording that stands in for the server, in a replay.
+    cassette: Option<Arc<CassetteReader>>,
+    cached_tools: Mutex<Option<CachedTools>>,
+    tool_list_refresh: ToolListRefresh,
 }
 
 impl Session {
@@ -54,8 +61,17 @@ impl Session {
             return Err(startup_timeout_error(target));
         };
         let (connection, server) = connected?;
-        let is_over_http = matches!(target.endpoint, Endpoint::Http(_));
-        Ok(Self { connection, server, is_over_http, cached_tools: Mutex::default() })
+        Ok(Self {
+            connection,
+            server,
+            is_over_http: matches!(target.endpoint, Endpoint::Http(_)),
+            cassette: match &target.endpoint {
+                Endpoint::Replay(reader) => Some(reader.clone()),
+                Endpoint::Stdio(_) | Endpoint::Http(_) => None,
+            },
+            cached_tools: Mutex::default(),
+            tool_list_refresh: target.tool_list_refresh,
+        })
     }
 
     /// Opens the context in which one call makes its requests. `answers` are for the questions that the
@@ -75,7 +91,17 @@ impl Session {
 
     /// Whether the server declares a capability, such as `prompts`.
     pub fn offers(&self, capability: &str) -> bool {
-        self.server.capabilities.get(capability).is_some_and(|details| details.json() != "null")
+        self.capability(&[capability]).is_some()
+    }
+
+    /// The part of the server's capabilities that these keys lead to.
+    fn capability(&self, keys: &[&str]) -> Option<Value> {
+        keys.iter().try_fold(self.server.capabilities.clone(), |parent, key| non_null_field(&parent, key))
+    }
+
+    /// How the server's process ended, if it has failed and no request has shown that. It is returned once.
+    pub fn take_unnoticed_crash(&self) -> Option<ExitStatus> {
+        self.connection.crash().filter(|_| !self.connection.inbox.mark_end_noticed())
     }
 
     /// Whether the server has exited or closed the connection.
@@ -85,8 +111,8 @@ impl Session {
 
     /// The names of the server's tools. The server may have died, so a failure gives an empty list.
     pub async fn tool_names(&self) -> Vec<String> {
-        if let Some(tools) = self.cached_tools() {
-            return tools.keys().cloned().collect();
+        if let Some(cached) = self.cached_tools() {
+            return cached.tools.keys().cloned().collect();
         }
         let call = self.begin_call(Vec::new(), None);
         match timeout(TOOL_NAMES_TIMEOUT, call.tools_with("")).await {
@@ -97,10 +123,6 @@ impl Session {
 
     pub async fn close(self) {
         self.connection.close().await;
-    }
-
-    fn cached_tools(&self) -> Option<Arc<ToolsByName>> {
-        lock(&self.cached_tools).clone()
     }
 }
 

@@ -1,12 +1,9 @@
 //! The calls that are open on a session, each with its own answers and notifications.
 
 use super::progress::{ProgressObserver, ProgressToken};
-use crate::base::value::Value;
 use crate::mcp::answers::Question;
+use crate::mcp::notifications::Notifications;
 use crate::mcp::{Answer, Message};
-
-/// A call keeps this many notifications, and drops any more.
-const MAX_NOTIFICATIONS: usize = 10_000;
 
 /// Identifies a call within its session. A newer call has a greater id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,8 +14,7 @@ pub struct CallId(u64);
 pub struct CallRecord {
     /// The answers that the server never asked for, in their original order.
     pub unused_answers: Vec<Answer>,
-    /// Whole JSON-RPC messages, in the order of their arrival.
-    pub notifications: Vec<Value>,
+    pub notifications: Notifications,
 }
 
 struct OpenCall {
@@ -51,7 +47,7 @@ impl OpenCalls {
     pub fn begin(&mut self, answers: Vec<Answer>, on_progress: Option<ProgressObserver>) -> CallId {
         self.calls_begun += 1;
         let id = CallId(self.calls_begun);
-        let record = CallRecord { unused_answers: answers, notifications: Vec::new() };
+        let record = CallRecord { unused_answers: answers, notifications: Notifications::default() };
         self.calls.push(OpenCall { id, record, on_progress });
         id
     }
@@ -92,8 +88,8 @@ impl OpenCalls {
 
     pub fn add_notification(&mut self, notification: &Message, owner: Option<CallId>) {
         for call in &mut self.calls {
-            if call.receives(owner) && call.record.notifications.len() < MAX_NOTIFICATIONS {
-                call.record.notifications.push(notification.to_value());
+            if call.receives(owner) {
+                call.record.notifications.add(notification);
             }
         }
     }

@@ -60,16 +60,26 @@ pub struct ManifestEntry {
     pub examples: Vec<Example>,
 }
 
+impl ManifestEntry {
+    /// Whether the word reads its subject's text, and names text as a type of its config.
+    pub fn compares_text(&self) -> bool {
+        let takes_text = self.config["type"].as_array().is_some_and(|types| types.contains(&"string".into()));
+        self.subject == Some(SubjectForm::Text) && takes_text
+    }
+}
+
 fn schema_for_any_config() -> Json {
     Json::Bool(true)
 }
 
-/// The subject is the value that a selector or an assertion works on. A plugin gets it in these two forms.
+/// The subject is the value that a selector or an assertion works on. These are the forms that a word can ask for.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SubjectForm {
     Text,
     Json,
+    /// The JSON form, except that a field which holds JSON is the string that the server sent.
+    Sent,
 }
 
 /// The folders, hosts or variables that a manifest asks for under one key of its `needs`.

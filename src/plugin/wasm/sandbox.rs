@@ -319,6 +319,9 @@ fn encode_subject(word: &PluginWord, subject: &Value) -> types::Value {
     match word.subject {
         Some(SubjectForm::Text) => types::Value { text: subject.text().into_owned(), json: String::new() },
         Some(SubjectForm::Json) => types::Value { text: String::new(), json: subject.json().into_owned() },
+        Some(SubjectForm::Sent) => {
+            types::Value { text: String::new(), json: subject.as_sent().json().into_owned() }
+        }
         None => types::Value { text: subject.text().into_owned(), json: subject.json().into_owned() },
     }
 }

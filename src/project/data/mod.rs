@@ -3,34 +3,84 @@
 //! Start at [`DataRows::read`], which picks a reader by the file's extension:
 //!
 //! - `json` reads JSON and JSON Lines.
-//! - `table` reads CSV and TSV, from the records that `records` splits the file into.
-//! - `header_hints` prepares explanations for a table whose header may have been misread.
+//! - `table` reads CSV and TSV. `layout` finds their separator and header, and `records` splits them.
 
-mod header_hints;
 mod json;
+mod layout;
 mod records;
 mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
-use indexmap::IndexSet;
-
-use crate::analysis::{HeaderHint, VariableSources};
+use self::json::JsonRows;
+use self::table::CsvTable;
 use crate::base::diagnostic::{Code, Diagnostic, Source};
 use crate::base::value::{Fields, shorten};
 use crate::engine::RunInputs;
+use crate::syntax::BUILT_IN_NAMES;
 
+const MAX_BYTES: usize = 128 << 20;
 const MAX_LABEL_CHARACTERS: usize = 60;
 
 /// The contents of a data file, which has at least one row.
 pub struct DataRows {
-    pub rows: Vec<Fields>,
-    /// Every name that any row has.
-    pub columns: IndexSet<String>,
-    pub header_hints: Vec<HeaderHint>,
-    format: DataFormat,
+    rows: StoredRows,
+    /// Each variable that the rows provide, with the column that it comes from.
+    variables: Vec<(String, String)>,
+}
+
+enum StoredRows {
+    Table(CsvTable),
+    Json(JsonRows),
+}
+
+pub struct DataRow {
+    index: usize,
+    /// The values under the names that the file has.
+    cells: Fields,
+    /// For a table, the values under the names that the rondos use.
+    table_variables: Option<Fields>,
+}
+
+/// The variables that the rondos read, by their names in lower case. They show which line of a table is
+/// its header, and which columns are only spelt in another case.
+#[derive(Default)]
+pub struct WantedNames(HashMap<String, Vec<String>>);
+
+impl WantedNames {
+    pub fn add(&mut self, name: String) {
+        if !BUILT_IN_NAMES.contains(&name.as_str()) {
+            let spellings = self.0.entry(name.to_lowercase()).or_default();
+            if !spellings.contains(&name) {
+                spellings.push(name);
+            }
+        }
+    }
+
+    /// `cell` may still have spaces and quotes round it.
+    fn has(&self, cell: &str) -> bool {
+        self.0.contains_key(&cell.trim().trim_matches('"').to_lowercase())
+    }
+
+    /// Each variable with its column. Columns that differ only in case keep their own names.
+    fn variables_for(&self, columns: &[String]) -> Vec<(String, String)> {
+        let mut seen = HashSet::new();
+        let lowercase = columns.iter().map(|column| column.to_lowercase());
+        let ambiguous: HashSet<String> = lowercase.filter(|name| !seen.insert(name.clone())).collect();
+        let mut variables = Vec::new();
+        for column in columns {
+            let key = column.to_lowercase();
+            let spellings = self.0.get(&key).filter(|_| !ambiguous.contains(&key));
+            for name in spellings.map_or(std::slice::from_ref(column), Vec::as_slice) {
+                variables.push((name.clone(), column.clone()));
+            }
+        }
+        variables
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -61,51 +111,71 @@ impl DataFormat {
 }
 
 impl DataRows {
-    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+    pub fn read(path: &Path, wanted: &WantedNames) -> Result<Self, Diagnostic> {
         let format = DataFormat::from_extension(path)?;
-        let source = Source::read(path)?;
-        Self::parse(&source, format)
+        Self::parse(&Source::read_within(path, MAX_BYTES)?, format, wanted)
     }
 
-    fn parse(source: &Source, format: DataFormat) -> Result<Self, Diagnostic> {
-        let mut header_hints = Vec::new();
+    fn parse(source: &Arc<Source>, format: DataFormat, wanted: &WantedNames) -> Result<Self, Diagnostic> {
         let rows = match format {
             DataFormat::Table { separators } => {
-                let table = table::parse(source, separators)?;
-                header_hints = table.header_hints;
-                table.rows
+                StoredRows::Table(CsvTable::parse(source, separators, wanted)?)
             }
-            DataFormat::Json => json::parse_list(source)?,
-            DataFormat::JsonLines => json::parse_lines(source)?,
+            DataFormat::Json => StoredRows::Json(JsonRows::parse_list(source)?),
+            DataFormat::JsonLines => StoredRows::Json(JsonRows::parse_lines(source)?),
         };
-        if rows.is_empty() {
+        let variables = match &rows {
+            StoredRows::Table(table) => wanted.variables_for(&table.columns),
+            StoredRows::Json(json) => json.columns.iter().map(|key| (key.clone(), key.clone())).collect(),
+        };
+        let data = Self { rows, variables };
+        if data.row_count() == 0 {
             let message = format!("{} has no rows, so nothing would run", source.path.display());
             return Err(Diagnostic::error(Code::InvalidData, message));
         }
-        let names: IndexSet<&String> = rows.iter().flat_map(Fields::keys).collect();
-        let columns = names.into_iter().cloned().collect();
-        Ok(Self { rows, columns, header_hints, format })
+        Ok(data)
     }
 
-    /// The row at `index`, counted from 0. A table's cells are all text, and have no types of their own.
-    pub fn inputs(&self, index: usize) -> RunInputs<'_> {
-        match self.format {
-            DataFormat::Table { .. } => RunInputs::Cells(&self.rows[index]),
-            DataFormat::Json | DataFormat::JsonLines => RunInputs::Values(&self.rows[index]),
+    pub fn row_count(&self) -> usize {
+        match &self.rows {
+            StoredRows::Table(table) => table.row_count(),
+            StoredRows::Json(json) => json.row_count(),
         }
     }
 
-    /// Tells a run's checks which variables the rows provide.
-    pub fn add_columns_to(&self, sources: &mut VariableSources) {
-        sources.columns.extend(self.columns.iter().cloned());
-        sources.header_hints.clone_from(&self.header_hints);
+    /// The row at `index`, counted from 0.
+    pub fn row(&self, index: usize) -> DataRow {
+        match &self.rows {
+            StoredRows::Table(table) => {
+                let cells = table.row(index);
+                let variables =
+                    self.variables.iter().map(|(name, column)| (name.clone(), cells[column].clone()));
+                DataRow { index, table_variables: Some(variables.collect()), cells }
+            }
+            StoredRows::Json(json) => DataRow { index, cells: json.row(index), table_variables: None },
+        }
+    }
+
+    /// The names of the variables that the rows provide.
+    pub fn variable_names(&self) -> Vec<String> {
+        self.variables.iter().map(|(name, _)| name.clone()).collect()
+    }
+}
+
+impl DataRow {
+    /// A table's cells are all text, and have no types of their own.
+    pub fn inputs(&self) -> RunInputs<'_> {
+        match &self.table_variables {
+            Some(variables) => RunInputs::Cells(variables),
+            None => RunInputs::Values(&self.cells),
+        }
     }
 
     /// The row's name in reports, such as `row 2: city=Oslo, zip=0150`.
-    pub fn label(&self, index: usize) -> String {
+    pub fn label(&self) -> String {
         let cells: Vec<String> =
-            self.rows[index].iter().map(|(name, value)| format!("{name}={}", value.text())).collect();
-        format!("row {}: {}", index + 1, shorten(&cells.join(", "), MAX_LABEL_CHARACTERS))
+            self.cells.iter().map(|(name, value)| format!("{name}={}", value.text())).collect();
+        format!("row {}: {}", self.index + 1, shorten(&cells.join(", "), MAX_LABEL_CHARACTERS))
     }
 }
 

@@ -1,127 +1,71 @@
-//! Splits a CSV or TSV file into records, and works out which separator the file uses.
+//! Splits the text of a CSV or TSV file into records.
 
-use std::cmp::Reverse;
+use std::borrow::Cow;
 
-use super::error_at_line;
-use crate::base::diagnostic::{Diagnostic, Source};
+use csv::StringRecord;
+use regex::Regex;
 
 /// The header or one row. A record spans several lines if a quoted cell has line breaks.
 pub struct CsvRecord {
-    /// The line on which the record starts, counted from 1.
-    pub line: u32,
-    pub cells: Vec<String>,
+    /// Where the record starts in the text.
+    pub offset: usize,
+    pub cells: StringRecord,
 }
 
-/// The file as it reads with one of the possible separators.
-struct SeparatorTrial {
-    separator: u8,
-    records: Vec<CsvRecord>,
+/// What is wrong with the quotes of a cell, and where in the text.
+pub struct QuoteError {
+    pub offset: usize,
+    pub problem: &'static str,
 }
 
-/// Splits the file with whichever of `separators` suits it best. Blank records are left out.
-pub fn split(source: &Source, separators: &[u8]) -> Result<Vec<CsvRecord>, Diagnostic> {
-    // As in Excel, a first line such as `sep=;` names the separator.
-    let first_line = source.line(1);
-    let mut trials = Vec::new();
-    if let Some(named) = first_line.strip_prefix("sep=")
-        && let &[separator] = named.as_bytes()
-    {
-        trials.push(SeparatorTrial::run(source, first_line.len(), separator));
-    } else {
-        for &separator in separators {
-            trials.push(SeparatorTrial::run(source, 0, separator));
-        }
-    }
-    ensure_unambiguous(source, &trials)?;
-    // The sort is stable, so the earlier separator wins a tie.
-    trials.sort_by_key(|trial| Reverse(trial.rank()));
-    let best = trials.swap_remove(0);
-    ensure_quotes_closed(source, &best)?;
-    Ok(best.records)
-}
-
-impl SeparatorTrial {
-    /// Reads the file from the byte offset `start`.
-    fn run(source: &Source, start: usize, separator: u8) -> Self {
-        let text = &source.text[start..];
-        let mut records = Vec::new();
-        for record in csv_reader(text, separator).records().flatten() {
-            if record.iter().all(is_blank) {
-                continue;
-            }
-            // The reader's position is the end of the previous record, so empty lines may follow it.
-            let position = record.position().map_or(0, |position| position.byte() as usize);
-            let from_record = text[position..].trim_start_matches(['\r', '\n']);
-            records.push(CsvRecord {
-                line: source.line_at(source.text.len() - from_record.len()),
-                cells: record.iter().map(|cell| cell.replace("\r\n", "\n")).collect(),
-            });
-        }
-        Self { separator, records }
-    }
-
-    /// Higher is better: first a regular grid, then the widest header, then a grid below a title.
-    fn rank(&self) -> impl Ord + use<> {
-        (is_grid(&self.records), header_width(&self.records).max(1), is_grid_below_title(&self.records))
-    }
+/// The records from the byte offset `start` on, without the blank ones.
+pub fn records(text: &str, start: usize, separator: u8) -> impl Iterator<Item = CsvRecord> {
+    let mut builder = csv::ReaderBuilder::new();
+    let reader =
+        builder.has_headers(false).flexible(true).delimiter(separator).from_reader(&text.as_bytes()[start..]);
+    reader.into_records().flatten().filter(|cells| !cells.iter().all(is_blank)).map(move |cells| {
+        // The reader's position is the end of the previous record, so empty lines may follow it.
+        let position = start + cells.position().map_or(0, |position| position.byte() as usize);
+        CsvRecord { offset: text.len() - text[position..].trim_start_matches(['\r', '\n']).len(), cells }
+    })
 }
 
 pub fn is_blank(cell: &str) -> bool {
     cell.trim().is_empty()
 }
 
-fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(separator)
-        .from_reader(text.as_bytes())
+/// Whether a header is typed as `id, city`. The spaces round the separators are then no part of any cell.
+pub fn is_padded(header: &StringRecord) -> bool {
+    header.len() > 1
+        && header.iter().skip(1).all(|cell| cell.starts_with(' ') || cell.is_empty())
+        && header.iter().skip(1).any(|cell| !is_blank(cell))
 }
 
-fn header_width(records: &[CsvRecord]) -> usize {
-    records.first().map_or(0, |header| header.cells.len())
-}
-
-/// Whether all records have the same number of cells, and more than one.
-fn is_grid(records: &[CsvRecord]) -> bool {
-    let width = header_width(records);
-    width > 1 && records.iter().all(|record| record.cells.len() == width)
-}
-
-/// Below a title of one cell, the table's separator shows only further down.
-fn is_grid_below_title(records: &[CsvRecord]) -> bool {
-    let Some(header_index) = records.iter().position(|record| record.cells.len() > 1) else {
-        return false;
-    };
-    let below_title = &records[header_index..];
-    below_title.len() > 1 && is_grid(below_title)
-}
-
-fn ensure_unambiguous(source: &Source, trials: &[SeparatorTrial]) -> Result<(), Diagnostic> {
-    let grids: Vec<&SeparatorTrial> = trials.iter().filter(|trial| is_grid(&trial.records)).collect();
-    let [first, second, ..] = grids[..] else {
-        return Ok(());
-    };
-    let message = format!(
-        "either {:?} or {:?} could separate the cells",
-        char::from(first.separator),
-        char::from(second.separator)
-    );
-    Err(error_at_line(source, first.records[0].line, message)
-        .help("say which in a first line such as `sep=;`"))
-}
-
-/// The csv crate reports no error for an unclosed quote, and takes the rest of the file for one cell.
-/// So the last record is read again with a marker line after it, which an open quote would swallow.
-fn ensure_quotes_closed(source: &Source, trial: &SeparatorTrial) -> Result<(), Diagnostic> {
-    const MARKER: &str = "end";
-    let Some(last) = trial.records.last() else {
-        return Ok(());
-    };
-    let last_lines: Vec<&str> = (last.line..=source.line_count()).map(|number| source.line(number)).collect();
-    let probe = format!("{}\n{MARKER}\n", last_lines.join("\n"));
-    match csv_reader(&probe, trial.separator).records().last() {
-        Some(Ok(record)) if record == [MARKER][..] => Ok(()),
-        _ => Err(error_at_line(source, last.line, "a quote on this line is never closed")),
+/// Checks the quotes, since the csv crate accepts any. With `is_padded` it also removes the spaces round
+/// each separator. The lines stay as they are.
+pub fn check_and_trim(text: &str, separator: u8, is_padded: bool) -> Result<Cow<'_, str>, QuoteError> {
+    if !is_padded && !text.contains('"') {
+        return Ok(text.into());
     }
+    let separator = char::from(separator);
+    let padding = if is_padded { " *" } else { "" };
+    let escaped = regex::escape(&separator.to_string());
+    let pattern = format!(r#"(?mR)(?:{padding}{escaped}|^){padding}(?:"(?:[^"]|"")*"?)?"#);
+    let cell_starts = Regex::new(&pattern).expect("the separator is escaped");
+    let mut trimmed = String::new();
+    let mut copied = 0;
+    for found in cell_starts.find_iter(text) {
+        let (before, quoted) = found.as_str().split_at(found.as_str().find('"').unwrap_or(found.len()));
+        let error = |problem| Err(QuoteError { offset: found.start() + before.len(), problem });
+        let next = text[found.end()..].trim_start_matches(' ').chars().next();
+        if quoted.matches('"').count() % 2 == 1 {
+            return error("a quote on this line is never closed");
+        } else if !quoted.is_empty() && next.is_some_and(|next| !['\r', '\n', separator].contains(&next)) {
+            return error("a cell on this line goes on after its closing quote");
+        } else if is_padded {
+            trimmed.extend([&text[copied..found.start()], before.trim_matches(' '), quoted]);
+            copied = found.end();
+        }
+    }
+    Ok(if is_padded { (trimmed + &text[copied..]).into() } else { text.into() })
 }

@@ -1,103 +1,132 @@
-//! Rows from CSV and TSV, as spreadsheets save them. The first record is the header and names the columns.
+//! Rows from CSV and TSV, as spreadsheets save them and as people type them.
 
-use super::error_at_line;
-use super::header_hints::{self, REMOVE_TITLE_HELP};
-use super::records::{self, CsvRecord, is_blank};
-use crate::analysis::HeaderHint;
+use std::collections::HashSet;
+
+use csv::StringRecord;
+
+use super::layout::TableLayout;
+use super::records::{check_and_trim, is_blank, is_padded, records};
+use super::{WantedNames, error_at_line};
 use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::value::{Fields, Value};
 
+/// All cells are in one string, because a map for each row would take a hundred times the file's size.
 #[derive(Default)]
 pub struct CsvTable {
-    pub rows: Vec<Fields>,
-    pub header_hints: Vec<HeaderHint>,
+    /// The names in the header. A column with no name is empty, and is left out.
+    pub columns: Vec<String>,
+    cells: String,
+    cell_ends: Vec<u32>,
 }
 
-/// Reads a file in which one of `separators` stands between the cells.
-pub fn parse(source: &Source, separators: &[u8]) -> Result<CsvTable, Diagnostic> {
-    let records = records::split(source, separators)?;
-    let Some((header, body)) = records.split_first() else {
-        return Ok(CsvTable::default());
-    };
-    let names = column_names(source, header, body)?;
-    let mut rows = Vec::new();
-    for record in body {
-        validate_row(source, header, &names, record)?;
-        rows.push(to_row(&names, record));
-    }
-    Ok(CsvTable { rows, header_hints: header_hints::collect(source, header, body) })
-}
-
-/// The name of each column, or `None` for a column that is empty from top to bottom.
-fn column_names<'a>(
-    source: &Source,
-    header: &'a CsvRecord,
-    body: &[CsvRecord],
-) -> Result<Vec<Option<&'a str>>, Diagnostic> {
-    let mut names = Vec::new();
-    for (index, cell) in header.cells.iter().enumerate() {
-        let name = cell.trim();
-        if name.is_empty() {
-            if column_has_values(body, index) {
-                let message = format!("column {} has no name in the header", index + 1);
-                return Err(error_at_line(source, header.line, message).help(REMOVE_TITLE_HELP));
+impl CsvTable {
+    /// Reads a file in which one of `separators` stands between the cells.
+    pub fn parse(source: &Source, separators: &[u8], wanted: &WantedNames) -> Result<Self, Diagnostic> {
+        let mut table = Self::default();
+        let Some(TableLayout { separator, header, .. }) = TableLayout::detect(source, separators, wanted)?
+        else {
+            return Ok(table);
+        };
+        let text = check_and_trim(&source.text[header.offset..], separator, is_padded(&header.cells))
+            .map_err(|error| {
+                error_at_line(source, source.line_at(header.offset + error.offset), error.problem)
+                    .help(r#"a cell with a quote in it is written as `"a ""b"" c"`"#)
+            })?;
+        let header_line = source.line_at(header.offset);
+        let mut rows = records(&text, 0, separator);
+        let Some(header) = rows.next().map(|header| TableHeader { cells: header.cells, line: header_line })
+        else {
+            return Ok(table);
+        };
+        table.columns = header.names(source)?;
+        for row in rows {
+            let line = || header_line + line_breaks_in(&text[..row.offset]);
+            header.validate_row(source, &row.cells, line)?;
+            for (_, cell) in header.cells.iter().zip(&row.cells).filter(|(name, _)| !is_blank(name)) {
+                table.cells.push_str(&cell.replace("\r\n", "\n"));
+                table.cell_ends.push(table.cells.len() as u32);
             }
-            names.push(None);
-        } else if names.contains(&Some(name)) {
-            return Err(error_at_line(source, header.line, format!("the column `{name}` is there twice")));
-        } else {
-            names.push(Some(name));
         }
+        Ok(table)
     }
-    Ok(names)
+
+    pub fn row_count(&self) -> usize {
+        self.cell_ends.len().checked_div(self.columns.len()).unwrap_or(0)
+    }
+
+    pub fn row(&self, index: usize) -> Fields {
+        let mut row = Fields::with_capacity(self.columns.len());
+        for (cell, name) in (index * self.columns.len()..).zip(&self.columns) {
+            let start = cell.checked_sub(1).map_or(0, |previous| self.cell_ends[previous]);
+            row.insert(
+                name.clone(),
+                Value::string(&self.cells[start as usize..self.cell_ends[cell] as usize]),
+            );
+        }
+        row
+    }
 }
 
-fn column_has_values(body: &[CsvRecord], index: usize) -> bool {
-    body.iter().filter_map(|record| record.cells.get(index)).any(|cell| !is_blank(cell))
+struct TableHeader {
+    cells: StringRecord,
+    line: u32,
 }
 
-/// Checks that a row has a cell for each named column and no value beyond the header's end.
-fn validate_row(
-    source: &Source,
-    header: &CsvRecord,
-    names: &[Option<&str>],
-    row: &CsvRecord,
-) -> Result<(), Diagnostic> {
-    let required_cells = names.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-    let has_extra_values = row.cells.iter().skip(names.len()).any(|cell| !is_blank(cell));
-    if row.cells.len() < required_cells || has_extra_values {
-        let message = format!(
-            "this row has {}, and the header on line {} has {}",
-            count_of_cells(row.cells.len()),
-            header.line,
-            count_of_cells(required_cells)
-        );
-        let mut error = error_at_line(source, row.line, message);
-        if has_extra_values {
-            error = error.help(format!(
-                "a cell with a separator in it needs quotes; or, as for line {}, {REMOVE_TITLE_HELP}",
-                header.line
+impl TableHeader {
+    fn names(&self, source: &Source) -> Result<Vec<String>, Diagnostic> {
+        let names: Vec<&str> = self.cells.iter().map(str::trim).filter(|name| !name.is_empty()).collect();
+        let mut seen = HashSet::new();
+        if let Some(name) = names.iter().find(|name| !seen.insert(**name)) {
+            return Err(error_at_line(source, self.line, format!("the column `{name}` is there twice")));
+        }
+        Ok(names.into_iter().map(str::to_owned).collect())
+    }
+
+    /// Checks that a row has a cell for each named column, and no value in any other.
+    fn validate_row(
+        &self,
+        source: &Source,
+        row: &StringRecord,
+        line: impl Fn() -> u32,
+    ) -> Result<(), Diagnostic> {
+        let required_cells =
+            self.cells.len() - self.cells.iter().rev().take_while(|name| is_blank(name)).count();
+        let has_extra_values = row.iter().skip(self.cells.len()).any(|cell| !is_blank(cell));
+        if row.len() < required_cells || has_extra_values {
+            let message = format!(
+                "this row has {}, and the header on line {} has {}",
+                count_of_cells(row.len()),
+                self.line,
+                count_of_cells(required_cells)
+            );
+            let error = error_at_line(source, line(), message);
+            return Err(if has_extra_values {
+                error.help("a cell with a separator in it needs quotes")
+            } else {
+                error
+            });
+        }
+        if let Some(index) =
+            self.cells.iter().zip(row).position(|(name, cell)| is_blank(name) && !is_blank(cell))
+        {
+            return Err(error_at_line(
+                source,
+                self.line,
+                format!("column {} has no name in the header", index + 1),
             ));
         }
-        return Err(error);
+        // In a table of one column, a value may well be the same as the column's name.
+        if *row == self.cells && required_cells > 1 {
+            return Err(error_at_line(source, line(), "this row repeats the header"));
+        }
+        Ok(())
     }
-    // In a table of one column, a value may well be the same as the column's name.
-    if row.cells == header.cells && required_cells > 1 {
-        return Err(error_at_line(source, row.line, "this row repeats the header"));
-    }
-    Ok(())
+}
+
+fn line_breaks_in(text: &str) -> u32 {
+    (text.matches(['\r', '\n']).count() - text.matches("\r\n").count()) as u32
 }
 
 fn count_of_cells(count: usize) -> String {
     if count == 1 { "1 cell".to_owned() } else { format!("{count} cells") }
-}
-
-fn to_row(names: &[Option<&str>], record: &CsvRecord) -> Fields {
-    let mut row = Fields::with_capacity(names.len());
-    for (name, cell) in names.iter().zip(&record.cells) {
-        if let Some(name) = name {
-            row.insert((*name).to_owned(), Value::string(cell.as_str()));
-        }
-    }
-    row
 }

@@ -2,30 +2,38 @@
 
 use super::*;
 
-fn parse(file_name: &str, text: &str) -> Result<DataRows, Diagnostic> {
+fn parse_for(names: &[&str], file_name: &str, text: &str) -> Result<DataRows, Diagnostic> {
     let path = Path::new(file_name);
-    DataRows::parse(&Source::new(path, text.to_owned()), DataFormat::from_extension(path)?)
+    let mut wanted = WantedNames::default();
+    for name in names {
+        wanted.add((*name).to_owned());
+    }
+    DataRows::parse(&Source::new(path, text.to_owned()), DataFormat::from_extension(path)?, &wanted)
+}
+
+fn parse(file_name: &str, text: &str) -> Result<DataRows, Diagnostic> {
+    parse_for(&[], file_name, text)
 }
 
 fn labels(file_name: &str, text: &str) -> Vec<String> {
     let data = parse(file_name, text).unwrap();
-    (0..data.rows.len()).map(|index| data.label(index)).collect()
+    (0..data.row_count()).map(|index| data.row(index).label()).collect()
 }
 
 fn error(file_name: &str, text: &str) -> String {
     parse(file_name, text).err().expect("the file is invalid").message.to_string()
 }
 
-/// The message of the first hint about `column` in a CSV file.
-fn hint(text: &str, column: &str) -> String {
-    let hints = parse("d.csv", text).unwrap().header_hints;
-    hints.iter().find(|hint| hint.column == column).expect("there is a hint").diagnostic.message.to_string()
+/// The first row's value for a rondo that reads `city`.
+fn city(text: &str) -> Result<String, String> {
+    let data = parse_for(&["city"], "d.csv", text).map_err(|error| error.message)?;
+    Ok(data.row(0).table_variables.unwrap()["city"].text().into_owned())
 }
 
 #[test]
 fn the_extension_picks_the_format_in_any_case() {
-    assert!(matches!(parse("d.CSV", "a\n1").unwrap().inputs(0), RunInputs::Cells(_)));
-    assert!(matches!(parse("d.ndjson", r#"{"a": 1}"#).unwrap().inputs(0), RunInputs::Values(_)));
+    assert!(matches!(parse("d.CSV", "a\n1").unwrap().row(0).inputs(), RunInputs::Cells(_)));
+    assert!(matches!(parse("d.ndjson", r#"{"a": 1}"#).unwrap().row(0).inputs(), RunInputs::Values(_)));
     assert_eq!(error("d.xlsx", ""), "d.xlsx does not end in .csv, .tsv, .json or .jsonl");
 }
 
@@ -49,8 +57,8 @@ fn the_separator_is_detected() {
 #[test]
 fn cells_are_text_and_may_be_quoted() {
     let data = parse("d.csv", " zip ,note\r\n0150,\"a, \"\"b\"\"\r\nc\"\r\n").unwrap();
-    assert_eq!(data.rows[0]["zip"].json(), r#""0150""#);
-    assert_eq!(data.rows[0]["note"].text(), "a, \"b\"\nc");
+    assert_eq!(data.row(0).cells["zip"].json(), r#""0150""#);
+    assert_eq!(data.row(0).cells["note"].text(), "a, \"b\"\nc");
 }
 
 #[test]
@@ -67,7 +75,11 @@ fn a_broken_table_is_reported_with_its_line() {
         ("a,b\n1,2,3", "d.csv:2: this row has 3 cells, and the header on line 1 has 2 cells"),
         ("a,b\n1,2\na,b", "d.csv:3: this row repeats the header"),
         ("a,b\n1,\"2\n3,4", "d.csv:2: a quote on this line is never closed"),
-        ("Cities\na;b\n1;2", "d.csv:2: this row has 2 cells, and the header on line 1 has 1 cell"),
+        ("a,b\n1,2\n\"al\"x,3", "d.csv:3: a cell on this line goes on after its closing quote"),
+        (
+            "Cities\r\n\r\na, b\r\n1, 2\r\n3",
+            "d.csv:5: this row has 1 cell, and the header on line 3 has 2 cells",
+        ),
     ];
     for (text, message) in cases {
         assert_eq!(error("d.csv", text), message);
@@ -75,13 +87,33 @@ fn a_broken_table_is_reported_with_its_line() {
 }
 
 #[test]
-fn hints_name_the_columns_that_may_have_been_meant() {
-    assert_eq!(hint("City\nOslo", "city"), "d.csv:1: the rondo spells the column `City` in another case");
-    assert_eq!(hint("city|zip\nOslo|0150", "zip"), "d.csv:1: `city|zip` is read as one column");
-    assert_eq!(
-        hint("Title\nCity\nOslo", "city"),
-        "d.csv:2: this looks like the header, but line 1 is read as that"
-    );
+fn the_header_is_found_in_any_case_and_below_any_title() {
+    for text in [
+        "ID,City\n1,Oslo",
+        "Cities\nid;city\n1;Oslo",
+        "City,\nid,city\n1,Oslo",
+        "Cities, as exported\n\nid,city\n1,Oslo",
+        "Cities, as exported\n5\" of rain\nid\tCITY\n1\tOslo",
+        "Title\nCity\nOslo",
+        "City,city\nBergen,Oslo",
+    ] {
+        assert_eq!(city(text).as_deref(), Ok("Oslo"), "{text}");
+    }
+    assert_eq!(labels("d.csv", "Cities\na;b\n1;2"), ["row 1: a=1, b=2"]);
+}
+
+#[test]
+fn a_header_is_not_taken_for_a_title() {
+    let too_wide = "d.csv:2: this row has 2 cells, and the header on line 1 has 1 cell";
+    assert_eq!(city("city\nOslo, Norway\nRome, Italy").unwrap_err(), too_wide);
+    assert_eq!(city("city|zip\nOslo|0150").unwrap_err(), "d.csv:1: `city|zip` is read as one column");
+}
+
+#[test]
+fn spaces_after_separators_go_only_if_the_header_has_them() {
+    assert_eq!(city("id, city, zip\n1, Oslo , 0150").unwrap(), "Oslo");
+    assert_eq!(city("\"id\", \"city\"\n1, \" Oslo, \"\"N\"\"\"").unwrap(), " Oslo, \"N\"");
+    assert_eq!(city("id,city\n1, Oslo").unwrap(), " Oslo");
 }
 
 #[test]
@@ -91,9 +123,9 @@ fn json_rows_keep_their_types_and_may_differ_in_keys() {
         ("d.jsonl", "{\"a\": 1.50}\n\n{\"b\": \"x\"}"),
     ] {
         let data = parse(file_name, text).unwrap();
-        assert_eq!(data.rows[0]["a"].json(), "1.50");
-        assert_eq!(data.rows[1]["b"].json(), r#""x""#);
-        assert_eq!(Vec::from_iter(data.columns), ["a", "b"]);
+        assert_eq!(data.row(0).cells["a"].json(), "1.50");
+        assert_eq!(data.row(1).cells["b"].json(), r#""x""#);
+        assert_eq!(data.variable_names(), ["a", "b"]);
     }
 }
 

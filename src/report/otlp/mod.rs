@@ -32,7 +32,7 @@ const MAX_SPANS_PER_REQUEST: usize = 2000;
 pub struct OtlpExporter {
     url: Url,
     headers: Vec<(String, String)>,
-    timeout: Duration,
+    timeout: Option<Duration>,
     encoding: OtlpEncoding,
     resource: OtlpResource,
     /// From `TRACEPARENT`, which a CI system may set so that the runs appear under its job.
@@ -74,7 +74,10 @@ impl OtlpExporter {
 
     /// Sends the spans of every run, and gives up at the first request that fails.
     pub async fn export(&self, transcript: &Transcript) -> Result<(), Diagnostic> {
-        let builder = web::client_for(&self.url).redirect(Policy::none()).timeout(self.timeout);
+        let mut builder = web::client_for(&self.url).redirect(Policy::none());
+        if let Some(timeout) = self.timeout {
+            builder = builder.timeout(timeout);
+        }
         let client = builder.build().map_err(|error| self.request_failed(web::root_cause(&error)))?;
         let mut spans = transcript.runs.iter().flat_map(|run| spans_of_run(run, self.parent.as_ref()));
         loop {
@@ -131,7 +134,9 @@ impl OtelVariables<'_> {
     /// The URL that traces go to. `None` if there is none, or if traces are turned off.
     fn endpoint(&self) -> Option<String> {
         let is_disabled = self.get("OTEL_SDK_DISABLED").is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
-            || self.get("OTEL_TRACES_EXPORTER").is_some_and(|name| name == "none");
+            || self
+                .get("OTEL_TRACES_EXPORTER")
+                .is_some_and(|names| !names.split(',').any(|name| name.trim().eq_ignore_ascii_case("otlp")));
         if is_disabled {
             return None;
         }
@@ -143,7 +148,7 @@ impl OtelVariables<'_> {
     }
 
     fn encoding(&self) -> Result<OtlpEncoding, Diagnostic> {
-        match self.exporter_setting("PROTOCOL").as_deref() {
+        match self.exporter_setting("PROTOCOL").map(|name| name.trim().to_lowercase()).as_deref() {
             None | Some("http/json") => Ok(OtlpEncoding::Json),
             Some("http/protobuf") => Ok(OtlpEncoding::Protobuf),
             Some(other) => Err(not_sent(format!(
@@ -152,9 +157,11 @@ impl OtelVariables<'_> {
         }
     }
 
-    fn timeout(&self) -> Duration {
-        let millis = self.exporter_setting("TIMEOUT").and_then(|millis| millis.parse().ok());
-        millis.map_or(DEFAULT_EXPORT_TIMEOUT, Duration::from_millis)
+    /// A timeout of 0 means none.
+    fn timeout(&self) -> Option<Duration> {
+        let millis = self.exporter_setting("TIMEOUT").and_then(|millis| millis.trim().parse().ok());
+        Some(millis.map_or(DEFAULT_EXPORT_TIMEOUT, Duration::from_millis))
+            .filter(|timeout| !timeout.is_zero())
     }
 
     fn resource(&self) -> OtlpResource {

@@ -34,7 +34,7 @@ fn settings_for_traces_override_the_general_ones() {
     let general = exporter(&[ENDPOINT]).unwrap().unwrap();
     assert_eq!(general.url.as_str(), "http://127.0.0.1:4318/v1/traces");
     assert_eq!(general.encoding, OtlpEncoding::Json);
-    assert_eq!(general.timeout, Duration::from_secs(2));
+    assert_eq!(general.timeout, Some(Duration::from_secs(2)));
 
     let variables = [
         ENDPOINT,
@@ -46,7 +46,7 @@ fn settings_for_traces_override_the_general_ones() {
     let specific = exporter(&variables).unwrap().unwrap();
     assert_eq!(specific.url.as_str(), "http://127.0.0.1:9/spans");
     assert_eq!(specific.encoding, OtlpEncoding::Protobuf);
-    assert_eq!(specific.timeout, Duration::from_millis(250));
+    assert_eq!(specific.timeout, Some(Duration::from_millis(250)));
 }
 
 #[test]

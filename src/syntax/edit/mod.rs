@@ -44,7 +44,7 @@ pub fn with_results(source: &Arc<Source>, results: &NewResults) -> Result<String
     // one cannot damage the user's file.
     let mut diagnostics = Vec::new();
     if let Ok(new_root) = yaml::load(&Source::new(&source.path, text.clone()), &mut diagnostics)
-        && diagnostics.is_empty()
+        && !diagnostics.iter().any(Diagnostic::is_error)
         && unplaced.is_empty()
         && only_results_changed(&root, &new_root, results)
     {

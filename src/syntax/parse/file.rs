@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Document, MapReader, OpenFile, Parser, parse_each, unless_blank};
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
+use crate::base::files;
 use crate::syntax::yaml::{MapEntry, Node, NodeContent};
 use crate::syntax::{Action, Binding, Param, Rondo, Step};
 
@@ -34,7 +35,7 @@ impl Parser<'_> {
     pub(super) fn motif(&mut self, written_path: &Spanned<String>) -> Option<Arc<Rondo>> {
         let span = &written_path.span;
         let path = span.source.as_ref()?.folder().join(written_path.as_str());
-        let canonical_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let canonical_path = files::canonical(&path);
         if let Some(start) = self.open_files.iter().position(|file| file.canonical_path == canonical_path) {
             let files = self.open_files[start..].iter().map(|file| &file.path).chain([&path]);
             let cycle: Vec<String> = files.map(|file| file.display().to_string()).collect();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
+use super::comments::{comment_as_value_error, cut_off_value_warning};
 use super::{MapEntry, Node, NodeContent};
 use crate::base::diagnostic::{Code, Diagnostic, Position, Source, Span, Spanned};
 
@@ -120,6 +121,9 @@ impl<'a> TreeBuilder<'a> {
             Event::Scalar(text, style, anchor, tag) => {
                 self.size += text.len() / BYTES_PER_VALUE;
                 let plain = style == ScalarStyle::Plain && !tag.as_deref().is_some_and(is_text_tag);
+                if style == ScalarStyle::Plain && span.start != span.end {
+                    self.diagnostics.extend(cut_off_value_warning(self.source, &text, &span));
+                }
                 (NodeContent::Scalar { text: text.into(), plain }, anchor, tag)
             }
             Event::SequenceStart(anchor, tag) => {
@@ -207,7 +211,7 @@ impl<'a> TreeBuilder<'a> {
             let mut entry = MapEntry { key: Spanned::new(text.to_string(), &key.span), value };
             if entry.value.is_blank() {
                 entry.value.span = key.span;
-                self.report_comment_as_value(&entry);
+                self.diagnostics.extend(comment_as_value_error(self.source, &entry.key));
             }
             if !seen.insert(text.clone()) {
                 let error = Diagnostic::error(Code::DuplicateKey, format!("the key `{text}` is given twice"))
@@ -234,7 +238,9 @@ impl<'a> TreeBuilder<'a> {
             NodeContent::Scalar { text: written.into(), plain: false }
         } else {
             let error = Diagnostic::error(Code::InvalidYaml, "a key must be text, not a list or a map");
-            self.diagnostics.push(error.at(&key.span).help(QUOTE_TEMPLATES));
+            let is_template = written.contains("{{");
+            self.diagnostics
+                .push(if is_template { error.help(QUOTE_TEMPLATES) } else { error }.at(&key.span));
             NodeContent::Map([].into())
         }
     }
@@ -252,26 +258,6 @@ impl<'a> TreeBuilder<'a> {
         }
         merged
     }
-
-    /// Reports a value that YAML reads as a comment, as in `grab: #.name` or `channel: #general`.
-    fn report_comment_as_value(&mut self, entry: &MapEntry) {
-        let Some((line, key)) = entry.key.span.first_line() else { return };
-        let rest = line[key.end..].trim_start_matches([':', ' ', '\t']).trim_end();
-        // A real comment may follow the value.
-        let rest = rest.split_once(" #").map_or(rest, |(value, _)| value.trim_end());
-        if rest.starts_with('#') && !rest[1..].starts_with([' ', '\t']) {
-            let end = Position { column: line.chars().count() as u32, ..entry.key.span.end };
-            let error = Diagnostic::error(
-                Code::InvalidYaml,
-                format!("YAML reads `{rest}` as a comment, so `{}` has no value", *entry.key),
-            );
-            self.diagnostics.push(
-                error
-                    .at(&Span { end, ..entry.key.span.clone() })
-                    .help(format!("put it in quotes: '{}'", rest.replace('\'', "''"))),
-            );
-        }
-    }
 }
 
 fn too_deep(span: &Span) -> Diagnostic {
@@ -281,19 +267,4 @@ fn too_deep(span: &Span) -> Diagnostic {
 
 fn is_text_tag(tag: &Tag) -> bool {
     tag.is_yaml_core_schema() && tag.suffix == "str"
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_quoted_value_that_is_suggested_for_a_comment_is_the_intended_one() {
-        for (line, suggestion) in [("to: #bob's", "'#bob''s'"), ("to: #general  # the room", "'#general'")] {
-            let mut diagnostics = Vec::new();
-            load(&Source::new(std::path::Path::new("rondo.yaml"), line.to_owned()), &mut diagnostics)
-                .unwrap();
-            assert_eq!(diagnostics[0].notes[0].text, format!("put it in quotes: {suggestion}"));
-        }
-    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Start with [`load`].
 
+mod comments;
 mod load;
 mod scalar;
 

@@ -48,7 +48,7 @@ impl<'a> PluginManager<'a> {
     /// The new plugin is loaded before it is written, so a broken one never replaces a good one.
     pub async fn build(&self, folder: &Path) -> Result<RunStatus, Diagnostic> {
         let mut warnings = Vec::new();
-        let wasm = toolchain::build(folder, &mut warnings)?;
+        let wasm = toolchain::build(folder, &mut warnings).await?;
         let source = PluginSource::File(folder.canonicalize().unwrap_or_default());
         let plugin = self.loader().load_bytes(PluginLocation::Listed, source, wasm, None).await?;
         let path = folder.join(format!("{}.wasm", plugin.manifest.name));

@@ -2,16 +2,18 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value as Json;
 use tempfile::TempDir;
+use tokio::process::Command;
 
 use super::Language;
 use super::componentize::componentize;
 use super::language::{MANIFEST_FILE, WORLD};
 use crate::base::diagnostic::{Code, Diagnostic, Source};
+use crate::base::process_group::ProcessGroup;
 use crate::plugin::{Manifest, is_core_module};
 use crate::syntax::Access;
 
@@ -20,7 +22,7 @@ const RUST_WITHOUT_WASI: &str = "wasm32-unknown-unknown";
 const MIN_GO_MINOR_VERSION: u32 = 24;
 
 /// Returns the bytes of the component. The toolchain's own messages go to stderr.
-pub fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>, Diagnostic> {
+pub async fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>, Diagnostic> {
     let language = Language::detect(folder)?;
     // A project that `ocarina plugin new` did not make has its manifest in its code, and its own glue.
     let mut manifest = None;
@@ -30,6 +32,7 @@ pub fn build(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>, D
         language.write_missing_glue(folder)?;
     }
     compile(folder, language, manifest, warnings)
+        .await
         .map_err(|error| Diagnostic::error(Code::InvalidPlugin, format!("{error:#}")))
 }
 
@@ -43,7 +46,7 @@ fn manifest_text(folder: &Path) -> Result<String, Diagnostic> {
     Ok(Source::read(&folder.join(MANIFEST_FILE))?.text.clone())
 }
 
-fn compile(
+async fn compile(
     folder: &Path,
     language: Language,
     manifest: Option<Manifest>,
@@ -57,11 +60,11 @@ fn compile(
         output: temp_dir.path().join("plugin.wasm"),
     };
     let built = match language {
-        Language::Rust => build.rust(warnings)?,
-        Language::Python => build.python()?,
-        Language::Js => build.js()?,
-        Language::Go => build.go()?,
-        Language::C => build.c()?,
+        Language::Rust => build.rust(warnings).await?,
+        Language::Python => build.python().await?,
+        Language::Js => build.js().await?,
+        Language::Go => build.go().await?,
+        Language::C => build.c().await?,
     };
     let wasm = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
     if is_core_module(&wasm) {
@@ -81,10 +84,14 @@ struct PluginBuild {
 }
 
 impl PluginBuild {
-    fn rust(&self, warnings: &mut Vec<Diagnostic>) -> Result<PathBuf> {
-        let target =
-            [RUST_WITH_WASI, RUST_WITHOUT_WASI].into_iter().find(|target| self.has_rust_target(target));
-        let target = target.ok_or_else(|| self.missing_tool("no wasm target for Rust is installed"))?;
+    async fn rust(&self, warnings: &mut Vec<Diagnostic>) -> Result<PathBuf> {
+        let target = if self.has_rust_target(RUST_WITH_WASI).await {
+            RUST_WITH_WASI
+        } else if self.has_rust_target(RUST_WITHOUT_WASI).await {
+            RUST_WITHOUT_WASI
+        } else {
+            return Err(self.missing_tool("no wasm target for Rust is installed"));
+        };
         let needs_wasi =
             self.manifest.iter().flat_map(Manifest::needs).any(|(access, _)| access != Access::Http);
         if target == RUST_WITHOUT_WASI && needs_wasi {
@@ -96,24 +103,24 @@ impl PluginBuild {
         }
         let mut cargo = self.command(&["cargo"])?;
         cargo.args(["build", "--release", "--message-format=json-render-diagnostics", "--target", target]);
-        let messages = run(cargo.stdout(Stdio::piped()))?;
+        let messages = run(cargo.stdout(Stdio::piped())).await?;
         last_wasm_artifact(&messages)
             .context("cargo built no .wasm file; Cargo.toml needs `crate-type = [\"cdylib\"]` under `[lib]`")
     }
 
-    fn has_rust_target(&self, target: &str) -> bool {
+    async fn has_rust_target(&self, target: &str) -> bool {
         let Ok(mut rustc) = self.command(&["rustc"]) else { return false };
-        let library_folder = run_quietly(rustc.args(["--print=target-libdir", "--target", target]));
+        let library_folder = run_quietly(rustc.args(["--print=target-libdir", "--target", target])).await;
         library_folder.is_some_and(|folder| Path::new(folder.trim()).is_dir())
     }
 
-    fn python(&self) -> Result<PathBuf> {
+    async fn python(&self) -> Result<PathBuf> {
         let mut command = self.command(&[".venv/bin/componentize-py", "componentize-py"])?;
         command.args(["--quiet", "--wit-path", "wit", "--world", WORLD, "componentize", "ocarina"]);
-        self.run_with_output_flag(&mut command, "--output")
+        self.run_with_output_flag(&mut command, "--output").await
     }
 
-    fn js(&self) -> Result<PathBuf> {
+    async fn js(&self) -> Result<PathBuf> {
         let mut jco = self.command(&["node_modules/.bin/jco", "jco"])?;
         // QuickJS cannot import JSON, and the bundler of jco 1.35 cannot find the WIT.
         let manifest = Json::from(manifest_text(&self.folder)?);
@@ -124,11 +131,12 @@ impl PluginBuild {
         jco.args(["componentize", "ocarina.js", "--wit", "wit", "--world-name", WORLD]);
         // The default back end has the same fault as the bundler.
         jco.args(["--backend", "qjs", "--backend-qjs-disable-async"]);
-        self.run_with_output_flag(jco.stdout(Stdio::null()), "--out")
+        self.run_with_output_flag(jco.stdout(Stdio::null()), "--out").await
     }
 
-    fn go(&self) -> Result<PathBuf> {
-        let version = run_quietly(self.command(&["go"])?.args(["env", "GOVERSION"])).unwrap_or_default();
+    async fn go(&self) -> Result<PathBuf> {
+        let version =
+            run_quietly(self.command(&["go"])?.args(["env", "GOVERSION"])).await.unwrap_or_default();
         let mut numbers = version
             .split(|character: char| !character.is_ascii_digit())
             .filter_map(|number| number.parse::<u32>().ok());
@@ -140,10 +148,10 @@ impl PluginBuild {
         go.args(["build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath"]);
         // The glue links to the runtime's private `sbrk`, to get memory from it.
         go.arg("-ldflags=-s -checklinkname=0");
-        self.run_with_output_flag(&mut go, "-o")
+        self.run_with_output_flag(&mut go, "-o").await
     }
 
-    fn c(&self) -> Result<PathBuf> {
+    async fn c(&self) -> Result<PathBuf> {
         let bytes: String = manifest_text(&self.folder)?.bytes().map(|byte| format!("{byte},")).collect();
         let manifest_source = self.output.with_file_name("manifest.c");
         fs::write(
@@ -159,17 +167,17 @@ impl PluginBuild {
             }
         }
         sources.sort();
-        self.run_with_output_flag(self.find_clang(&manifest_source)?.args(sources), "-o")
+        self.run_with_output_flag(self.find_clang(&manifest_source).await?.args(sources), "-o").await
     }
 
     /// Several versions may be installed, so this takes the first that can link `manifest_source` for WASI.
-    fn find_clang(&self, manifest_source: &Path) -> Result<Command> {
+    async fn find_clang(&self, manifest_source: &Path) -> Result<Command> {
         let mut names = Vec::from_iter(std::env::var("WASI_SDK_PATH").map(|sdk| format!("{sdk}/bin/clang")));
         names.push("clang".to_owned());
         names.extend((15..=25).rev().map(|version| format!("clang-{version}")));
         for name in &names {
             if let Ok(mut clang) = self.clang(name, manifest_source)
-                && run_quietly(clang.arg("-o").arg(&self.output)).is_some()
+                && run_quietly(clang.arg("-o").arg(&self.output)).await.is_some()
             {
                 return self.clang(name, manifest_source);
             }
@@ -199,8 +207,8 @@ impl PluginBuild {
         Ok(command)
     }
 
-    fn run_with_output_flag(&self, command: &mut Command, flag: &str) -> Result<PathBuf> {
-        run(command.arg(flag).arg(&self.output))?;
+    async fn run_with_output_flag(&self, command: &mut Command, flag: &str) -> Result<PathBuf> {
+        run(command.arg(flag).arg(&self.output)).await?;
         Ok(self.output.clone())
     }
 
@@ -221,17 +229,21 @@ fn last_wasm_artifact(messages: &[u8]) -> Option<PathBuf> {
     last
 }
 
-/// Returns the command's stdout, if that is piped.
-fn run(command: &mut Command) -> Result<Vec<u8>> {
-    let name =
-        Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let output = command.output().with_context(|| format!("cannot run {name}"))?;
+/// Returns the command's stdout, if that is piped. Dropping the future ends all that the command started.
+async fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let name = Path::new(command.as_std().get_program())
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    let (child, _group) = ProcessGroup::spawn(command).with_context(|| format!("cannot run {name}"))?;
+    let output = child.wait_with_output().await?;
     ensure!(output.status.success(), "{name} failed ({})", output.status);
     Ok(output.stdout)
 }
 
 /// Returns the command's stdout if it succeeds. Nothing is shown to the user.
-fn run_quietly(command: &mut Command) -> Option<String> {
-    let stdout = run(command.stdout(Stdio::piped()).stderr(Stdio::null())).ok()?;
+async fn run_quietly(command: &mut Command) -> Option<String> {
+    let stdout = run(command.stdout(Stdio::piped()).stderr(Stdio::null())).await.ok()?;
     String::from_utf8(stdout).ok()
 }

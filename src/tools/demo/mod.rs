@@ -19,6 +19,7 @@ use serde_json::Value as Json;
 
 use self::tasks::{DemoToolError, TaskList};
 use crate::base::sync::lock;
+use crate::tools::TOOL_LIST_TTL_MS;
 
 /// The definitions of the server's tools, resources and prompts.
 const CATALOG: &str = include_str!("catalog.json");
@@ -63,7 +64,7 @@ impl ServerHandler for DemoServer {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        catalog_list("tools").map(ListToolsResult::with_all_items)
+        Ok(ListToolsResult::with_all_items(catalog_list("tools")?).with_ttl_ms(TOOL_LIST_TTL_MS))
     }
 
     async fn list_resources(

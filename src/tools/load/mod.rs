@@ -27,6 +27,7 @@ use crate::base::files;
 use crate::base::secrets::mask;
 use crate::base::sync::lock;
 use crate::engine::{Cancellation, Event, RunContext, RunOptions, RunStatus, RunSummary};
+use crate::mcp::ToolListRefresh;
 use crate::plugin;
 use crate::project::{CommandInputs, StepErrors, load_rondo, prepare};
 use crate::report::{self, Console, OutputFormat, OutputOptions, WriteOutcome, printable};
@@ -56,12 +57,15 @@ pub async fn run_load_test(
     cancellation: &Cancellation,
 ) -> Result<RunStatus, Diagnostic> {
     plugin::prefer_optimised_code();
-    for (_, file) in &options.reports {
-        files::ensure_writable(file, &[&options.rondo])?;
-    }
     let events = report::event_sink(console, options.output, Vec::new());
-    let context = options.inputs.run_context(RunOptions::default(), &events, cancellation)?;
+    let run_options = RunOptions { tool_list_refresh: ToolListRefresh::Never, ..RunOptions::default() };
+    let context = options.inputs.run_context(run_options, &events, cancellation)?;
     let loaded = load_rondo(&options.rondo, &context).await?;
+    let mut in_use = [loaded.input_files(), options.inputs.env_files.clone()].concat();
+    for (_, file) in &options.reports {
+        files::ensure_writable(file, &in_use)?;
+        in_use.push(file.clone());
+    }
     let preparation = prepare(loaded, context.fork(events), StepErrors::Report).await;
     for diagnostic in &preparation.diagnostics {
         context.report(diagnostic);

@@ -7,7 +7,7 @@ const DEFAULT_DURATION: Duration = Duration::from_secs(10);
 /// Times are counted from the start of the test.
 #[derive(Clone, Copy)]
 pub struct Schedule {
-    duration: Option<Duration>,
+    pub(super) duration: Option<Duration>,
     /// The limit for all users together.
     iterations: Option<u64>,
     /// Iterations a second. With a rate, each is due at a fixed time however slow the server is.

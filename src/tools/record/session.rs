@@ -9,9 +9,10 @@ use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::secrets::SecretSubstitutions;
 use crate::engine::{EventSink, RunStatus, observer};
-use crate::mcp::{Direction, Message, Relay, ServerArgument};
+use crate::mcp::{Direction, Message, NamedServers, Relay, ServerArgument};
 use crate::report::{
-    self, CassetteFile, CassetteWriter, Console, OutputOptions, Report, Verbosity, one_line, pluralize,
+    self, CassetteDestination, CassetteFile, CassetteWriter, Console, OutputOptions, Report, Verbosity,
+    one_line, pluralize,
 };
 use crate::syntax::DEFAULT_SERVER;
 
@@ -74,9 +75,11 @@ fn validate_files(options: &RecordOptions) -> Result<(), Diagnostic> {
             ensure_absent(cassette)?;
         }
     }
-    files::ensure_writable(&options.rondo, &[])?;
+    let mut in_use = [NamedServers::config_paths(Path::new("")), options.env_files.clone()].concat();
+    files::ensure_writable(&options.rondo, &in_use)?;
+    in_use.push(options.rondo.clone());
     if let Some(cassette) = &options.cassette {
-        files::ensure_writable(cassette, &[&options.rondo])?;
+        files::ensure_writable(cassette, &in_use)?;
     }
     Ok(())
 }
@@ -100,7 +103,7 @@ fn event_sink(
     }
     let mut reports: Vec<Box<dyn Report>> = Vec::new();
     if let Some(cassette) = cassette {
-        reports.push(Box::new(CassetteWriter::new(cassette)));
+        reports.push(Box::new(CassetteWriter::new(CassetteDestination::File(cassette.clone()))));
     }
     report::event_sink(console, output, reports)
 }

@@ -4,41 +4,32 @@ use std::sync::Arc;
 
 use rmcp::model::*;
 use rmcp::service::RequestContext;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
-use super::guard::MAX_BODY_BYTES;
 use super::http::HttpListener;
+use super::stdio;
+use super::streamable::StreamableServer;
 use super::tool_server::ToolServer;
+use crate::tools::TOOL_LIST_TTL_MS;
+
+const PIPE_BYTES: usize = 64 << 10;
 
 #[derive(Clone)]
-struct McpHandler(Arc<ToolServer>);
+pub struct McpHandler(Arc<ToolServer>);
 
 impl ToolServer {
     /// With no listener it serves on stdio, and returns when the client leaves.
     pub async fn serve(self: Arc<Self>, listener: Option<HttpListener>) {
         let handler = McpHandler(self);
-        let Some(listener) = listener else {
-            // It is a task, so that running calls can still reply after this future is dropped.
-            let session = tokio::spawn(async {
-                handler.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok()
-            });
-            session.await.ok();
-            return;
-        };
-        // The listener's guard checks Host and Origin, also for addresses that rmcp could not know of.
-        let mut config = StreamableHttpServerConfig::default().disable_allowed_hosts();
-        config.json_response = true;
-        config.max_request_body_bytes = MAX_BODY_BYTES;
-        let sessions = Arc::new(LocalSessionManager::default());
-        let service = Arc::new(StreamableHttpService::new(move || Ok(handler.clone()), sessions, config));
-        let handle = move |request| {
-            let service = service.clone();
-            async move { service.handle(request).await }
-        };
-        listener.serve(handle).await;
+        if let Some(listener) = listener {
+            let server = Arc::new(StreamableServer::new(handler));
+            match listener.serve(move |request| server.clone().handle(request)).await {}
+        }
+        // These are tasks, so that running calls can still reply after this future is dropped.
+        let (server_end, client_end) = tokio::io::duplex(PIPE_BYTES);
+        tokio::spawn(async { handler.serve(server_end).await.ok()?.waiting().await.ok() });
+        tokio::spawn(stdio::relay(client_end)).await.ok();
     }
 }
 
@@ -59,7 +50,8 @@ impl ServerHandler for McpHandler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.tools.iter().map(|tool| tool.definition.clone()).collect()))
+        let tools = self.0.tools.iter().map(|tool| tool.definition.clone()).collect();
+        Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(TOOL_LIST_TTL_MS))
     }
 
     async fn call_tool(

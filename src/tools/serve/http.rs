@@ -10,7 +10,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
 use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -168,10 +168,23 @@ fn admit(guard: &AccessGuard, request: &Request<Incoming>) -> Result<(), Refusal
 
 /// The body is read first. A client that is still sending would otherwise see a reset connection and no reply.
 async fn refuse(request: Request<Incoming>, (status, text): Refusal) -> HttpResponse {
-    let mut body = http_body_util::Limited::new(request.into_body(), 16 * MAX_BODY_BYTES);
+    let mut body = Limited::new(request.into_body(), 16 * MAX_BODY_BYTES);
     let drain = async { while let Some(Ok(_)) = body.frame().await {} };
     timeout(DRAIN_TIMEOUT, drain).await.ok();
     text_response(status, text)
+}
+
+/// The guard sees only a declared length, so this limits a body that comes in chunks.
+pub async fn read_body(body: Incoming) -> Result<Bytes, HttpResponse> {
+    match Limited::new(body, MAX_BODY_BYTES).collect().await {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(_) => Err(text_response(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 4 MiB")),
+    }
+}
+
+pub fn ok_response(media_type: &str, text: String) -> HttpResponse {
+    let response = Response::builder().header("content-type", media_type);
+    response.body(Full::from(text).boxed()).expect("its headers are valid")
 }
 
 pub fn text_response(status: StatusCode, text: &str) -> HttpResponse {

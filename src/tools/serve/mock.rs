@@ -2,21 +2,23 @@
 //!
 //! It does not use rmcp, whose types would not let replies go out exactly as they were recorded.
 
+use std::convert::Infallible;
 use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use http::HeaderValue;
 use http::{Method, Request, Response, StatusCode};
-use http_body_util::{BodyExt, Full, Limited, StreamBody};
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::{Frame, Incoming};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
 use super::announce;
-use super::guard::MAX_BODY_BYTES;
-use super::http::{HttpListener, HttpOptions, HttpResponse, TOKEN_VARIABLE, text_response};
+use super::http::{HttpListener, HttpOptions, HttpResponse, TOKEN_VARIABLE, read_body, text_response};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::Value;
-use crate::mcp::{Cassette, CassetteReader, HostInput, Message, RpcError, send_to_host};
+use crate::mcp::{Cassette, CassetteReader, HostInput, Message, Revision, RpcError, send_to_host};
 use crate::report::Console;
 
 /// Plays the server with the key `server`, or else the cassette's first. On stdio it returns when the
@@ -65,12 +67,26 @@ async fn handle_http(reader: Arc<CassetteReader>, request: Request<Incoming>) ->
     if request.method() != Method::POST {
         return text_response(StatusCode::METHOD_NOT_ALLOWED, "a cassette says nothing unasked");
     }
-    let Ok(body) = Limited::new(request.into_body(), MAX_BODY_BYTES).collect().await else {
-        return text_response(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 4 MiB");
+    let revision = request.headers().get("mcp-protocol-version").map(HeaderValue::as_bytes);
+    let unsupported = revision.and_then(|name| Revision::unsupported_error(&String::from_utf8_lossy(name)));
+    let messages = match read_body(request.into_body()).await {
+        Ok(body) => Message::parse_lenient(&String::from_utf8_lossy(&body)),
+        Err(refusal) => return refusal,
     };
+    // An `initialize` is answered with a revision that the client may take in place of its own.
+    if let Some(error) = unsupported
+        && messages[0].method() != Some("initialize")
+    {
+        let refusal = Message::raw_error(messages[0].id().cloned().unwrap_or(Value::NULL), error);
+        return response(
+            StatusCode::BAD_REQUEST,
+            "application/json",
+            Full::from(refusal.text().to_owned()).boxed(),
+        );
+    }
     let (sender, mut replies) = mpsc::unbounded_channel();
-    for message in Message::parse_lenient(&String::from_utf8_lossy(&body.to_bytes())) {
-        respond(&reader, &message, &sender);
+    for message in &messages {
+        respond(&reader, message, &sender);
     }
     // The reader keeps a sender of its own while it waits for the answer to a question that it has asked.
     drop(sender);
@@ -90,7 +106,15 @@ async fn handle_http(reader: Arc<CassetteReader>, request: Request<Incoming>) ->
         });
         ("text/event-stream", StreamBody::new(events).boxed())
     };
-    Response::builder().header("content-type", media_type).body(body).expect("its headers are valid")
+    response(StatusCode::OK, media_type, body)
+}
+
+fn response(status: StatusCode, media_type: &str, body: BoxBody<Bytes, Infallible>) -> HttpResponse {
+    Response::builder()
+        .status(status)
+        .header("content-type", media_type)
+        .body(body)
+        .expect("its headers are valid")
 }
 
 /// Sends the recorded replies to `message`, or an error if there are none.

@@ -1,16 +1,21 @@
 //! Ocarina as an MCP server.
 //!
 //! - [`serve_rondos`] (`rondos`) offers each rondo as a tool. `tool` is one such tool, `tool_server` limits
-//!   and logs the calls, and `handler` connects that to rmcp.
+//!   and logs the calls, and `handler` connects that to rmcp, through `stdio` or `streamable`. Those add
+//!   `batches` and `sessions`.
 //! - [`serve_cassette`] (`mock`) answers from a cassette.
 //!
 //! Both speak stdio, or HTTP through `http`, where `guard` decides which requests get in.
 
+mod batches;
 mod guard;
 mod handler;
 mod http;
 mod mock;
 mod rondos;
+mod sessions;
+mod stdio;
+mod streamable;
 mod tool;
 mod tool_server;
 

@@ -27,7 +27,7 @@ pub async fn diff(
     options: &VerifyOptions,
     console: &Arc<Console>,
 ) -> Result<RunStatus, Diagnostic> {
-    let mut verifier = Verifier::new(options, RunMode::DryRun, None, console)?;
+    let mut verifier = Verifier::new(options, RunMode::DryRun, console)?;
     let (status, differences) = match find_differences(path, &mut verifier).await {
         Ok(differences) => {
             differences.print(&verifier);

@@ -31,7 +31,7 @@ pub async fn lock(
     shared: &VerifyOptions,
     console: &Arc<Console>,
 ) -> Result<RunStatus, Diagnostic> {
-    let mut verifier = Verifier::new(shared, RunMode::DryRun, None, console)?;
+    let mut verifier = Verifier::new(shared, RunMode::DryRun, console)?;
     let path = options.file.clone().unwrap_or_else(|| default_lock_path(&options.rondo));
     let (status, changes) = match options.write_or_check(&path, &mut verifier).await {
         Ok(changes) if changes.iter().any(|change| options.fails_on(change)) => (RunStatus::Failed, changes),
@@ -89,7 +89,10 @@ impl LockOptions {
         {
             return Err(Diagnostic::error(Code::Usage, "`--out` names the rondo itself"));
         }
-        match (self.action, path.exists()) {
+        // A device or a pipe holds no earlier lock, and reading it would wait for input.
+        let exists =
+            path.exists() && (self.action == LockAction::Check || files::regular_file_at(path).is_some());
+        match (self.action, exists) {
             (LockAction::Check, false) => {
                 let error = Diagnostic::error(
                     Code::UnreadableFile,

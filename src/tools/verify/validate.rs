@@ -10,7 +10,7 @@ use super::verifier::{DiagnosticCounts, ServerSelection, Verifier};
 use super::{Contracts, VerifyOptions, default_lock_path, review_calls};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::{RunMode, RunStatus, ServerSet};
-use crate::project::{DataRows, Preparation, SuiteJob, load_suite, prepare_suite};
+use crate::project::{DataRow, Preparation, SuiteJob, load_suite, prepare_suite, read_data};
 use crate::report::{Console, DIM, GREEN, RED, one_line, pluralize};
 use crate::syntax::ServerSpec;
 
@@ -47,14 +47,17 @@ pub async fn validate(
     shared: &VerifyOptions,
     console: &Arc<Console>,
 ) -> Result<RunStatus, Diagnostic> {
-    let mut diagnostics = Vec::new();
-    let data = options.data.as_deref().map(DataRows::read).transpose().unwrap_or_else(|error| {
-        diagnostics.push(error);
-        None
-    });
     let mode = if options.is_offline { RunMode::Offline } else { RunMode::DryRun };
-    let mut verifier = Verifier::new(shared, mode, data.as_ref(), console)?;
+    let mut verifier = Verifier::new(shared, mode, console)?;
+    let mut diagnostics = Vec::new();
     let mut rondos = load_suite(&options.paths, &verifier.context, &mut diagnostics).await;
+    let mut first_row = None;
+    if let Some(path) = &options.data {
+        match read_data(path, &rondos, &mut verifier.context).await {
+            Ok(data) => first_row = Some(data.row(0)),
+            Err(error) => diagnostics.push(error),
+        }
+    }
     verifier.report_all(&diagnostics);
     let mut status = options.status_for(verifier.counts());
     if diagnostics.iter().any(Diagnostic::is_error) {
@@ -68,7 +71,7 @@ pub async fn validate(
     let mut files = Vec::new();
     for (file, preparation) in paths.into_iter().zip(prepare_suite(jobs, &verifier.context).await) {
         let before = verifier.counts();
-        let checked = check_rondo(&file, preparation, &mut verifier).await;
+        let checked = check_rondo(&file, preparation, first_row.as_ref(), &mut verifier).await;
         let after = verifier.counts();
         let counts = DiagnosticCounts {
             errors: after.errors - before.errors,
@@ -105,14 +108,20 @@ impl ValidateOptions {
     }
 }
 
+/// If each data row has servers of its own, the calls are checked against those of the first.
 async fn check_rondo(
     path: &Path,
     preparation: Preparation,
+    first_row: Option<&DataRow>,
     verifier: &mut Verifier<'_>,
 ) -> Result<ContractSource, RunStatus> {
     verifier.report_all(&preparation.diagnostics);
     let rondo = preparation.rondo.ok_or(RunStatus::Invalid)?;
-    let servers = verifier.lease_servers(&rondo).await?;
+    let mut servers = verifier.lease_servers(&rondo).await?;
+    if let Some(row) = first_row {
+        let resolved = rondo.resolve_servers_for(&mut servers, row.inputs()).await;
+        resolved.map_err(|error| verifier.fail(&error, RunStatus::Invalid))?;
+    }
     let plan = rondo.plan(&servers).await;
     if !plan.diagnostics.is_empty() {
         verifier.report_all(&plan.diagnostics);

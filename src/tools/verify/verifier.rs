@@ -16,7 +16,7 @@ use crate::engine::{
     ServerLease, ServerSet,
 };
 use crate::mcp::ServerTarget;
-use crate::project::{DataRows, StepErrors, load_rondo, prepare};
+use crate::project::{StepErrors, load_rondo, prepare};
 use crate::report::{self, Console, OutputFormat, Verbosity, diagnostic_json};
 use crate::syntax::ServerSpec;
 
@@ -50,7 +50,6 @@ impl<'a> Verifier<'a> {
     pub fn new(
         options: &'a VerifyOptions,
         mode: RunMode,
-        data: Option<&DataRows>,
         console: &'a Arc<Console>,
     ) -> Result<Self, Diagnostic> {
         let diagnostics: Arc<Mutex<IndexSet<Diagnostic>>> = Arc::default();
@@ -62,10 +61,7 @@ impl<'a> Verifier<'a> {
             }
             stderr(event);
         });
-        let mut variables = VariableSources { params: ParamSource::Caller, ..VariableSources::default() };
-        if let Some(data) = data {
-            data.add_columns_to(&mut variables);
-        }
+        let variables = VariableSources { params: ParamSource::Caller, ..VariableSources::default() };
         let run_options = RunOptions { mode, variables, ..RunOptions::default() };
         let context = options.inputs.run_context(run_options, &events, &Cancellation::default())?;
         Ok(Self { context, console, options, diagnostics, cached_contracts: Vec::new() })

@@ -280,3 +280,11 @@ fn diff_names_the_server_where_there_are_several() {
     );
     assert_eq!(report["unused"].as_array().unwrap()[1..3], ["post.track", "list.add_task"]);
 }
+
+#[test]
+fn the_check_sees_a_resource_that_is_gone_and_a_tools_meta() {
+    run_after_change(set("/resources", json!([])), &["lock", "--check"]).exits(1).says(&["depot://rates"]);
+    run_after_change(set("/tools/1/_meta", json!({ "ui": "page" })), &["lock", "--check"])
+        .exits(1)
+        .says(&["tools.track._meta"]);
+}

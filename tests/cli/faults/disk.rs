@@ -10,7 +10,7 @@ use crate::project::{Project, Run};
 use crate::reuse::clients::{Host, reply_text};
 
 /// A script under which writes fail past 2 KiB, as they do on a full disk.
-const FULL_DISK: &str = r#"trap '' XFSZ; ulimit -f 4; exec "$@""#;
+const FULL_DISK: &str = r#"ulimit -f 4; exec "$@""#;
 /// A script under which file permissions apply even to root.
 const NO_PRIVILEGE: &str =
     r#"[ "$(id -u)" != 0 ] || exec setpriv --bounding-set=-dac_override "$@"; exec "$@""#;
@@ -100,4 +100,16 @@ fn runs_that_fill_one_cache_at_once_leave_one_whole_entry() {
     let before = modified_at();
     project.run(&["play", "rondo.yaml"]).exits(0);
     assert_eq!(modified_at(), before);
+}
+
+#[test]
+fn a_recording_that_runs_out_of_room_leaves_the_old_cassette() {
+    let project = Project::new();
+    project.play_with("- tool: count", &["--record=kept/c.jsonl"]).exits(0);
+    let before = project.read("kept/c.jsonl");
+    run_in_shell(project.rondo(RONDO), FULL_DISK, &["play", "rondo.yaml", "--record=kept/c.jsonl"])
+        .exits(1)
+        .says(&["cannot write kept/c.jsonl:"]);
+    assert_eq!(project.files_in("kept"), ["c.jsonl"]);
+    assert_eq!(project.read("kept/c.jsonl"), before);
 }

@@ -3,5 +3,6 @@
 //! Malformed replies are tested in `servers`, and dropped HTTP streams in `http`.
 
 mod disk;
+mod outputs;
 mod replies;
 mod sigterm;

@@ -35,7 +35,44 @@ fn a_last_line_without_a_newline_counts_only_if_it_is_whole() {
     let step =
         |text: &str| format!("- {{tool: exit_mid_line, args: {{text: '{text}'}}, expect: {{equals: done}}}}");
     fails(&step(&whole[..whole.len() - 1]), &["the server exited", "in the middle of a line"]);
-    passes(&step(&whole));
+    let run = Project::new().play_with(&step(&whole), &["--output=json"]);
+    assert_eq!(run.statuses()[0], "ok");
+}
+
+#[test]
+fn a_server_that_crashes_after_the_last_call_fails_the_run() {
+    let steps = format!(
+        "block: [{{tool: exit_mid_line, args: {{text: '{}'}}}}], always: [sleep: 200ms]",
+        reply("$ID", "done")
+    );
+    fails(&format!("- {{{steps}}}"), &["exit status: 9", "after its last call"]);
+}
+
+#[test]
+fn a_failed_step_shows_the_stderr_since_it_began_or_all_if_the_server_died() {
+    let project = Project::with_quirks(&["noisy-start"]);
+    let earlier = "- {tool: log, args: {text: earlier}}\n- {sleep: 100ms}\n";
+    project
+        .play(&format!("{earlier}- {{tool: log, args: {{text: now}}, expect: {{equals: other}}}}"))
+        .exits(1)
+        .says(&["logged now"])
+        .never_says("logged earlier")
+        .never_says("starting up");
+    project.play(&format!("{earlier}- {{tool: exit}}")).exits(1).says(&["starting up", "logged earlier"]);
+}
+
+#[test]
+fn json_as_python_writes_it_is_read_in_a_reply() {
+    let frame = r#"{"jsonrpc": "2.0", "id": $ID, "result": {"content": [], "structuredContent": {"mean": NaN, "cut": "a\ud83d", "n": 1}}}"#;
+    passes(&format!(
+        "
+        - tool: frames
+          args: {{text: '{frame}'}}
+          timeout: 20s
+          expect:
+            - {{grab: $.mean, equals: NaN}}
+            - {{subset: {{n: 1}}, schema: {{required: [cut]}}}}"
+    ));
 }
 
 #[test]

@@ -5,6 +5,8 @@
 //! itself, so at least one signal is certain to land in the middle.
 
 use std::collections::BTreeMap;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Output, Stdio};
 use std::time::{Duration, Instant};
@@ -163,4 +165,55 @@ fn a_wait_for_a_silent_server_ends() {
         assert_eq!(ocarina.child.wait().unwrap().code(), Some(130), "{args:?}");
         wait_for_servers_to_exit(&project);
     }
+}
+
+#[test]
+fn an_interrupted_recording_leaves_the_old_cassette() {
+    let project = project_with(&[]);
+    let record = ["play", "rondo.yaml", "--record=kept/c.jsonl"];
+    project.rondo("- tool: count").run(&record).exits(0);
+    let before = kept_files(&project);
+    project.rondo("- tool: mirror\n- tool: stall");
+    terminate(&project, &record, || wait_until(|| project.sent().len() == 2));
+    assert_eq!(kept_files(&project), before);
+}
+
+#[test]
+fn sighup_runs_always_and_removes_the_temporary_folder() {
+    let project = project_with(&[]);
+    project.rondo("- {block: [tool: stall], always: [{tool: text, args: {text: '{{temp_dir}}'}}]}");
+    let mut ocarina = Background::start(project.command(&["play", "rondo.yaml"]).stdout(Stdio::null()));
+    wait_until(|| project.sent().len() == 1);
+    ocarina.signal(Signal::HUP);
+    assert_eq!(ocarina.child.wait().unwrap().code(), Some(130));
+    assert_eq!(project.texts().len(), 1);
+    assert_eq!(project.files_in("scratch"), [".keep"]);
+}
+
+#[test]
+fn a_run_whose_output_is_not_read_still_ends() {
+    let project = project_with(&[]);
+    project.rondo("- {tool: rows, args: {count: 1000}, echo: rows}\n- {print: '{{rows}}'}\n- {tool: stall}");
+    let mut ocarina =
+        Background::start(project.command(&["play", "rondo.yaml", "-q"]).stdout(Stdio::piped()));
+    let unread = ocarina.child.stdout.take().unwrap();
+    wait_until(|| rustix::io::ioctl_fionread(&unread).unwrap() > 30_000);
+    ocarina.signal(Signal::TERM);
+    wait_until(|| ocarina.child.try_wait().unwrap().is_some());
+    assert_eq!(ocarina.child.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn plugin_build_ends_with_its_toolchain() {
+    let project = project_with(&[]);
+    project.run(&["plugin", "new", "slow", "--lang=python"]).exits(0);
+    project.write(
+        "slow/.venv/bin/componentize-py",
+        "#!/bin/sh\nsleep 600 &\necho $! >../started\nmv ../started ../pids\nwait\n",
+    );
+    let executable = Permissions::from_mode(0o755);
+    std::fs::set_permissions(project.path("slow/.venv/bin/componentize-py"), executable).unwrap();
+    let output =
+        terminate(&project, &["plugin", "build", "slow"], || wait_until(|| project.path("pids").exists()));
+    assert_eq!(output.status.code(), Some(130));
 }

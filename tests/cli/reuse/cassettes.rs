@@ -143,3 +143,55 @@ fn a_host_that_read_one_page_of_tools_can_be_replayed() {
     host.call("count", json!({}));
     project.run(&["play", "out.yaml", "--replay=c.jsonl", "--snapshot"]).exits(0);
 }
+
+#[test]
+fn a_miss_cannot_be_ignored_or_rescued() {
+    let project = record_cassette(Project::new(), COUNTS);
+    for steps in
+        ["- {tool: mirror, ignore_errors: true}", "- {block: [tool: mirror], rescue: [print: handled]}"]
+    {
+        project.play_with(steps, &["--replay=c.jsonl"]).exits(1).says(&["no recording"]);
+    }
+}
+
+#[test]
+fn a_request_that_timed_out_times_out_again() {
+    let steps = "- {tool: stall, timeout: 200ms, ignore_errors: true}\n- {tool: count}";
+    let project = record_cassette(Project::new(), steps);
+    project.play_with(steps, &["--replay=c.jsonl"]).exits(0).says(&["timed out"]);
+}
+
+#[test]
+fn recording_one_rondo_keeps_the_parts_of_the_others() {
+    let project = Project::new();
+    let rondo = |text: &str| format!("server: faulty\nrondo: [{{tool: text, args: {{text: {text}}}}}]");
+    project.write("suite/a.yaml", rondo("one")).write("suite/b.yaml", rondo("two"));
+    project.run(&["play", "suite", "--record=c.jsonl"]).exits(0);
+    project.write("suite/a.yaml", rondo("three")).run(&["play", "suite/a.yaml", "--record=c.jsonl"]).exits(0);
+    project.run(&["play", "suite", "--replay=c.jsonl"]).exits(0).never_says("warning");
+    assert!(!project.read("c.jsonl").contains("\"one\""));
+}
+
+#[test]
+fn a_replay_from_another_rondos_recording_gets_a_warning() {
+    let project = record_cassette(Project::new(), COUNTS);
+    project.write("other.yaml", project.read("rondo.yaml"));
+    project.run(&["play", "other.yaml", "--replay=c.jsonl"]).exits(0).says(&["warning", "rondo.yaml"]);
+}
+
+#[test]
+fn the_mock_refuses_an_unknown_revision_and_logs_only_at_a_level_that_was_asked_for() {
+    let log =
+        r#"{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"working"}}"#;
+    let text = format!("{log}\n{}", r#"{"jsonrpc":"2.0","id":$ID,"result":{"content":[]}}"#);
+    let step = format!("- {{tool: frames, args: {}, loop: [1, 2]}}", json!({ "text": text }));
+    let project = record_cassette(Project::new(), &step);
+    let mut host = Host::connect(&project, &["mock", "c.jsonl"]);
+    let mut call = |meta| {
+        host.request("tools/call", json!({ "name": "frames", "arguments": { "text": text }, "_meta": meta }))
+    };
+    let (revision, level) = ("io.modelcontextprotocol/protocolVersion", "io.modelcontextprotocol/logLevel");
+    assert_eq!(call(json!({ revision: "2099-01-01" }))["error"]["code"], -32022);
+    assert!(call(json!({ revision: "2026-07-28" }))["result"].is_object());
+    assert_eq!(call(json!({ revision: "2026-07-28", level: "debug" }))["params"]["data"], "working");
+}

@@ -95,8 +95,19 @@ pub fn start_http(project: &Project, args: &[&str]) -> (Background, String) {
     (server, announcement.rsplit(' ').next().unwrap().to_owned())
 }
 
-/// Sends a POST and returns its status. `headers` override the defaults, and an empty value removes one.
 pub fn post_status(url: &str, headers: &[(&str, &str)], body: &str) -> u16 {
+    let status_line = BufReader::new(send_http("POST", url, headers, body)).lines().next().unwrap().unwrap();
+    status_line.split(' ').nth(1).unwrap().parse().unwrap()
+}
+
+/// Returns the whole response, with its head.
+pub fn http_response(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> String {
+    std::io::read_to_string(send_http(method, url, &[headers, &[("connection", "close")]].concat(), body))
+        .unwrap()
+}
+
+/// `headers` override the defaults, and an empty value removes one.
+fn send_http(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> TcpStream {
     let (host, path) = url.trim_start_matches("http://").split_once('/').unwrap();
     let length = body.len().to_string();
     let mut all_headers = BTreeMap::from([
@@ -114,7 +125,6 @@ pub fn post_status(url: &str, headers: &[(&str, &str)], body: &str) -> u16 {
     }
     let mut stream = TcpStream::connect(host).unwrap();
     // The write may fail, since the server can refuse before it has read the body.
-    stream.write_all(format!("POST /{path} HTTP/1.1\r\n{head}\r\n{body}").as_bytes()).ok();
-    let status_line = BufReader::new(stream).lines().next().unwrap().unwrap();
-    status_line.split(' ').nth(1).unwrap().parse().unwrap()
+    stream.write_all(format!("{method} /{path} HTTP/1.1\r\n{head}\r\n{body}").as_bytes()).ok();
+    stream
 }

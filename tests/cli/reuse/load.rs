@@ -82,3 +82,10 @@ fn the_throughput_is_never_above_the_rate() {
     let throughput = report["iterations"]["throughput"].as_f64().unwrap();
     assert!(0.0 < throughput && throughput <= 10.0, "{report:#}");
 }
+
+#[test]
+fn a_call_that_hangs_is_a_failure_and_the_test_ends() {
+    let report =
+        load(&Project::new(), "- tool: stall", &["--duration=100ms", "--output=json"]).exits(1).json();
+    assert_eq!(report["iterations"]["errors"], 1);
+}

@@ -1,5 +1,7 @@
 //! `serve` on stdio, which offers rondos as MCP tools.
 
+use std::io::Write;
+
 use serde_json::{Value as Json, json};
 
 use super::clients::{Host, reply_text};
@@ -177,4 +179,23 @@ fn one_callers_secret_does_not_touch_anothers_result() {
         "*** ***"
     );
     assert_eq!(reply_text(&host.call("rondo", json!({ "pin": "other", "say": "hello" }))), "hello");
+}
+
+#[test]
+fn a_batch_gets_a_batch_of_replies() {
+    let project = Project::new();
+    let mut host = start_serving(&project, ANY_TOOL, &[]);
+    let call = json!({ "name": "any", "arguments": { "tool": "count" } });
+    let batch = json!([
+        { "jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": call },
+        { "jsonrpc": "2.0", "method": "notifications/roots/list_changed" },
+        { "jsonrpc": "2.0", "id": "b", "method": "ping" },
+    ]);
+    writeln!(host.process.child.stdin.as_mut().unwrap(), "{batch}").unwrap();
+    let replies = host.receive();
+    let mut ids: Vec<&str> =
+        replies.as_array().unwrap().iter().map(|reply| reply["id"].as_str().unwrap()).collect();
+    ids.sort();
+    assert_eq!(ids, ["a", "b"]);
+    assert_eq!(count(&mut host), 2);
 }

@@ -1,7 +1,7 @@
 //! `serve` and `mock` over HTTP, and the requests that they refuse.
 
-use super::clients::{post_status, start_http};
-use crate::project::Project;
+use super::clients::{http_response, post_status, start_http};
+use crate::project::{Project, wait_until};
 
 const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}"#;
 
@@ -69,4 +69,49 @@ fn an_unsafe_or_unusable_setting_is_refused_before_listening() {
     ] {
         project.run(&[&["serve", "greet.yaml"], flags].concat()).exits(2).says(&[message]);
     }
+}
+
+fn open_session(url: &str) -> String {
+    let response = http_response("POST", url, &[], &INITIALIZE.replace("2025-06-18", "2025-03-26"));
+    response.lines().find_map(|line| line.strip_prefix("mcp-session-id: ")).unwrap().to_owned()
+}
+
+#[test]
+fn a_session_takes_batches_until_it_is_deleted() {
+    let project = project_with_greet();
+    let (_server, url) = start_http(&project, &["serve", "greet.yaml"]);
+    let session = open_session(&url);
+    let headers = [("mcp-session-id", session.as_str())];
+    let notification = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
+    let call = r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"greet","arguments":{"who":"Al"}}}"#;
+    let ping = r#"{"jsonrpc":"2.0","id":3,"method":"ping"}"#;
+    assert_eq!(post_status(&url, &headers, &format!("[{notification}]")), 202);
+
+    let response = http_response("POST", &url, &headers, &format!("[{call},{notification},{ping}]"));
+    let replies: Vec<serde_json::Value> =
+        serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap();
+    assert_eq!(replies.len(), 2);
+    assert_eq!(replies[0]["result"]["content"][0]["text"], "Hi Al");
+    assert_eq!(replies[1]["id"], 3);
+
+    assert!(http_response("DELETE", &url, &headers, "").starts_with("HTTP/1.1 202"));
+    assert_eq!(post_status(&url, &headers, ping), 404);
+}
+
+#[test]
+fn a_call_is_cancelled_in_its_session() {
+    let project = Project::new();
+    project.rondo("- {block: [tool: stall], always: [{tool: text, args: {text: cleaned}}]}");
+    let (_server, url) = start_http(&project, &["serve", "rondo.yaml"]);
+    let session = open_session(&url);
+    let headers = [("mcp-session-id", session.as_str())];
+    let call = r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"rondo"}}"#;
+    let cancel = r#"{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}"#;
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| http_response("POST", &url, &headers, call));
+        wait_until(|| project.sent().len() == 1);
+        assert_eq!(post_status(&url, &headers, cancel), 202);
+        assert!(waiting.join().unwrap().ends_with("\r\n\r\n"));
+    });
+    wait_until(|| project.texts() == ["cleaned"]);
 }

@@ -53,13 +53,7 @@ fn every_format_and_encoding_gives_the_same_rows() {
 fn an_ambiguous_file_gets_its_cause_and_its_line() {
     let project = Project::new();
     for (name, content, message) in [
-        (
-            "r.csv",
-            "Report\nFirst Name,n\na,1",
-            "r.csv:2: this row has 2 cells, and the header on line 1 has 1 cell",
-        ),
-        ("r.csv", "Report\n\nFirst Name;n\na;1", "if that is a title"),
-        ("r.csv", "Report;\nFirst Name;n\na;1", "r.csv:1: column 2 has no name"),
+        ("r.csv", "First Name,n\n\"al\"x,1", "r.csv:2:"),
         ("r.csv", "First Name,n\r\na,1\r\n\r\nb\r\n", "r.csv:4: this row has 1 cell"),
         ("r.csv", "First Name,n, n\na,1,2", "r.csv:1: the column `n` is there twice"),
         ("r.csv", "First Name,n\na,1\nFirst Name,n\nb,2", "r.csv:3: this row repeats the header"),
@@ -76,8 +70,6 @@ fn an_ambiguous_file_gets_its_cause_and_its_line() {
     ] {
         play(&project, name, content).exits(2).says(&[message]);
     }
-    // `{{First Name}}` is a template only where that name is defined, so this is a warning.
-    play(&project, "r.csv", "First name\na").exits(0).says(&["names no variable"]);
 }
 
 #[test]
@@ -103,16 +95,18 @@ fn each_row_is_a_run_of_its_own_between_keys_and_extra_vars() {
 }
 
 #[test]
-fn a_server_never_sees_a_row() {
+fn a_row_has_its_own_server_only_if_the_server_reads_it() {
     let project = Project::new();
-    let rondo = "server: {use: faulty, env: {WORD: '{{word}}'}}\n\
-        rondo: [{tool: env, args: {name: WORD}, expect: {equals: key}}]";
-    project
-        .write("r.csv", "word\nrow")
-        .play_with(rondo, &["--data", "r.csv"])
-        .exits(2)
-        .says(&["never a data row"]);
-    project.play_with(&format!("keys: {{word: key}}\n{rondo}"), &["--data", "r.csv"]).exits(0);
+    project.write("r.csv", "word\none\ntwo");
+    let steps = "rondo: [{tool: env, args: {name: WORD}, expect: {equals: '{{word}}'}}]";
+    for keys in ["{setting: '{{word}}'}", "{word: key, setting: '{{word}}'}"] {
+        let rondo =
+            format!("keys: {keys}\nserver: {{use: faulty, env: {{WORD: '{{{{setting}}}}'}}}}\n{steps}");
+        project.play_with(&rondo, &["--data", "r.csv"]).exits(0).says(&["2 passed"]);
+        assert_eq!(project.read("pids").lines().count(), 2);
+    }
+    project.play_with("- {tool: text, args: {text: '{{word}}'}}", &["--data", "r.csv"]).exits(0);
+    assert_eq!(project.read("pids").lines().count(), 1);
 }
 
 #[test]
@@ -132,13 +126,27 @@ fn a_row_that_does_not_fit_fails_alone() {
 }
 
 #[test]
+fn a_title_another_case_and_spaces_after_commas_change_nothing() {
+    let project = Project::new();
+    for content in [
+        "Customers\nname\nal",
+        "Customers,2026\nname,city\nal,x",
+        "Report;\n\nname;city\nal;x",
+        "NAME\nal",
+        "id, name\n1, al",
+        "id, name\n1, \"al\"",
+    ] {
+        let rondo = "keys: {name: usual}\nserver: faulty\nrondo: [{tool: text, args: {text: '{{name}}'}}]";
+        project.write("r.csv", content).play_with(rondo, &["--data", "r.csv"]).exits(0);
+        assert_eq!(project.texts(), ["al"], "{content}");
+    }
+}
+
+#[test]
 fn a_misread_file_is_refused_even_where_keys_give_defaults() {
     let project = Project::new();
     for (name, content, message) in [
-        ("r.csv", "Customers\nname\nal", "r.csv:2: this looks like the header"),
-        ("r.csv", "Customers,2026\nname,city\nal,x", "if that is a title"),
         ("r.tsv", "name;city\nal;x", "r.tsv:1: `name;city` is read as one column"),
-        ("r.csv", "NAME\nal", "in another case"),
         ("r.jsonl", "{\"name\": \"a\", \"name\": \"b\"}", "r.jsonl:1: this has the key `name` twice"),
     ] {
         project

@@ -167,3 +167,12 @@ fn a_variable_is_unused_only_if_no_rondo_uses_it() {
     let run = project.run(&["validate", "s", "--strict", "-eword=b", "-eother=c"]).exits(1);
     assert_eq!(run.stderr.matches("nothing in the rondo uses").count(), 1);
 }
+
+#[test]
+fn quiet_output_names_the_file_that_failed() {
+    let project = Project::new();
+    project
+        .write("suite/good.yaml", text_rondo("a"))
+        .write("suite/bad.yaml", "server: {command: ocarina-absent}\nrondo: [tool: a]");
+    project.run(&["play", "suite", "-q"]).exits(3).says(&["♪ suite/bad.yaml"]).never_says("good.yaml");
+}

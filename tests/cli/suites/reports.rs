@@ -144,3 +144,40 @@ fn a_collector_that_never_answers_causes_only_a_warning() {
         .exits(0)
         .says(&["the protocol is `grpc`"]);
 }
+
+#[test]
+fn junit_cases_have_names_of_their_own() {
+    let run = Project::new().play_with("- tool: count\n- tool: count", &["--output=junit"]).exits(0);
+    let document = roxmltree::Document::parse(&run.stdout).unwrap();
+    let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
+    assert_eq!(cases.map(|case| case.attribute("name").unwrap()).collect::<Vec<_>>(), ["count", "count (2)"]);
+}
+
+#[test]
+fn a_github_summary_stays_within_its_limit_and_a_server_gives_the_runner_no_command() {
+    let project = Project::new().env("GITHUB_STEP_SUMMARY", "summary.md");
+    let text = format!("##[error]{}", "long ".repeat(100));
+    let rondo =
+        format!("- {{tool: text, loop: {:?}, args: {{text: '{text}'}}, expect: {{equals: a}}}}", [0; 300]);
+    // The summary is one file for the whole step, so an earlier command may have written most of it.
+    project.write("summary.md", "a".repeat(990_000));
+    let run = project.play_with(&rondo, &["--keep-going", "--output=github"]).exits(1);
+    let summary = project.read("summary.md");
+    assert!(summary.len() < 1 << 20);
+    assert!(summary.contains("Ocarina") && summary.ends_with("The log has the rest.\n"));
+    assert!(!run.all_output().contains("##[error]"));
+}
+
+#[test]
+fn the_exporter_is_named_in_any_case_and_a_timeout_of_zero_is_none() {
+    for (exporter, is_sent) in [("OTLP", true), ("NONE", false), ("console", false)] {
+        let collector = Project::new();
+        let (_collector, address) = collector.http_server(&[]);
+        let project = Project::new()
+            .env("OTEL_EXPORTER_OTLP_ENDPOINT", &address)
+            .env("OTEL_EXPORTER_OTLP_TIMEOUT", "0")
+            .env("OTEL_TRACES_EXPORTER", exporter);
+        project.play("- tool: count").exits(0);
+        assert_eq!(collector.received().len(), usize::from(is_sent), "{exporter}");
+    }
+}

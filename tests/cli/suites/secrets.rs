@@ -184,3 +184,14 @@ fn parts_of_a_secret_filtered_copies_and_earlier_outputs_are_masked() {
     assert!(project.read("rondo.yaml").contains("***"));
     assert!(!files.contains("in-hindsight"));
 }
+
+#[test]
+fn a_secret_is_masked_where_a_long_line_of_stderr_is_split() {
+    let project = Project::new();
+    for split in [16 << 10, 1 << 20] {
+        let padding = ".".repeat(split - "logged left".len());
+        let rondo = format!("- {{tool: log, args: {{text: '{padding}{{{{word}}}}'}}}}\n- {{sleep: 100ms}}");
+        let run = project.play_with(&rondo, &["-v", "--secret=word=leftmost-rightmost"]).exits(0);
+        run.says(&["logged ...", "***"]).never_says("left").never_says("rightmost");
+    }
+}

@@ -292,3 +292,22 @@ rondo:
     assert!(project.read("s/a.yaml").contains("*** <temp_dir> <run_id> <rondo_dir>"));
     project.env("AT", "2").run(&["play", "s/a.yaml", "--snapshot"]).exits(0).never_says("admin1");
 }
+
+#[test]
+fn long_numbers_differ_by_their_last_digit() {
+    for (recorded, other) in [
+        ("100000000000000000000", "100000000000000000001"),
+        ("0.12345678901234567890", "0.12345678901234567891"),
+    ] {
+        let project = Project::new();
+        let rondo = format!(
+            "keys: {{n: '{recorded}'}}\nserver: faulty\nrondo:\n- {{tool: text, args: {{text: '[{{{{n}}}}]'}}}}"
+        );
+        project.play_with(&rondo, &["--update"]).exits(0);
+        project.run(&["play", "rondo.yaml", "--snapshot"]).exits(0);
+        project
+            .run(&["play", "rondo.yaml", "--snapshot", "-e", &format!("n={other}")])
+            .exits(1)
+            .says(&[other]);
+    }
+}

@@ -6,14 +6,13 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::{Map, Value as Json, json};
 
+use crate::oauth::{has_valid_token, issue_token, oauth_metadata};
 use crate::server::{Server, error_frame};
 use crate::{append_line, has_argument};
-
-/// An access token is `t` and the number of tool calls made before it. It lasts for this many more.
-const CALLS_PER_TOKEN: u64 = 2;
-const CENTURY_IN_SECONDS: u64 = 100 * 365 * 24 * 60 * 60;
 
 struct Request {
     method: String,
@@ -22,22 +21,37 @@ struct Request {
     message: Json,
 }
 
-struct Response {
-    status: &'static str,
+pub struct Response {
+    status: String,
     header: String,
-    body: String,
+    body: Vec<u8>,
+}
+
+#[derive(Default)]
+struct HttpState {
+    /// Whether `/loses-session` has refused its one call.
+    has_lost_session: bool,
+    /// The reply that `/resumes` has not sent yet, and how often it has been asked for.
+    held_events: String,
+    resumptions: u32,
+    /// The streams that `/sse` has opened. Replies go to the last.
+    streams: Vec<TcpStream>,
 }
 
 impl Response {
-    fn new(status: &'static str, media_type: &str, body: impl ToString) -> Self {
-        Self { status, header: format!("content-type: {media_type}"), body: body.to_string() }
+    fn new(status: &str, media_type: &str, body: impl ToString) -> Self {
+        Self {
+            status: status.to_owned(),
+            header: format!("content-type: {media_type}"),
+            body: body.to_string().into(),
+        }
     }
 
-    fn json(status: &'static str, body: impl ToString) -> Self {
+    pub fn json(status: &str, body: impl ToString) -> Self {
         Self::new(status, "application/json", body)
     }
 
-    fn text(status: &'static str, body: &str) -> Self {
+    fn text(status: &str, body: &str) -> Self {
         Self::new(status, "text/plain", body)
     }
 
@@ -45,8 +59,8 @@ impl Response {
         Self::new("200 OK", "text/event-stream", body)
     }
 
-    fn empty(status: &'static str, header: &str) -> Self {
-        Self { status, header: header.to_owned(), body: String::new() }
+    fn empty(status: &str, header: &str) -> Self {
+        Self { status: status.to_owned(), header: header.to_owned(), body: Vec::new() }
     }
 }
 
@@ -55,12 +69,18 @@ pub fn serve() {
     let port = listener.local_addr().expect("it is bound").port();
     println!("{port}");
     let mut server = Server::default();
+    let mut state = HttpState::default();
     for stream in listener.incoming().map_while(Result::ok) {
-        handle_connection(&mut server, stream, port).ok();
+        handle_connection(&mut server, &mut state, stream, port).ok();
     }
 }
 
-fn handle_connection(server: &mut Server, mut stream: TcpStream, port: u16) -> io::Result<()> {
+fn handle_connection(
+    server: &mut Server,
+    state: &mut HttpState,
+    mut stream: TcpStream,
+    port: u16,
+) -> io::Result<()> {
     let request = read_request(&stream)?;
     append_line("received.jsonl", &request.message);
 
@@ -75,9 +95,17 @@ fn handle_connection(server: &mut Server, mut stream: TcpStream, port: u16) -> i
         io::copy(&mut io::repeat(b'x'), &mut stream)?;
         return Ok(());
     }
-    let Response { status, header, body } = route(server, &request, port);
+    // This HTTP+SSE server opens its stream for a POST too.
+    if request.path == "/sse" {
+        write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n")?;
+        write!(stream, "event: endpoint\ndata: /messages\n\n")?;
+        state.streams.push(stream);
+        return Ok(());
+    }
+    let Response { status, header, body } = route(server, state, &request, port);
     let session = if has_argument("modern") { "" } else { "mcp-session-id: s1\r\n" };
-    write!(stream, "HTTP/1.1 {status}\r\n{header}\r\n{session}connection: close\r\n\r\n{body}")
+    write!(stream, "HTTP/1.1 {status}\r\n{header}\r\n{session}connection: close\r\n\r\n")?;
+    stream.write_all(&body)
 }
 
 fn read_request(stream: &TcpStream) -> io::Result<Request> {
@@ -114,16 +142,16 @@ fn path_of(target: &str) -> &str {
     path.split('?').next().unwrap_or_default()
 }
 
-fn route(server: &mut Server, request: &Request, port: u16) -> Response {
+fn route(server: &mut Server, state: &mut HttpState, request: &Request, port: u16) -> Response {
     let message = &request.message;
     let is_call = message["method"] == "tools/call";
     let other_origin = format!("http://localhost:{port}/json");
     let path = if request.path.starts_with("/flood/") { "/json" } else { &request.path };
     match path {
-        "/.well-known/oauth-authorization-server" if !crate::has_argument("no-oauth-metadata") => {
+        "/.well-known/oauth-authorization-server" if !has_argument("no-oauth-metadata") => {
             oauth_metadata(port)
         }
-        "/token" => issue_token(server, message["form"].as_str().unwrap_or_default()),
+        "/token" => issue_token(server, message),
         "/v1/traces" => Response::json("200 OK", "{}"),
         "/protected" if !has_valid_token(server, message) => {
             Response::empty("401 Unauthorized", "www-authenticate: Bearer")
@@ -136,7 +164,8 @@ fn route(server: &mut Server, request: &Request, port: u16) -> Response {
         }
         "/about" => {
             let issuer = std::env::var("AUTHORIZATION_SERVER").unwrap_or_default();
-            let resource = format!("http://127.0.0.1:{port}/delegated");
+            let path = if has_argument("resource-is-origin") { "" } else { "/delegated" };
+            let resource = format!("http://127.0.0.1:{port}{path}");
             Response::json("200 OK", json!({ "resource": resource, "authorization_servers": [issuer] }))
         }
         "/other-origin" => Response::empty("307 Temporary Redirect", &format!("location: {other_origin}")),
@@ -144,6 +173,10 @@ fn route(server: &mut Server, request: &Request, port: u16) -> Response {
             Response::event_stream(&format!("event: endpoint\ndata: {other_origin}\n\n"))
         }
         _ if path.starts_with("/.well-known") => Response::json("404 Not Found", ""),
+        "/resumes" if message["headers"]["last-event-id"] == "7" => resume(state),
+        _ if message["method"] == "server/discover" && has_argument("forbids-probe") => {
+            Response::text("403 Forbidden", "unknown method")
+        }
         _ if request.method != "POST" => Response::empty("405 Method Not Allowed", "allow: POST"),
         "/sse-other-origin" => Response::empty("405 Method Not Allowed", "allow: GET"),
         "/unauthorized" => Response::text("401 Unauthorized", "show a token"),
@@ -154,50 +187,63 @@ fn route(server: &mut Server, request: &Request, port: u16) -> Response {
         "/not-found" if is_call => {
             Response::json("404 Not Found", error_frame(&message["id"], -32602, "no such row"))
         }
-        "/loses-session" if is_call && !server.has_lost_session => {
-            server.has_lost_session = true;
+        "/loses-session" if is_call && !state.has_lost_session => {
+            state.has_lost_session = true;
             Response::text("404 Not Found", "")
         }
+        "/resumes" if is_call => {
+            state.held_events = as_events(&server.handle(message));
+            Response::event_stream("id: 7\nretry: 10\ndata:\n\n")
+        }
+        "/sticky" if message["method"] == "initialize" => {
+            let mut response = Response::json("200 OK", server.handle(message).concat());
+            response.header += "\r\nset-cookie: node=b; Path=/";
+            response
+        }
+        "/messages" => {
+            if let Some(stream) = state.streams.last_mut() {
+                stream.write_all(as_events(&server.handle(message)).as_bytes()).ok();
+            }
+            Response::empty("202 Accepted", "allow: POST")
+        }
+        _ if message["params"]["name"] == "http" => chosen_response(message),
         "/no-reply" if is_call => Response::empty("202 Accepted", "allow: POST"),
         _ if message["id"].is_null() => Response::empty("202 Accepted", "allow: POST"),
-        "/events" => {
-            let frames = server.handle(message);
-            Response::event_stream(
-                &frames.iter().map(|frame| format!("data: {frame}\n\n")).collect::<String>(),
-            )
-        }
+        "/events" => Response::event_stream(&as_events(&server.handle(message))),
         "/json" | "/protected" | "/delegated" | "/overloaded" | "/truncated" | "/not-found"
-        | "/loses-session" | "/no-reply" => Response::json("200 OK", server.handle(message).concat()),
+        | "/loses-session" | "/no-reply" | "/resumes" | "/sticky" => {
+            Response::json("200 OK", server.handle(message).concat())
+        }
         _ => Response::text("404 Not Found", ""),
     }
 }
 
-fn oauth_metadata(port: u16) -> Response {
-    let issuer = format!("http://127.0.0.1:{port}");
-    let token_endpoint = format!("{issuer}/token");
-    let metadata =
-        json!({ "issuer": issuer, "authorization_endpoint": issuer, "token_endpoint": token_endpoint });
-    Response::json("200 OK", metadata)
+/// The tool `http` sends the `status`, the media `type` and the `body` in its arguments, with the
+/// request's id in place of `$ID`. With `gzip` the body is compressed.
+fn chosen_response(call: &Json) -> Response {
+    let args = &call["params"]["arguments"];
+    let body = args["body"].as_str().unwrap_or_default().replace("$ID", &call["id"].to_string());
+    let status = format!("{} Chosen", args["status"].as_u64().unwrap_or(200));
+    let mut response = Response::new(&status, args["type"].as_str().unwrap_or("application/json"), &body);
+    if args["gzip"] == true {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+        encoder.write_all(body.as_bytes()).expect("it writes to memory");
+        response.body = encoder.finish().expect("it writes to memory");
+        response.header += "\r\ncontent-encoding: gzip";
+    }
+    response
 }
 
-/// Accepts any grant, unless the client's secret is `wrong`. A login gets a refresh token too.
-fn issue_token(server: &Server, form: &str) -> Response {
-    if form.contains("client_secret=wrong") {
-        return Response::json("401 Unauthorized", json!({ "error": "invalid_client" }));
+/// The stream of a call ends early. Resuming it gets one 503, then four empty streams, then the reply.
+fn resume(state: &mut HttpState) -> Response {
+    state.resumptions += 1;
+    match state.resumptions {
+        1 => Response::text("503 Service Unavailable", "restarting"),
+        2..=5 => Response::event_stream(""),
+        _ => Response::event_stream(&state.held_events),
     }
-    let mut tokens = json!({ "access_token": format!("t{}", server.calls), "token_type": "Bearer" });
-    if form.contains("grant_type=authorization_code") {
-        tokens["refresh_token"] = json!("refresh-from-login");
-        tokens["expires_in"] = json!(CENTURY_IN_SECONDS);
-    }
-    if crate::has_argument("short-tokens") {
-        tokens["expires_in"] = json!(0);
-    }
-    Response::json("200 OK", tokens)
 }
 
-fn has_valid_token(server: &Server, message: &Json) -> bool {
-    let header = message["headers"]["authorization"].as_str().unwrap_or_default();
-    let issued_at = header.strip_prefix("Bearer t").and_then(|number| number.parse::<u64>().ok());
-    issued_at.is_some_and(|issued_at| server.calls < issued_at + CALLS_PER_TOKEN)
+fn as_events(frames: &[String]) -> String {
+    frames.iter().map(|frame| format!("data: {frame}\n\n")).collect()
 }

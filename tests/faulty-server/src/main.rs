@@ -17,12 +17,23 @@
 //! | `no-tools` | Has no `tools/list`. |
 //! | `many-pages` | Lists a hundred empty pages before its tools. |
 //! | `circular-pages` | Gives the same cursor for ever. |
+//! | `empty-cursor` | Gives `nextCursor: ""` with its only page. |
+//! | `endless-pages` | Gives a new cursor for ever. |
+//! | `no-cache` | Gives its list of tools a `ttlMs` of 0. |
+//! | `announces-changes` | Declares that its tools may change. |
+//! | `noisy-start` | Writes to stderr when it starts. |
+//! | `forbids-probe` | Answers `server/discover` with a 403. |
+//! | `resource-is-origin` | Names its origin as the OAuth resource. |
 //! | `short-tokens` | Issues tokens that say they have expired already. |
 //! | `no-oauth-metadata` | Has a `/token`, and no metadata that names it. |
+//! | `no-browser-login` | Has no `authorization_endpoint` in its metadata. |
+//! | `no-pkce` | Does not advertise PKCE. |
+//! | `secret-in-form` | Refuses a client's secret in a Basic header. |
 //! | `has-child` | Starts a child process that stays for a minute. |
 //! | `lingers` | Stays for a minute after its stdin closes. |
 
 mod http;
+mod oauth;
 mod questions;
 mod server;
 mod tools;
@@ -60,6 +71,9 @@ fn serve_stdio() {
     if has_argument("fails-to-start") {
         eprintln!("cannot open the database");
         std::process::exit(7);
+    }
+    if has_argument("noisy-start") {
+        eprintln!("starting up");
     }
     if has_argument("has-child") {
         start_child();

@@ -11,8 +11,6 @@ pub struct Server {
     pub calls: u64,
     /// Whether `add_tool` has been called.
     pub has_added_tool: bool,
-    /// Whether the HTTP path `/loses-session` has refused its one call.
-    pub has_lost_session: bool,
     pub ask_call: Option<AskCall>,
     task_polls: u64,
     was_probed: bool,
@@ -53,7 +51,8 @@ impl Server {
         let result = match method {
             _ if method.ends_with("/list") && catalog.is_object() => catalog_page(&catalog, method, params),
             "server/discover" if has_argument("modern") => {
-                json!({ "supportedVersions": ["2026-07-28"], "capabilities": {} })
+                let tools = json!({ "listChanged": has_argument("announces-changes") });
+                json!({ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": tools } })
             }
             "server/discover" if has_argument("dies-after-probe") || has_argument("ignores-probe") => {
                 self.was_probed = true;
@@ -62,6 +61,7 @@ impl Server {
             "initialize" if !has_argument("modern") => initialize(&catalog, params),
             "tools/list" if !has_argument("no-tools") => self.tools_page(params["cursor"].as_str()),
             "tools/call" => return self.call_tool(id, params),
+            "subscriptions/listen" => return Vec::new(),
             "tasks/get" => self.poll_task(params),
             "tasks/cancel" | "tasks/update" | "ping" => json!({}),
             _ => return vec![error_frame(id, -32601, "no such method")],
@@ -76,6 +76,13 @@ impl Server {
             json!({ "tools": [], "nextCursor": "same" })
         } else if has_argument("many-pages") && page_number < 100 {
             json!({ "tools": [], "nextCursor": "x".repeat(page_number) })
+        } else if has_argument("endless-pages") {
+            let number = cursor.and_then(|cursor| cursor.parse().ok()).unwrap_or(0);
+            json!({ "tools": [], "nextCursor": (number + 1).to_string() })
+        } else if has_argument("empty-cursor") {
+            json!({ "tools": self.tools(), "nextCursor": "" })
+        } else if has_argument("no-cache") {
+            json!({ "tools": self.tools(), "ttlMs": 0 })
         } else {
             json!({ "tools": self.tools() })
         }

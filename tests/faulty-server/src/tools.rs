@@ -9,7 +9,7 @@ use crate::questions::AskCall;
 use crate::server::{Server, error_frame, result_frame, text_result};
 
 /// The tools that take any arguments and have no annotations.
-const PLAIN_TOOLS: [&str; 15] = [
+const PLAIN_TOOLS: [&str; 17] = [
     "text",
     "result",
     "frames",
@@ -25,6 +25,8 @@ const PLAIN_TOOLS: [&str; 15] = [
     "await_file",
     "exit_mid_line",
     "flood",
+    "log",
+    "http",
 ];
 
 impl Server {
@@ -85,6 +87,11 @@ impl Server {
                 let line = format!("{}\n", string_arg("stderr"));
                 eprint!("{}", line.repeat(number_arg("times").unwrap_or(1) as usize));
                 std::process::exit(9);
+            }
+            "log" => {
+                let line = format!("logged {}\n", string_arg("text"));
+                eprint!("{}", line.repeat(number_arg("times").unwrap_or(1) as usize));
+                text_result("done")
             }
             "add_tool" => {
                 self.has_added_tool = true;

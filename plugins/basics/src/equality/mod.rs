@@ -9,10 +9,11 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-use kit::{Result, Value, Verdict, decode, excerpt, json_excerpt, quote};
+use kit::{Result, Value, Verdict, excerpt, json_excerpt, quote};
 use serde_json::Value as Json;
 
 use self::structure::Comparison;
+use crate::long_number::decode_exactly;
 use crate::number::{Number, is_same_number};
 
 /// How far into a text a reader can spot a difference without help.
@@ -31,7 +32,7 @@ pub fn equals(expected: &Json, subject: &Value) -> Result<Verdict> {
             Ok(verdict)
         }
         _ => {
-            let differences = Comparison::Exact.differences(expected, &decode(&subject.json)?);
+            let differences = Comparison::Exact.differences(expected, &decode_exactly(&subject.json)?);
             Ok(Verdict::new(differences.is_empty(), description).with_notes(differences))
         }
     }

@@ -15,7 +15,7 @@ fn check_equals(expected: Json, actual: Json) -> Verdict {
 }
 
 fn notes(verdict: Verdict) -> Json {
-    decode::<Json>(&verdict.details.expect("there are notes")).unwrap()["notes"].take()
+    decode_exactly(&verdict.details.expect("there are notes")).unwrap()["notes"].take()
 }
 
 #[test]
@@ -108,4 +108,16 @@ fn subset_finds_a_pairing_whatever_the_order() {
         }
         assert!(!subset(left, &json!([expected[2], expected[0], expected[0]])).passed, "{left}");
     }
+}
+
+#[test]
+fn long_numbers_differ_by_their_last_digit() {
+    let passes = |expected: &str, actual: &str| {
+        let subject = Value { text: actual.to_owned(), json: actual.to_owned() };
+        equals(&decode_exactly(expected).unwrap(), &subject).unwrap().passed
+    };
+    assert!(passes("[100000000000000000001]", "[100000000000000000001.0]"));
+    assert!(!passes("[100000000000000000001]", "[100000000000000000000]"));
+    assert!(!passes(r#""0.10000000000000000001""#, "0.10000000000000000002"));
+    assert!(passes(r#""0.1""#, "0.10000000000000001"));
 }

@@ -4,14 +4,15 @@
 mod tests;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde_json::Value as Json;
 
 use super::MASK;
 use super::credentials::is_worth_masking;
-use super::encodings::SecretFinder;
+use super::finder::SecretFinder;
+use super::unescape::UnescapedText;
 
 /// One line of a longer secret, such as a PEM key, is a secret by itself from this length.
 const MIN_LINE_BYTES: usize = 8;
@@ -34,8 +35,7 @@ impl SecretScope {
 }
 
 pub struct SecretRegistry {
-    /// For each scope, a finder for each of its secrets.
-    finders: BTreeMap<SecretScope, HashMap<String, SecretFinder>>,
+    finders: BTreeMap<SecretScope, SecretFinder>,
 }
 
 impl SecretRegistry {
@@ -56,8 +56,7 @@ impl SecretRegistry {
             }
         }
         if !secret.is_empty() && secret != MASK {
-            let finders = self.finders.entry(scope).or_default();
-            finders.entry(secret.to_owned()).or_insert_with(|| SecretFinder::new(secret));
+            self.finders.entry(scope).or_default().add(secret);
         }
     }
 
@@ -67,13 +66,13 @@ impl SecretRegistry {
 
     /// Replaces each secret with [`MASK`]. The result is borrowed if, and only if, the text has no secret.
     pub fn mask<'a>(&self, scope: SecretScope, text: &'a str) -> Cow<'a, str> {
-        let ranges: Vec<Range<usize>> = self
-            .finders
-            .iter()
-            .filter(|(owner, _)| scope.masks_secrets_of(**owner))
-            .flat_map(|(_, finders)| finders.values())
-            .flat_map(|finder| finder.find_in(text))
-            .collect();
+        let unescaped = UnescapedText::of(text);
+        let mut ranges = Vec::new();
+        for (owner, finder) in &self.finders {
+            if scope.masks_secrets_of(*owner) {
+                ranges.extend(finder.find_in(text, unescaped.as_ref()));
+            }
+        }
         if ranges.is_empty() { text.into() } else { mask_ranges(text, ranges).into() }
     }
 }

@@ -73,6 +73,15 @@ fn four_bytes_of_a_secret_beside_an_ellipsis_are_masked() {
 }
 
 #[test]
+fn escapes_around_a_secret_stay() {
+    assert_eq!(
+        mask(&["hunter2", "nine"], r#"C:\hunter2\x \"hunter2\" C:\nine"#),
+        r#"C:\***\x \"***\" C:\***"#
+    );
+    assert_eq!(mask(&[r"pa\ssword", "a+b+c"], r"a password\n, a b c"), r"a password\n, a b c");
+}
+
+#[test]
 fn a_run_masks_its_own_secrets_and_those_of_the_process() {
     let mut registry = registry(&["shared"]);
     registry.add(SecretScope::Run(1), "first");
@@ -85,8 +94,7 @@ fn a_run_masks_its_own_secrets_and_those_of_the_process() {
 }
 
 proptest! {
-    // Each case compiles a regular expression, which is slow in a debug build.
-    #![proptest_config(ProptestConfig { cases: 64, ..proptest_config() })]
+    #![proptest_config(proptest_config())]
 
     #[test]
     fn no_escaped_form_of_a_secret_survives(secret in SECRET) {

@@ -1,0 +1,81 @@
+//! Keeping a server's list of tools for as long as it is current.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{CallContext, Session, Tool, ToolsByName};
+use crate::base::sync::lock;
+use crate::base::value::{Value, fields};
+use crate::mcp::{McpError, ToolListRefresh};
+
+#[derive(Clone)]
+pub struct CachedTools {
+    pub tools: Arc<ToolsByName>,
+    expires: Option<Instant>,
+}
+
+impl Session {
+    pub(super) fn cached_tools(&self) -> Option<CachedTools> {
+        lock(&self.cached_tools).clone()
+    }
+
+    /// Makes the next call list the tools again.
+    pub fn forget_tools(&self) {
+        *lock(&self.cached_tools) = None;
+    }
+
+    fn has_expired(&self, cached: &CachedTools) -> bool {
+        // A replay runs at another speed, so it lists the tools wherever the recording did.
+        if let Some(cassette) = &self.cassette {
+            return cassette.lists_tools_next();
+        }
+        self.tool_list_refresh == ToolListRefresh::WhenExpired
+            && cached.expires.is_some_and(|expires| expires <= Instant::now())
+    }
+
+    /// In 2026-07-28 a server announces changes only to a client that has subscribed to them.
+    async fn subscribe_to_tool_changes(&self) {
+        let revision = self.server.revision;
+        if !revision.has_handshake()
+            && self.capability(&["tools", "listChanged"]).is_some_and(|it| it.is_true())
+        {
+            let params = fields([("notifications", Value::map([("toolsListChanged", true.into())]))]);
+            self.connection.subscribe_once(revision, params).await;
+        }
+    }
+}
+
+impl CallContext<'_> {
+    /// The server's tools. They are listed again if they have changed or expired, or if `wanted` is not
+    /// among them.
+    pub async fn tools_with(&self, wanted: &str) -> Result<Arc<ToolsByName>, McpError> {
+        let session = self.session;
+        if self.inbox().take_tools_changed() {
+            session.forget_tools();
+        }
+        let cached = session.cached_tools();
+        if let Some(cached) = &cached
+            && cached.tools.contains_key(wanted)
+            && !session.has_expired(cached)
+        {
+            return Ok(cached.tools.clone());
+        }
+        // Listing is rare and its future is large, so it is boxed.
+        Box::pin(self.refresh_tools(cached.map(|cached| cached.tools).unwrap_or_default())).await
+    }
+
+    async fn refresh_tools(&self, previous: Arc<ToolsByName>) -> Result<Arc<ToolsByName>, McpError> {
+        self.session.subscribe_to_tool_changes().await;
+        let list = self.list("tools/list", "tools").await?;
+        let mut tools = ToolsByName::new();
+        for definition in list.entries {
+            let Some(name) = definition.get_string("name") else { continue };
+            let unchanged = previous.get(&name).filter(|tool| tool.definition.json() == definition.json());
+            tools.insert(name, unchanged.cloned().unwrap_or_else(|| Arc::new(Tool::new(definition))));
+        }
+        let tools = Arc::new(tools);
+        let expires = list.time_to_live.and_then(|time_to_live| Instant::now().checked_add(time_to_live));
+        *lock(&self.session.cached_tools) = Some(CachedTools { tools: tools.clone(), expires });
+        Ok(tools)
+    }
+}
