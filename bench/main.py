@@ -55,6 +55,11 @@ def scale(work: Workload, _: list[str]) -> None:
     compare_with_tenth("100,000 data rows", work.rows, 100_000, "200 MiB", work)
 
 
+def growth(work: Workload, _: list[str]) -> None:
+    compare_with_tenth("20,000 data rows with a secret column", work.secret_rows, 20_000, "200 MiB", work)
+    compare_with_tenth("20,000 loop items whose `when` reads the list", work.filtered_loop, 20_000, "200 MiB", work)
+
+
 def reply(work: Workload, _: list[str]) -> None:
     compare_with_tenth("A 100 MB reply with a `grab`", work.reply, 100, "763 MiB", work)
 
@@ -70,7 +75,7 @@ def load(work: Workload, _: list[str]) -> None:
 def main(ocarina: str, everything_script: str, *wanted: str) -> None:
     server = ["node", everything_script, "stdio"]
     print("| Work | Ocarina | Compared with | Ratio | At most |\n|---|---|---|---|---|")
-    for measure in (calls, one_call, everything, scale, reply, load):
+    for measure in (calls, one_call, everything, scale, growth, reply, load):
         if not wanted or measure.__name__ in wanted:
             with tempfile.TemporaryDirectory() as folder:
                 measure(Workload(Path(folder), str(Path(ocarina).resolve())), server)

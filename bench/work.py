@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 from measure import Job
 
@@ -58,6 +59,16 @@ class Workload:
         data = self.write_file("csv", ["n"], map(str, range(rows)))
         step = '{tool: echo, args: {text: "{{word}} {{n}}"}, expect: {contains: "hello {{n}}"}}'
         return self.play([step], "--data", data)
+
+    def secret_rows(self, rows: int) -> Job:
+        data = self.write_file("csv", ["password"], (f"pw-{uuid4().hex}" for _ in range(rows)))
+        head = [server_entry(MINIMAL_SERVER), "secrets: [password]"]
+        rondo = self.write_file("yaml", head, ['rondo: [{tool: echo, args: {text: "{{password}}"}}]'])
+        return Job([self.ocarina, "play", rondo, "--data", data])
+
+    def filtered_loop(self, items: int) -> Job:
+        step = '{loop: "{{items}}", when: index < size(items), tool: echo, args: {text: "{{item}}"}}'
+        return self.play([f"{{value: {list(range(items))}, echo: items}}", step])
 
     def reply(self, megabytes: int) -> Job:
         return self.play([f"{{tool: rows, args: {{megabytes: {megabytes}}}, grab: .last, expect: {{equals: end}}}}"])
