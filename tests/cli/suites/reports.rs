@@ -161,10 +161,10 @@ fn a_github_summary_stays_within_its_limit_and_a_server_gives_the_runner_no_comm
         format!("- {{tool: text, loop: {:?}, args: {{text: '{text}'}}, expect: {{equals: a}}}}", [0; 300]);
     // The summary is one file for the whole step, so an earlier command may have written most of it.
     project.write("summary.md", "a".repeat(990_000));
-    let run = project.play_with(&rondo, &["--keep-going", "--output=github"]).exits(1);
+    let run = project.play_with(&rondo, &["--keep-going", "--report=github"]).exits(1);
     let summary = project.read("summary.md");
     assert!(summary.len() < 1 << 20);
-    assert!(summary.contains("Ocarina") && summary.ends_with("The log has the rest.\n"));
+    assert!(summary.contains("Ocarina") && summary.trim_end().ends_with("The log has the rest."));
     assert!(!run.all_output().contains("##[error]"));
 }
 
