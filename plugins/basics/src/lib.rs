@@ -11,6 +11,7 @@ mod decimal;
 mod duration;
 mod equality;
 mod escapes;
+mod lists;
 mod long_number;
 mod number;
 mod response;
@@ -35,6 +36,8 @@ impl Plugin for BasicsPlugin {
         let escaped = match name {
             "json" => subject.json,
             "sql" => escapes::sql(&subject),
+            "sql_list" => lists::sql_list(&subject.json)?,
+            "lines" => lists::lines(&subject.json)?,
             "url" => escapes::url(&subject.text),
             "regex_escape" => escapes::regex(&subject.text),
             "base64" => escapes::base64(&subject.text),
@@ -50,6 +53,7 @@ impl Plugin for BasicsPlugin {
             "starts_with" => Ok(text::starts_with(&decode::<String>(config)?, &subject.text)),
             "ends_with" => Ok(text::ends_with(&decode::<String>(config)?, &subject.text)),
             "equals" => equality::equals(&decode_exactly(config)?, &subject),
+            "equals_strictly" => equality::equals_strictly(config, &subject),
             "one_of" => {
                 equality::one_of(decode_exactly(config)?.as_array().ok_or("this is no list")?, &subject)
             }

@@ -1,5 +1,5 @@
-//! The functions that expressions can call: CEL's standard library and extensions, `sum`, and the internal
-//! functions that `rewrite` inserts. The internal names start with `@`, so no expression can name them.
+//! The functions that expressions can call: CEL's standard library and extensions, this plugin's own, and
+//! the internal ones that `macros` and `rewrite` insert. Those start with `@`, so no expression can name them.
 
 use std::sync::Arc;
 
@@ -10,8 +10,9 @@ use cel::common::value::CowVal;
 use cel::{DeclarationError, Env, ExecutionError, ResolveResult, Value, extensions};
 
 use crate::convert::{text_of, to_text_value};
-use crate::operators;
 use crate::originals::{self, NO_VARIABLE};
+use crate::replacing::{ALL_MATCHES, ReplaceFunction};
+use crate::{extremes, macros, maps, operators, rounding};
 
 /// `@arithmetic(left, right, operator)` replaces `+`, `-`, `*`, `/` and `%`.
 pub const ARITHMETIC: &str = "@arithmetic";
@@ -19,6 +20,14 @@ pub const ARITHMETIC: &str = "@arithmetic";
 pub const COMPARE: &str = "@compare";
 /// `@defined(name)` asks the host whether a variable exists.
 pub const DEFINED: &str = "@defined";
+/// `@group(pairs)` makes the map of `groupBy` from a list of `[key, element]`.
+pub const GROUP: &str = "@group";
+/// `@max(list)` is what each form of `max` expands to.
+pub const MAX: &str = "@max";
+/// `@min(list)` is what each form of `min` expands to.
+pub const MIN: &str = "@min";
+/// `@replace(text, pattern, replacement, count)` replaces `regex.replace`.
+pub const REGEX_REPLACE: &str = "@replace";
 /// `@in_order(map, keys)` returns a map literal as it is, and records the order of its keys.
 pub const ORDERED_MAP: &str = "@in_order";
 /// `@keys(value)` gives what a macro loops over: a map's keys in their order, or any other value as it is.
@@ -45,7 +54,8 @@ fn declare_functions() -> Result<Env, DeclarationError> {
     for add_extension in [extensions::strings, extensions::lists, extensions::math, extensions::encoders] {
         add_extension(&mut env)?;
     }
-    let internal_functions: [(&str, usize, Function); 7] = [
+    macros::declare(&mut env)?;
+    let functions: [(&str, usize, Function); 12] = [
         (ARITHMETIC, 3, |args| call_with_values(&args, arithmetic)),
         (COMPARE, 5, |args| call_with_values(&args, compare)),
         (DEFINED, 1, |args| call_with_values(&args, defined)),
@@ -53,9 +63,29 @@ fn declare_functions() -> Result<Env, DeclarationError> {
         (ITERABLE, 1, iterable),
         (TO_TEXT, 2, |args| call_with_values(&args, to_text)),
         (ELEMENTS_TO_TEXT, 1, |args| call_with_values(&args, elements_to_text)),
+        (GROUP, 1, |args| call_with_values(&args, maps::group)),
+        (MAX, 1, |args| call_with_values(&args, extremes::max)),
+        (MIN, 1, |args| call_with_values(&args, extremes::min)),
+        (REGEX_REPLACE, 4, |args| call_with_values(&args, regex_replace)),
+        ("math.round", 2, |args| call_with_values(&args, rounding::round)),
     ];
-    for (name, argument_count, function) in internal_functions {
-        env.add_overload(name, name, (0..argument_count).map(|_| DYN_TYPE).collect(), function)?;
+    // A method's target counts as its first argument.
+    let methods: [(&str, usize, Function); 2] = [
+        ("merge", 2, |args| call_with_values(&args, maps::merge)),
+        ("replaceRegex", 3, |args| call_with_values(&args, replace_regex)),
+    ];
+    let in_both_forms: [(&str, usize, Function); 4] = [
+        ("keys", 1, |args| call_with_values(&args, maps::keys)),
+        ("values", 1, |args| call_with_values(&args, maps::values)),
+        ("round", 1, |args| call_with_values(&args, rounding::round_to_whole)),
+        ("round", 2, |args| call_with_values(&args, rounding::round)),
+    ];
+    let any_types = |count| (0..count).map(|_| DYN_TYPE).collect();
+    for (name, count, function) in functions.into_iter().chain(in_both_forms) {
+        env.add_overload(name, &format!("{name}/{count}"), any_types(count), function)?;
+    }
+    for (name, count, function) in methods.into_iter().chain(in_both_forms) {
+        env.add_member_overload(name, &format!(".{name}/{count}"), DYN_TYPE, any_types(count - 1), function)?;
     }
     env.add_member_overload("sum", "list.sum()", LIST_TYPE, Vec::new(), |args| {
         call_with_values(&args, |[list]| operators::sum(&list))
@@ -112,15 +142,15 @@ fn iterable<'b, 'v>(mut args: Arguments<'b, 'v>) -> FunctionResult<'b, 'v> {
     if !MAP_TYPE.is_assignable(args[0].as_ref()) {
         return Ok(args.remove(0));
     }
-    call_with_values(&args, keys_of_map)
+    call_with_values(&args, maps::keys)
 }
 
-fn keys_of_map([value]: [Value; 1]) -> ResolveResult {
-    let Value::Map(map) = &value else {
-        return Ok(value);
-    };
-    let keys: Vec<Value> = originals::keys_in_order(map).into_iter().map(Value::from).collect();
-    Ok(keys.into())
+fn regex_replace([text, pattern, replacement, count]: [Value; 4]) -> ResolveResult {
+    ReplaceFunction::Standard.call([text, pattern, replacement], &count)
+}
+
+fn replace_regex(args: [Value; 3]) -> ResolveResult {
+    ReplaceFunction::Method.call(args, &Value::Int(ALL_MATCHES))
 }
 
 fn to_text([value, variable]: [Value; 2]) -> ResolveResult {

@@ -44,6 +44,7 @@ impl Expression {
     pub fn required_variables(&self) -> impl Iterator<Item = &String> {
         self.references
             .iter()
+            .filter(|reference| !reference.may_be_namespace)
             .map(|reference| &reference.variable)
             .filter(|name| !TYPE_NAMES.contains(&name.as_str()))
     }

@@ -10,8 +10,18 @@ use serde_json::{Map, Value as Json};
 /// The fields that follow a variable's name in an expression. An empty path means that all of it is used.
 pub type FieldPath<'a> = &'a [String];
 
-const RESPONSE_FIELDS: [&str; 9] =
-    ["is_error", "error", "duration_ms", "arguments", "result", "tool", "server", "notifications", "update"];
+const RESPONSE_FIELDS: [&str; 10] = [
+    "is_error",
+    "error",
+    "duration_ms",
+    "http_status",
+    "arguments",
+    "result",
+    "tool",
+    "server",
+    "notifications",
+    "update",
+];
 
 /// Parses `json`, and leaves out the fields that none of `paths` leads into.
 pub fn decode_used_fields(json: &str, paths: &[FieldPath]) -> Result<Json> {

@@ -16,6 +16,11 @@ pub fn describe_value(value: &Value) -> String {
     }
 }
 
+/// The error of a function that `needs` something other than `argument`.
+pub fn wrong_argument(function: &str, needs: &str, argument: &Value) -> ExecutionError {
+    ExecutionError::function_error(function, format!("needs {needs}, and got {}", describe_value(argument)))
+}
+
 pub fn describe_error(error: &ExecutionError) -> String {
     match error {
         ExecutionError::NoSuchKey(key) => format!("there is no field `{key}`"),

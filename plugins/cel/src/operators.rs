@@ -8,6 +8,7 @@ use cel::common::ast::operators as op;
 use cel::{ExecutionError, ResolveResult, Value};
 
 use crate::convert::to_text_value;
+use crate::maps;
 use crate::originals::NO_VARIABLE;
 
 /// Converts `value`, if possible, to a type that can be compared with `other`. Beside a number, text is read
@@ -37,7 +38,7 @@ pub fn compare(left: &Value, right: &Value, operator: &str) -> ResolveResult {
     }))
 }
 
-fn order(left: &Value, right: &Value) -> Result<Ordering, ExecutionError> {
+pub fn order(left: &Value, right: &Value) -> Result<Ordering, ExecutionError> {
     left.partial_cmp(right).ok_or_else(|| ExecutionError::ValuesNotComparable(left.clone(), right.clone()))
 }
 
@@ -61,6 +62,7 @@ pub fn arithmetic(left: Value, right: Value, operator: &str) -> ResolveResult {
     let left = widen(left, &right);
     let right = widen(right, &left);
     match operator {
+        op::ADD if matches!((&left, &right), (Value::Map(_), Value::Map(_))) => maps::merge([left, right]),
         op::ADD => left + right,
         op::SUBSTRACT => left - right,
         op::MULTIPLY => left * right,
@@ -102,7 +104,16 @@ pub fn sum(list: &Value) -> ResolveResult {
     Ok(total)
 }
 
-fn is_number(value: &Value) -> bool {
+/// A number as it is, or the number that a text spells.
+pub fn to_number(value: &Value) -> Option<Value> {
+    match value {
+        Value::String(text) => parse_number(text),
+        _ if is_number(value) => Some(value.clone()),
+        _ => None,
+    }
+}
+
+pub fn is_number(value: &Value) -> bool {
     matches!(value, Value::Int(_) | Value::UInt(_) | Value::Float(_))
 }
 

@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use cel::Value;
@@ -21,12 +22,15 @@ pub type KeyOrders = BTreeMap<Vec<String>, Vec<String>>;
 thread_local! {
     /// The orders of the maps that belong to no variable yet.
     static KEY_ORDERS: RefCell<KeyOrders> = RefCell::default();
+    /// The orders of built maps that differ from the order of their set of keys, by [`fingerprint`].
+    static OWN_ORDERS: RefCell<BTreeMap<u64, Vec<String>>> = RefCell::default();
     static VARIABLES: RefCell<BTreeMap<String, Arc<Variable>>> = RefCell::default();
 }
 
 /// Forgets what the previous evaluation recorded.
 pub fn clear() {
     KEY_ORDERS.take();
+    OWN_ORDERS.take();
     VARIABLES.take();
 }
 
@@ -38,6 +42,45 @@ pub fn record_key_order(keys: Vec<String>) {
     });
 }
 
+/// Records the order of a map that a function built. It often has the keys of one of its arguments in
+/// another order, so it is then recognised by its values too.
+pub fn record_built_map(map: &Map, order: Vec<String>) {
+    record_key_order(order.clone());
+    if !keys_in_order(map).iter().map(|key| key.to_string()).eq(order.iter().cloned()) {
+        OWN_ORDERS.with_borrow_mut(|orders| orders.insert(fingerprint(map), order));
+    }
+}
+
+/// A hash of a map's content. The hashes of its entries are added up, since those come in any order.
+fn fingerprint(map: &Map) -> u64 {
+    let mut sum = 0_u64;
+    for (key, value) in map.map.iter() {
+        let mut hasher = DefaultHasher::new();
+        key.hash(&mut hasher);
+        hash_value(value, &mut hasher);
+        sum = sum.wrapping_add(hasher.finish());
+    }
+    sum
+}
+
+fn hash_value(value: &Value, hasher: &mut DefaultHasher) {
+    match value {
+        Value::Map(map) => fingerprint(map).hash(hasher),
+        Value::List(elements) => {
+            elements.len().hash(hasher);
+            for element in elements.iter() {
+                hash_value(element, hasher);
+            }
+        }
+        scalar => format!("{scalar:?}").hash(hasher),
+    }
+}
+
+fn own_order(map: &Map) -> Option<Vec<String>> {
+    OWN_ORDERS
+        .with_borrow(|orders| if orders.is_empty() { None } else { orders.get(&fingerprint(map)).cloned() })
+}
+
 /// Removes and returns the orders that were recorded since the last call.
 pub fn take_key_orders() -> KeyOrders {
     KEY_ORDERS.take()
@@ -47,9 +90,11 @@ pub fn take_key_orders() -> KeyOrders {
 pub fn keys_in_order(map: &Map) -> Vec<&Key> {
     let keys_by_name: BTreeMap<String, &Key> = map.map.keys().map(|key| (key.to_string(), key)).collect();
     let sorted: Vec<String> = keys_by_name.keys().cloned().collect();
-    let order = VARIABLES
-        .with_borrow(|variables| {
-            variables.values().find_map(|variable| variable.key_orders.get(&sorted).cloned())
+    let order = own_order(map)
+        .or_else(|| {
+            VARIABLES.with_borrow(|variables| {
+                variables.values().find_map(|variable| variable.key_orders.get(&sorted).cloned())
+            })
         })
         .or_else(|| KEY_ORDERS.with_borrow(|orders| orders.get(&sorted).cloned()))
         .unwrap_or(sorted);

@@ -6,10 +6,14 @@
 use std::mem;
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, MapExpr, operators as op};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, MapExpr, operators as op};
 
-use crate::environment::{ARITHMETIC, COMPARE, DEFINED, ELEMENTS_TO_TEXT, ITERABLE, ORDERED_MAP, TO_TEXT};
+use crate::calls;
+use crate::environment::{
+    ARITHMETIC, COMPARE, DEFINED, ELEMENTS_TO_TEXT, ITERABLE, ORDERED_MAP, REGEX_REPLACE, TO_TEXT,
+};
 use crate::originals::NO_VARIABLE;
+use crate::replacing::ALL_MATCHES;
 use crate::tree::{self, function_call, string_literal};
 
 const COMPARISON_OPERATORS: [&str; 7] =
@@ -17,8 +21,8 @@ const COMPARISON_OPERATORS: [&str; 7] =
 const ARITHMETIC_OPERATORS: [&str; 5] = [op::ADD, op::SUBSTRACT, op::MULTIPLY, op::DIVIDE, op::MODULO];
 
 /// String methods whose target and first argument are both converted to text.
-const SEARCH_METHODS: [&str; 7] =
-    ["contains", "endsWith", "indexOf", "lastIndexOf", "matches", "split", "startsWith"];
+const SEARCH_METHODS: [&str; 8] =
+    ["contains", "endsWith", "indexOf", "lastIndexOf", "matches", "replaceRegex", "split", "startsWith"];
 /// String methods of which only the target is converted to text.
 const TRANSFORM_METHODS: [&str; 6] = ["charAt", "lowerAscii", "replace", "substring", "trim", "upperAscii"];
 
@@ -27,6 +31,7 @@ pub fn use_loose_operators(expression: &mut IdedExpr) {
         use_loose_operators(child);
     }
     match &mut expression.expr {
+        Expr::Call(call) if calls::is_regex_replace(call) => *expression = rewrite_regex_replace(call),
         Expr::Call(call) if call.target.is_some() => rewrite_method(call),
         Expr::Call(call) => rewrite_function(call),
         Expr::Comprehension(comprehension) if comprehension.iter_var2.is_none() => {
@@ -89,6 +94,30 @@ fn rewrite_method(call: &mut CallExpr) {
     }
 }
 
+fn rewrite_regex_replace(call: &mut CallExpr) -> IdedExpr {
+    convert_to_text(&mut call.args[0]);
+    if !calls::may_be_method_of_regex(call) {
+        return regex_replace_call(mem::take(&mut call.args));
+    }
+    // The first argument is bound to a name, or nested calls would double the tree at each level.
+    let first_argument = mem::replace(&mut call.args[0], tree::identifier("@first"));
+    let type_of = |value| function_call("type", vec![value]);
+    let has_count =
+        function_call(op::EQUALS, vec![type_of(call.args[2].clone()), type_of(tree::integer_literal(0))]);
+    let mut variable = tree::identifier("regex");
+    convert_to_text(&mut variable);
+    let method = tree::method_call(variable, "replace", call.args.clone());
+    let function = regex_replace_call(mem::take(&mut call.args));
+    tree::bind("@first", first_argument, function_call(op::CONDITIONAL, vec![has_count, method, function]))
+}
+
+fn regex_replace_call(mut args: Vec<IdedExpr>) -> IdedExpr {
+    if args.len() == 3 {
+        args.push(tree::integer_literal(ALL_MATCHES));
+    }
+    function_call(REGEX_REPLACE, args)
+}
+
 fn wrap_in_call(function: &str, expression: &mut IdedExpr) {
     *expression = function_call(function, vec![mem::take(expression)]);
 }
@@ -113,5 +142,5 @@ fn list_of_keys(map: &MapExpr) -> IdedExpr {
         EntryExpr::MapEntry(entry) => Some(entry.key.clone()),
         EntryExpr::StructField(_) => None,
     });
-    tree::node(Expr::List(ListExpr::new(keys.collect())))
+    tree::list_literal(keys.collect())
 }

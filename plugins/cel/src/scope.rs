@@ -22,7 +22,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// An assertion passes its subject, which the expression knows as `output`.
+    /// An assertion or a selector passes its subject, which the expression knows as `output`.
     ///
     /// A variable that does not exist is left out. That is an error only if the evaluation reaches it.
     pub fn new(expression: &Expression, mut subject: Option<kit::Value>) -> Result<Self> {
@@ -44,21 +44,23 @@ impl Scope {
         Ok(Self { variables })
     }
 
-    fn resolve_tree(&self, tree: &IdedExpr) -> std::result::Result<Value, ExecutionError> {
+    pub fn resolve_tree(&self, tree: &IdedExpr) -> std::result::Result<Value, ExecutionError> {
         let mut context = Context::with_env(environment());
         context.set_variable_resolver(self);
         context.resolve(tree)
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
-        self.resolve_tree(&expression.tree).map_err(|error| {
-            let message = describe_error(&error);
-            if matches!(error, ExecutionError::NoSuchKey(_)) {
-                format!("{message}, given {}", self.explain(expression))
-            } else {
-                message
-            }
-        })
+        self.resolve_tree(&expression.tree).map_err(|error| self.describe_failure(expression, &error))
+    }
+
+    pub fn describe_failure(&self, expression: &Expression, error: &ExecutionError) -> String {
+        let message = describe_error(error);
+        if matches!(error, ExecutionError::NoSuchKey(_)) {
+            format!("{message}, given {}", self.explain(expression))
+        } else {
+            message
+        }
     }
 
     /// Lists the values that the expression read, such as `output.count = 2, limit = 1`.
@@ -76,7 +78,7 @@ impl Scope {
     }
 
     /// Shows the value of a reference. If its last fields are missing, shows the longest start that exists.
-    fn describe_reference(&self, Reference { variable, fields }: &Reference) -> Option<String> {
+    fn describe_reference(&self, Reference { variable, fields, .. }: &Reference) -> Option<String> {
         // The name of a type, such as `int`, would resolve too, but is no variable.
         self.variables.get(variable)?;
         for field_count in (0..=fields.len()).rev() {

@@ -4,8 +4,9 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 
-fn subject(json: &str) -> Value {
-    Value { text: json.to_owned(), json: json.to_owned() }
+pub fn subject(json: &str) -> Value {
+    let text = decode(json).unwrap_or_else(|_| json.to_owned());
+    Value { text, json: json.to_owned() }
 }
 
 /// The JSON text of an expression's value.
@@ -16,10 +17,21 @@ fn evaluate(source: &str, output: &str) -> Result<String> {
 }
 
 #[track_caller]
-fn assert_values(output: &str, cases: &[(&str, &str)]) {
+pub fn assert_values(output: &str, cases: &[(&str, &str)]) {
     for &(source, expected) in cases {
         assert_eq!(evaluate(source, output).as_deref(), Ok(expected), "{source}");
     }
+}
+
+#[track_caller]
+pub fn assert_errors(cases: &[(&str, &str)]) {
+    for &(source, message) in cases {
+        assert_eq!(evaluate(source, "null"), Err(message.to_owned()), "{source}");
+    }
+}
+
+pub fn reads(source: &str) -> Vec<String> {
+    inspect("cel", json!(source)).unwrap().reads
 }
 
 fn inspect(name: &str, config: Json) -> Result<VariableUses> {
@@ -130,7 +142,6 @@ fn a_failed_rule_shows_the_values_that_it_read() {
 
 #[test]
 fn only_outside_variables_are_read() {
-    let reads = |rule: &str| inspect("rule", json!(rule)).unwrap().reads;
     assert_eq!(reads("items.all(i, i.id <= most)"), ["items", "most"]);
     assert_eq!(reads("i.all(i, i > 0)"), ["i"]);
     assert_eq!(reads("a.all(i, i) && i"), ["a", "i"]);
@@ -141,8 +152,8 @@ fn only_outside_variables_are_read() {
 #[test]
 fn broken_calls_are_found_before_the_run() {
     let cases = [
-        ("false && sise(x)", "there is no function `sise`"),
-        ("x.all(i, i.sise())", "there is no function `sise`"),
+        ("false && sise(x)", "there is no function `sise`; did you mean `size`?"),
+        ("x.all(i, i.sise())", "there is no function `sise`; did you mean `size`?"),
         ("defined(a.b)", "`defined` takes one bare name, as in `defined(id)`"),
         ("x.matches('(')", "broken pattern: unclosed group"),
         (

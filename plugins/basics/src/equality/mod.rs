@@ -3,8 +3,10 @@
 //! The manifest allows no numbers or booleans as their configs, so the host sends such a scalar as the text
 //! that the rondo's author wrote. An expected value is therefore a string, a null, a list or a map.
 //! This file compares scalars, loosely. `structure` compares lists and maps, with the help of `pairing`.
+//! `strict` has `equals_strictly`, whose config may be of any type.
 
 mod pairing;
+mod strict;
 mod structure;
 #[cfg(test)]
 mod tests;
@@ -12,6 +14,7 @@ mod tests;
 use kit::{Result, Value, Verdict, excerpt, json_excerpt, quote};
 use serde_json::Value as Json;
 
+pub use self::strict::equals_strictly;
 use self::structure::Comparison;
 use crate::long_number::decode_exactly;
 use crate::number::{Number, is_same_number};

@@ -10,6 +10,8 @@ use super::pairing::ElementPairing;
 pub enum Comparison {
     /// Only the order of keys and the notation of numbers may differ.
     Exact,
+    /// The same, and a difference in type is put into words.
+    Strict,
     /// Extra fields and elements are allowed too, and lists may be in any order.
     Subset,
 }
@@ -28,7 +30,7 @@ impl Comparison {
     }
 
     fn maps_match(self, expected: &Map<String, Json>, actual: &Map<String, Json>) -> bool {
-        if self == Self::Exact && expected.len() != actual.len() {
+        if self != Self::Subset && expected.len() != actual.len() {
             return false;
         }
         expected.iter().all(|(key, value)| actual.get(key).is_some_and(|actual| self.matches(value, actual)))
@@ -36,7 +38,7 @@ impl Comparison {
 
     fn lists_match(self, expected: &[Json], actual: &[Json]) -> bool {
         match self {
-            Self::Exact => {
+            Self::Exact | Self::Strict => {
                 expected.len() == actual.len()
                     && expected.iter().zip(actual).all(|(expected, actual)| self.matches(expected, actual))
             }
@@ -66,16 +68,28 @@ impl DifferenceCollector {
         match (expected, actual) {
             (Json::Object(expected), Json::Object(actual)) => self.compare_maps(path, expected, actual),
             (Json::Array(expected), Json::Array(actual)) => match self.comparison {
-                Comparison::Exact => self.compare_lists_in_order(path, expected, actual),
+                Comparison::Exact | Comparison::Strict => self.compare_lists_in_order(path, expected, actual),
                 Comparison::Subset => self.compare_lists_in_any_order(path, expected, actual),
             },
-            _ => {
-                if !self.comparison.matches(expected, actual) {
-                    let expected = json_excerpt(expected);
-                    let actual = json_excerpt(actual);
-                    self.lines.push(format!("{}: expected {expected}, got {actual}", display_path(path)));
-                }
+            _ => self.compare_whole(path, expected, actual),
+        }
+    }
+
+    fn compare_whole(&mut self, path: &str, expected: &Json, actual: &Json) {
+        if self.comparison.matches(expected, actual) {
+            return;
+        }
+        let line = format!(
+            "{}: expected {}, got {}",
+            display_path(path),
+            json_excerpt(expected),
+            json_excerpt(actual)
+        );
+        match type_difference(expected, actual) {
+            Some(types) if self.comparison == Comparison::Strict => {
+                self.lines.push(format!("{line}; {types}"))
             }
+            _ => self.lines.push(line),
         }
     }
 
@@ -86,7 +100,7 @@ impl DifferenceCollector {
                 None => self.lines.push(format!("{path}.{key} is missing")),
             }
         }
-        if self.comparison == Comparison::Exact {
+        if self.comparison != Comparison::Subset {
             for key in actual.keys().filter(|key| !expected.contains_key(*key)) {
                 self.lines.push(format!("{path}.{key} is not expected"));
             }
@@ -110,6 +124,24 @@ impl DifferenceCollector {
                 self.lines.push(format!("{} lacks {}", display_path(path), json_excerpt(element)));
             }
         }
+    }
+}
+
+/// A sentence that names both types, if they differ.
+pub fn type_difference(expected: &Json, actual: &Json) -> Option<String> {
+    let expected = describe_type(expected);
+    let actual = describe_type(actual);
+    if expected == actual { None } else { Some(format!("{actual} is not {expected}")) }
+}
+
+fn describe_type(value: &Json) -> &'static str {
+    match value {
+        Json::Null => "null",
+        Json::Bool(_) => "a boolean",
+        Json::Number(_) => "a number",
+        Json::String(_) => "a string",
+        Json::Array(_) => "a list",
+        Json::Object(_) => "a map",
     }
 }
 
