@@ -5,6 +5,7 @@
 // The layers, lowest first. A module never uses one from a later group.
 mod base;
 
+mod data;
 mod schema;
 mod snapshot;
 mod syntax;

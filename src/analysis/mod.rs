@@ -7,7 +7,8 @@
 mod check;
 mod program;
 
-pub use self::check::{CheckContext, ParamSource, RunNeeds, VariableSources, check};
+pub use self::check::{CheckContext, ParamSource, ProjectNames, RunNeeds, VariableSources, check};
 pub use self::program::{
-    BoundConfig, OnFailure, Program, ProgramOptions, ProgramStep, SnapshotMode, StepPath, TagFilter,
+    BoundConfig, Case, OnFailure, Program, ProgramData, ProgramOptions, ProgramStep, SnapshotMode, StepPath,
+    TagFilter,
 };

@@ -1,11 +1,11 @@
-//! Writing files atomically, so that a reader sees the old content or the new, and never a part.
+//! Reading files, and writing them atomically, so that a reader sees the old content or the new.
 //!
 //! Files that the user asked for go through [`save`], [`save_new`] and [`replace`], which fail with a
 //! diagnostic. Ocarina's own files go through [`write_atomically`] and [`write_privately`].
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -24,6 +24,23 @@ const MAX_LINKS: usize = 40;
 
 /// This lock is held for as long as a temporary file exists. See [`stop_writing`].
 static TEMPORARY_FILE_LOCK: Mutex<()> = Mutex::new(());
+
+pub fn read_within(path: &Path, max_bytes: usize) -> Result<Vec<u8>, Diagnostic> {
+    let name = path.display();
+    let cannot_read = |error| Diagnostic::error(Code::UnreadableFile, format!("cannot read {name}: {error}"));
+    let file = File::open(path).map_err(cannot_read)?;
+    let length = file.metadata().map_err(cannot_read)?.len();
+    if length <= max_bytes as u64 {
+        // A pipe has no length, so one byte more shows whether it goes on past the limit.
+        let mut bytes = Vec::with_capacity(length as usize);
+        file.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
+        if bytes.len() <= max_bytes {
+            return Ok(bytes);
+        }
+    }
+    let message = format!("{name} is larger than the limit of {} MiB", max_bytes >> 20);
+    Err(Diagnostic::error(Code::LimitExceeded, message))
+}
 
 /// Creates or overwrites a file that the user asked for. A file keeps its permissions, and symbolic links
 /// to it still work. A device or a pipe is written to.

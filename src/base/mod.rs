@@ -4,6 +4,7 @@
 //! errors and warnings that users read.
 
 pub mod diagnostic;
+pub mod digest;
 pub mod environment;
 pub mod files;
 pub mod locations;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::{DetailFlags, EnvFileFlag, OutputFlag};
+use super::flags::{DetailFlags, OutputFlag, ServerFlags};
 use crate::base::diagnostic::Diagnostic;
 use crate::contract::{DocsFormat, ServerDescriber};
 use crate::engine::RunStatus;
@@ -13,6 +13,9 @@ use crate::report::{Console, OutputFormat};
 
 #[derive(Args)]
 pub struct DocsCommand {
+    /// Describe only this tool (repeatable)
+    #[arg(long = "tool", value_name = "NAME")]
+    tools: Vec<String>,
     #[command(flatten)]
     format: OutputFlag,
     #[command(flatten)]
@@ -25,7 +28,7 @@ impl DocsCommand {
             OutputFormat::Text => DocsFormat::Markdown,
             OutputFormat::Json => DocsFormat::Json,
         };
-        self.flags.describer(console).write_docs(format).await
+        self.flags.describer(console).write_docs(format, &self.tools).await
     }
 }
 
@@ -36,7 +39,7 @@ pub struct DescribeFlags {
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    environment: EnvFileFlag,
+    server: ServerFlags,
     #[command(flatten)]
     detail: DetailFlags,
     /// A server's name, a URL, or a command with its arguments
@@ -48,7 +51,7 @@ impl DescribeFlags {
     pub fn describer<'a>(&'a self, console: &'a Arc<Console>) -> ServerDescriber<'a> {
         ServerDescriber {
             server_words: &self.words,
-            env_files: self.environment.files(),
+            inputs: self.server.inputs(),
             out_file: self.out.as_deref(),
             output_options: self.detail.get(),
             console,

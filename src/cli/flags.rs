@@ -58,16 +58,40 @@ impl DetailFlags {
     }
 }
 
+/// For commands that look up a server, which may be a project's.
 #[derive(Args)]
-pub struct EnvFileFlag {
+pub struct LookupFlags {
     /// Read environment variables that are not yet set from this file (repeatable)
     #[arg(long, value_name = "FILE")]
     env_file: Vec<PathBuf>,
+    /// Use this one of the project's profiles [env: OCARINA_PROFILE]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
 }
 
-impl EnvFileFlag {
-    pub fn files(&self) -> &[PathBuf] {
-        &self.env_file
+impl LookupFlags {
+    pub fn inputs(&self) -> CommandInputs {
+        CommandInputs {
+            env_files: self.env_file.clone(),
+            profile: self.profile.clone(),
+            ..CommandInputs::default()
+        }
+    }
+}
+
+/// For commands that take a server, which may be a URL.
+#[derive(Args)]
+pub struct ServerFlags {
+    #[command(flatten)]
+    lookup: LookupFlags,
+    /// Send this header to a server whose URL is on the command line (repeatable)
+    #[arg(short = 'H', long = "header", value_name = "NAME:VALUE")]
+    headers: Vec<String>,
+}
+
+impl ServerFlags {
+    pub fn inputs(&self) -> CommandInputs {
+        CommandInputs { headers: self.headers.clone(), ..self.lookup.inputs() }
     }
 }
 
@@ -81,19 +105,19 @@ pub struct RondoFlags {
     #[arg(long = "secret", value_name = "NAME=VALUE")]
     secrets: Vec<String>,
     #[command(flatten)]
-    environment: EnvFileFlag,
+    server: ServerFlags,
     /// Use another server in place of the rondo's NAME, or `default` for a lone one: a configured name, a URL or a command (repeatable)
     #[arg(long = "server", value_name = "NAME=TARGET", value_parser = parse_redirect)]
     redirects: Vec<ServerRedirect>,
 }
 
 impl RondoFlags {
-    pub fn into_inputs(self) -> CommandInputs {
+    pub fn inputs(&self) -> CommandInputs {
         CommandInputs {
-            variables: self.extra_vars,
-            secrets: self.secrets,
-            env_files: self.environment.env_file,
-            redirects: self.redirects,
+            variables: self.extra_vars.clone(),
+            secrets: self.secrets.clone(),
+            redirects: self.redirects.clone(),
+            ..self.server.inputs()
         }
     }
 }
@@ -115,7 +139,7 @@ fn parse_redirect(text: &str) -> Result<ServerRedirect, &'static str> {
     if target.is_empty() {
         return Err(EXPECTED);
     }
-    Ok(ServerRedirect { name: name.to_owned(), target })
+    Ok(ServerRedirect { name: name.to_owned(), target, resolved: None })
 }
 
 pub fn parse_positive_duration(text: &str) -> Result<Duration, String> {

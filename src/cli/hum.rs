@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::{DetailFlags, OutputFlag};
+use super::flags::{DetailFlags, OutputFlag, ServerFlags};
 use super::signals::cancel_on_signals;
 use crate::engine::RunStatus;
 use crate::report::Console;
@@ -17,6 +17,8 @@ pub struct HumCommand {
     format: OutputFlag,
     #[command(flatten)]
     detail: DetailFlags,
+    #[command(flatten)]
+    server: ServerFlags,
     /// A server's name, a URL, or a command with its arguments; then `--`, the tool and its arguments
     #[arg(value_name = "SERVER... -- TOOL [NAME=VALUE]", required = true, trailing_var_arg = true)]
     words: Vec<String>,
@@ -24,7 +26,12 @@ pub struct HumCommand {
 
 impl HumCommand {
     pub async fn run(self, console: &Arc<Console>) -> RunStatus {
-        let options = HumOptions { words: self.words, format: self.format.get(), output: self.detail.get() };
+        let options = HumOptions {
+            words: self.words,
+            inputs: self.server.inputs(),
+            format: self.format.get(),
+            output: self.detail.get(),
+        };
         cancel_on_signals(async |cancellation| hum(&options, console, cancellation).await).await
     }
 }

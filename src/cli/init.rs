@@ -1,4 +1,4 @@
-//! `ocarina init`, which writes a first rondo for a server.
+//! `ocarina init`, which writes a first rondo or project for a server.
 
 use std::sync::Arc;
 
@@ -11,12 +11,20 @@ use crate::report::Console;
 
 #[derive(Args)]
 pub struct InitCommand {
+    /// Write an ocarina.yaml and a first test in this folder
+    #[arg(long, conflicts_with = "out")]
+    project: bool,
     #[command(flatten)]
     flags: DescribeFlags,
 }
 
 impl InitCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
-        self.flags.describer(console).write_starter_rondo().await
+        let describer = self.flags.describer(console);
+        if self.project {
+            describer.write_starter_project().await
+        } else {
+            describer.write_starter_rondo().await
+        }
     }
 }

@@ -47,7 +47,7 @@ impl LoadCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let options = LoadOptions {
             rondo: self.rondo,
-            inputs: self.inputs.into_inputs(),
+            inputs: self.inputs.inputs(),
             users: self.vus.get().into(),
             schedule: Schedule::new(self.duration, self.iterations.map(NonZeroU64::get), self.rate),
             thresholds: self.thresholds,

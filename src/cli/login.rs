@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::{DetailFlags, EnvFileFlag};
+use super::flags::{DetailFlags, LookupFlags};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
-use crate::mcp::{CallbackAddress, HttpEndpoint};
+use crate::mcp::CallbackAddress;
 use crate::report::Console;
-use crate::tools::login::{BrowserUse, configured_login, find_http_server, log_in, log_out};
+use crate::tools::login::{BrowserUse, find_http_server, log_in, log_out};
 
 #[derive(Args)]
 pub struct LoginCommand {
@@ -40,15 +40,16 @@ pub struct LoginCommand {
 #[derive(Args)]
 pub struct LogoutCommand {
     #[command(flatten)]
-    environment: EnvFileFlag,
+    lookup: LookupFlags,
     /// A server's name, or a URL
     server: String,
 }
 
 impl LoginCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
-        let endpoint = self.server.endpoint()?;
-        let mut login = configured_login(&self.server.server, self.server.environment.files())?;
+        let (endpoint, login) =
+            find_http_server(&self.server.server, &self.server.lookup.inputs(), console).await?;
+        let mut login = login?;
         // The configured secret belongs to the configured client.
         if self.client_id.is_some() || self.client_metadata_url.is_some() {
             login.client_id = self.client_id;
@@ -68,11 +69,8 @@ impl LoginCommand {
 }
 
 impl LogoutCommand {
-    pub fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
-        log_out(&*self.endpoint()?, console)
-    }
-
-    fn endpoint(&self) -> Result<Box<HttpEndpoint>, Diagnostic> {
-        find_http_server(&self.server, self.environment.files())
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
+        let (endpoint, _) = find_http_server(&self.server, &self.lookup.inputs(), console).await?;
+        log_out(&endpoint, console)
     }
 }

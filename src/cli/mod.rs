@@ -11,6 +11,7 @@ mod init;
 mod load;
 mod login;
 mod play;
+mod play_defaults;
 mod plugin;
 mod record;
 mod reports;
@@ -54,13 +55,13 @@ enum Command {
     Hum(hum::HumCommand),
     /// Check rondos against their servers, calling no tool
     Validate(verify::ValidateCommand),
-    /// Show what the live server means for a rondo
+    /// Show what the live servers mean for rondos
     Diff(verify::DiffCommand),
-    /// Pin what a rondo's servers offer, or check that it has not changed
+    /// Pin what the servers of a project or a rondo offer, or check that it has not changed
     Lock(verify::LockCommand),
     /// Write Markdown about all that a server offers
     Docs(docs::DocsCommand),
-    /// Write a first rondo for a server
+    /// Write a first rondo or project for a server
     Init(init::InitCommand),
     /// Stand between an MCP host and a server, and write the host's calls as a rondo
     Record(record::RecordCommand),
@@ -70,7 +71,7 @@ enum Command {
     Serve(serve::ServeCommand),
     /// Play a rondo over and over with virtual users, and measure each step
     Load(load::LoadCommand),
-    /// List the servers that config files name, and where each comes from
+    /// List the servers that the project and config files name, and where each comes from
     Servers(servers::ServersCommand),
     /// Log in to a server with a browser, for later runs to use
     Login(login::LoginCommand),
@@ -126,9 +127,9 @@ async fn run() -> ExitCode {
         Command::Mock(mock) => mock.run(&console).await,
         Command::Serve(serve) => serve.run(&console).await,
         Command::Load(load) => load.run(&console).await,
-        Command::Servers(servers) => servers.run(&console),
+        Command::Servers(servers) => servers.run(&console).await,
         Command::Login(login) => drop_on_signal(login.run(&console)).await,
-        Command::Logout(logout) => logout.run(&console),
+        Command::Logout(logout) => logout.run(&console).await,
         Command::Plugin(plugin) => Ok(plugin.run(&console).await),
         Command::Demo => Ok(demo::run(&console).await),
     };

@@ -7,18 +7,20 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::flags::{DetailFlags, RondoFlags, tool_access};
+use super::play_defaults::parse_with_defaults;
 use super::reports::ReportFlags;
 use super::signals::cancel_on_signals;
 use crate::analysis::{OnFailure, ProgramOptions, SnapshotMode, TagFilter};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::RunStatus;
-use crate::project::{self, PlayMode, PlayOptions, Shard};
+use crate::mcp::Revision;
+use crate::project::{self, PlayMode, PlayOptions, ProtocolChoice, Shard};
 use crate::report::Console;
 
 #[derive(Args)]
 pub struct PlayCommand {
-    /// Rondos, or folders of them
-    #[arg(required = true, value_name = "PATH")]
+    /// Rondos, folders of them, or a project [default: the `rondos` of ocarina.yaml]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     inputs: RondoFlags,
@@ -31,6 +33,15 @@ pub struct PlayCommand {
     /// Leave out the steps with one of these tags
     #[arg(long, value_name = "TAGS", value_delimiter = ',')]
     skip_tags: Vec<String>,
+    /// Play only the runs whose name or file has this text, in any case (repeatable)
+    #[arg(short = 'k', long = "filter", value_name = "TEXT")]
+    filters: Vec<String>,
+    /// Play only the runs that failed last time
+    #[arg(long)]
+    failed: bool,
+    /// Print the runs that would be played, and play none
+    #[arg(long, conflicts_with_all = ["dry_run", "update", "record", "watch", "reports"])]
+    list: bool,
     /// Check the rondo and show what each step would send, starting nothing
     #[arg(long, conflicts_with_all = ["snapshot", "update", "coverage", "min_coverage"])]
     dry_run: bool,
@@ -40,11 +51,23 @@ pub struct PlayCommand {
     /// Run the remaining steps after a failure
     #[arg(long)]
     keep_going: bool,
-    /// Compare each call's output with its `result`
+    /// Start no run after the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Play a failed run up to N more times, and mark it as flaky if it then passes
+    #[arg(long, value_name = "N", default_value = "0")]
+    retries: u32,
+    /// Fail on a server's misconduct, and make `equals` mind types
+    #[arg(long)]
+    strict: bool,
+    /// Play in this revision of the protocol, or once in each that the server speaks
+    #[arg(long, value_name = "REV|all", value_parser = parse_protocol, conflicts_with = "replay")]
+    protocol: Option<ProtocolChoice>,
+    /// Compare each call's output with its snapshot
     #[arg(long)]
     snapshot: bool,
-    /// Record each call's output as its `result`
-    #[arg(long, conflicts_with_all = ["snapshot", "data", "watch"])]
+    /// Record each call's output as its snapshot
+    #[arg(long, conflicts_with_all = ["snapshot", "watch"])]
     update: bool,
     /// How many rondos to play side by side
     #[arg(short, long, value_name = "N", default_value = "1")]
@@ -52,7 +75,7 @@ pub struct PlayCommand {
     /// Play only part I of N, counted from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Play again when a rondo, motif, data file or plugin changes
+    /// Play again when the project, a rondo or a file that it uses changes
     #[arg(long)]
     watch: bool,
     /// Show which of each server's tools were called, and which were checked
@@ -75,21 +98,42 @@ pub struct PlayCommand {
 
 impl PlayCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
-        let options = PlayOptions {
+        let defaults = project::play_defaults(&self.paths, &self.inputs.inputs());
+        let command = if defaults.is_empty() { self } else { parse_with_defaults(&defaults)? };
+        let options = command.into_options()?;
+        cancel_on_signals(async |cancellation| project::play(&options, console, cancellation).await).await
+    }
+
+    fn into_options(self) -> Result<PlayOptions, Diagnostic> {
+        let protocol = self.protocol.unwrap_or(ProtocolChoice::AsWritten);
+        if protocol == ProtocolChoice::All && (self.update || self.record.is_some() || self.dry_run) {
+            let message = "`--protocol all` cannot be used with `--update`, `--record` or `--dry-run`";
+            return Err(Diagnostic::error(Code::Usage, message).help("name one revision"));
+        }
+        let reports = self.reports.plan();
+        if self.list && reports.needs_transcript() && !reports.prints_json() {
+            return Err(Diagnostic::error(Code::Usage, "`--list` prints text or JSON"));
+        }
+        Ok(PlayOptions {
             mode: self.mode(),
             program: self.program_options(),
             paths: self.paths,
-            inputs: self.inputs.into_inputs(),
+            inputs: self.inputs.inputs(),
             data: self.data,
             tool_access: tool_access(self.safe),
             jobs: self.jobs.get(),
             shard: self.shard,
+            filters: self.filters,
+            only_failed: self.failed,
+            lists_runs: self.list,
+            retries: self.retries,
+            fails_fast: self.fail_fast,
+            protocol,
             watch: self.watch,
             min_coverage: self.min_coverage.or(self.coverage.then_some(0.0)),
-            reports: self.reports.plan(),
+            reports,
             output: self.detail.get(),
-        };
-        cancel_on_signals(async |cancellation| project::play(&options, console, cancellation).await).await
+        })
     }
 
     fn mode(&self) -> PlayMode {
@@ -116,7 +160,17 @@ impl PlayCommand {
             } else {
                 SnapshotMode::Off
             },
+            compares_snapshot_files: true,
+            is_strict: self.strict,
         }
+    }
+}
+
+fn parse_protocol(text: &str) -> Result<ProtocolChoice, String> {
+    match Revision::named(text) {
+        Some(revision) => Ok(ProtocolChoice::Only(revision)),
+        None if text == "all" => Ok(ProtocolChoice::All),
+        None => Err(format!("expected all, {}", Revision::ALL.map(Revision::as_str).join(", "))),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::{DetailFlags, EnvFileFlag};
+use super::flags::{DetailFlags, ServerFlags};
 use super::signals::cancel_on_signals;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
@@ -30,7 +30,7 @@ pub struct RecordCommand {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    environment: EnvFileFlag,
+    server: ServerFlags,
     #[command(flatten)]
     detail: DetailFlags,
     /// The rondo to write
@@ -49,7 +49,7 @@ impl RecordCommand {
             overwrite: self.force,
             with_results: !self.no_result,
             with_links: !self.no_link,
-            env_files: self.environment.files().to_vec(),
+            inputs: self.server.inputs(),
             output: self.detail.get(),
         };
         cancel_on_signals(async |cancellation| {

@@ -9,7 +9,7 @@ use crate::report::{ReportFormat, ReportPlan};
 
 #[derive(Args)]
 pub struct ReportFlags {
-    /// What to print on stdout
+    /// What to print on stdout; `value` is what the rondo returns, with the report on stderr
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     output: StdoutFormat,
     /// Also write a report: json, junit or html to FILE, or github for annotations and a job summary (repeatable)
@@ -22,6 +22,7 @@ enum StdoutFormat {
     Text,
     Json,
     Junit,
+    Value,
 }
 
 impl ReportFlags {
@@ -30,6 +31,7 @@ impl ReportFlags {
             StdoutFormat::Text => Vec::new(),
             StdoutFormat::Json => vec![(ReportFormat::Json, None)],
             StdoutFormat::Junit => vec![(ReportFormat::Junit, None)],
+            StdoutFormat::Value => vec![(ReportFormat::Value, None)],
         };
         outputs.extend_from_slice(&self.reports);
         ReportPlan { outputs }

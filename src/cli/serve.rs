@@ -19,8 +19,8 @@ use crate::tools::serve::{
 
 #[derive(Args)]
 pub struct ServeCommand {
-    /// Rondos, or folders of them
-    #[arg(required = true, value_name = "PATH")]
+    /// Rondos, folders of them, or a project [default: the `rondos` of ocarina.yaml]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     http: HttpFlags,
@@ -79,7 +79,7 @@ impl ServeCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let options = ServeOptions {
             paths: self.paths,
-            inputs: self.inputs.into_inputs(),
+            inputs: self.inputs.inputs(),
             tool_access: tool_access(self.safe),
             http: self.http.into_options(),
             calls: CallOptions {

@@ -1,15 +1,17 @@
-//! `ocarina servers`, which lists the servers in config files.
+//! `ocarina servers`, which lists the servers in the project and in config files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 use serde_json::json;
 
-use super::flags::OutputFlag;
+use super::flags::{LookupFlags, OutputFlag};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::RunStatus;
 use crate::mcp::{NamedServers, ServerListing};
-use crate::report::{Console, OutputFormat, table};
+use crate::project::project_servers;
+use crate::report::{self, Console, OutputFormat, OutputOptions, table};
 
 #[derive(Args)]
 pub struct ServersCommand {
@@ -17,11 +19,13 @@ pub struct ServersCommand {
     rondo: Option<PathBuf>,
     #[command(flatten)]
     format: OutputFlag,
+    #[command(flatten)]
+    lookup: LookupFlags,
 }
 
 impl ServersCommand {
     /// A file that cannot be read is reported, and the others are listed all the same.
-    pub fn run(self, console: &Console) -> Result<RunStatus, Diagnostic> {
+    pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         if let Some(missing) = self.rondo.as_ref().filter(|rondo| !rondo.is_file()) {
             return Err(Diagnostic::error(
                 Code::UnreadableFile,
@@ -29,8 +33,11 @@ impl ServersCommand {
             ));
         }
         let folder = self.rondo.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let (named, diagnostics) = NamedServers::load_readable(folder);
-        let listings = named.listings();
+        let (named, mut diagnostics) = NamedServers::load_readable(folder);
+        let events = report::event_sink(console, OutputOptions::default(), Vec::new());
+        let of_project = project_servers(folder, &self.lookup.inputs(), &events).await;
+        let listings =
+            named.listings_after(of_project.map_err(|error| diagnostics.push(error)).unwrap_or_default());
         match self.format.get() {
             OutputFormat::Json => console.json(&json!({ "servers": listings })),
             OutputFormat::Text => {

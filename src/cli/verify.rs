@@ -6,15 +6,17 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::flags::{DetailFlags, OutputFlag, RondoFlags};
+use super::play_defaults::check_play_defaults;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
+use crate::project::play_defaults;
 use crate::report::Console;
 use crate::tools::verify::{self, LockAction, LockOptions, ValidateOptions, VerifyOptions};
 
 #[derive(Args)]
 pub struct ValidateCommand {
-    /// Rondos, or folders of them
-    #[arg(required = true, value_name = "PATH")]
+    /// Rondos, folders of them, or a project [default: the `rondos` of ocarina.yaml]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Take the columns of this CSV, TSV, JSON or JSON Lines file as variables
     #[arg(long, value_name = "FILE")]
@@ -22,7 +24,7 @@ pub struct ValidateCommand {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
-    /// Start nothing and need no environment; check against RONDO.lock where there is one
+    /// Start nothing and need no environment; check against the lock file where there is one
     #[arg(long)]
     offline: bool,
     #[command(flatten)]
@@ -31,18 +33,22 @@ pub struct ValidateCommand {
 
 #[derive(Args)]
 pub struct DiffCommand {
-    rondo: PathBuf,
+    /// Rondos, folders of them, or a project [default: the `rondos` of ocarina.yaml]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     shared: VerifyFlags,
 }
 
 #[derive(Args)]
 pub struct LockCommand {
-    rondo: PathBuf,
+    /// Rondos, folders of them, or a project [default: the `rondos` of ocarina.yaml]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Compare the servers with the lock file, and fail on anything removed or changed
     #[arg(long)]
     check: bool,
-    /// The lock file [default: RONDO.lock]
+    /// The lock file [default: ocarina.lock for a project, and otherwise RONDO.lock]
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -61,32 +67,29 @@ struct VerifyFlags {
 
 impl VerifyFlags {
     fn into_options(self) -> VerifyOptions {
-        VerifyOptions {
-            inputs: self.inputs.into_inputs(),
-            format: self.format.get(),
-            output: self.detail.get(),
-        }
+        VerifyOptions { inputs: self.inputs.inputs(), format: self.format.get(), output: self.detail.get() }
     }
 }
 
 impl ValidateCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let Self { paths, data, strict, offline, shared } = self;
-        let options = ValidateOptions { paths, data, is_strict: strict, is_offline: offline };
+        let flag_error = check_play_defaults(&play_defaults(&paths, &shared.inputs.inputs())).err();
+        let options = ValidateOptions { paths, data, is_strict: strict, is_offline: offline, flag_error };
         verify::validate(&options, &shared.into_options(), console).await
     }
 }
 
 impl DiffCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
-        verify::diff(&self.rondo, &self.shared.into_options(), console).await
+        verify::diff(&self.paths, &self.shared.into_options(), console).await
     }
 }
 
 impl LockCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let action = if self.check { LockAction::Check } else { LockAction::Write };
-        let options = LockOptions { rondo: self.rondo, file: self.out, action };
+        let options = LockOptions { paths: self.paths, file: self.out, action };
         verify::lock(&options, &self.shared.into_options(), console).await
     }
 }

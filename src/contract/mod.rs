@@ -21,7 +21,7 @@ use serde_json::{Map, Value as Json, json};
 pub use self::docs::{DocsFormat, ServerDescriber};
 pub use self::lock::{LockFile, ServerChange, changes_text};
 pub use self::review::{CallReviewer, Finding, FindingKind};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::schema::array_or_empty;
 
 /// The definitions of tools, prompts or resources as the server gives them, by name or URI.
@@ -45,6 +45,18 @@ pub struct Contract {
 }
 
 impl Contract {
+    fn narrowed_to_tools(&self, names: &[String]) -> Result<Self, Diagnostic> {
+        let mut tools = Listing::new();
+        for name in names {
+            let Some(tool) = self.tools.get(name) else {
+                let error = Diagnostic::error(Code::NotOffered, format!("the server has no tool `{name}`"));
+                return Err(error.suggest(name, self.tools.keys().map(String::as_str)));
+            };
+            tools.insert(name.clone(), tool.clone());
+        }
+        Ok(Self { identity: self.identity.clone(), tools, ..Self::default() })
+    }
+
     /// The document that `ocarina docs --output json` prints.
     fn to_json(&self) -> Json {
         let definitions = |listing: Option<&Listing>| match listing {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Event, EventSink};
+use super::{Event, EventSink, ProjectState};
 use crate::analysis::{CheckContext, ProgramOptions, VariableSources};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
-use crate::mcp::{Cassette, ToolListRefresh};
+use crate::base::secrets;
+use crate::mcp::{Cassette, Revision, ServerTarget, ToolListRefresh};
 use crate::plugin::Sandbox;
 
 /// A clone is cheap, and shares all parts with the original.
@@ -20,6 +21,7 @@ pub struct RunContext {
     pub sandbox: Arc<Sandbox>,
     pub events: EventSink,
     pub cancellation: Cancellation,
+    pub project: Option<Arc<ProjectState>>,
 }
 
 /// What the command line says about a run.
@@ -32,6 +34,12 @@ pub struct RunOptions {
     pub tool_access: ToolAccess,
     pub collect_coverage: bool,
     pub tool_list_refresh: ToolListRefresh,
+    /// `--protocol`, which overrides each server's own.
+    pub protocol: Option<Revision>,
+    /// Whether a cassette is being written.
+    pub is_recording: bool,
+    /// The names and values from `--header`, for the URLs among the redirects.
+    pub headers: Vec<(String, String)>,
 }
 
 /// Where a run's calls go.
@@ -52,6 +60,8 @@ pub struct ServerRedirect {
     pub name: String,
     /// A configured server's name, a URL, or a command with its arguments.
     pub target: Vec<String>,
+    /// The server that `target` means, if the command has worked that out itself.
+    pub resolved: Option<ServerTarget>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -98,6 +108,7 @@ impl RunContext {
             sandbox: new_sandbox(&events),
             events,
             cancellation,
+            project: None,
         }
     }
 
@@ -112,6 +123,7 @@ impl RunContext {
             environment: if self.options.mode.is_offline() { None } else { Some(&self.environment) },
             variables: &self.options.variables,
             is_replay: self.options.mode.is_replay(),
+            project: self.project.as_ref().and_then(|project| project.names.get()),
         }
     }
 
@@ -121,6 +133,13 @@ impl RunContext {
 
     pub fn report(&self, diagnostic: &Diagnostic) {
         self.emit(&Event::Diagnostic(diagnostic));
+    }
+
+    pub fn warn_if_weak_secret(&self, name: &str, value: &str) {
+        if secrets::masks_ordinary_words(value) {
+            let message = format!("the secret `{name}` is so short or common that other text is masked too");
+            self.report(&Diagnostic::warning(Code::WeakSecret, message));
+        }
     }
 
     pub fn is_interrupted(&self) -> bool {

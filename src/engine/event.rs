@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::analysis::StepPath;
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -21,11 +21,11 @@ pub enum Event<'a> {
     Compiling(&'a str),
     /// The rondo has passed its checks and begins.
     RunStarted {
-        title: &'a str,
+        name: &'a RunName,
         description: Option<&'a str>,
         file: &'a Path,
-        /// The label of its data row.
-        row: Option<&'a str>,
+        /// Counted from 1. A later attempt takes the place of the run before it.
+        attempt: u32,
         /// `rondo_dir`, `temp_dir` and `run_id`, as the servers see them.
         built_in: &'a Fields,
     },
@@ -61,13 +61,67 @@ pub enum Event<'a> {
         key: &'a str,
         activity: &'a ServerActivity<'a>,
     },
+    /// The server with this key has started and agreed on a revision.
+    ServerStarted {
+        key: &'a str,
+        duration: Duration,
+    },
     StepFinished(&'a StepReport),
     /// A block or a motif has handled the failures of the steps with these report ids.
     FailuresHandled {
         steps: &'a [usize],
         how: FailureHandling,
     },
+    /// The value of the rondo's `return`.
+    Returned(&'a Value),
     RunFinished(&'a RunSummary),
+}
+
+#[derive(Clone, Default)]
+pub struct RunName {
+    /// The rondo's name, or else its path.
+    pub title: String,
+    /// The name of the test or the hook.
+    pub part: Option<String>,
+    /// The label of the data row, and the revision under `--protocol all`.
+    pub row: Option<String>,
+}
+
+impl RunName {
+    pub const SETUP: &str = "setup";
+
+    pub fn is_whole_file(&self) -> bool {
+        self.part.is_none() && self.row.is_none()
+    }
+
+    pub fn without_row(&self) -> String {
+        match &self.part {
+            Some(part) => format!("{} › {part}", self.title),
+            None => self.title.clone(),
+        }
+    }
+
+    /// `name [row]` for a data row, and otherwise just `name`.
+    pub fn with_row_label(&self, name: &str) -> String {
+        match &self.row {
+            Some(row) => format!("{name} [{row}]"),
+            None => name.to_owned(),
+        }
+    }
+
+    /// What tells a step from those of the file's other runs.
+    pub fn of_step(&self, step: &str) -> String {
+        match &self.part {
+            Some(part) => self.with_row_label(&format!("{part} › {step}")),
+            None => self.with_row_label(step),
+        }
+    }
+}
+
+impl std::fmt::Display for RunName {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.with_row_label(&self.without_row()))
+    }
 }
 
 pub struct StepReport {
@@ -95,6 +149,8 @@ pub struct StepInfo {
 #[derive(Default)]
 pub struct StepExecution {
     pub duration: Duration,
+    /// It is there if the step is reported later, to keep the written order.
+    pub finished_at: Option<SystemTime>,
     pub attempts: u32,
     pub sent: Option<Value>,
     /// The output before any grab.
@@ -161,6 +217,8 @@ pub struct RunSummary {
     /// Failures that were ignored or rescued. They do not count in `failed`.
     pub handled: usize,
     pub skipped: usize,
+    /// How many runs passed only on a later attempt.
+    pub flaky: usize,
     pub duration: Duration,
     pub status: RunStatus,
 }
@@ -175,6 +233,7 @@ impl RunSummary {
         self.failed += other.failed;
         self.handled += other.handled;
         self.skipped += other.skipped;
+        self.flaky += other.flaky;
         self.status = self.status.max(other.status);
     }
 

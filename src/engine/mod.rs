@@ -1,7 +1,7 @@
 //! Runs a [`Program`](crate::analysis::Program): loops, conditions, retries, blocks and motifs.
 //!
 //! Start with [`PreparedRondo`] (`prepared`). It owns a program, a [`RunContext`] and a pool of servers,
-//! and can be played many times, also at once.
+//! and can be played many times, also at once. A [`FilePlay`] is one such time: setup, cases and teardown.
 //!
 //! - `execute` decides the order of the steps and makes their calls.
 //! - `evaluate` gives templates, grabs and checks their values.
@@ -16,24 +16,28 @@ mod evaluate;
 mod event;
 mod execute;
 mod failure;
+mod file_play;
 mod plan;
 mod prepared;
+mod project_state;
 mod response;
 mod result_tracker;
 mod servers;
-mod snapshot_log;
+mod snapshots;
 
 pub use self::context::{
     Cancellation, RunContext, RunMode, RunOptions, ServerRedirect, ToolAccess, new_sandbox,
 };
 pub use self::coverage::{Coverage, CoverageLevel, CoveredTools, merge_coverage};
-pub use self::evaluate::{Expectation, RunInputs};
+pub use self::evaluate::Expectation;
 pub use self::event::{
-    Event, EventSink, FailureHandling, RunStatus, RunSummary, SkipReason, StepExecution, StepInfo,
+    Event, EventSink, FailureHandling, RunName, RunStatus, RunSummary, SkipReason, StepExecution, StepInfo,
     StepOutcome, StepReport,
 };
+pub use self::file_play::{FilePlay, RunResult};
 pub use self::plan::{Plan, PlannedCall};
-pub use self::prepared::{PreparedRondo, RunResult};
+pub use self::prepared::PreparedRondo;
+pub use self::project_state::ProjectState;
 pub use self::result_tracker::ResultTracker;
 pub use self::servers::{RondoServer, ServerLease, ServerSet, observer};
-pub use self::snapshot_log::{RecordedSnapshot, result_of};
+pub use self::snapshots::{RecordedRun, RecordedSnapshot, SnapshotFileUpdate, result_of};

@@ -3,12 +3,14 @@
 use futures::future::BoxFuture;
 
 use super::Expectation;
-use super::evaluate::{Evaluator, ScopeBuilder, ShadowedVariables, forget_captures, set_loop_variables};
-use crate::analysis::ProgramStep;
+use super::evaluate::{
+    Evaluator, LoopItem, ScopeBuilder, ShadowedVariables, forget_captures, set_loop_variables,
+};
+use crate::analysis::{Program, ProgramStep};
 use crate::base::diagnostic::{Diagnostic, Spanned};
-use crate::base::value::{Fields, Value, Variables};
+use crate::base::value::{Fields, Origin, Value, Variables};
 use crate::schema::field_pointer;
-use crate::syntax::{Action, Call, Step, TemplatedValue};
+use crate::syntax::{Action, Call, OutputSource, Step, TemplatedValue};
 
 #[derive(Default)]
 pub struct Plan<'a> {
@@ -21,6 +23,7 @@ pub struct Plan<'a> {
 pub struct PlannedCall<'a> {
     pub step: &'a Step,
     pub call: &'a Call,
+    pub from: Option<OutputSource>,
     /// An index into the rondo's servers.
     pub server: usize,
     /// The tool's or prompt's name, or the URI. It is `None` if only a run could tell.
@@ -43,17 +46,25 @@ struct Planner<'a, 's> {
 }
 
 /// The context in `scopes` must be that of a dry run.
-pub async fn plan<'a>(
-    steps: &'a [ProgramStep],
-    scopes: ScopeBuilder<'_>,
-    mut variables: Variables,
-) -> Plan<'a> {
+pub async fn plan<'a>(program: &'a Program, scopes: ScopeBuilder<'_>, mut variables: Variables) -> Plan<'a> {
     // A data row overrides these, so the values that `keys` has for them are not what will be sent.
-    for name in &scopes.context.options.variables.columns {
-        variables.remove(name);
+    for name in program.file_columns() {
+        variables.remove(&name);
     }
+    let sections = &program.rondo.sections;
     let mut planner = Planner { scopes, plan: Plan::default() };
-    planner.add_steps(steps, &mut variables).await;
+    planner.add_steps(&program.steps[sections.setup.clone()], &mut variables).await;
+    for index in 0..sections.tests.len().max(1) {
+        let test = (!sections.tests.is_empty()).then_some(index);
+        let mut own = variables.clone();
+        for name in program.rows_of_test(test).iter().flat_map(|rows| rows.variable_names()) {
+            own.remove(&name);
+        }
+        for section in [sections.before_each.clone(), sections.steps_of(test), sections.after_each.clone()] {
+            planner.add_steps(&program.steps[section], &mut own).await;
+        }
+    }
+    planner.add_steps(&program.steps[sections.teardown.clone()], &mut variables).await;
     planner.plan
 }
 
@@ -92,7 +103,8 @@ impl<'a> Planner<'a, '_> {
             self.add_item(step, variables).await;
         }
         for (index, item) in items.into_iter().enumerate() {
-            set_loop_variables(&self.scopes.program.rondo, variables, looping, index, item);
+            let item = LoopItem { index, value: item, origin: Origin::Outside };
+            set_loop_variables(&self.scopes.program.rondo, variables, looping, item);
             self.add_item(step, variables).await;
         }
         shadowed.restore(variables);
@@ -132,6 +144,7 @@ impl<'a> Planner<'a, '_> {
                     variables.remove(&name);
                 }
             }
+            Action::Read(_) | Action::Run(_) => {}
             Action::Block(_) => {
                 for steps in [step.body(), step.rescue(), step.always()] {
                     self.add_steps(steps, variables).await;
@@ -167,6 +180,7 @@ async fn plan_call<'a>(
     Ok(PlannedCall {
         step: &step.syntax,
         call,
+        from: step.from,
         server: step.server.unwrap_or_default(),
         target: target.map(|target| target.text().into_owned()),
         arguments,

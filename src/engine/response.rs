@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::base::output_tail::OutputPosition;
 use crate::base::value::Value;
-use crate::mcp::Answer;
+use crate::mcp::{Answer, AnsweredQuestion};
 
 /// It is filled in while the call goes on, so that a call that times out still shows what it sent.
 #[derive(Default)]
@@ -28,6 +28,8 @@ pub struct StepResponse {
     pub notifications: Vec<Value>,
     /// The step's `answers` that the server has not asked for yet.
     pub unused_answers: Vec<Answer>,
+    pub answered: Vec<AnsweredQuestion>,
+    pub http_status: Option<u16>,
 }
 
 impl StepResponse {
@@ -39,6 +41,7 @@ impl StepResponse {
             "duration_ms" => self.duration.map(|duration| json!(duration.as_micros() as f64 / 1000.0).into()),
             "arguments" => self.arguments.clone(),
             "result" => self.result.clone(),
+            "http_status" => self.http_status.map(|status| u64::from(status).into()),
             "tool" => self.tool.clone(),
             "server" => self.identity.clone(),
             "notifications" => Some(self.notifications.iter().cloned().collect()),

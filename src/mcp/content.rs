@@ -64,6 +64,24 @@ impl ToolResult {
     }
 }
 
+/// The base64 of the first picture, sound or blob in the result of a tool, a resource or a prompt.
+pub fn first_binary_content(result: &Value) -> Option<String> {
+    content_blocks(result)
+        .iter()
+        .find_map(|block| block.get_string("data").or_else(|| block.get_string("blob")))
+}
+
+/// The blocks in a tool's `content`, a resource's `contents` or a prompt's `messages`.
+pub fn content_blocks(result: &Value) -> Vec<Value> {
+    let lists = ["content", "contents", "messages"].into_iter().filter_map(|key| result.get(key)?.elements());
+    let unwrap = |block: Value| {
+        // A prompt's message wraps its block in `content`, and an embedded resource wraps its data in `resource`.
+        let block = block.get("content").unwrap_or(block);
+        block.get("resource").unwrap_or(block)
+    };
+    lists.flatten().map(unwrap).collect()
+}
+
 /// The text of a `resources/read` result.
 pub fn resource_text(result: &Value) -> Result<Value, McpError> {
     let contents = result.get("contents").and_then(|contents| contents.elements());

@@ -129,6 +129,8 @@ pub struct ExchangeTracker {
     unfinished: IndexMap<WaitingFor, Exchange>,
     /// The last exchange that the client cancelled, unless it has made a request since.
     cancelled: Option<Exchange>,
+    /// A question or a notification that came while several calls were running, until its call is known.
+    unplaced: Option<Message>,
     /// For each unanswered request that polls a task, the id of that task.
     task_polls: IndexMap<String, String>,
     /// The last answer to `roots/list`, which a server may ask at any time.
@@ -147,6 +149,9 @@ impl ExchangeTracker {
 
     /// Returns the exchange that this message finishes, if there is one.
     pub fn observe(&mut self, direction: Direction, message: &Message) -> Option<Exchange> {
+        if let Some(earlier) = self.unplaced.take() {
+            self.place(&earlier, None);
+        }
         let id = message.id().map(|id| id.text().into_owned());
         match (direction, message.method(), id) {
             // A subscription never ends, and what comes on it is about no call.
@@ -159,19 +164,13 @@ impl ExchangeTracker {
                 }
             }
             (Direction::Sent, None, Some(id)) => self.on_answer(&id, &message.outcome().ok()?),
-            (
-                Direction::Received,
-                Some(method @ ("elicitation/create" | "sampling/createMessage")),
-                Some(id),
-            ) => {
-                // Nothing says which request a question belongs to, so it is given to the latest call.
-                let is_ambiguous = self.running_calls().count() > 1;
-                let question =
-                    RecordedQuestion { is_ambiguous, ..RecordedQuestion::new(&id, method, message.params()) };
-                self.running_calls().next_back()?.questions.push(question);
-            }
-            (Direction::Received, Some(_), None) => {
-                self.running_calls().next_back()?.notifications.add(message)
+            (Direction::Received, Some("elicitation/create" | "sampling/createMessage"), Some(_))
+            | (Direction::Received, Some(_), None) => {
+                if self.running_calls().count() > 1 {
+                    self.unplaced = Some(message.clone());
+                } else {
+                    self.place(message, None);
+                }
             }
             (Direction::Received, None, Some(id)) => return self.on_reply(id, message.outcome()),
             _ => {}
@@ -179,9 +178,43 @@ impl ExchangeTracker {
         None
     }
 
-    /// Ends the exchange that a client with one request at a time has stopped waiting for.
-    pub fn end_without_reply(&mut self, no_reply: NoReply, message: &str) -> Option<Exchange> {
-        let exchange = self.cancelled.take().or_else(|| Some(self.unfinished.pop()?.1))?;
+    /// Gives the message that came last to the request with this id.
+    pub fn attribute_to(&mut self, request_id: u64) {
+        if let Some(message) = self.unplaced.take() {
+            self.place(&message, Some(WaitingFor::Reply { request_id: request_id.to_string() }));
+        }
+    }
+
+    /// Adds a question or a notification to the exchange of its `owner`, or else to the latest call.
+    fn place(&mut self, message: &Message, owner: Option<WaitingFor>) {
+        let owner = owner.filter(|owner| self.unfinished.contains_key(owner));
+        let is_ambiguous = owner.is_none() && self.running_calls().count() > 1;
+        let exchange = match owner {
+            Some(owner) => self.unfinished.get_mut(&owner),
+            None => self.running_calls().next_back(),
+        };
+        let Some(exchange) = exchange else { return };
+        if let (Some(method), Some(id)) = (message.method(), message.id()) {
+            let question = RecordedQuestion::new(&id.text(), method, message.params());
+            exchange.questions.push(RecordedQuestion { is_ambiguous, ..question });
+        } else {
+            exchange.notifications.add(message);
+        }
+    }
+
+    /// Ends the exchange that the client has stopped waiting for. `request_id` is that of its last request.
+    pub fn end_without_reply(
+        &mut self,
+        no_reply: NoReply,
+        request_id: u64,
+        message: &str,
+    ) -> Option<Exchange> {
+        let unanswered =
+            self.unfinished.shift_remove(&WaitingFor::Reply { request_id: request_id.to_string() });
+        let exchange = unanswered.or_else(|| self.cancelled.take()).or_else(|| {
+            let index = self.unfinished.keys().rposition(|key| !matches!(key, WaitingFor::Reply { .. }))?;
+            Some(self.unfinished.shift_remove_index(index)?.1)
+        })?;
         let error = serde_json::json!({ "code": RpcError::INTERNAL, "message": message });
         Some(Exchange { outcome: Err(error.into()), no_reply: Some(no_reply), ..exchange })
     }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::{ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
@@ -26,6 +27,7 @@ pub struct ServerProcess {
     group: ProcessGroup,
     exit: ProcessExit,
     waiter: JoinHandle<()>,
+    was_asked_to_stop: AtomicBool,
 }
 
 /// A way to wait for the process to exit.
@@ -59,7 +61,8 @@ impl ServerProcess {
         let waiter = tokio::spawn(async move {
             exited.send_replace(child.wait().await.ok());
         });
-        Ok((Self { group, exit: ProcessExit(exit), waiter }, ProcessPipes { stdin, stdout, stderr }))
+        let process = Self { group, exit: ProcessExit(exit), waiter, was_asked_to_stop: false.into() };
+        Ok((process, ProcessPipes { stdin, stdout, stderr }))
     }
 
     pub fn exit(&self) -> ProcessExit {
@@ -69,10 +72,34 @@ impl ServerProcess {
     /// Waits for a process whose stdin has been closed, and asks it to stop if it does not exit by itself.
     pub async fn stop(&self) {
         if timeout(EXIT_TIMEOUT, self.exit().status()).await.is_err() {
-            self.group.ask_to_stop();
-            timeout(EXIT_TIMEOUT, self.exit().status()).await.ok();
+            self.ask_to_stop(EXIT_TIMEOUT).await;
         }
     }
+
+    pub async fn ask_to_stop(&self, exit_timeout: Duration) {
+        self.was_asked_to_stop.store(true, Ordering::Relaxed);
+        self.group.ask_to_stop();
+        timeout(exit_timeout, self.exit().status()).await.ok();
+    }
+
+    /// How the process ended, if it has ended in failure. To end when asked to is no failure.
+    pub fn failure(&self) -> Option<ExitStatus> {
+        let status = self.exit.status_so_far().filter(|status| !status.success())?;
+        let has_obeyed = self.was_asked_to_stop.load(Ordering::Relaxed) && is_from_being_stopped(status);
+        if has_obeyed { None } else { Some(status) }
+    }
+}
+
+#[cfg(unix)]
+fn is_from_being_stopped(status: ExitStatus) -> bool {
+    use std::os::unix::process::ExitStatusExt;
+    // A shell or a launcher passes on the signal that ended its child as 128 plus the signal's number.
+    status.signal() == Some(libc::SIGTERM) || status.code() == Some(128 + libc::SIGTERM)
+}
+
+#[cfg(windows)]
+fn is_from_being_stopped(_: ExitStatus) -> bool {
+    true
 }
 
 impl Drop for ServerProcess {

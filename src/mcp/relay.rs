@@ -10,6 +10,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::host::{HostInput, send_to_host};
+use super::launch::LaunchedServer;
 use super::message::Message;
 use super::transport::{self, Transport};
 use super::wire::{Listener, Observer, Wire};
@@ -27,6 +28,7 @@ pub struct Relay {
     from_server: mpsc::UnboundedReceiver<ServerEvent>,
     /// The host's requests that have no reply yet, by their ids. A handle stops the sending of its request.
     pending: HashMap<String, AbortHandle>,
+    _launched: Option<LaunchedServer>,
 }
 
 enum ServerEvent {
@@ -50,10 +52,18 @@ impl Listener for ChannelListener {
 
 impl Relay {
     pub async fn open(endpoint: &Endpoint, observer: &Observer) -> Result<Self, McpError> {
+        let _launched = LaunchedServer::start(endpoint, observer, &OutputTail::default()).await?;
         let (sender, from_server) = mpsc::unbounded_channel();
         let wire = Wire::new(observer.clone(), Arc::new(ChannelListener(sender)));
         let transport = transport::open(endpoint, &wire, &OutputTail::default()).await?.into();
-        Ok(Self { endpoint: endpoint.clone(), wire, transport, from_server, pending: HashMap::new() })
+        Ok(Self {
+            endpoint: endpoint.clone(),
+            wire,
+            transport,
+            from_server,
+            pending: HashMap::new(),
+            _launched,
+        })
     }
 
     /// Runs until the host leaves or `stop` completes. `on_message` sees each message before the other side does.

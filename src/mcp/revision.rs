@@ -18,7 +18,7 @@ pub const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 pub struct Revision(&'static str);
 
 impl Revision {
-    pub(super) const ALL: [Self; 5] = [
+    pub const ALL: [Self; 5] = [
         Self("2024-11-05"),
         Self("2025-03-26"),
         Self("2025-06-18"),
@@ -28,7 +28,7 @@ impl Revision {
     pub(super) const NEWEST_WITH_HANDSHAKE: Self = Self("2025-11-25");
     pub(super) const NEWEST: Self = Self("2026-07-28");
 
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|revision| revision.0 == name)
     }
 
@@ -56,6 +56,10 @@ impl Revision {
 
     pub fn as_str(self) -> &'static str {
         self.0
+    }
+
+    pub fn has_structured_content(self) -> bool {
+        self >= Self("2025-06-18")
     }
 
     pub(super) fn has_handshake(self) -> bool {

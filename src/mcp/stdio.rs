@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::message::Message;
 use super::process::{ProcessExit, ServerProcess};
 use super::transport::Transport;
-use super::wire::{ServerActivity, Wire};
+use super::wire::{Observer, ServerActivity, Wire};
 use super::{MAX_FRAME_BYTES, MAX_UNREAD_BYTES, McpError, ServerCommand};
 use crate::base::output_tail::OutputTail;
 
@@ -49,7 +49,7 @@ impl StdioTransport {
         let has_replied = Arc::<AtomicBool>::default();
         let unwritten_bytes = Arc::<AtomicUsize>::default();
         tokio::spawn(write_lines(pipes.stdin, to_write, has_replied.clone(), unwritten_bytes.clone()));
-        let drained = tokio::spawn(drain_stderr(pipes.stderr, wire.clone(), stderr.clone()));
+        let drained = tokio::spawn(drain_log(pipes.stderr, wire.observer.clone(), stderr.clone()));
         let channel = StdioChannel { wire: wire.clone(), lines, has_replied, unwritten_bytes };
         let reader = channel.clone();
         let exit = process.exit();
@@ -74,7 +74,7 @@ impl Transport for StdioTransport {
     }
 
     fn crash(&self) -> Option<ExitStatus> {
-        self.process.exit().status_so_far().filter(|status| !status.success())
+        self.process.failure()
     }
 
     async fn close(&self) {
@@ -163,7 +163,8 @@ async fn read_line(reader: &mut BufReader<impl AsyncRead + Unpin>, limit: usize)
     }
 }
 
-async fn drain_stderr(stderr: ChildStderr, wire: Arc<Wire>, tail: OutputTail) {
+/// Reads what a server prints for people.
+pub(super) async fn drain_log(stderr: impl AsyncRead + Unpin, observer: Observer, tail: OutputTail) {
     let mut stderr = BufReader::with_capacity(64 << 10, stderr);
     let mut opening = "";
     while let Some(piece) = read_line(&mut stderr, MAX_STDERR_LINE_BYTES).await {
@@ -172,7 +173,7 @@ async fn drain_stderr(stderr: ChildStderr, wire: Arc<Wire>, tail: OutputTail) {
         let closing =
             if piece.len() == MAX_STDERR_LINE_BYTES && !piece.ends_with(b"\n") { "…" } else { "" };
         let text = format!("{opening}{}{closing}", String::from_utf8_lossy(&piece));
-        (wire.observer)(ServerActivity::Stderr(text.trim_end()));
+        observer(ServerActivity::Stderr(text.trim_end()));
         opening = closing;
     }
 }

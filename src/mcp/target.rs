@@ -63,6 +63,8 @@ pub struct HttpEndpoint {
     pub(super) name: Option<String>,
     /// Whether a stored login is sent. `ocarina login` turns this off to get the server's challenge.
     pub(super) uses_login: bool,
+    /// The command that has to be started before the URL answers.
+    pub launch: Option<ServerCommand>,
 }
 
 impl ServerTarget {
@@ -81,7 +83,12 @@ impl Endpoint {
     /// Adds the variables from `--env-file` that the server does not set itself. It also registers the
     /// credentials in the server's environment and arguments as secrets.
     pub fn inherit_environment(&mut self, environment: &Environment) {
-        let Self::Stdio(server) = self else { return };
+        let server = match self {
+            Self::Stdio(server) => Some(server),
+            Self::Http(http) => http.launch.as_mut(),
+            Self::Replay(_) => None,
+        };
+        let Some(server) = server else { return };
         for (name, value) in environment.additions() {
             if !server.unset_env.contains(name) {
                 server.env.entry(name.clone()).or_insert_with(|| value.clone());
@@ -99,6 +106,7 @@ impl Endpoint {
     pub fn verb(&self) -> &'static str {
         match self {
             Self::Stdio(_) => "start",
+            Self::Http(http) if http.launch.is_some() => "start",
             Self::Http(_) => "reach",
             Self::Replay(_) => "replay",
         }
@@ -122,6 +130,7 @@ impl HttpEndpoint {
             is_legacy_sse: false,
             name: None,
             uses_login: true,
+            launch: None,
         }))
     }
 

@@ -20,8 +20,10 @@ pub enum ServerActivity<'a> {
     Frame(Direction, &'a str),
     Stderr(&'a str),
     Warning(String),
-    /// The client has stopped waiting for its latest request. The text is the error, if there was one.
-    NoReply(NoReply, &'a str),
+    /// The client has stopped waiting for the request with this id. The text is the error, if there was one.
+    NoReply(NoReply, u64, &'a str),
+    /// Several requests are waiting, and the message that came last is about the one with this id.
+    AboutRequest(u64),
 }
 
 pub type Observer = Arc<dyn Fn(ServerActivity) + Send + Sync>;
@@ -31,6 +33,9 @@ pub trait Listener: Send + Sync {
     /// Returns the reply to send back, if there is one. `in_response_to` is the request whose HTTP
     /// response carried the message.
     fn on_message(&self, message: Message, in_response_to: Option<&Message>) -> Option<Message>;
+
+    /// The HTTP response to this request has begun.
+    fn on_http_status(&self, _request: &Message, _status: u16) {}
 
     /// No more messages will come.
     fn on_close(&self, reason: String);

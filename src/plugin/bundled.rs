@@ -71,7 +71,7 @@ pub fn ensure_name_is_not_bundled(name: &str) -> Result<(), Diagnostic> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plugin::wasm::sha256_hex;
+    use crate::base::digest::sha256_hex;
 
     #[test]
     fn the_index_describes_the_components_in_order() {

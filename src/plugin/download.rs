@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::wasm::sha256_hex;
+use crate::base::digest::sha256_hex;
 use crate::base::{files, locations, web};
 
 const MAX_DOWNLOAD_BYTES: usize = 256 << 20;

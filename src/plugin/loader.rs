@@ -33,7 +33,7 @@ impl Loader<'_> {
         folder: &Path,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Registry {
-        let mut plugins = self.load_listed(declarations, folder, diagnostics).await;
+        let mut plugins = self.load_listed(declarations, diagnostics).await;
         // The positions of the plugins that have had their declaration. Each may have only one.
         let mut declared: Vec<usize> = (0..plugins.len()).collect();
         plugins.extend(bundled::plugins());
@@ -46,7 +46,7 @@ impl Loader<'_> {
             match find_undeclared(&plugins, &declared, name) {
                 Ok(index) => {
                     declared.push(index);
-                    self.apply_declaration(declaration, &mut plugins[index], folder, diagnostics);
+                    self.apply_declaration(declaration, &mut plugins[index], diagnostics);
                 }
                 Err(error) => diagnostics.push(error.at(&name.span)),
             }
@@ -57,13 +57,13 @@ impl Loader<'_> {
 
     /// The plugins that this rondo can use. Without a rondo, those of one in the working directory.
     pub async fn visible_to(&self, rondo: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Registry {
-        if let Some(path) = rondo
-            && let Some(document) = Document::load(path, diagnostics)
-        {
-            let declarations = document.plugins(diagnostics);
-            return self.registry(&declarations, document.folder(), diagnostics).await;
+        let document = rondo.and_then(|path| Document::load(path, diagnostics));
+        let folder = document.as_ref().map_or(Path::new(""), Document::folder);
+        let mut declarations = document.as_ref().map(|own| own.plugins(diagnostics)).unwrap_or_default();
+        if let Some(project) = Document::find_project(folder, diagnostics) {
+            PluginDeclaration::inherit(&mut declarations, &project.plugins(diagnostics));
         }
-        self.registry(&[], Path::new(""), diagnostics).await
+        self.registry(&declarations, folder, diagnostics).await
     }
 
     /// A registry of the one plugin that `target` means: a file, a URL, a plugin's name or one of its words.
@@ -92,16 +92,16 @@ impl Loader<'_> {
     async fn load_listed(
         &self,
         declarations: &[PluginDeclaration],
-        folder: &Path,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Vec<Plugin> {
         let mut plugins = Vec::new();
         for declaration in declarations {
             let PluginReference::Source { source, sha256 } = &declaration.reference else { continue };
             let pinned_sha256 = sha256.as_ref().map(|sha256| sha256.as_str());
-            match self.load(PluginLocation::Listed, PluginSource::new(source, folder), pinned_sha256).await {
+            let location = PluginSource::new(source, declaration.folder());
+            match self.load(PluginLocation::Listed, location, pinned_sha256).await {
                 Ok(mut plugin) => {
-                    self.apply_declaration(declaration, &mut plugin, folder, diagnostics);
+                    self.apply_declaration(declaration, &mut plugin, diagnostics);
                     plugins.push(plugin);
                 }
                 Err(error) => diagnostics.push(error.at(&source.span)),
@@ -139,7 +139,6 @@ impl Loader<'_> {
         &self,
         declaration: &PluginDeclaration,
         plugin: &mut Plugin,
-        folder: &Path,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
         if let Some(timeout) = declaration.timeout {
@@ -148,6 +147,7 @@ impl Loader<'_> {
         if let Some(memory_bytes) = declaration.memory_bytes {
             plugin.limits.memory_bytes = memory_bytes;
         }
+        let folder = declaration.folder();
         let mut grants =
             Grants::for_declared(&plugin.manifest, declaration, folder, self.environment, diagnostics);
         // A bundled plugin keeps its access to secrets.

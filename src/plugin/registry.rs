@@ -8,6 +8,8 @@ use super::{Plugin, PluginWord, bundled};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::value::Value;
 
+const OPTIONAL_FILTER: &str = "optional";
+
 /// The plugins that one rondo can use, and the words that they provide.
 pub struct Registry {
     plugins: Vec<Arc<Plugin>>,
@@ -90,6 +92,17 @@ impl Registry {
         Err(unknown_word(kind, name).suggest(name, known))
     }
 
+    /// The word that takes this one's place in a strict run, which is usually itself.
+    pub fn strict_form_of(&self, word: PluginWord) -> PluginWord {
+        let name = word.strict.as_ref().map(|name| format!("{}.{name}", word.plugin_name()));
+        name.and_then(|name| self.get(word.kind, &name).cloned()).unwrap_or(word)
+    }
+
+    /// Whether a template's filter is the built-in `optional`. A plugin's selector of that name wins.
+    pub fn is_optional_filter(&self, name: &str) -> bool {
+        name == OPTIONAL_FILTER && self.get(WordKind::Selector, name).is_none()
+    }
+
     /// Looks up a selector that a template uses as a filter, and returns it with its prepared config.
     pub fn filter(&self, name: &str) -> Result<(PluginWord, Value), Diagnostic> {
         let Some(selector) = self.get(WordKind::Selector, name) else {
@@ -109,6 +122,7 @@ impl Registry {
         };
         let mut names = self.words(WordKind::Selector);
         names.retain(|name| !is_qualified(name) && is_filter(name));
+        names.push(OPTIONAL_FILTER);
         names
     }
 
@@ -215,8 +229,8 @@ mod tests {
             registry.filter("split").err().unwrap().message,
             "`split` needs a config, so it works in `grab` and not in a template"
         );
-        let unknown =
-            Diagnostic::error(Code::UnknownPluginWord, "unknown selector `zzz`").note("known", "upper");
+        let unknown = Diagnostic::error(Code::UnknownPluginWord, "unknown selector `zzz`")
+            .note("known", "upper, optional");
         assert_eq!(registry.filter("zzz").err(), Some(unknown));
     }
 }

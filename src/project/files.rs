@@ -12,16 +12,18 @@ pub struct YamlFile {
     pub path: PathBuf,
     /// Whether the command line names the file itself, and not only a folder that it is in.
     pub is_named: bool,
+    /// Which of the searched paths it was first found under.
+    pub path_index: usize,
 }
 
 /// Each file once, in the order of `paths`, and within a folder by name.
 pub fn find_yaml_files(paths: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Vec<YamlFile> {
     let mut by_canonical_path: IndexMap<PathBuf, YamlFile> = IndexMap::new();
-    let mut add = |path: PathBuf, is_named| {
-        let canonical_path = files::canonical(&path);
-        by_canonical_path.entry(canonical_path).or_insert(YamlFile { path, is_named }).is_named |= is_named;
-    };
-    for path in paths {
+    for (path_index, path) in paths.iter().enumerate() {
+        let mut add = |path: PathBuf, is_named| {
+            let file = by_canonical_path.entry(files::canonical(&path));
+            file.or_insert(YamlFile { path, is_named, path_index }).is_named |= is_named;
+        };
         if !path.is_dir() {
             add(path.clone(), true);
             continue;

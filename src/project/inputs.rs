@@ -6,9 +6,10 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::secrets;
 use crate::base::value::Value;
+use crate::base::web::is_url;
 use crate::engine::{Cancellation, EventSink, RunContext, RunOptions, ServerRedirect};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CommandInputs {
     /// The names and values from `-e`.
     pub variables: Vec<(String, String)>,
@@ -16,6 +17,9 @@ pub struct CommandInputs {
     pub secrets: Vec<String>,
     pub env_files: Vec<PathBuf>,
     pub redirects: Vec<ServerRedirect>,
+    /// Each `--header NAME:VALUE` as it was typed, for the same reason as `secrets`.
+    pub headers: Vec<String>,
+    pub profile: Option<String>,
 }
 
 impl CommandInputs {
@@ -37,9 +41,36 @@ impl CommandInputs {
             options.variables.command_line.push((name.to_owned(), value.to_owned()));
         }
         options.redirects.clone_from(&self.redirects);
+        options.headers = self.headers_for(self.redirects.iter().map(|redirect| &redirect.target[0]))?;
         let mut environment = Environment::with_files(&self.env_files)?;
         environment.needs_no_credentials = options.mode.is_replay();
-        Ok(RunContext::new(options, environment, events.clone(), cancellation.clone()))
+        let context = RunContext::new(options, environment, events.clone(), cancellation.clone());
+        for (name, value) in self.secrets.iter().filter_map(|assignment| split_assignment(assignment)) {
+            context.warn_if_weak_secret(name, value);
+        }
+        Ok(context)
+    }
+
+    /// The names and values from `--header`. `servers` are the first words of the servers on the command line.
+    pub(super) fn headers_for<'s>(
+        &self,
+        mut servers: impl Iterator<Item = &'s String>,
+    ) -> Result<Vec<(String, String)>, Diagnostic> {
+        let mut headers = Vec::new();
+        for header in &self.headers {
+            let Some((name, value)) = header.split_once(':') else {
+                return Err(Diagnostic::error(Code::Usage, "`--header` takes NAME:VALUE"));
+            };
+            headers.push((name.trim().to_owned(), value.trim().to_owned()));
+        }
+        if !headers.is_empty() && !servers.any(|server| is_url(server)) {
+            let error = Diagnostic::error(
+                Code::Usage,
+                "`--header` is for a URL on the command line, and there is none",
+            );
+            return Err(error.help("a server in a file takes `headers` there"));
+        }
+        Ok(headers)
     }
 }
 

@@ -1,176 +1,195 @@
-//! Reading rondo files and loading their plugins.
+//! Finding the rondos that a command works on, and the projects that they belong to.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-
-use super::files::find_yaml_files;
-use crate::base::diagnostic::{Code, Diagnostic, nearest};
-use crate::base::secrets;
+use super::files::{YamlFile, find_yaml_files};
+use super::program_data::wanted_names;
+use super::project_file::{ProjectLoader, named_project};
+use super::redirects::accept_redirect;
+use super::{CommandInputs, LoadedRondo};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::data::{DataRows, WantedNames};
 use crate::engine::RunContext;
-use crate::mcp::NamedServers;
-use crate::plugin::{Loader, Registry, WordKind};
-use crate::syntax::{DEFAULT_SERVER, Document, PluginReference, Rondo, ServerSpec};
+use crate::syntax::{Document, PROJECT_FILE};
 
-/// A parsed rondo file with its plugins.
-pub struct LoadedRondo {
-    pub path: PathBuf,
-    /// It is `None` if an error left no tree.
-    pub(super) rondo: Option<Arc<Rondo>>,
-    pub(super) registry: Arc<Registry>,
-    /// The errors and warnings from reading the file.
-    pub(super) diagnostics: Vec<Diagnostic>,
-    pub(super) motif_files: Vec<PathBuf>,
-    /// The files under `plugins`, whether or not they could be loaded.
-    pub(super) plugin_files: Vec<PathBuf>,
-    /// Whether it is some other YAML, with none of a rondo's main keys.
-    is_foreign: bool,
+#[derive(Clone, Default)]
+pub struct LoadedSuite {
+    pub projects: Vec<LoadedRondo>,
+    pub rondos: Vec<LoadedRondo>,
+    /// The paths on the command line, with a project's `rondos` in the place of the project.
+    pub paths: Vec<PathBuf>,
+    /// The projects that the command is about as a whole, by their paths.
+    pub whole_projects: Vec<PathBuf>,
+    /// The project files that were read, with or without errors, and their motifs and plugins.
+    pub(super) project_files: Vec<PathBuf>,
 }
 
-/// Loads the rondos at these paths, each once. Errors in a rondo stay with it. Those about the paths or
-/// about `--server` are added to `diagnostics`.
-pub async fn load_suite(
-    paths: &[PathBuf],
-    context: &RunContext,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<LoadedRondo> {
-    let mut files = Vec::new();
-    for file in find_yaml_files(paths, diagnostics) {
-        files.push((LoadedRondo::read(file.path, context).await, file.is_named));
-    }
-    let motif_files: HashSet<PathBuf> =
-        files.iter().flat_map(|(loaded, _)| loaded.motif_files.clone()).collect();
-    let is_motif =
-        |loaded: &LoadedRondo| loaded.path.canonicalize().is_ok_and(|path| motif_files.contains(&path));
-
-    let mut suite = Vec::new();
-    for (loaded, is_named) in files {
-        if !is_named && loaded.is_foreign {
-            let message = format!("{} is not a rondo, and is left out", loaded.path.display());
-            diagnostics.push(Diagnostic::warning(Code::NothingToRun, message));
-        } else if is_named || !is_motif(&loaded) {
-            suite.push(loaded);
-        }
-    }
-    if suite.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
-        let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
-        let message = format!("there is no rondo in {}", paths.join(" or "));
-        diagnostics.push(Diagnostic::error(Code::NothingToRun, message));
-    }
-    for redirect in &context.options.redirects {
-        if let Err(error) = accept_redirect(&redirect.name, &mut suite) {
-            diagnostics.push(error);
-        }
-    }
-    suite
+enum FoundFile {
+    Rondo(LoadedRondo),
+    /// Some other program's YAML.
+    Foreign(LoadedRondo),
+    /// A project or a file of snapshots.
+    NoRondo,
 }
 
-/// Loads the rondo for a command that takes one file and no folder.
-pub async fn load_rondo(path: &Path, context: &RunContext) -> Result<LoadedRondo, Diagnostic> {
-    if path.is_dir() {
-        return Err(Diagnostic::error(
-            Code::Usage,
-            format!("{} is a folder; give one rondo", path.display()),
-        ));
-    }
-    let mut diagnostics = Vec::new();
-    let mut loaded = load_suite(&[path.to_owned()], context, &mut diagnostics).await.remove(0);
-    loaded.diagnostics.append(&mut diagnostics);
-    Ok(loaded)
-}
+impl LoadedSuite {
+    /// Loads the rondos at these paths, each once. No path means the project of the working directory.
+    ///
+    /// Errors in a rondo stay with it. Those about the paths, the projects or `--server` are added to `diagnostics`.
+    pub async fn load(
+        paths: &[PathBuf],
+        inputs: &CommandInputs,
+        context: &RunContext,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let mut projects = ProjectLoader::new(inputs, context);
+        let mut suite = Self::default();
+        let mut project_of_path = Vec::new();
+        for (path, project) in search_paths(paths, &mut projects, diagnostics).await {
+            suite.whole_projects.extend(project.map(|index| projects.projects[index].file.path.clone()));
+            suite.paths.push(path);
+            project_of_path.push(project);
+        }
+        let mut files = Vec::new();
+        for file in find_yaml_files(&suite.paths, diagnostics) {
+            files.push((
+                read_file(&file, project_of_path[file.path_index], &mut projects, context).await,
+                file.is_named,
+            ));
+        }
+        projects.check_profile_is_used();
+        // Without its project, a rondo would have errors that are not its own.
+        if !projects.has_errors() {
+            suite.add_rondos(files, &projects.files_read, diagnostics);
+            suite.projects = projects.projects.into_iter().map(|project| project.file).collect();
+        }
+        suite.project_files = projects.files_read;
+        diagnostics.append(&mut projects.diagnostics);
 
-impl LoadedRondo {
-    /// A rondo that comes from no file, and uses only the bundled plugins.
-    pub fn in_memory(rondo: Rondo) -> Self {
-        Self {
-            rondo: Some(rondo.into()),
-            registry: Registry::bundled().into(),
-            ..Self::empty(PathBuf::new())
+        if suite.rondos.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
+            let paths: Vec<String> = suite.paths.iter().map(|path| path.display().to_string()).collect();
+            let message = format!("there is no rondo in {}", paths.join(" or "));
+            diagnostics.push(Diagnostic::error(Code::NothingToRun, message));
+        }
+        for redirect in &context.options.redirects {
+            diagnostics.extend(accept_redirect(&redirect.name, &mut suite.rondos).err());
+        }
+        suite
+    }
+
+    /// A suite of one rondo that comes from no file.
+    pub fn of(rondo: LoadedRondo) -> Self {
+        Self { rondos: vec![rondo], ..Self::default() }
+    }
+
+    /// A file that was found in a folder is left out if it is no rondo, or if another uses it as a motif.
+    fn add_rondos(
+        &mut self,
+        files: Vec<(FoundFile, bool)>,
+        project_files: &[PathBuf],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        let mut motif_files: HashSet<PathBuf> = project_files.iter().cloned().collect();
+        for (file, _) in &files {
+            if let FoundFile::Rondo(loaded) = file {
+                motif_files.extend(loaded.motif_files.iter().cloned());
+            }
+        }
+        let is_motif =
+            |loaded: &LoadedRondo| loaded.path.canonicalize().is_ok_and(|path| motif_files.contains(&path));
+        for (file, is_named) in files {
+            match file {
+                FoundFile::Foreign(loaded) if !is_named => {
+                    let message = format!("{} is not a rondo, and is left out", loaded.path.display());
+                    diagnostics.push(Diagnostic::warning(Code::NothingToRun, message));
+                }
+                FoundFile::Rondo(loaded) | FoundFile::Foreign(loaded) if is_named || !is_motif(&loaded) => {
+                    self.rondos.push(loaded);
+                }
+                _ => {}
+            }
         }
     }
 
-    /// The files that playing this rondo reads, which no output may replace.
+    /// Gives every rondo the rows of `--data`.
+    pub async fn read_data(&mut self, path: &Path, context: &RunContext) -> Result<(), Diagnostic> {
+        let mut wanted = WantedNames::default();
+        for loaded in &self.rondos {
+            wanted_names(loaded, context, &mut wanted).await;
+        }
+        let rows = Arc::new(DataRows::read(path, &wanted)?);
+        for loaded in &mut self.rondos {
+            loaded.rows = Some(rows.clone());
+        }
+        Ok(())
+    }
+
+    /// The files that playing the suite reads, which no output may replace.
     pub fn input_files(&self) -> Vec<PathBuf> {
-        let config_files = NamedServers::config_paths(self.path.parent().unwrap_or(Path::new("")));
-        [vec![self.path.clone()], self.motif_files.clone(), self.plugin_files.clone(), config_files].concat()
-    }
-
-    fn empty(path: PathBuf) -> Self {
-        Self {
-            path,
-            rondo: None,
-            registry: Registry::of([]).into(),
-            diagnostics: Vec::new(),
-            motif_files: Vec::new(),
-            plugin_files: Vec::new(),
-            is_foreign: false,
-        }
-    }
-
-    async fn read(path: PathBuf, context: &RunContext) -> Self {
-        let mut loaded = Self::empty(path);
-        let diagnostics = &mut loaded.diagnostics;
-        let Some(document) = Document::load(&loaded.path, diagnostics) else {
-            loaded.is_foreign = Document::is_data_list(&loaded.path);
-            return loaded;
-        };
-        loaded.is_foreign = document.is_foreign();
-
-        let yaml_diagnostics = diagnostics.len();
-        let declarations = document.plugins(diagnostics);
-        for declaration in &declarations {
-            if let PluginReference::Source { source, .. } = &declaration.reference {
-                loaded.plugin_files.push(document.folder().join(source.as_str()));
-            }
-        }
-        let loader = Loader { sandbox: &context.sandbox, environment: &context.environment };
-        loaded.registry = loader.registry(&declarations, document.folder(), diagnostics).await.into();
-        // If a plugin is missing, parsing would add an error for every use of its words.
-        if diagnostics[yaml_diagnostics..].iter().any(Diagnostic::is_error) {
-            return loaded;
-        }
-
-        let (rondo, motif_files) = document.into_rondo(&loaded.registry.words(WordKind::Step), diagnostics);
-        loaded.rondo = rondo.map(Arc::new);
-        loaded.motif_files = motif_files;
-        for name in loaded.rondo.iter().flat_map(|rondo| rondo.secret_names()) {
-            if let Some(variable) = name.strip_prefix("env.")
-                && let Some(value) = context.environment.get(variable)
-            {
-                secrets::add(&value);
-            }
-        }
-        loaded
+        self.projects.iter().chain(&self.rondos).flat_map(LoadedRondo::input_files).collect()
     }
 }
 
-/// Checks that `--server NAME=…` applies to at least one rondo. For `default`, a rondo with no server gets one.
-fn accept_redirect(name: &str, suite: &mut [LoadedRondo]) -> Result<(), Diagnostic> {
-    let mut rondos: Vec<&mut Rondo> =
-        suite.iter_mut().filter_map(|loaded| Arc::get_mut(loaded.rondo.as_mut()?)).collect();
-    for rondo in &mut rondos {
-        if name == DEFAULT_SERVER && rondo.servers.is_empty() {
-            rondo.servers.push(ServerSpec::unspecified());
+/// Each path to search, with the index of the project if it comes from one's `rondos`.
+async fn search_paths(
+    paths: &[PathBuf],
+    projects: &mut ProjectLoader<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<(PathBuf, Option<usize>)> {
+    let rondos_of = |projects: &ProjectLoader, index: Option<usize>| -> Vec<(PathBuf, Option<usize>)> {
+        let paths = index.map_or(&[][..], |index| &projects.projects[index].rondo_paths);
+        paths.iter().map(|path| (path.clone(), index)).collect()
+    };
+    if paths.is_empty() {
+        let index = projects.find(Path::new("")).await;
+        if index.is_none() && !projects.has_errors() {
+            let error = Diagnostic::error(
+                Code::Usage,
+                format!("no PATH is given, and there is no {PROJECT_FILE} here"),
+            );
+            diagnostics
+                .push(error.help("name a rondo or a folder, or begin with `ocarina init --project SERVER`"));
+        }
+        return rondos_of(projects, index);
+    }
+    let mut found = Vec::new();
+    for path in paths {
+        if let Some(project) = named_project(path, &mut projects.diagnostics) {
+            let index = projects.add(project).await;
+            found.extend(rondos_of(projects, index));
+        } else {
+            found.push((path.clone(), None));
         }
     }
-    let has_server =
-        |rondo: &&mut Rondo| rondo.servers.iter().any(|server| rondo.server_matches_name(server, name));
-    if rondos.is_empty() || rondos.iter().any(has_server) {
-        return Ok(());
+    found
+}
+
+/// `project` is the one that lists the file, if any does.
+async fn read_file(
+    file: &YamlFile,
+    mut project: Option<usize>,
+    projects: &mut ProjectLoader<'_>,
+    context: &RunContext,
+) -> FoundFile {
+    let mut diagnostics = Vec::new();
+    let Some(document) = Document::load(&file.path, &mut diagnostics) else {
+        let loaded = LoadedRondo::without_tree(&file.path, diagnostics);
+        return if Document::is_data_list(&file.path) {
+            FoundFile::Foreign(loaded)
+        } else {
+            FoundFile::Rondo(loaded)
+        };
+    };
+    if document.is_project() || document.is_snapshot_file() {
+        return FoundFile::NoRondo;
     }
-    let mut known = IndexSet::new();
-    for server in rondos.iter().flat_map(|rondo| &rondo.servers) {
-        known.insert(server.key.value.clone());
-        known
-            .extend(server.base.iter().filter(|base| base.fixed().is_some()).map(|base| base.written_text()));
+    let is_foreign = document.is_foreign();
+    if project.is_none() && !is_foreign {
+        project = projects.find(document.folder()).await;
     }
-    let known: Vec<&str> = known.iter().map(String::as_str).collect();
-    let message = format!("`--server` names `{name}`, and no rondo has such a server");
-    let mut error = Diagnostic::error(Code::UnknownServer, message);
-    if let Some(nearest) = nearest(name, known.iter().copied()) {
-        error = error.help(format!("did you mean `{nearest}`?"));
-    }
-    Err(if known.is_empty() { error } else { error.note("known", known.join(", ")) })
+    let project = project.map(|index| &projects.projects[index]);
+    let loaded = LoadedRondo::parse(document, diagnostics, project, context).await;
+    if is_foreign { FoundFile::Foreign(loaded) } else { FoundFile::Rondo(loaded) }
 }

@@ -2,21 +2,20 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::prepare::read_data;
-use super::runner::SuiteResult;
-use super::suite_summary::finish_suite;
+use super::revisions::RevisionPass;
+use super::selection::RunSelection;
+use super::sinks::{ReportSinks, SinkOwner};
+use super::suite_result::SuiteResult;
+use super::suite_summary::{finish_suite, list_runs};
 use super::watch::Watcher;
-use super::{DataRows, LoadedRondo, PlayMode, PlayOptions, SuiteJob, SuiteRunner, load_suite};
+use super::{LoadedRondo, LoadedSuite, PlayMode, PlayOptions, ProtocolChoice, RunPolicy, SuiteRunner};
 use crate::analysis::TagFilter;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::sync::lock;
-use crate::engine::{Cancellation, Event, EventSink, RunContext, RunMode, RunOptions, RunStatus};
-use crate::mcp::{Cassette, CassetteUpdate};
-use crate::report::{
-    self, CassetteDestination, CassetteWriter, Console, DIM, OtlpExporter, Report, TextReport, Transcriber,
-    Transcript, Verbosity, WriteOutcome,
-};
+use crate::engine::{Cancellation, Event, RunContext, RunStatus};
+use crate::mcp::CassetteUpdate;
+use crate::report::{Console, DIM, OtlpExporter, TextReport, WriteOutcome};
 
 /// Plays the suite once, or under `--watch` after every change until it is interrupted.
 pub async fn play(
@@ -45,36 +44,30 @@ pub async fn play(
 /// One play of the whole suite.
 struct SuitePlay<'a> {
     options: &'a PlayOptions,
-    console: &'a Arc<Console>,
+    console: &'a Console,
+    /// Where the text report goes.
+    text_console: Arc<Console>,
     /// An error in the settings for traces is shown as a warning after the run.
     trace_exporter: Result<Option<OtlpExporter>, Diagnostic>,
-    cassette: Option<Arc<Mutex<CassetteUpdate>>>,
-    /// The first is for the suite as a whole, and then there is one for each rondo.
-    sinks: Vec<ReportSink>,
-}
-
-/// Where the output of one rondo, or of the suite as a whole, is collected.
-struct ReportSink {
-    console: Arc<Console>,
-    transcript: Arc<Mutex<Transcript>>,
-}
-
-struct LoadedSuite {
-    context: RunContext,
-    rondos: Vec<LoadedRondo>,
-    data: Option<Arc<DataRows>>,
+    sinks: ReportSinks<'a>,
 }
 
 impl<'a> SuitePlay<'a> {
     fn new(options: &'a PlayOptions, console: &'a Arc<Console>) -> Self {
+        console.restart_sections();
         // An unreadable environment file is reported when the suite is loaded.
         let environment = Environment::with_files(&options.inputs.env_files).unwrap_or_default();
+        let trace_exporter = OtlpExporter::from_environment(&environment);
         Self {
             options,
             console,
-            trace_exporter: OtlpExporter::from_environment(&environment),
-            cassette: None,
-            sinks: Vec::new(),
+            text_console: if options.reports.prints_value() {
+                console.all_on_stderr()
+            } else {
+                console.clone()
+            },
+            sinks: ReportSinks::new(options, matches!(trace_exporter, Ok(Some(_)))),
+            trace_exporter,
         }
     }
 
@@ -85,36 +78,39 @@ impl<'a> SuitePlay<'a> {
         watcher: Option<&mut Watcher>,
     ) -> Result<RunStatus, Diagnostic> {
         let options = self.options;
-        let events = self.add_sink(self.console.clone(), TextReport::new(options.output.verbosity));
+        let events =
+            self.sinks.add(SinkOwner::Suite, &self.text_console, TextReport::new(options.output.verbosity));
         let mut diagnostics = Vec::new();
-        let context = self.run_context(&events, cancellation);
-        let mut rondos = Vec::new();
-        if let Ok(context) = &context {
-            rondos = load_suite(&options.paths, context, &mut diagnostics).await;
+        let context =
+            options.run_context(&events, cancellation).map_err(|error| diagnostics.push(error)).ok();
+        let mut suite = LoadedSuite::default();
+        if let Some(context) = &context {
+            suite = LoadedSuite::load(&options.paths, &options.inputs, context, &mut diagnostics).await;
         }
-        options.check_output_files(&rondos)?;
+        options.check_output_files(&suite)?;
         if let PlayMode::Record(path) = &options.mode {
-            self.cassette = Some(Arc::new(Mutex::new(CassetteUpdate::new(path)?)));
+            self.sinks.cassette = Some(Arc::new(Mutex::new(CassetteUpdate::new(path)?)));
         }
         if let Some(watcher) = watcher {
-            watcher.add_dependencies(&rondos);
+            watcher.add_dependencies(&suite);
         }
-        let suite = match context {
-            Ok(context) => self.select(context, rondos, &mut diagnostics).await,
-            Err(error) => {
-                diagnostics.push(error);
-                None
-            }
-        };
+        if let Some(context) = &context {
+            self.narrow(&mut suite, context, &mut diagnostics).await;
+        }
         for diagnostic in &diagnostics {
             events(&Event::Diagnostic(diagnostic));
         }
-        let mut result = match suite {
-            Some(suite) => self.run_rondos(suite).await,
-            None => SuiteResult::with_status(RunStatus::Invalid),
+        let mut result = match context {
+            Some(context) if !diagnostics.iter().any(Diagnostic::is_error) => {
+                self.run_passes(&suite, context).await
+            }
+            _ => SuiteResult::with_status(RunStatus::Invalid),
         };
+        if options.lists_runs {
+            return Ok(result.summary.status);
+        }
         if result.summary.status != RunStatus::Invalid {
-            for error in self.finish(&result) {
+            for error in self.finish(&suite, &result) {
                 events(&Event::Diagnostic(&error));
                 result.summary.status = result.summary.status.max(RunStatus::Failed);
             }
@@ -122,112 +118,120 @@ impl<'a> SuitePlay<'a> {
         Ok(self.write_reports(result).await)
     }
 
-    /// Chooses the rondos to play, and reads their data. Returns `None` if there is an error among the
-    /// `diagnostics`.
-    async fn select(
-        &self,
-        mut context: RunContext,
-        mut rondos: Vec<LoadedRondo>,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Option<LoadedSuite> {
+    /// Reads `--data`, and leaves out the rondos that the tags or `--shard` do not want.
+    async fn narrow(&self, suite: &mut LoadedSuite, context: &RunContext, diagnostics: &mut Vec<Diagnostic>) {
         let options = self.options;
-        let mut data = None;
         if let Some(path) = &options.data {
-            match read_data(path, &rondos, &mut context).await {
-                Ok(rows) => data = Some(Arc::new(rows)),
-                Err(error) => diagnostics.push(error),
-            }
+            diagnostics.extend(suite.read_data(path, context).await.err());
         }
         if diagnostics.iter().any(Diagnostic::is_error) {
-            return None;
+            return;
         }
-        retain_selected(&mut rondos, &options.program.tags);
+        retain_selected(&mut suite.rondos, &options.program.tags);
+        let may_return =
+            |loaded: &LoadedRondo| loaded.rondo.as_ref().is_none_or(|rondo| rondo.returns.is_some());
+        if options.reports.prints_value() && !suite.rondos.iter().any(may_return) {
+            let error = Diagnostic::error(
+                Code::Usage,
+                "`--output value` prints a rondo's `return`, and there is none",
+            );
+            diagnostics.push(error.help("name a variable at the top of the rondo, as in `return: total`"));
+        }
         if let Some(shard) = options.shard {
-            shard.retain(&mut rondos, |rondo| &rondo.path);
+            shard.retain(&mut suite.rondos, |rondo| &rondo.path);
         }
-        if rondos.is_empty() {
+        if suite.rondos.is_empty() {
             let message = "this shard has no rondo, as there are more shards than rondos";
             diagnostics.push(Diagnostic::warning(Code::NothingToRun, message));
         }
-        Some(LoadedSuite { context, rondos, data })
     }
 
-    fn run_context(&self, events: &EventSink, cancellation: &Cancellation) -> Result<RunContext, Diagnostic> {
+    /// There is one pass, unless `--protocol all` asks for more.
+    async fn run_passes(&mut self, suite: &LoadedSuite, mut context: RunContext) -> SuiteResult {
         let options = self.options;
-        let run_options = RunOptions {
-            mode: match &options.mode {
-                PlayMode::Live | PlayMode::Record(_) => RunMode::Live,
-                PlayMode::Replay(cassette) => RunMode::Replay(Arc::new(Cassette::read(cassette)?)),
-                PlayMode::DryRun => RunMode::DryRun,
-            },
-            program: options.program.clone(),
-            tool_access: options.tool_access,
-            collect_coverage: options.min_coverage.is_some(),
-            ..RunOptions::default()
-        };
-        options.inputs.run_context(run_options, events, cancellation)
+        let selection = RunSelection::new(&options.filters, options.only_failed, suite);
+        let first_pass = (options.protocol == ProtocolChoice::All).then(RevisionPass::default);
+        let policy = RunPolicy { pass: first_pass.clone(), ..options.run_policy() };
+        let mut result = self.run_pass(suite, &selection, &context, policy.clone()).await;
+        for pass in first_pass.iter().flat_map(RevisionPass::later_passes) {
+            if context.is_interrupted() || policy.has_stopped() {
+                break;
+            }
+            let mut suite = suite.clone();
+            suite.rondos.retain(|loaded| pass.includes(&loaded.path));
+            Arc::make_mut(&mut context.options).protocol = pass.revision;
+            let policy = RunPolicy { pass: Some(pass), ..policy.clone() };
+            result.merge(self.run_pass(&suite, &selection, &context, policy).await);
+        }
+        result
     }
 
-    async fn run_rondos(&mut self, suite: LoadedSuite) -> SuiteResult {
+    async fn run_pass(
+        &mut self,
+        suite: &LoadedSuite,
+        selection: &RunSelection,
+        context: &RunContext,
+        policy: RunPolicy,
+    ) -> SuiteResult {
         let options = self.options;
+        let runner = SuiteRunner { context, concurrency: options.concurrency_for(suite, context), policy };
         // Rondos that play side by side write to buffers, which are shown one after the other.
-        let is_concurrent = options.jobs > 1 && suite.rondos.len() > 1;
-        let has_several_files = suite.rondos.len() > 1 || options.paths.iter().any(|path| path.is_dir());
-        let mut jobs = Vec::new();
-        for rondo in suite.rondos {
-            let console = if is_concurrent { self.console.buffered() } else { self.console.clone() };
+        let is_concurrent = runner.concurrency > 1 && suite.rondos.len() > 1;
+        let has_several_files =
+            suite.projects.len() + suite.rondos.len() > 1 || suite.paths.iter().any(|path| path.is_dir());
+        let mut rondo_consoles = Vec::new();
+        let events_for = |loaded: &LoadedRondo| {
             let text = TextReport::new(options.output.verbosity);
             let text = if has_several_files { text.naming_failed_files() } else { text };
-            jobs.push(SuiteJob { rondo, events: self.add_sink(console, text) });
-        }
-        let rondo_sinks = &self.sinks[1..];
-        let show_output_of = |index: usize| {
-            if index > 0 && options.reports.stdout_is_text() && options.output.verbosity != Verbosity::Quiet {
-                self.console.out("\n");
+            if loaded.rondo.as_ref().is_some_and(|file| file.is_project) {
+                return self.sinks.add(SinkOwner::Project, &self.text_console, text.separating_runs());
             }
-            rondo_sinks[index].console.release_buffer();
+            let console =
+                if is_concurrent { self.text_console.buffered() } else { self.text_console.clone() };
+            rondo_consoles.push(console.clone());
+            self.sinks.add(SinkOwner::Rondo, &console, text)
         };
-        let runner =
-            SuiteRunner { context: &suite.context, data: suite.data.as_ref(), concurrency: options.jobs };
-        runner.run(jobs, show_output_of).await
+        let selected = match runner.prepare(suite, selection, events_for).await {
+            Ok(selected) => selected,
+            Err(status) => return SuiteResult::with_status(status),
+        };
+        if selected.rondos.is_empty() && !suite.rondos.is_empty() {
+            // The runs may be in another shard.
+            let mut diagnostic = selection.nothing_chosen();
+            if options.shard.is_some() {
+                diagnostic =
+                    Diagnostic::warning(diagnostic.code, format!("in this shard, {}", diagnostic.message));
+            }
+            context.report(&diagnostic);
+            return SuiteResult::with_status(if diagnostic.is_error() {
+                RunStatus::Invalid
+            } else {
+                RunStatus::Passed
+            });
+        }
+        if options.lists_runs {
+            return SuiteResult::with_status(
+                list_runs(&selected.rondos, options, context, self.console).await,
+            );
+        }
+        let result = runner.run(selected, |index| rondo_consoles[index].release_buffer()).await;
+        self.sinks.collect();
+        result
     }
 
-    fn add_sink(&mut self, console: Arc<Console>, text: TextReport) -> EventSink {
-        let PlayOptions { reports: plan, output, .. } = self.options;
-        let transcript = Arc::default();
-        let mut reports: Vec<Box<dyn Report>> = Vec::new();
-        if plan.stdout_is_text() {
-            reports.push(Box::new(text));
-        }
-        if plan.needs_details() {
-            reports.push(Box::new(Transcriber::with_details(&transcript)));
-        } else if plan.needs_transcript() || matches!(self.trace_exporter, Ok(Some(_))) {
-            reports.push(Box::new(Transcriber::new(&transcript)));
-        }
-        if let Some(cassette) = &self.cassette {
-            reports.push(Box::new(CassetteWriter::new(CassetteDestination::Update(cassette.clone()))));
-        }
-        let events = report::event_sink(&console, *output, reports);
-        self.sinks.push(ReportSink { console, transcript });
-        events
-    }
-
-    fn finish(&self, result: &SuiteResult) -> Vec<Diagnostic> {
-        let mut errors = finish_suite(self.options, result, self.console);
-        if let Some(cassette) = &self.cassette
+    fn finish(&self, suite: &LoadedSuite, result: &SuiteResult) -> Vec<Diagnostic> {
+        let mut errors = finish_suite(self.options, result, &self.text_console);
+        if let Some(cassette) = &self.sinks.cassette
             && result.summary.status != RunStatus::Interrupted
         {
-            errors.extend(lock(cassette).save(&self.options.paths).err());
+            errors.extend(lock(cassette).save(&suite.paths).err());
         }
         errors
     }
 
     async fn write_reports(self, result: SuiteResult) -> RunStatus {
         let mut status = result.summary.status;
-        let mut transcript = Transcript::default();
-        for sink in &self.sinks {
-            transcript.append(std::mem::take(&mut *lock(&sink.transcript)));
-        }
+        let mut transcript = self.sinks.into_transcript();
         transcript.summary = result.summary;
         if self.options.min_coverage.is_some() {
             transcript.coverage = Some(result.coverage);

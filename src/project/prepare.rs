@@ -1,19 +1,26 @@
-//! Checking loaded rondos, and making them ready to run.
+//! Checking loaded rondos and projects, and making them ready to run.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::data::{DataRows, WantedNames};
-use super::{LoadedRondo, SuiteJob};
-use crate::analysis::{Program, check};
+use super::program_data::read_program_data;
+use super::{LoadedRondo, LoadedSuite, PreparedProject};
+use crate::analysis::{Program, ProjectNames, check};
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::{PreparedRondo, RunContext};
+use crate::engine::{EventSink, PreparedRondo, RunContext};
 
-pub struct Preparation {
+pub struct PreparedSuite {
+    pub projects: Vec<Preparation<PreparedProject>>,
+    /// It is empty if a project has an error.
+    pub rondos: Vec<Preparation<PreparedRondo>>,
+}
+
+pub struct Preparation<T> {
+    pub path: PathBuf,
     /// It is `None` if there is an error among the diagnostics.
-    pub rondo: Option<PreparedRondo>,
+    pub prepared: Option<T>,
     /// All that can be found without a server, in the order of the files.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -26,22 +33,114 @@ pub enum StepErrors {
     Ignore,
 }
 
-pub async fn prepare(loaded: LoadedRondo, context: RunContext, step_errors: StepErrors) -> Preparation {
-    let Some(rondo) = loaded.rondo else {
-        return Preparation { rondo: None, diagnostics: loaded.diagnostics };
+impl PreparedSuite {
+    /// Each file gets a sandbox of its own, and the events that `events_for` gives it.
+    pub async fn new(
+        suite: &LoadedSuite,
+        context: &RunContext,
+        step_errors: StepErrors,
+        mut events_for: impl FnMut(&LoadedRondo) -> EventSink,
+    ) -> Self {
+        let mut prepared = Self { projects: Vec::new(), rondos: Vec::new() };
+        for loaded in &suite.projects {
+            let context = RunContext { project: Some(Arc::default()), ..context.fork(events_for(loaded)) };
+            prepared.projects.push(prepare_project(loaded, context, step_errors).await);
+        }
+        if prepared.projects.iter().any(|project| project.prepared.is_none()) {
+            return prepared;
+        }
+        for loaded in &suite.rondos {
+            let project =
+                prepared.project_of(loaded).and_then(|project| project.rondo.context.project.clone());
+            let context = RunContext { project, ..context.fork(events_for(loaded)) };
+            let sandbox = context.sandbox.clone();
+            prepared.rondos.push(prepare(loaded, context, step_errors).await);
+            // In a large suite, the plugin instances of all waiting rondos would take much memory.
+            if suite.rondos.len() > 1 {
+                sandbox.clear();
+            }
+        }
+        keep_shared_command_line_warnings(&mut prepared.rondos);
+        prepared
+    }
+
+    fn project_of(&self, loaded: &LoadedRondo) -> Option<&PreparedProject> {
+        let tree = loaded.rondo.as_ref()?.project.as_ref()?;
+        let mut projects = self.projects.iter().filter_map(|project| project.prepared.as_ref());
+        projects.find(|project| Arc::ptr_eq(&project.rondo.program.rondo, tree))
+    }
+
+    /// Reports what the checks have found. Returns `None` if any of it is an error.
+    pub fn into_valid(self, context: &RunContext) -> Option<(Vec<PreparedProject>, Vec<PreparedRondo>)> {
+        let of_projects = self.projects.iter().flat_map(|project| &project.diagnostics);
+        // Rondos that share a motif give the same diagnostics about it.
+        let diagnostics: IndexSet<&Diagnostic> =
+            of_projects.chain(self.rondos.iter().flat_map(|rondo| &rondo.diagnostics)).collect();
+        for diagnostic in diagnostics {
+            context.report(diagnostic);
+        }
+        let projects = self.projects.into_iter().map(|project| project.prepared).collect::<Option<_>>()?;
+        let rondos = self.rondos.into_iter().map(|rondo| rondo.prepared).collect::<Option<_>>()?;
+        Some((projects, rondos))
+    }
+}
+
+pub(super) async fn prepare_project(
+    loaded: &LoadedRondo,
+    context: RunContext,
+    step_errors: StepErrors,
+) -> Preparation<PreparedProject> {
+    let Preparation { path, prepared, mut diagnostics } = prepare(loaded, context, step_errors).await;
+    // Only the rondos can tell whether the command line has something that is of no use.
+    diagnostics.retain(|diagnostic| !is_about_command_line(diagnostic));
+    let prepared = match prepared {
+        Some(rondo) => PreparedProject::new(rondo).await.map_err(|error| diagnostics.push(error)).ok(),
+        None => None,
     };
-    let program = Program::new(rondo, loaded.registry, &context.options.program);
-    let report = check(&program, &context.check_context()).await;
+    Preparation { path, prepared, diagnostics }
+}
+
+async fn prepare(
+    loaded: &LoadedRondo,
+    context: RunContext,
+    step_errors: StepErrors,
+) -> Preparation<PreparedRondo> {
     // It is a set because a motif is checked for each of its uses, and an alias for each of its places.
-    let mut diagnostics: IndexSet<Diagnostic> = loaded.diagnostics.into_iter().collect();
+    let mut diagnostics: IndexSet<Diagnostic> = loaded.diagnostics.iter().cloned().collect();
+    let prepared = check_and_prepare(loaded, context, step_errors, &mut diagnostics).await;
+    let prepared = prepared.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    if loaded.rondo.is_some() {
+        diagnostics.sort_by(|left, right| {
+            (left.span.path(), left.span.start).cmp(&(right.span.path(), right.span.start))
+        });
+    }
+    Preparation { path: loaded.path.clone(), prepared, diagnostics: diagnostics.into_iter().collect() }
+}
+
+async fn check_and_prepare(
+    loaded: &LoadedRondo,
+    context: RunContext,
+    step_errors: StepErrors,
+    diagnostics: &mut IndexSet<Diagnostic>,
+) -> Option<PreparedRondo> {
+    let rondo = loaded.rondo.as_ref()?;
+    let data = read_program_data(loaded, rondo, &context, step_errors).await;
+    let data = data.map_err(|error| diagnostics.insert(error)).ok()?;
+    let mut program = Program::new(rondo.clone(), loaded.registry.clone(), data, &context.options.program);
+    if program.all_steps().iter().any(|step| step.syntax.save.is_some()) {
+        program.data.input_files = loaded.input_files();
+    }
+    let report = check(&program, &context.check_context()).await;
     if step_errors == StepErrors::Report {
         diagnostics.extend(report.diagnostics);
     }
-
-    let mut rondo = None;
+    if let Some(project) = context.project.as_ref().filter(|_| rondo.is_project) {
+        project
+            .names
+            .get_or_init(|| ProjectNames { defined: report.names_after_setup, used: report.used_names });
+    }
     match PreparedRondo::new(program, context, report.needs).await {
-        Ok(_) if diagnostics.iter().any(Diagnostic::is_error) => {}
-        Ok(prepared) => rondo = Some(prepared),
+        Ok(prepared) => Some(prepared),
         Err(errors) => {
             for error in errors {
                 // The checks may have reported the same cause in other words.
@@ -49,65 +148,22 @@ pub async fn prepare(loaded: LoadedRondo, context: RunContext, step_errors: Step
                     diagnostics.insert(error);
                 }
             }
+            None
         }
     }
-    diagnostics.sort_by(|left, right| {
-        (left.span.path(), left.span.start).cmp(&(right.span.path(), right.span.start))
-    });
-    Preparation { rondo, diagnostics: diagnostics.into_iter().collect() }
 }
 
-/// Reads the data file for these rondos, and makes its columns known to `context` as variables.
-pub async fn read_data(
-    path: &Path,
-    rondos: &[LoadedRondo],
-    context: &mut RunContext,
-) -> Result<DataRows, Diagnostic> {
-    let rows = DataRows::read(path, &wanted_names(rondos, context).await)?;
-    Arc::make_mut(&mut context.options).variables.columns = rows.variable_names();
-    Ok(rows)
-}
-
-/// The variables that these rondos read. Errors are left for [`prepare`] to report.
-async fn wanted_names(rondos: &[LoadedRondo], context: &RunContext) -> WantedNames {
-    let mut wanted = WantedNames::default();
-    for loaded in rondos {
-        let Some(rondo) = &loaded.rondo else { continue };
-        let program = Program::new(rondo.clone(), loaded.registry.clone(), &context.options.program);
-        let context = context.fork(context.events.clone());
-        for name in check(&program, &context.check_context()).await.used_names {
-            wanted.add(name);
-        }
-    }
-    wanted
-}
-
-/// Prepares each rondo with a sandbox of its own. The results are in the order of `jobs`.
-pub async fn prepare_suite(jobs: Vec<SuiteJob>, context: &RunContext) -> Vec<Preparation> {
-    let is_single = jobs.len() == 1;
-    let mut preparations = Vec::new();
-    for SuiteJob { rondo, events } in jobs {
-        let context = context.fork(events);
-        let sandbox = context.sandbox.clone();
-        preparations.push(prepare(rondo, context, StepErrors::Report).await);
-        // In a large suite, the plugin instances of all waiting rondos would take much memory.
-        if !is_single {
-            sandbox.clear();
-        }
-    }
-    keep_shared_command_line_warnings(&mut preparations);
-    preparations
+fn is_about_command_line(diagnostic: &Diagnostic) -> bool {
+    !diagnostic.is_error() && diagnostic.span.source.is_none()
 }
 
 /// A warning about the command line, such as an unused `-e`, is true of a suite only if every rondo gives
 /// it. It is then kept once, with the first rondo.
-fn keep_shared_command_line_warnings(preparations: &mut [Preparation]) {
-    let is_about_command_line =
-        |diagnostic: &Diagnostic| !diagnostic.is_error() && diagnostic.span.source.is_none();
+fn keep_shared_command_line_warnings(preparations: &mut [Preparation<PreparedRondo>]) {
     let Some((first, others)) = preparations.split_first_mut() else { return };
     first.diagnostics.retain(|diagnostic| {
         let gives_it_too =
-            |other: &Preparation| other.diagnostics.iter().any(|own| own.message == diagnostic.message);
+            |other: &Preparation<_>| other.diagnostics.iter().any(|own| own.message == diagnostic.message);
         !is_about_command_line(diagnostic) || others.iter().all(gives_it_too)
     });
     for other in others {
@@ -128,7 +184,7 @@ mod tests {
             vec![warning("unused by all"), warning("unused by the first")],
             vec![warning("unused by all"), warning("unused by the second"), error.clone()],
         ]
-        .map(|diagnostics| Preparation { rondo: None, diagnostics });
+        .map(|diagnostics| Preparation { path: PathBuf::new(), prepared: None, diagnostics });
         keep_shared_command_line_warnings(&mut suite);
         assert_eq!(suite.map(|preparation| preparation.diagnostics), [[warning("unused by all")], [error]]);
     }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use crate::analysis::ProgramStep;
@@ -21,18 +22,24 @@ fn depth(steps: &[ProgramStep]) -> usize {
     steps.iter().map(depth_of).max().unwrap_or(0)
 }
 
-/// Runs `work` with a runtime of its own. A panic in it is passed on.
+/// Runs `work` on the `shared` runtime, or else on one of its own. A panic in it is passed on.
 pub async fn on_own_thread<T: Send + 'static>(
     stack_bytes: usize,
+    shared: Option<Handle>,
     work: impl AsyncFnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (sender, receiver) = oneshot::channel();
-    let thread = std::thread::Builder::new().stack_size(stack_bytes).spawn(move || {
-        let result = runtime.block_on(work());
-        runtime.shutdown_background();
-        sender.send(result).ok();
-    })?;
+    let builder = std::thread::Builder::new().stack_size(stack_bytes);
+    let thread = if let Some(runtime) = shared {
+        builder.spawn(move || drop(sender.send(runtime.block_on(work()))))?
+    } else {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        builder.spawn(move || {
+            let result = runtime.block_on(work());
+            runtime.shutdown_background();
+            sender.send(result).ok();
+        })?
+    };
     match receiver.await {
         Ok(result) => Ok(result),
         Err(_) => std::panic::resume_unwind(thread.join().expect_err("only a panic drops the sender")),

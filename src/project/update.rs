@@ -1,19 +1,20 @@
 //! `--update`: writing the snapshots that a suite recorded into its files.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use crate::base::diagnostic::{Code, Diagnostic, Position, Source};
 use crate::base::files;
-use crate::engine::RecordedSnapshot;
+use crate::engine::{RecordedSnapshot, SnapshotFileUpdate};
 use crate::syntax::{MAX_RONDO_BYTES, with_results};
 
 pub struct UpdatedFile {
     pub path: PathBuf,
     pub changed_results: usize,
+    pub removed_results: usize,
 }
 
 /// Returns one item for each file that had to change: what was changed, or why it could not be.
@@ -48,20 +49,44 @@ fn update_file(source: &Arc<Source>, snapshots: &[&RecordedSnapshot]) -> Result<
     let new_results = by_step.iter().map(|(start, snapshot)| (*start, snapshot.result.clone())).collect();
     let text = with_results(source, &new_results)?;
 
-    let path = source.path.display();
     let _lock = files::lock_for_update(&source.path);
-    if Source::read(&source.path)?.text != source.text {
-        let message = format!("{path} was changed during the run, and is left as it is");
+    let bytes = source.encode(&text);
+    ensure_replaceable(&source.path, Some(source), &bytes)?;
+    files::replace(&source.path, &bytes)?;
+    Ok(UpdatedFile { path: source.path.clone(), changed_results: by_step.len(), removed_results: 0 })
+}
+
+pub fn write_snapshot_file(update: &SnapshotFileUpdate) -> Result<UpdatedFile, Diagnostic> {
+    let SnapshotFileUpdate { path, old, new_text, changed, removed } = update;
+    let _lock = files::lock_for_update(path);
+    // Git may have checked the file out with the line ends of Windows.
+    let bytes = match old {
+        Some(old) if old.text.contains("\r\n") => old.encode(&new_text.replace('\n', "\r\n")),
+        Some(old) => old.encode(new_text),
+        None => new_text.clone().into_bytes(),
+    };
+    ensure_replaceable(path, old.as_ref(), &bytes)?;
+    files::save(path, &bytes)?;
+    Ok(UpdatedFile { path: path.clone(), changed_results: *changed, removed_results: *removed })
+}
+
+/// `old` is the file as it was before the run.
+fn ensure_replaceable(path: &Path, old: Option<&Arc<Source>>, new_bytes: &[u8]) -> Result<(), Diagnostic> {
+    let name = path.display();
+    let has_changed = match old {
+        Some(old) => Source::read(path)?.text != old.text,
+        None => path.exists(),
+    };
+    if has_changed {
+        let message = format!("{name} was changed during the run, and is left as it is");
         return Err(Diagnostic::error(Code::SnapshotNotUpdated, message));
     }
-    let bytes = source.encode(&text);
-    if bytes.len() > MAX_RONDO_BYTES {
+    if new_bytes.len() > MAX_RONDO_BYTES {
         let limit = MAX_RONDO_BYTES >> 20;
         let message =
-            format!("{path} is left as it is, since its results would take it past the limit of {limit} MiB");
+            format!("{name} is left as it is, since its results would take it past the limit of {limit} MiB");
         return Err(Diagnostic::error(Code::SnapshotNotUpdated, message)
             .help("opt the large outputs out with `snapshot: false`"));
     }
-    files::replace(&source.path, &bytes)?;
-    Ok(UpdatedFile { path: source.path.clone(), changed_results: by_step.len() })
+    Ok(())
 }

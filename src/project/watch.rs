@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::LoadedRondo;
+use super::LoadedSuite;
 use super::files::find_yaml_files;
 use crate::plugin::PluginLocation;
+use crate::syntax::PROJECT_FILE;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -37,10 +38,13 @@ impl Watcher {
         watcher
     }
 
-    /// Also watches the motifs and plugins that these rondos use.
-    pub fn add_dependencies(&mut self, suite: &[LoadedRondo]) {
-        for loaded in suite {
-            self.other_files.extend(loaded.motif_files.iter().chain(&loaded.plugin_files).cloned());
+    /// Also watches what the suite's projects list, and the files that its rondos use.
+    pub fn add_dependencies(&mut self, suite: &LoadedSuite) {
+        self.rondo_paths.extend_from_slice(&suite.paths);
+        self.other_files.extend_from_slice(&suite.project_files);
+        self.other_files.push(PROJECT_FILE.into());
+        for loaded in &suite.rondos {
+            self.other_files.extend(loaded.dependencies());
             self.plugin_locations
                 .extend(PluginLocation::search_path(loaded.path.parent().unwrap_or(&loaded.path)));
         }

@@ -152,11 +152,16 @@ impl Report for CassetteWriter {
                     self.write_exchange(key, exchange);
                 }
             }
-            Event::Server { key, activity: ServerActivity::NoReply(no_reply, message) } => {
+            Event::Server { key, activity: ServerActivity::NoReply(no_reply, id, message) } => {
                 if let Some(tracker) = self.trackers_by_server.get_mut(*key)
-                    && let Some(exchange) = tracker.end_without_reply(*no_reply, message)
+                    && let Some(exchange) = tracker.end_without_reply(*no_reply, *id, message)
                 {
                     self.write_exchange(key, exchange);
+                }
+            }
+            Event::Server { key, activity: ServerActivity::AboutRequest(id) } => {
+                if let Some(tracker) = self.trackers_by_server.get_mut(*key) {
+                    tracker.attribute_to(*id);
                 }
             }
             Event::RunFinished(summary) if summary.status == RunStatus::Passed => {

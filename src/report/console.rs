@@ -35,6 +35,9 @@ pub struct Console {
     parent: Option<Arc<Self>>,
     /// The text of a buffered console, until it is released.
     buffer: Mutex<Option<Vec<(StandardStream, String)>>>,
+    /// Whether the text for stdout is passed on to the parent's stderr.
+    is_all_on_stderr: bool,
+    has_begun_section: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,13 +72,24 @@ impl Console {
             weak_self: weak_self.clone(),
             parent: None,
             buffer: Mutex::default(),
+            is_all_on_stderr: false,
+            has_begun_section: Arc::default(),
         })
     }
 
     /// Makes a console that keeps its text until [`Self::release_buffer`], and then passes it to this one.
     /// Rondos that play at the same time each get one, so that their lines do not mix.
     pub fn buffered(self: &Arc<Self>) -> Arc<Self> {
-        Arc::new(Self {
+        Arc::new(Self { buffer: Mutex::new(Some(Vec::new())), ..self.child() })
+    }
+
+    /// Makes a console for a report that has to leave stdout to something else.
+    pub fn all_on_stderr(self: &Arc<Self>) -> Arc<Self> {
+        Arc::new(Self { is_all_on_stderr: true, spinner: self.spinner.clone(), ..self.child() })
+    }
+
+    fn child(self: &Arc<Self>) -> Self {
+        Self {
             columns: self.columns,
             spinner: None,
             stdout_colour: self.stdout_colour,
@@ -85,8 +99,22 @@ impl Console {
             deferred_stdout: Mutex::default(),
             weak_self: Weak::new(),
             parent: Some(self.clone()),
-            buffer: Mutex::new(Some(Vec::new())),
-        })
+            buffer: Mutex::default(),
+            is_all_on_stderr: false,
+            has_begun_section: self.has_begun_section.clone(),
+        }
+    }
+
+    /// Prints a blank line, unless this is the first section. Buffered text is never the first.
+    pub(super) fn begin_section(&self) {
+        let is_buffered = lock(&self.buffer).is_some();
+        if is_buffered || self.has_begun_section.swap(true, Ordering::Relaxed) {
+            self.out("\n");
+        }
+    }
+
+    pub fn restart_sections(&self) {
+        self.has_begun_section.store(false, Ordering::Relaxed);
     }
 
     /// Prints the buffered text. Later text is printed at once.
@@ -118,6 +146,18 @@ impl Console {
             });
         }
         deferred.push_str(text);
+    }
+
+    /// Writes data to stdout. A program gets it unchanged, and a terminal gets no control characters.
+    pub(super) fn out_data(&self, text: &str) {
+        if io::stdout().is_terminal() {
+            return self.out(&printable(text));
+        }
+        self.flush_deferred();
+        let mut error = lock(&self.stdout_error);
+        if error.is_none() {
+            *error = standard_streams::write_all(io::stdout().lock(), text.as_bytes()).err();
+        }
     }
 
     /// Writes to stderr.
@@ -156,7 +196,7 @@ impl Console {
         if let Some(buffer) = &mut *buffer {
             buffer.push((stream, text.to_owned()));
         } else if let Some(parent) = &self.parent {
-            parent.print(stream, text);
+            parent.print(if self.is_all_on_stderr { StandardStream::Stderr } else { stream }, text);
         } else if stream == StandardStream::Stdout {
             self.write_stdout(text);
         } else {

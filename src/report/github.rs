@@ -24,19 +24,25 @@ const MAX_FAILURE_CHARACTERS: usize = 10_000;
 pub fn annotations(transcript: &Transcript) -> String {
     let mut commands = String::new();
     for diagnostic in transcript.diagnostics.iter().chain(&transcript.warnings) {
-        commands += &annotation(diagnostic, "Ocarina");
+        commands +=
+            &annotation(diagnostic, if diagnostic.is_error() { "error" } else { "warning" }, "Ocarina");
     }
     for (run, record) in transcript.failures() {
-        let title = run.with_row_label(&record.step.name);
+        let title = run.name.of_step(&record.step.name);
         for error in record.unhandled_errors() {
-            commands += &annotation(error, &title);
+            commands += &annotation(error, "error", &title);
+        }
+    }
+    for (run, record) in transcript.flaky_failures() {
+        let title = format!("flaky: {}", run.name.of_step(&record.step.name));
+        for error in record.unhandled_errors() {
+            commands += &annotation(error, "warning", &title);
         }
     }
     commands
 }
 
-fn annotation(diagnostic: &Diagnostic, title: &str) -> String {
-    let level = if diagnostic.is_error() { "error" } else { "warning" };
+fn annotation(diagnostic: &Diagnostic, level: &str, title: &str) -> String {
     let location = match diagnostic.span.path() {
         Some(path) => {
             let file = escape_property(&annotation_path(path));
@@ -71,7 +77,7 @@ fn relative_to_workspace(path: &Path) -> Option<PathBuf> {
     Some(absolute.strip_prefix(workspace).ok()?.to_owned())
 }
 
-/// A heading, a table of the runs, the coverage, and the failures, as far as they fit after `bytes_written`.
+/// A heading, a table of the runs, the coverage, the failures and the warnings, as far as they fit after `bytes_written`.
 pub fn job_summary(transcript: &Transcript, bytes_written: usize) -> String {
     let summary = &transcript.summary;
     let mut parts =
@@ -93,7 +99,13 @@ pub fn job_summary(transcript: &Transcript, bytes_written: usize) -> String {
         failures.push((error.message.clone(), std::slice::from_ref(error)));
     }
     for (run, record) in transcript.failures() {
-        failures.push((format!("{} › {}", run.name(), record.step.name), record.unhandled_errors()));
+        failures.push((format!("{} › {}", run.name, record.step.name), record.unhandled_errors()));
+    }
+    for (run, record) in transcript.flaky_failures() {
+        failures.push((format!("Flaky: {} › {}", run.name, record.step.name), record.unhandled_errors()));
+    }
+    if !transcript.warnings.is_empty() {
+        failures.push(("Warnings".to_owned(), &transcript.warnings));
     }
     for (heading, errors) in failures.iter().take(MAX_SUMMARY_FAILURES) {
         let heading = markdown::escape_line(&shorten(heading, MAX_NAME_CHARACTERS));
@@ -121,8 +133,8 @@ fn table_row(run: &RunRecord) -> String {
     let summary = &run.summary;
     format!(
         "| {} | {} | {} | {} | {} | {} | {} |\n",
-        status_mark(summary.status),
-        markdown::cell(&markdown::escape_line(&shorten(&run.name(), MAX_NAME_CHARACTERS))),
+        if run.is_flaky() { "⚠️ flaky" } else { status_mark(summary.status) },
+        markdown::cell(&markdown::escape_line(&shorten(&run.name.to_string(), MAX_NAME_CHARACTERS))),
         summary.passed,
         summary.failed,
         summary.handled,
@@ -153,7 +165,7 @@ mod tests {
     fn text_cannot_end_its_property_or_start_another_command() {
         let warning = Diagnostic::warning(Code::PluginMessage, "100%\r\n::error::a,b");
         assert_eq!(
-            annotation(&warning, "a::b,c\n"),
+            annotation(&warning, "warning", "a::b,c\n"),
             "::warning title=a%3A%3Ab%2Cc%0A::100%25%0D%0A\\u003a:error::a,b\n"
         );
     }
@@ -161,7 +173,7 @@ mod tests {
     #[test]
     fn the_summary_has_a_table_and_then_the_failures() {
         let mut transcript = sample_transcript();
-        transcript.runs[0].title = "A|B".to_owned();
+        transcript.runs[0].name.title = "A|B".to_owned();
         let page = job_summary(&transcript, 0);
         let expected = [
             "## ❌ Ocarina: 1 passed, 1 failed, 1 handled, 1 skipped in 40 ms",

@@ -5,7 +5,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
 use super::printable::printable;
-use super::transcript::{RunRecord, StepRecord, StepVerdict, Transcript, message_with_notes};
+use super::transcript::{
+    RunRecord, StepRecord, StepVerdict, Transcript, message_with_location, message_with_notes,
+};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Value;
 use crate::engine::{Coverage, CoverageLevel, CoveredTools, FailureHandling, RunStatus, RunSummary};
@@ -15,8 +17,10 @@ struct JsonReport<'a> {
     #[serde(flatten)]
     counts: JsonCounts,
     failures: Vec<String>,
+    warnings: Vec<String>,
     steps: Vec<JsonStep<'a>>,
     runs: Vec<JsonRun<'a>>,
+    servers: Vec<JsonServerStart<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     coverage: Option<Vec<JsonCoverage<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,6 +44,20 @@ struct JsonRun<'a> {
     file: &'a str,
     #[serde(flatten)]
     counts: JsonCounts,
+    attempts: u32,
+    flaky: bool,
+    /// What went wrong in the attempts before the last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    earlier_failures: Vec<String>,
+    #[serde(rename = "return")]
+    returned: Option<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+struct JsonServerStart<'a> {
+    server: &'a str,
+    file: &'a str,
+    startup_ms: u128,
 }
 
 /// A text field that does not apply is empty rather than missing, so that readers need not test for it.
@@ -52,6 +70,7 @@ struct JsonStep<'a> {
     status: &'static str,
     message: String,
     duration_ms: u128,
+    attempts: u32,
     file: String,
     line: u32,
     /// An index into the report's `runs`.
@@ -76,15 +95,22 @@ pub fn json_report(transcript: &Transcript, output: Option<&Value>) -> String {
     let mut runs = Vec::new();
     for (run_index, run) in transcript.runs.iter().enumerate() {
         steps.extend(run.steps.iter().map(|record| step_entry(record, run, run_index)));
-        runs.push(JsonRun { name: run.name(), file: &run.file, counts: counts(&run.summary) });
+        runs.push(run_entry(run));
     }
+    let server_starts = transcript.server_starts.iter().map(|start| JsonServerStart {
+        server: &start.key,
+        file: &start.file,
+        startup_ms: start.duration.as_millis(),
+    });
     let report = JsonReport {
         counts: counts(&transcript.summary),
         failures: failure_messages(transcript),
+        warnings: transcript.warnings.iter().map(message_with_location).collect(),
         steps,
         runs,
+        servers: server_starts.collect(),
         coverage: transcript.coverage.as_ref().map(coverage_entries),
-        output: output.and_then(|output| RawValue::from_string(output.compact_json().into_owned()).ok()),
+        output: output.and_then(raw_json),
     };
     let json = serde_json::to_string_pretty(&report).expect("all keys in a report are strings");
     format!("{}\n", printable(&json))
@@ -105,19 +131,28 @@ pub fn diagnostic_json(diagnostic: &Diagnostic) -> Json {
 
 /// The errors outside any step, and then the failed steps.
 fn failure_messages(transcript: &Transcript) -> Vec<String> {
-    let mut messages = Vec::new();
-    for error in &transcript.diagnostics {
-        let message = message_with_notes(error);
-        if error.span.source.is_some() {
-            messages.push(format!("{}: {message}", error.span.location()));
-        } else {
-            messages.push(message);
-        }
+    let of_steps = transcript.failures().map(|(run, record)| failure_message(run, record));
+    transcript.diagnostics.iter().map(message_with_location).chain(of_steps).collect()
+}
+
+fn failure_message(run: &RunRecord, record: &StepRecord) -> String {
+    format!("{}: {}", run.name.of_step(&record.step.name), record.message())
+}
+
+fn raw_json(value: &Value) -> Option<Box<RawValue>> {
+    RawValue::from_string(value.compact_json().into_owned()).ok()
+}
+
+fn run_entry(run: &RunRecord) -> JsonRun<'_> {
+    JsonRun {
+        name: run.name.to_string(),
+        file: &run.file,
+        counts: counts(&run.summary),
+        attempts: run.attempt,
+        flaky: run.is_flaky(),
+        earlier_failures: run.earlier_failures.iter().map(|record| failure_message(run, record)).collect(),
+        returned: run.returned.as_ref().and_then(raw_json),
     }
-    for (run, record) in transcript.failures() {
-        messages.push(format!("{}: {}", run.with_row_label(&record.step.name), record.message()));
-    }
-    messages
 }
 
 fn counts(summary: &RunSummary) -> JsonCounts {
@@ -140,13 +175,14 @@ fn step_entry<'a>(record: &'a StepRecord, run: &RunRecord, run_index: usize) -> 
     };
     let step = &record.step;
     JsonStep {
-        name: run.with_row_label(&step.name),
+        name: run.name.with_row_label(&step.name),
         server: step.server.as_deref().unwrap_or_default(),
         tool: step.tool.as_deref().unwrap_or_default(),
         resource: step.resource.as_deref().unwrap_or_default(),
         status,
         message: record.message(),
         duration_ms: record.duration.as_millis(),
+        attempts: record.attempts,
         file: step.span.file(),
         line: step.span.start.line,
         run: run_index,
@@ -179,7 +215,7 @@ mod tests {
     fn a_step_has_every_field_even_where_it_does_not_apply() {
         let expected = json!({
             "name": "wait", "server": "", "tool": "", "resource": "", "status": "failed", "message": "too slow",
-            "duration_ms": 10, "file": "tasks.yaml", "line": 2, "run": 0, "handled": "ignored",
+            "duration_ms": 10, "attempts": 1, "file": "tasks.yaml", "line": 2, "run": 0, "handled": "ignored",
         });
         assert_eq!(parsed_report(&sample_transcript())["steps"][1], expected);
     }
@@ -187,7 +223,7 @@ mod tests {
     #[test]
     fn failures_name_their_place_or_their_step_and_row() {
         let mut transcript = sample_transcript();
-        transcript.runs[0].row = Some("row 1".to_owned());
+        transcript.runs[0].name.row = Some("row 1".to_owned());
         transcript.diagnostics = vec![
             Diagnostic::error(Code::UnknownKey, "unknown").at(&span_on_line(2)),
             Diagnostic::error(Code::Usage, "nowhere"),

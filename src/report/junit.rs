@@ -25,11 +25,13 @@ pub fn junit_report(transcript: &Transcript) -> String {
         summary.duration.as_secs_f64(),
     );
     let mut names = CaseNames::default();
+    // The format has no place for what belongs to no suite, so the first one gets the warnings.
+    let mut warnings = &transcript.warnings[..];
     for run in &transcript.runs {
-        xml += &run_suite(run, &mut names);
+        xml += &run_suite(run, std::mem::take(&mut warnings), &mut names);
     }
-    if !errors.is_empty() {
-        xml += &error_suite(&errors, &mut names);
+    if !errors.is_empty() || !warnings.is_empty() {
+        xml += &error_suite(&errors, warnings, &mut names);
     }
     xml + "</testsuites>\n"
 }
@@ -57,13 +59,20 @@ impl CaseNames {
     }
 }
 
-fn run_suite(run: &RunRecord, names: &mut CaseNames) -> String {
+fn run_suite(run: &RunRecord, warnings: &[Diagnostic], names: &mut CaseNames) -> String {
     let summary = &run.summary;
-    let cases: String = run.steps.iter().map(|record| test_case(run, record, names)).collect();
+    let mut content = String::new();
+    if run.is_flaky() {
+        content += "    <properties><property name=\"flaky\" value=\"true\"/></properties>\n";
+    }
+    for (record, earlier_failures) in run.steps.iter().zip(earlier_failures_by_step(run)) {
+        content += &test_case(run, record, &earlier_failures, names);
+    }
+    content += &warnings_element(warnings);
     format!(
         "  <testsuite name=\"{}\" file=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" \
-         time=\"{:.3}\" timestamp=\"{}\">\n{cases}  </testsuite>\n",
-        Escaped(run.name()),
+         time=\"{:.3}\" timestamp=\"{}\">\n{content}  </testsuite>\n",
+        Escaped(run.name.to_string()),
         Escaped(&run.file),
         summary.total(),
         summary.failed,
@@ -74,8 +83,32 @@ fn run_suite(run: &RunRecord, names: &mut CaseNames) -> String {
     )
 }
 
+/// The elements with which Maven's Surefire marks a flaky test. A failure that is of no step goes to the first.
+fn earlier_failures_by_step(run: &RunRecord) -> Vec<String> {
+    let mut by_step = vec![String::new(); run.steps.len()];
+    for failure in run.earlier_failures.iter().filter(|_| run.is_flaky()) {
+        let is_same_step = |record: &StepRecord| {
+            record.step.span == failure.step.span && record.step.name == failure.step.name
+        };
+        if let Some(elements) = by_step.get_mut(run.steps.iter().position(is_same_step).unwrap_or(0)) {
+            let errors = failure.unhandled_errors();
+            let message = Escaped(errors.first().map_or("", |first| &first.message));
+            write!(elements, r#"<flakyFailure message="{message}" type="flaky"><stackTrace>{}</stackTrace></flakyFailure>"#, snippets(errors)).ok();
+        }
+    }
+    by_step
+}
+
+fn warnings_element(warnings: &[Diagnostic]) -> String {
+    if warnings.is_empty() {
+        String::new()
+    } else {
+        format!("    <system-err>{}</system-err>\n", snippets(warnings))
+    }
+}
+
 /// A suite for the errors outside any step. Without it, a CI system would show such a run as passed.
-fn error_suite(errors: &[Diagnostic], names: &mut CaseNames) -> String {
+fn error_suite(errors: &[Diagnostic], warnings: &[Diagnostic], names: &mut CaseNames) -> String {
     let count = errors.len();
     let mut xml = format!(
         "  <testsuite name=\"ocarina\" tests=\"{count}\" failures=\"0\" errors=\"{count}\" skipped=\"0\" time=\"0\">\n"
@@ -91,10 +124,11 @@ fn error_suite(errors: &[Diagnostic], names: &mut CaseNames) -> String {
         )
         .ok();
     }
-    xml + "  </testsuite>\n"
+    xml + &warnings_element(warnings) + "  </testsuite>\n"
 }
 
-fn test_case(run: &RunRecord, record: &StepRecord, names: &mut CaseNames) -> String {
+fn test_case(run: &RunRecord, record: &StepRecord, earlier_failures: &str, names: &mut CaseNames) -> String {
+    let class = run.name.without_row();
     let content = match &record.verdict {
         StepVerdict::Passed => String::new(),
         StepVerdict::Skipped { reason } => format!(r#"<skipped message="{}"/>"#, Escaped(reason)),
@@ -107,9 +141,9 @@ fn test_case(run: &RunRecord, record: &StepRecord, names: &mut CaseNames) -> Str
         }
     };
     format!(
-        "    <testcase name=\"{}\" classname=\"{}\" file=\"{}\" line=\"{}\" time=\"{:.3}\">{content}</testcase>\n",
-        Escaped(names.unique(&run.title, &run.with_row_label(&record.step.name))),
-        Escaped(&run.title),
+        "    <testcase name=\"{}\" classname=\"{}\" file=\"{}\" line=\"{}\" time=\"{:.3}\">{earlier_failures}{content}</testcase>\n",
+        Escaped(names.unique(&class, &run.name.with_row_label(&record.step.name))),
+        Escaped(&class),
         Escaped(record.step.span.file()),
         record.step.span.start.line,
         record.duration.as_secs_f64(),

@@ -29,6 +29,7 @@ mod snippet;
 mod spinner;
 mod standard_streams;
 mod stderr;
+mod step_texts;
 mod style;
 mod summary;
 mod table;
@@ -54,7 +55,7 @@ use self::secret_filter::SecretFilter;
 pub use self::standard_streams::stop_waiting_for_readers;
 use self::stderr::{LogDestination, StderrReport};
 pub use self::style::{BOLD, DIM, GREEN, RED, YELLOW, format_duration, pluralize};
-pub use self::summary::{plain_summary_line, summary_line};
+pub use self::summary::{dry_run_line, plain_summary_line, summary_line};
 pub use self::table::table;
 pub use self::text::TextReport;
 pub use self::transcriber::Transcriber;
@@ -115,4 +116,9 @@ pub fn event_sink(
     let filter = Mutex::new(SecretFilter::new(reports));
     let console = console.clone();
     Arc::new(move |event| lock(&filter).on_event(event, &console))
+}
+
+/// A sink for the hooks of a command that has no report of steps. It shows only their failures, on stderr.
+pub fn hook_events(console: &Arc<Console>, options: OutputOptions) -> EventSink {
+    event_sink(&console.all_on_stderr(), options, vec![Box::new(TextReport::new(Verbosity::Quiet))])
 }

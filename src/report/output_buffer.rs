@@ -20,7 +20,8 @@ pub enum ServerOutput {
     Frame(Direction, String),
     Stderr(String),
     Warning(String),
-    NoReply(NoReply, String),
+    NoReply(NoReply, u64, String),
+    AboutRequest(u64),
 }
 
 impl ServerOutputBuffer {
@@ -37,9 +38,10 @@ impl ServerOutputBuffer {
                 self.bytes += line.len();
                 ServerOutput::Stderr((*line).to_owned())
             }
-            ServerActivity::NoReply(no_reply, message) => {
-                ServerOutput::NoReply(*no_reply, (*message).to_owned())
+            ServerActivity::NoReply(no_reply, id, message) => {
+                ServerOutput::NoReply(*no_reply, *id, (*message).to_owned())
             }
+            ServerActivity::AboutRequest(id) if has_room => ServerOutput::AboutRequest(*id),
             _ if self.has_dropped_any => return,
             _ => {
                 self.has_dropped_any = true;
@@ -59,7 +61,8 @@ impl ServerOutput {
             Self::Frame(direction, frame) => ServerActivity::Frame(*direction, frame),
             Self::Stderr(line) => ServerActivity::Stderr(line),
             Self::Warning(warning) => ServerActivity::Warning(warning.clone()),
-            Self::NoReply(no_reply, message) => ServerActivity::NoReply(*no_reply, message),
+            Self::NoReply(no_reply, id, message) => ServerActivity::NoReply(*no_reply, *id, message),
+            Self::AboutRequest(id) => ServerActivity::AboutRequest(*id),
         }
     }
 }

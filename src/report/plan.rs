@@ -9,6 +9,7 @@ use super::transcript::Transcript;
 use super::{github, html, json, junit};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
+use crate::engine::RunStatus;
 
 /// A format that is written from a whole transcript. The text report is printed as the run goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub enum ReportFormat {
     Html,
     /// Annotations and a job summary for GitHub Actions.
     Github,
+    /// What each run that passed has returned, and nothing else.
+    Value,
 }
 
 /// The reports that `--output` and `--report` ask for.
@@ -30,8 +33,21 @@ pub struct ReportPlan {
 
 impl ReportPlan {
     /// Whether stdout is free for the text report.
-    pub fn stdout_is_text(&self) -> bool {
+    fn stdout_is_text(&self) -> bool {
         self.documents_on_stdout() == 0
+    }
+
+    /// Beside a value, the text report goes to stderr.
+    pub fn shows_text(&self) -> bool {
+        self.stdout_is_text() || self.prints_value()
+    }
+
+    pub fn prints_value(&self) -> bool {
+        self.outputs.contains(&(ReportFormat::Value, None))
+    }
+
+    pub fn prints_json(&self) -> bool {
+        self.outputs.contains(&(ReportFormat::Json, None))
     }
 
     pub fn needs_transcript(&self) -> bool {
@@ -88,6 +104,10 @@ impl ReportPlan {
             ReportFormat::Json => json::json_report(transcript, None),
             ReportFormat::Junit => junit::junit_report(transcript),
             ReportFormat::Html => html::html_report(transcript),
+            ReportFormat::Value => {
+                console.out_data(&returned_values(transcript));
+                return Ok(());
+            }
             ReportFormat::Github => {
                 self.print_annotations(transcript, console);
                 let written = if file.is_none() { step_summary_length() } else { 0 };
@@ -111,6 +131,18 @@ impl ReportPlan {
             console.err(&annotations);
         }
     }
+}
+
+fn returned_values(transcript: &Transcript) -> String {
+    let mut text = String::new();
+    for run in transcript.runs.iter().filter(|run| run.summary.status == RunStatus::Passed) {
+        let Some(value) = run.returned.as_ref().map(|value| value.text()) else { continue };
+        text += &value;
+        if !value.ends_with('\n') {
+            text.push('\n');
+        }
+    }
+    text
 }
 
 fn step_summary_path() -> Option<PathBuf> {

@@ -8,7 +8,7 @@ use crate::analysis::StepPath;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::secrets::{self, mask};
 use crate::base::value::Value;
-use crate::engine::{Event, SkipReason, StepExecution, StepInfo, StepOutcome, StepReport};
+use crate::engine::{Event, RunName, SkipReason, StepExecution, StepInfo, StepOutcome, StepReport};
 use crate::mcp::ServerActivity;
 
 pub struct SecretFilter {
@@ -66,13 +66,14 @@ impl SecretFilter {
         }
         match *event {
             Event::Diagnostic(diagnostic) => send(&Event::Diagnostic(&diagnostic.masked())),
-            Event::RunStarted { title, description, file, row, built_in } => send(&Event::RunStarted {
-                title: &mask(title),
+            Event::RunStarted { name, description, file, attempt, built_in } => send(&Event::RunStarted {
+                name: &masked_name(name),
                 description: description.map(mask).as_deref(),
                 file,
-                row: row.map(mask).as_deref(),
+                attempt,
                 built_in,
             }),
+            Event::Returned(value) => send(&Event::Returned(&value.masked())),
             Event::StepStarted { path, name, sets_secret } => {
                 send(&Event::StepStarted { path, name: &mask(name), sets_secret });
             }
@@ -91,15 +92,28 @@ impl SecretFilter {
                     }
                     ServerActivity::Stderr(line) => &ServerActivity::Stderr(&mask(line)),
                     ServerActivity::Warning(warning) => &ServerActivity::Warning(mask(warning).into_owned()),
-                    ServerActivity::NoReply(no_reply, message) => {
-                        &ServerActivity::NoReply(*no_reply, &mask(message))
+                    ServerActivity::NoReply(no_reply, id, message) => {
+                        &ServerActivity::NoReply(*no_reply, *id, &mask(message))
                     }
+                    ServerActivity::AboutRequest(_) => activity,
                 };
                 send(&Event::Server { key, activity });
             }
             Event::StepFinished(report) => send(&Event::StepFinished(&masked_report(report))),
-            Event::Compiling(_) | Event::FailuresHandled { .. } | Event::RunFinished(_) => send(event),
+            Event::Compiling(_)
+            | Event::ServerStarted { .. }
+            | Event::FailuresHandled { .. }
+            | Event::RunFinished(_) => send(event),
         }
+    }
+}
+
+fn masked_name(name: &RunName) -> RunName {
+    let masked = |text: &String| mask(text).into_owned();
+    RunName {
+        title: masked(&name.title),
+        part: name.part.as_ref().map(masked),
+        row: name.row.as_ref().map(masked),
     }
 }
 

@@ -43,9 +43,14 @@ impl Spinner {
         spinner
     }
 
-    pub fn begin_step(&self, step_name: String) {
-        *lock(&self.state) =
-            Some(SpinnerState { step_name, detail: None, started: Instant::now(), bar: None });
+    /// The time goes on if the spinner stands for other steps already.
+    pub fn show(&self, step_name: String) {
+        match &mut *lock(&self.state) {
+            Some(state) => state.step_name = step_name,
+            state => {
+                *state = Some(SpinnerState { step_name, detail: None, started: Instant::now(), bar: None })
+            }
+        }
     }
 
     pub fn set_detail(&self, detail: Option<String>) {
@@ -54,7 +59,7 @@ impl Spinner {
         }
     }
 
-    pub fn end_step(&self) {
+    pub fn hide(&self) {
         *lock(&self.state) = None;
     }
 

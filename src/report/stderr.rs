@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use super::printable::{one_line, printable};
 use super::spinner::Spinner;
+use super::step_texts::StepTexts;
 use super::style::{DIM, YELLOW, format_duration};
 use super::{Console, OutputOptions, Report, Verbosity, snippet};
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -21,6 +22,8 @@ pub struct StderrReport {
     logs: LogDestination,
     /// Each diagnostic is printed once, because a step in a loop would repeat its warning for every item.
     printed: HashSet<Diagnostic>,
+    /// The names of the steps that the spinner stands for.
+    running_steps: StepTexts,
 }
 
 /// Where the log messages of plugins are shown.
@@ -43,7 +46,7 @@ impl Report for StderrReport {
                 if let Some(spinner) = &console.spinner
                     && self.options.verbosity != Verbosity::Quiet
                 {
-                    show_progress(event, spinner, console);
+                    show_progress(event, &mut self.running_steps, spinner, console);
                 }
             }
         }
@@ -56,7 +59,7 @@ impl Report for StderrReport {
 
 impl StderrReport {
     pub fn new(options: OutputOptions, logs: LogDestination) -> Self {
-        Self { options, logs, printed: HashSet::new() }
+        Self { options, logs, printed: HashSet::new(), running_steps: StepTexts::default() }
     }
 
     fn print_once(&mut self, diagnostic: &Diagnostic, console: &Console) {
@@ -80,13 +83,14 @@ impl StderrReport {
             ServerActivity::Stderr(line) if self.options.verbosity == Verbosity::Verbose => {
                 console.err(&format!("{DIM}{} stderr: {}{DIM:#}\n", server_label(key), one_line(line)));
             }
-            ServerActivity::Warning(warning) => {
-                let message = format!("{} {warning}", ServerSpec::describe(key));
-                self.print_once(&Diagnostic::warning(Code::ProtocolError, message), console);
-            }
-            ServerActivity::Frame(..) | ServerActivity::Stderr(_) | ServerActivity::NoReply(..) => {}
+            ServerActivity::Warning(warning) => self.print_once(&server_warning(key, warning), console),
+            _ => {}
         }
     }
+}
+
+pub fn server_warning(key: &str, warning: &str) -> Diagnostic {
+    Diagnostic::warning(Code::ProtocolError, format!("{} {warning}", ServerSpec::describe(key)))
 }
 
 fn server_label(key: &str) -> String {
@@ -94,20 +98,38 @@ fn server_label(key: &str) -> String {
 }
 
 /// Tells a person at a terminal what the run is waiting for.
-fn show_progress(event: &Event, spinner: &Spinner, console: &Console) {
+fn show_progress(event: &Event, running: &mut StepTexts, spinner: &Spinner, console: &Console) {
     match event {
         Event::Compiling(plugin) => {
             let plugin = one_line(plugin);
             console.err(&format!("{DIM}compiling the plugin `{plugin}`; later runs reuse it{DIM:#}\n"));
         }
-        Event::StepStarted { name, .. } => spinner.begin_step(one_line(name)),
+        Event::StepStarted { path, name, .. } => {
+            *running.of(path) = one_line(name);
+            show_running_steps(running, spinner);
+        }
         Event::Waiting { reason, .. } => spinner.set_detail(reason.map(one_line)),
         Event::Progress { text, .. } => spinner.set_detail(Some(one_line(text))),
         Event::Retrying { attempt, delay, .. } => {
             spinner.set_detail(Some(format!("attempt {} after {}", attempt + 1, format_duration(*delay))));
         }
-        Event::StepFinished(_) | Event::RunFinished(_) => spinner.end_step(),
+        Event::StepFinished(report) => {
+            running.take_up_to(&report.path);
+            show_running_steps(running, spinner);
+        }
+        Event::RunFinished(_) => {
+            running.take_all();
+            spinner.hide();
+        }
         _ => {}
+    }
+}
+
+fn show_running_steps(running: &StepTexts, spinner: &Spinner) {
+    match (running.first(), running.count()) {
+        (None, _) => spinner.hide(),
+        (Some(name), 1) => spinner.show(name.clone()),
+        (Some(name), count) => spinner.show(format!("{name} and {} more", count - 1)),
     }
 }
 

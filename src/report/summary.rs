@@ -1,9 +1,11 @@
 //! The line that sums up a run, such as "3 passed, 1 failed in 12 ms".
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, format_duration};
 use crate::engine::{RunStatus, RunSummary};
+use crate::syntax::ServerSpec;
 
 /// The summary with colours.
 pub fn summary_line(summary: &RunSummary) -> String {
@@ -17,6 +19,7 @@ pub fn summary_line(summary: &RunSummary) -> String {
         (summary.failed, "failed", RED),
         (summary.handled, "handled", YELLOW),
         (summary.skipped, "skipped", DIM),
+        (summary.flaky, if summary.flaky == 1 { "flaky run" } else { "flaky runs" }, YELLOW),
     ] {
         if count > 0 {
             write!(line, ", {style}{count} {word}{style:#}").ok();
@@ -24,6 +27,16 @@ pub fn summary_line(summary: &RunSummary) -> String {
     }
     write!(line, " {DIM}in {}{DIM:#}", format_duration(summary.duration)).ok();
     line
+}
+
+/// What a dry run has in the place of a summary.
+pub fn dry_run_line() -> String {
+    format!("{BOLD}dry run{BOLD:#}: nothing was started or called\n")
+}
+
+/// Such as "the server `db` started in 1.2 s".
+pub fn server_start_line(key: &str, duration: Duration) -> String {
+    format!("{} started in {}", ServerSpec::describe(key), format_duration(duration))
 }
 
 /// The summary without colours.

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::transcript::{RunRecord, StepRecord, StepVerdict, Transcript};
 use crate::base::diagnostic::{Code, Diagnostic, Position, Source, Span};
-use crate::engine::{FailureHandling, RunStatus, RunSummary, StepInfo};
+use crate::engine::{FailureHandling, RunName, RunStatus, RunSummary, StepInfo};
 
 const RONDO: &str = "- tool: add\n- tool: wait\n- tool: count\n- tool: close\n";
 
@@ -54,14 +54,17 @@ pub fn sample_transcript() -> Transcript {
         failed: 1,
         handled: 1,
         skipped: 1,
+        flaky: 0,
         duration: step_duration * 4,
         status: RunStatus::Failed,
     };
     let run = RunRecord {
-        title: "Tasks".to_owned(),
+        name: RunName { title: "Tasks".to_owned(), ..RunName::default() },
         description: None,
         file: "tasks.yaml".to_owned(),
-        row: None,
+        attempt: 1,
+        earlier_failures: Vec::new(),
+        returned: None,
         started,
         steps,
         summary: summary.clone(),

@@ -6,11 +6,14 @@ use std::path::Path;
 
 use super::printable::{one_line, preview};
 use super::stderr::log_lines;
+use super::step_texts::StepTexts;
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, format_duration};
-use super::summary::summary_line;
+use super::summary::{dry_run_line, server_start_line, summary_line};
 use super::{Console, Report, Verbosity, snippet};
 use crate::base::value::Value;
-use crate::engine::{Event, FailureHandling, RunStatus, RunSummary, SkipReason, StepOutcome, StepReport};
+use crate::engine::{
+    Event, FailureHandling, RunName, RunStatus, RunSummary, SkipReason, StepOutcome, StepReport,
+};
 use crate::plugin::LogLevel;
 
 /// The steps that are skipped after a failure would otherwise push that failure off the screen.
@@ -24,18 +27,24 @@ const OUTPUT_PREFIX_COLUMNS: usize = 4;
 
 pub struct TextReport {
     verbosity: Verbosity,
-    /// What the current step has logged. It is printed under the step's line.
-    logs: String,
-    /// The server's latest progress message for the current step, formatted for the end of the step's line.
-    progress: String,
+    /// What each step has logged. It is printed under the step's line.
+    logs: StepTexts,
+    /// The server's latest progress message for each step, formatted for the end of the step's line.
+    progress: StepTexts,
+    /// The lines about servers that started before their run did.
+    early_server_lines: String,
     /// How many steps in a row were skipped because of a failure or an interruption.
     consecutive_skips: usize,
     /// The text of each failure, by step id. Under `-q` failures are printed at the end of the run, because
     /// a `rescue` may still handle them.
     deferred_failures: BTreeMap<usize, String>,
     is_dry_run: bool,
-    /// The run's title with its row label, if the run is one row of `--data`.
-    row_title: Option<String>,
+    /// It is there during a run.
+    run: Option<RunName>,
+    attempt: u32,
+    has_begun_file: bool,
+    /// Whether each run stands apart, as a project's do, with its rondos between them.
+    separates_runs: bool,
     names_failed_files: bool,
     /// Under `-q` a run has no heading, unless this one has to say where its failures are.
     failure_heading: Option<String>,
@@ -44,22 +53,30 @@ pub struct TextReport {
 impl Report for TextReport {
     fn on_event(&mut self, event: &Event, console: &Console) {
         match event {
-            Event::RunStarted { title, description, row, file, .. } => {
-                self.on_run_started(title, *description, *row, console);
-                self.failure_heading = self.failure_heading_for(title, file);
+            Event::RunStarted { name, description, file, attempt, .. } => {
+                self.attempt = *attempt;
+                self.failure_heading = self.failure_heading_for(name, file);
+                self.on_run_started(name, *description, console);
             }
-            Event::StepStarted { .. } => self.progress.clear(),
-            Event::Log { level, text, .. } => {
-                self.logs.push_str(&log_lines(*level, text, self.verbosity));
-                if self.logs.len() > MAX_BUFFERED_LOG_BYTES {
-                    console.out(&std::mem::take(&mut self.logs));
+            Event::ServerStarted { key, duration } if self.verbosity != Verbosity::Quiet => {
+                self.early_server_lines +=
+                    &format!("{DIM}↑ {}{DIM:#}\n", one_line(&server_start_line(key, *duration)));
+                if self.run.is_some() {
+                    console.out_deferred(&std::mem::take(&mut self.early_server_lines));
+                }
+            }
+            Event::Log { path, level, text } => {
+                let logs = self.logs.of(path);
+                logs.push_str(&log_lines(*level, text, self.verbosity));
+                if logs.len() > MAX_BUFFERED_LOG_BYTES {
+                    console.out(&std::mem::take(logs));
                 }
             }
             Event::Retrying { attempt, because, .. } if self.verbosity == Verbosity::Verbose => {
                 console.out(&format!("{DIM}↻ attempt {attempt} failed: {}{DIM:#}\n", one_line(because)));
             }
-            Event::Progress { text, .. } => {
-                self.progress = format!(" · {}", preview(text, console.columns / 2));
+            Event::Progress { path, text } => {
+                *self.progress.of(path) = format!(" · {}", preview(text, console.columns / 2));
             }
             Event::StepFinished(report) => self.on_step_finished(report, console),
             Event::FailuresHandled { steps, how, .. } => self.on_failures_handled(steps, *how, console),
@@ -77,12 +94,16 @@ impl TextReport {
     pub fn new(verbosity: Verbosity) -> Self {
         Self {
             verbosity,
-            logs: String::new(),
-            progress: String::new(),
+            logs: StepTexts::default(),
+            progress: StepTexts::default(),
+            early_server_lines: String::new(),
             consecutive_skips: 0,
             deferred_failures: BTreeMap::new(),
             is_dry_run: false,
-            row_title: None,
+            run: None,
+            attempt: 1,
+            has_begun_file: false,
+            separates_runs: false,
             names_failed_files: false,
             failure_heading: None,
         }
@@ -93,45 +114,51 @@ impl TextReport {
         Self { names_failed_files: true, ..self }
     }
 
-    fn on_run_started(
-        &mut self,
-        title: &str,
-        description: Option<&str>,
-        row: Option<&str>,
-        console: &Console,
-    ) {
-        let title = one_line(title);
-        self.row_title = row.map(|row| format!("{title} [{}]", one_line(row)));
+    pub fn separating_runs(self) -> Self {
+        Self { separates_runs: true, ..self }
+    }
+
+    fn on_run_started(&mut self, name: &RunName, description: Option<&str>, console: &Console) {
+        self.run = Some(name.clone());
         if self.verbosity == Verbosity::Quiet {
             return;
         }
-        let mut heading = format!("{BOLD}♪ {}{BOLD:#}\n", self.row_title.as_ref().unwrap_or(&title));
+        let is_first_run = !std::mem::replace(&mut self.has_begun_file, true);
+        if is_first_run || self.separates_runs || name.is_whole_file() {
+            console.begin_section();
+        }
+        let mut heading =
+            format!("{BOLD}♪ {}{BOLD:#}{}\n", one_line(&name.to_string()), self.attempt_label());
         // Every data row would repeat the same description.
-        if let Some(description) = description
-            && row.is_none()
-        {
+        if let Some(description) = description.filter(|_| is_first_run && name.row.is_none()) {
             writeln!(heading, "{DIM}{}{DIM:#}", preview(description, console.columns)).ok();
         }
-        console.out(&heading);
+        console.out(&(heading + &std::mem::take(&mut self.early_server_lines)));
     }
 
-    fn failure_heading_for(&self, title: &str, file: &Path) -> Option<String> {
+    fn attempt_label(&self) -> String {
+        if self.attempt > 1 { format!(" {YELLOW}attempt {}{YELLOW:#}", self.attempt) } else { String::new() }
+    }
+
+    fn failure_heading_for(&self, name: &RunName, file: &Path) -> Option<String> {
+        let heading = one_line(&name.to_string());
         if !self.names_failed_files {
-            return self.row_title.clone();
+            return (!name.is_whole_file() || self.attempt > 1).then_some(heading);
         }
         let file = file.to_string_lossy();
-        let heading = self.row_title.clone().unwrap_or_else(|| one_line(title));
-        Some(if title == file { heading } else { format!("{heading} ({})", one_line(&file)) })
+        Some(if name.title == file { heading } else { format!("{heading} ({})", one_line(&file)) })
     }
 
     fn on_step_finished(&mut self, report: &StepReport, console: &Console) {
-        let logs = std::mem::take(&mut self.logs);
+        let logs = self.logs.take_up_to(&report.path);
+        let progress = self.progress.take_up_to(&report.path);
         if let StepOutcome::Skipped(SkipReason::DryRun(_)) = report.outcome {
             self.is_dry_run = true;
         }
         match (self.verbosity, &report.outcome) {
             (Verbosity::Quiet, StepOutcome::Failed { handled: None, .. }) => {
-                self.deferred_failures.insert(report.id, self.format_step(report, "", console.columns));
+                self.deferred_failures
+                    .insert(report.id, self.format_step(report, "", &progress, console.columns));
                 console.out(&logs);
             }
             (Verbosity::Quiet, _) => console.out(&logs),
@@ -139,12 +166,14 @@ impl TextReport {
             (Verbosity::Normal, StepOutcome::Skipped(SkipReason::AfterFailure | SkipReason::Interrupted)) => {
                 self.consecutive_skips += 1;
                 if self.consecutive_skips <= MAX_SKIPS_SHOWN {
-                    console.out(&self.format_step(report, &logs, console.columns));
+                    console.out(&self.format_step(report, &logs, &progress, console.columns));
                 }
             }
             _ => {
                 let hidden_skips = self.take_hidden_skips_line();
-                console.out_deferred(&(hidden_skips + &self.format_step(report, &logs, console.columns)));
+                console.out_deferred(
+                    &(hidden_skips + &self.format_step(report, &logs, &progress, console.columns)),
+                );
             }
         }
     }
@@ -169,18 +198,24 @@ impl TextReport {
         if let Some(heading) = &self.failure_heading
             && !failures.is_empty()
         {
-            failures = format!("{BOLD}♪ {heading}{BOLD:#}\n{failures}");
+            failures = format!("{BOLD}♪ {heading}{BOLD:#}{}\n{failures}", self.attempt_label());
         }
-        let hidden_skips = self.take_hidden_skips_line();
-        let blank_line = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
-        let text = match &self.row_title {
-            // A data row has no summary of its own. All rows share one, after the last.
-            Some(_) => hidden_skips + &failures,
-            None if self.is_dry_run && summary.status == RunStatus::Passed => {
-                format!("{blank_line}{BOLD}dry run{BOLD:#}: nothing was started or called\n")
+        self.progress.take_all();
+        let mut text = self.take_hidden_skips_line() + &self.logs.take_all() + &failures;
+        let name = self.run.take().unwrap_or_default();
+        if summary.flaky > 0 {
+            let name = one_line(&name.to_string());
+            writeln!(text, "{YELLOW}! flaky:{YELLOW:#} {name} passed on attempt {}", self.attempt).ok();
+        }
+        // A test or a row has no summary of its own. All share one, after the last.
+        if name.is_whole_file() {
+            let blank_line = if self.verbosity == Verbosity::Quiet { "" } else { "\n" };
+            if self.is_dry_run && summary.status == RunStatus::Passed {
+                text = format!("{blank_line}{}", dry_run_line());
+            } else {
+                writeln!(text, "{blank_line}{}", summary_line(summary)).ok();
             }
-            None => format!("{hidden_skips}{failures}{blank_line}{}\n", summary_line(summary)),
-        };
+        }
         console.out(&text);
     }
 
@@ -193,13 +228,13 @@ impl TextReport {
     }
 
     /// A step's line, followed by its logs and by its output or its errors.
-    fn format_step(&self, report: &StepReport, logs: &str, columns: usize) -> String {
+    fn format_step(&self, report: &StepReport, logs: &str, progress: &str, columns: usize) -> String {
         let name = one_line(&report.step.name);
         let action = match &report.step.action {
             Some(action) => format!(" ({})", one_line(action)),
             None => String::new(),
         };
-        let details = self.format_details(report, &action);
+        let details = Self::format_details(report, &action, progress);
         match &report.outcome {
             StepOutcome::Passed { output } => {
                 let output = match output {
@@ -238,13 +273,13 @@ impl TextReport {
     }
 
     /// The dim text after a step's name, such as " (add_task) 12 ms, 2 attempts · 3/10".
-    fn format_details(&self, report: &StepReport, action: &str) -> String {
+    fn format_details(report: &StepReport, action: &str, progress: &str) -> String {
         let duration = format_duration(report.execution.duration);
         let attempts = match report.execution.attempts {
             0 | 1 => String::new(),
             count => format!(", {count} attempts"),
         };
-        format!("{DIM}{action} {duration}{attempts}{}{DIM:#}", self.progress)
+        format!("{DIM}{action} {duration}{attempts}{progress}{DIM:#}")
     }
 
     /// The whole output under `-v`, and otherwise as much of it as fits on one line.

@@ -3,12 +3,17 @@
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use super::transcript::{InlineImage, RunRecord, StepDetails, StepRecord, StepVerdict, Transcript};
+use super::stderr::server_warning;
+use super::step_texts::StepTexts;
+use super::transcript::{
+    InlineImage, RunRecord, ServerStart, StepDetails, StepRecord, StepVerdict, Transcript,
+};
 use super::{Console, Report};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
 use crate::base::value::{Value, shorten};
 use crate::engine::{Event, FailureHandling, RunSummary, StepExecution, StepOutcome, StepReport};
+use crate::mcp::{ServerActivity, content_blocks};
 use crate::plugin::LogLevel;
 
 // These three limits keep an HTML report small enough to open, however large the replies and the suite are.
@@ -26,30 +31,49 @@ pub struct Transcriber {
     transcript: Arc<Mutex<Transcript>>,
     /// How many more bytes of [`StepDetails`] may be kept. `None` if no details are wanted.
     detail_bytes_left: Option<usize>,
-    /// What the current step has logged.
-    log: String,
+    logs: StepTexts,
 }
 
 impl Report for Transcriber {
     fn on_event(&mut self, event: &Event, _: &Console) {
         match event {
             Event::Diagnostic(diagnostic) => self.add_diagnostic(diagnostic),
-            Event::RunStarted { title, description, file, row, .. } => {
-                lock(&self.transcript).runs.push(RunRecord {
-                    title: (*title).to_owned(),
-                    description: description.map(str::to_owned),
-                    file: file.display().to_string(),
-                    row: row.map(str::to_owned),
-                    started: SystemTime::now(),
-                    steps: Vec::new(),
-                    summary: RunSummary::default(),
+            Event::Server { key, activity: ServerActivity::Warning(warning) } => {
+                self.add_diagnostic(&server_warning(key, warning));
+            }
+            Event::RunStarted { name, description, file, attempt, .. } => self.begin_run(RunRecord {
+                name: (*name).clone(),
+                description: description.map(str::to_owned),
+                file: file.display().to_string(),
+                started: SystemTime::now(),
+                steps: Vec::new(),
+                summary: RunSummary::default(),
+                attempt: *attempt,
+                earlier_failures: Vec::new(),
+                returned: None,
+            }),
+            Event::ServerStarted { key, duration } => {
+                let mut transcript = lock(&self.transcript);
+                let file = transcript.runs.last().map(|run| run.file.clone()).unwrap_or_default();
+                transcript.server_starts.push(ServerStart {
+                    key: (*key).to_owned(),
+                    file,
+                    duration: *duration,
                 });
             }
-            Event::Log { level: LogLevel::Info | LogLevel::Warn, text, .. }
-                if self.log.len() < MAX_TEXT_CHARACTERS =>
+            Event::Log { path, level: LogLevel::Info | LogLevel::Warn, text }
+                if self.detail_bytes_left.is_some() =>
             {
-                self.log.push_str(&shorten(text, MAX_TEXT_CHARACTERS));
-                self.log.push('\n');
+                let log = self.logs.of(path);
+                if log.len() < MAX_TEXT_CHARACTERS {
+                    log.push_str(&shorten(text, MAX_TEXT_CHARACTERS));
+                    log.push('\n');
+                }
+            }
+            Event::Returned(value) => {
+                if let Some(run) = lock(&self.transcript).runs.last_mut() {
+                    run.returned = Some((*value).clone());
+                }
             }
             Event::StepFinished(report) => {
                 let record = self.step_record(report);
@@ -70,12 +94,28 @@ impl Report for Transcriber {
 
 impl Transcriber {
     pub fn new(transcript: &Arc<Mutex<Transcript>>) -> Self {
-        Self { transcript: transcript.clone(), detail_bytes_left: None, log: String::new() }
+        Self { transcript: transcript.clone(), detail_bytes_left: None, logs: StepTexts::default() }
     }
 
     /// Also keeps what each step sent, received and logged.
     pub fn with_details(transcript: &Arc<Mutex<Transcript>>) -> Self {
         Self { detail_bytes_left: Some(MAX_TOTAL_DETAIL_BYTES), ..Self::new(transcript) }
+    }
+
+    /// A later attempt takes the place of the run before it, and keeps that run's failures.
+    fn begin_run(&mut self, mut run: RunRecord) {
+        self.logs.take_all();
+        let mut transcript = lock(&self.transcript);
+        if let Some(earlier) = transcript.runs.pop_if(|_| run.attempt > 1) {
+            run.earlier_failures = earlier.earlier_failures;
+            run.earlier_failures
+                .extend(earlier.steps.into_iter().filter(|step| !step.unhandled_errors().is_empty()));
+        }
+        // Under `--protocol all` a server starts before its first run does.
+        for start in transcript.server_starts.iter_mut().rev().take_while(|start| start.file.is_empty()) {
+            start.file.clone_from(&run.file);
+        }
+        transcript.runs.push(run);
     }
 
     fn add_diagnostic(&self, diagnostic: &Diagnostic) {
@@ -107,11 +147,12 @@ impl Transcriber {
             StepOutcome::Skipped(reason) => StepVerdict::Skipped { reason: reason.to_string() },
         };
         let execution = &report.execution;
-        let details = self.take_details(execution, &verdict);
+        let log = self.logs.take_up_to(&report.path);
+        let details = self.details(execution, &verdict, log);
         StepRecord {
             step: report.step.clone(),
             verdict,
-            started: SystemTime::now() - execution.duration,
+            started: execution.finished_at.unwrap_or_else(SystemTime::now) - execution.duration,
             duration: execution.duration,
             attempts: execution.attempts,
             details,
@@ -119,8 +160,12 @@ impl Transcriber {
     }
 
     /// Once the size limit is reached, only failed steps get details, and those have no images.
-    fn take_details(&mut self, execution: &StepExecution, verdict: &StepVerdict) -> Option<Box<StepDetails>> {
-        let log = std::mem::take(&mut self.log);
+    fn details(
+        &mut self,
+        execution: &StepExecution,
+        verdict: &StepVerdict,
+        log: String,
+    ) -> Option<Box<StepDetails>> {
         let bytes_left = self.detail_bytes_left?;
         if bytes_left == 0 && !matches!(verdict, StepVerdict::Failed { .. }) {
             return None;
@@ -160,16 +205,11 @@ fn display_text(value: &Value) -> String {
     shorten(&text, MAX_TEXT_CHARACTERS).into_owned()
 }
 
-/// The images in an MCP result: in a tool's `content`, a resource's `contents` or a prompt's `messages`.
 fn images_in(result: &Value) -> Vec<InlineImage> {
-    let lists = ["content", "contents", "messages"].into_iter().filter_map(|key| result.get(key)?.elements());
-    lists.flatten().filter_map(as_image).collect()
+    content_blocks(result).iter().filter_map(as_image).collect()
 }
 
-fn as_image(block: Value) -> Option<InlineImage> {
-    // A prompt's message wraps its block in `content`, and an embedded resource wraps its data in `resource`.
-    let block = block.get("content").unwrap_or(block);
-    let block = block.get("resource").unwrap_or(block);
+fn as_image(block: &Value) -> Option<InlineImage> {
     let media_type = block.get_string("mimeType")?;
     if !media_type.starts_with("image/") {
         return None;
@@ -214,9 +254,12 @@ mod tests {
         let mut transcriber = Transcriber { detail_bytes_left: Some(3), ..Transcriber::new(&Arc::default()) };
         let execution = StepExecution { received: Some("four".into()), ..StepExecution::default() };
         let failed = StepVerdict::Failed { diagnostics: Vec::new(), handled: None };
-        assert!(transcriber.take_details(&execution, &StepVerdict::Passed).is_some());
-        assert!(transcriber.take_details(&execution, &StepVerdict::Passed).is_none());
-        assert_eq!(transcriber.take_details(&execution, &failed).unwrap().received.as_deref(), Some("four"));
+        assert!(transcriber.details(&execution, &StepVerdict::Passed, String::new()).is_some());
+        assert!(transcriber.details(&execution, &StepVerdict::Passed, String::new()).is_none());
+        assert_eq!(
+            transcriber.details(&execution, &failed, String::new()).unwrap().received.as_deref(),
+            Some("four")
+        );
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::secrets;
-use crate::base::value::shorten;
-use crate::engine::{Coverage, FailureHandling, RunStatus, RunSummary, StepInfo};
+use crate::base::value::{Value, shorten};
+use crate::engine::{Coverage, FailureHandling, RunName, RunStatus, RunSummary, StepInfo};
 
 /// How much of each note [`message_with_notes`] includes.
 const MAX_NOTE_CHARACTERS: usize = 2000;
@@ -17,21 +17,32 @@ pub struct Transcript {
     /// Errors that belong to no step, such as those that make a rondo invalid.
     pub diagnostics: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    pub server_starts: Vec<ServerStart>,
     pub coverage: Option<Coverage>,
     /// The totals of all runs.
     pub summary: RunSummary,
 }
 
-/// One run of a rondo. With `--data`, each row is a run.
+pub struct ServerStart {
+    pub key: String,
+    /// The file whose step it started for.
+    pub file: String,
+    pub duration: Duration,
+}
+
+/// The last attempt at a hook, a test, a data row, or a rondo that has none of those.
 pub struct RunRecord {
-    pub title: String,
+    pub name: RunName,
     pub description: Option<String>,
     pub file: String,
-    /// The label of the data row.
-    pub row: Option<String>,
     pub started: SystemTime,
     pub steps: Vec<StepRecord>,
     pub summary: RunSummary,
+    /// Counted from 1.
+    pub attempt: u32,
+    /// The steps that failed in the attempts before.
+    pub earlier_failures: Vec<StepRecord>,
+    pub returned: Option<Value>,
 }
 
 pub struct StepRecord {
@@ -71,6 +82,7 @@ impl Transcript {
         self.runs.append(&mut other.runs);
         self.diagnostics.append(&mut other.diagnostics);
         self.warnings.append(&mut other.warnings);
+        self.server_starts.append(&mut other.server_starts);
     }
 
     /// Masks every step once more. A value may have become a secret only after a step showed it.
@@ -78,8 +90,14 @@ impl Transcript {
         if !secrets::any() {
             return;
         }
-        for record in self.runs.iter_mut().flat_map(|run| &mut run.steps) {
-            record.mask();
+        for run in &mut self.runs {
+            run.returned = run.returned.as_ref().map(Value::masked);
+            for record in run.steps.iter_mut().chain(&mut run.earlier_failures) {
+                record.mask();
+            }
+        }
+        for warning in &mut self.warnings {
+            *warning = warning.masked();
         }
     }
 
@@ -89,26 +107,23 @@ impl Transcript {
         steps.filter(|(_, step)| !step.unhandled_errors().is_empty())
     }
 
-    /// The runs that did not pass, and then those that did.
+    /// The failures that a later attempt has made good.
+    pub fn flaky_failures(&self) -> impl Iterator<Item = (&RunRecord, &StepRecord)> {
+        let flaky_runs = self.runs.iter().filter(|run| run.is_flaky());
+        flaky_runs.flat_map(|run| run.earlier_failures.iter().map(move |step| (run, step)))
+    }
+
+    /// The runs that did not pass, then the flaky ones, and then the rest.
     pub fn runs_with_failed_first(&self) -> Vec<&RunRecord> {
         let mut runs: Vec<&RunRecord> = self.runs.iter().collect();
-        runs.sort_by_key(|run| run.summary.status == RunStatus::Passed);
+        runs.sort_by_key(|run| (run.summary.status == RunStatus::Passed, !run.is_flaky()));
         runs
     }
 }
 
 impl RunRecord {
-    /// The title, with the row label if there is one.
-    pub fn name(&self) -> String {
-        self.with_row_label(&self.title)
-    }
-
-    /// `name [row]` for a data row, and otherwise just `name`.
-    pub fn with_row_label(&self, name: &str) -> String {
-        match &self.row {
-            Some(row) => format!("{name} [{row}]"),
-            None => name.to_owned(),
-        }
+    pub fn is_flaky(&self) -> bool {
+        self.summary.flaky > 0
     }
 }
 
@@ -152,6 +167,16 @@ impl StepRecord {
 
 fn mask_in_place(text: &mut String) {
     *text = secrets::mask(text).into_owned();
+}
+
+/// A diagnostic as plain text, after its file and line if it has them.
+pub fn message_with_location(diagnostic: &Diagnostic) -> String {
+    let message = message_with_notes(diagnostic);
+    if diagnostic.span.source.is_some() {
+        format!("{}: {message}", diagnostic.span.location())
+    } else {
+        message
+    }
 }
 
 /// A diagnostic as plain text. The notes are included because a report's reader may not see the terminal.

@@ -38,7 +38,17 @@ impl IgnoredPath {
     /// Removes the fields that the path names. An element of an array is replaced, so that the others keep
     /// their indexes.
     pub fn remove_from(&self, json: &mut JsonTree) {
-        remove(&self.0, json);
+        hide(&self.0, json, None);
+    }
+
+    /// Whether the path leads into the field with this name, and on from there.
+    pub fn is_inside(&self, key: &str) -> bool {
+        matches!(self.0.as_slice(), [IgnoredSegment::Child(first), _, ..] if first == key)
+    }
+
+    /// Puts `replacement` in the place of each value that the path names.
+    pub fn replace_in(&self, json: &mut JsonTree, replacement: &str) {
+        hide(&self.0, json, Some(replacement));
     }
 }
 
@@ -83,33 +93,36 @@ impl IgnoredSegment {
     }
 }
 
-fn remove(path: &[IgnoredSegment], json: &mut JsonTree) {
+/// Without a `replacement`, fields are removed.
+fn hide(path: &[IgnoredSegment], json: &mut JsonTree, replacement: Option<&str>) {
     let Some((segment, rest)) = path.split_first() else { return };
     let mut path_in_children = rest;
     if matches!(segment, IgnoredSegment::AnyDepth) {
-        remove(rest, json);
+        hide(rest, json, replacement);
         path_in_children = path;
     }
+    let hide_in_child = |child: &mut JsonTree| {
+        if path_in_children.is_empty() {
+            *child = JsonTree::String(replacement.unwrap_or("<ignored>").to_owned());
+        } else {
+            hide(path_in_children, child, replacement);
+        }
+    };
     match json {
-        JsonTree::Object(fields) if path_in_children.is_empty() => {
+        JsonTree::Object(fields) if path_in_children.is_empty() && replacement.is_none() => {
             fields.retain(|key, _| !segment.matches(key))
         }
         JsonTree::Object(fields) => {
             for (key, field) in fields {
                 if segment.matches(key) {
-                    remove(path_in_children, field);
+                    hide_in_child(field);
                 }
             }
         }
         JsonTree::Array(elements) => {
             for (index, element) in elements.iter_mut().enumerate() {
-                if !segment.matches(&index.to_string()) {
-                    continue;
-                }
-                if path_in_children.is_empty() {
-                    *element = JsonTree::String("<ignored>".to_owned());
-                } else {
-                    remove(path_in_children, element);
+                if segment.matches(&index.to_string()) {
+                    hide_in_child(element);
                 }
             }
         }

@@ -45,6 +45,10 @@ impl Mask {
         Self { regex: Regex::new(pattern).expect("the built-in patterns are valid").into(), replacement }
     }
 
+    pub(super) fn matches_all_of(&self, text: &str) -> bool {
+        self.regex.find(text).is_some_and(|found| found.len() == text.len())
+    }
+
     pub(super) fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.regex.replace_all(text, NoExpand(self.replacement))
     }

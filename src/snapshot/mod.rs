@@ -2,9 +2,15 @@
 //!
 //! Start with [`SnapshotRules::difference`]. An [`IgnoredPath`] hides a part of JSON by its place, and a
 //! [`Mask`] hides text by a pattern.
+//!
+//! A [`SnapshotFile`] keeps whole results apart from the rondo. `entry` makes one of its entries from a
+//! result, and `matchers` compares two.
 
+mod entry;
+mod file;
 mod ignored;
 mod mask;
+mod matchers;
 mod tree;
 
 use std::collections::HashMap;
@@ -13,6 +19,8 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 use similar::TextDiff;
 
+pub use self::entry::Recordable;
+pub use self::file::{RunEntries, SnapshotFile, short_key};
 pub use self::ignored::IgnoredPath;
 pub use self::mask::Mask;
 pub use self::tree::JsonTree;

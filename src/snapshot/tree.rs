@@ -9,7 +9,7 @@ use crate::base::value::{Value, ValueKind};
 /// Deeper data is compared as text, so that the recursion cannot overflow the stack.
 const MAX_DEPTH: usize = 128;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(untagged)]
 pub enum JsonTree {
     Object(IndexMap<String, JsonTree>),
@@ -24,6 +24,23 @@ impl JsonTree {
     /// Returns `None` if the value is nested too deeply.
     pub fn of(value: &Value) -> Option<Self> {
         Self::at_depth(value, 0)
+    }
+
+    pub fn json(&self) -> String {
+        serde_json::to_string(self).expect("every key is a string")
+    }
+
+    pub fn to_value(&self) -> Value {
+        Value::parse(self.json()).expect("a tree is valid JSON")
+    }
+
+    /// How many levels of lists and maps it has.
+    pub fn depth(&self) -> usize {
+        match self {
+            Self::Object(fields) => 1 + fields.values().map(Self::depth).max().unwrap_or(0),
+            Self::Array(elements) => 1 + elements.iter().map(Self::depth).max().unwrap_or(0),
+            _ => 0,
+        }
     }
 
     fn at_depth(value: &Value, depth: usize) -> Option<Self> {

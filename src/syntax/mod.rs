@@ -7,12 +7,15 @@ mod edit;
 mod key_order;
 mod parse;
 mod plugin_declaration;
+mod project;
+mod sections;
 mod server;
 mod step;
 mod templated_value;
 pub mod write;
 mod yaml;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -21,19 +24,28 @@ use std::time::Duration;
 pub use edit::with_results;
 pub use parse::Document;
 pub use plugin_declaration::{Access, Allowance, PluginDeclaration, PluginReference};
+pub use project::{FlagDefault, PROJECT_FILE, ProjectSettings};
+pub use sections::{DataSource, Sections, Test};
 pub use server::{AuthSpec, DEFAULT_SERVER, ServerSpec};
 pub use step::*;
 pub use templated_value::{FromValue, Setting, TemplatedValue};
 
-use crate::base::diagnostic::{Source, Spanned};
+use crate::base::diagnostic::{Diagnostic, Source, Spanned};
+use crate::base::value::Value;
 
 /// The variables that every file starts with.
 pub const BUILT_IN_NAMES: [&str; 3] = ["rondo_dir", "temp_dir", "run_id"];
+/// The variables for the start of a run.
+pub const TIME_NAMES: [&str; 2] = ["now", "today"];
+/// The variable for the folder of a project.
+pub const PROJECT_DIR: &str = "project_dir";
+/// The variable for a port that nothing listens on. Only a server's settings have it.
+pub const FREE_PORT: &str = "free_port";
 
 /// The size limit for a rondo or a motif.
 pub const MAX_RONDO_BYTES: usize = 64 << 20;
 
-/// A parsed rondo or motif file.
+/// A parsed rondo, motif or project file.
 #[derive(Default)]
 pub struct Rondo {
     pub source: Option<Arc<Source>>,
@@ -53,7 +65,16 @@ pub struct Rondo {
     /// The secret names of this file and of its motifs.
     secrets_with_motifs: HashSet<String>,
     pub snapshot: Option<SnapshotSettings>,
+    pub tags: Vec<String>,
+    pub is_strict: bool,
+    pub data: Option<DataSource>,
+    /// The steps of the hooks and of all tests. `sections` says which are which.
     pub steps: Vec<Arc<Step>>,
+    pub sections: Sections,
+    /// Whether this is an `ocarina.yaml`, whose only steps are its `setup` and `teardown`.
+    pub is_project: bool,
+    /// The project that the rondo belongs to.
+    pub project: Option<Arc<Rondo>>,
     /// How many steps there are, with a motif counted at each of its uses.
     step_count: usize,
 }
@@ -82,7 +103,13 @@ pub struct LlmRound {
 impl Rondo {
     /// A rondo that was read from no file. Its one server, `default`, must come from the command line.
     pub fn from_steps(steps: Vec<Arc<Step>>) -> Self {
-        Self { servers: vec![ServerSpec::unspecified()], step_count: steps.len(), steps, ..Self::default() }
+        Self {
+            servers: vec![ServerSpec::unspecified()],
+            step_count: steps.len(),
+            sections: Sections { body: 0..steps.len(), ..Sections::default() },
+            steps,
+            ..Self::default()
+        }
     }
 
     pub fn is_secret(&self, variable: &str) -> bool {
@@ -97,20 +124,35 @@ impl Rondo {
         self.source.as_ref().map_or(Path::new(""), |source| &source.path)
     }
 
+    /// Its `name`, or else its path.
+    pub fn title(&self) -> Cow<'_, str> {
+        self.name.as_deref().map_or_else(|| self.path().to_string_lossy(), Cow::from)
+    }
+
     pub fn folder(&self) -> &Path {
         self.source.as_ref().map_or(Path::new(""), |source| source.folder())
     }
 
     /// Whether `--server NAME=…` means this server. The name can be the server's key, `default` for
-    /// the only server, or the name under its `use:` if no server has that key.
+    /// the only server or a project's first, or the name under its `use:` if no server has that key.
     pub fn server_matches_name(&self, server: &ServerSpec, name: &str) -> bool {
         let uses_name = || server.base.as_ref().is_some_and(|base| base.written_text() == name);
+        let is_default = self.servers.len() == 1 || server.is_project_default;
         *server.key == name
-            || (name == DEFAULT_SERVER && self.servers.len() == 1)
-            || (self.server_index(name).is_none() && uses_name())
+            || (self.server_index(name).is_none() && ((name == DEFAULT_SERVER && is_default) || uses_name()))
     }
 
     pub fn server_index(&self, key: &str) -> Option<usize> {
         self.servers.iter().position(|server| *server.key == key)
+    }
+}
+
+/// Reads YAML that is plain data, in which `{{` is no template.
+pub fn read_yaml_data(source: &Arc<Source>) -> Result<Value, Diagnostic> {
+    let mut diagnostics = Vec::new();
+    let root = yaml::load(source, &mut diagnostics)?;
+    match diagnostics.into_iter().find(Diagnostic::is_error) {
+        Some(error) => Err(error),
+        None => Ok(root.templated_value().as_written()),
     }
 }

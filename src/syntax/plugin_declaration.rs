@@ -1,10 +1,13 @@
 //! What a rondo says about a plugin: where it is, and what it may access.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
+use crate::base::files;
 
 /// One item under `plugins:`.
+#[derive(Clone)]
 pub struct PluginDeclaration {
     pub span: Span,
     pub reference: PluginReference,
@@ -13,6 +16,7 @@ pub struct PluginDeclaration {
     pub memory_bytes: Option<usize>,
 }
 
+#[derive(Clone)]
 pub enum PluginReference {
     /// A path or a URL.
     Source { source: Spanned<String>, sha256: Option<Spanned<String>> },
@@ -21,6 +25,7 @@ pub enum PluginReference {
 }
 
 /// One key under `allow:`, with its items.
+#[derive(Clone)]
 pub struct Allowance {
     pub access: Access,
     pub items: Vec<Spanned<String>>,
@@ -33,6 +38,41 @@ pub enum Access {
     Write,
     Http,
     Secrets,
+}
+
+impl PluginDeclaration {
+    /// The folder that its paths start at.
+    pub fn folder(&self) -> &Path {
+        self.span.source.as_ref().map_or(Path::new(""), |source| source.folder())
+    }
+
+    /// The plugin's file, if it has a `source`.
+    pub fn file(&self) -> Option<PathBuf> {
+        let PluginReference::Source { source, .. } = &self.reference else { return None };
+        Some(self.folder().join(source.as_str()))
+    }
+
+    /// Adds a project's declarations, except of the plugins that the rondo declares itself.
+    pub fn inherit(own: &mut Vec<Self>, of_project: &[Self]) {
+        for declaration in of_project {
+            if !own.iter().any(|other| other.is_of_same_plugin(declaration)) {
+                own.push(declaration.clone());
+            }
+        }
+    }
+
+    fn is_of_same_plugin(&self, other: &Self) -> bool {
+        let canonical_file = |declaration: &Self| declaration.file().map(|file| files::canonical(&file));
+        match (&self.reference, &other.reference) {
+            (PluginReference::Name(own), PluginReference::Name(others)) => own.value == others.value,
+            (PluginReference::Source { source: own, .. }, PluginReference::Source { source: others, .. })
+                if own.contains("://") =>
+            {
+                own.value == others.value
+            }
+            _ => canonical_file(self) == canonical_file(other),
+        }
+    }
 }
 
 impl Access {

@@ -1,8 +1,10 @@
 //! A server as a rondo describes it, before templates are expanded.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Binding, CheckGroup, Setting, TemplatedValue};
+use super::{Binding, CheckGroup, OutputSource, Setting, TemplatedValue};
 use crate::base::diagnostic::{Span, Spanned};
 
 /// The key of a lone `server:`.
@@ -23,7 +25,15 @@ pub struct ServerSpec {
     pub protocol: Option<Spanned<TemplatedValue>>,
     pub startup_timeout: Option<Setting<Duration>>,
     /// A result counts as an error if all the checks of any one group pass.
-    pub error_if: Vec<CheckGroup>,
+    pub error_if: Arc<[CheckGroup]>,
+    /// The default for the tool calls of its steps.
+    pub from: Option<OutputSource>,
+    /// Whether one process serves all rondos of a project.
+    pub is_shared: bool,
+    /// Whether it stands for the first server of a project.
+    pub is_project_default: bool,
+    /// For a project's server, the folder that its paths start at.
+    pub folder: Option<PathBuf>,
 }
 
 /// OAuth client credentials.
@@ -53,8 +63,22 @@ impl ServerSpec {
             roots: None,
             protocol: None,
             startup_timeout: None,
-            error_if: Vec::new(),
+            error_if: Arc::default(),
+            from: None,
+            is_shared: false,
+            is_project_default: false,
+            folder: None,
         }
+    }
+
+    /// The name under `use`, unless it is a template.
+    pub fn fixed_base(&self) -> Option<String> {
+        Some(self.base.as_ref()?.fixed()?.text().into_owned())
+    }
+
+    /// Whether it changes nothing about how the server under `use` is started or reached.
+    pub fn is_only_a_name(&self) -> bool {
+        self.base.is_some() && self.templated_values().count() == 1 && self.startup_timeout.is_none()
     }
 
     /// How a sentence refers to the server with this key.

@@ -1,5 +1,6 @@
 //! A step as the rondo writes it: its action, its checks and its other fields.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -19,7 +20,7 @@ pub struct Step {
     pub when: Option<Box<PluginUse>>,
     pub timeout: Option<Setting<Duration>>,
     pub retry: Option<Box<Retry>>,
-    pub answers: Vec<Spanned<AnswerSpec>>,
+    pub answers: Vec<Spanned<AnswerEntry>>,
     pub action: Action,
     /// The action's key and its value.
     pub action_span: Span,
@@ -30,6 +31,8 @@ pub struct Step {
     pub echo: Vec<Echo>,
     pub collect: Option<Spanned<String>>,
     pub expect: Vec<CheckGroup>,
+    /// The path of the file that the output is saved to.
+    pub save: Option<Box<Spanned<TemplatedValue>>>,
     pub ignore_errors: bool,
     pub allow_destructive: bool,
 }
@@ -39,6 +42,9 @@ pub enum Action {
     Plugin(PluginUse),
     Block(Block),
     Motif(MotifUse),
+    Read(FileRead),
+    /// A program and its arguments, as a list.
+    Run(Spanned<TemplatedValue>),
 }
 
 /// An empty block replaces an action that could not be parsed.
@@ -55,6 +61,34 @@ pub struct Call {
     pub target: Spanned<TemplatedValue>,
     pub args: Option<Spanned<TemplatedValue>>,
     pub from: Option<OutputSource>,
+    pub pages: Option<Box<Pages>>,
+}
+
+/// How a tool's pages are followed.
+pub struct Pages {
+    pub span: Span,
+    /// Selects the cursor of the next page.
+    pub next: Grab,
+    /// The argument that takes the cursor.
+    pub into: String,
+    /// Selects a page's list. Without it, each page is one item.
+    pub items: Option<Grab>,
+    pub max: Setting<NonZeroU32>,
+}
+
+/// The action `read`.
+pub struct FileRead {
+    pub path: Spanned<TemplatedValue>,
+    pub format: ReadFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ReadFormat {
+    Text,
+    Base64,
+    Json,
+    Yaml,
+    Csv,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,9 +149,17 @@ impl PluginUse {
 
 #[derive(Default)]
 pub struct Block {
+    /// Whether it is written as `parallel`, so that its steps run together.
+    pub is_parallel: bool,
     pub steps: Vec<Arc<Step>>,
     pub rescue: Vec<Arc<Step>>,
     pub always: Vec<Arc<Step>>,
+}
+
+impl Block {
+    pub fn key(&self) -> &'static str {
+        if self.is_parallel { "parallel" } else { "block" }
+    }
 }
 
 pub struct MotifUse {
@@ -130,6 +172,8 @@ pub struct MotifUse {
 pub struct Loop {
     pub items: Spanned<TemplatedValue>,
     pub variable: String,
+    /// How many items may run together.
+    pub concurrency: Option<Setting<NonZeroU32>>,
 }
 
 impl Loop {
@@ -157,9 +201,24 @@ pub struct SnapshotSettings {
     pub is_on: Option<bool>,
     pub ignore: Option<Vec<IgnoredPath>>,
     pub masks: Option<Vec<Mask>>,
+    pub store: Option<SnapshotStore>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SnapshotStore {
+    /// Under each step's `result`.
+    Inline,
+    /// In the folder `snapshots` beside the rondo.
+    File,
 }
 
 /// One item under `answers:`.
+pub struct AnswerEntry {
+    pub answer: AnswerSpec,
+    /// The checks on the question.
+    pub expect: Vec<CheckGroup>,
+}
+
 pub enum AnswerSpec {
     /// Accepts an elicitation, with the form's fields if there are any.
     Accept(Option<Spanned<TemplatedValue>>),
@@ -230,6 +289,24 @@ impl Step {
 
     pub fn until(&self) -> &[CheckGroup] {
         self.retry.as_ref().map_or(&[], |retry| &retry.until)
+    }
+
+    /// The step's name or else its action, with templates left in, so that it is the same in every run.
+    pub fn written_name(&self) -> String {
+        if let Some(name) = &self.name {
+            return name.written_text();
+        }
+        match &self.action {
+            Action::Call(call) => {
+                let target = call.target.written_text();
+                if target.is_empty() { call.kind.key().to_owned() } else { target }
+            }
+            Action::Plugin(plugin_use) => plugin_use.name.value.clone(),
+            Action::Block(block) => block.key().to_owned(),
+            Action::Motif(motif) => motif.path.clone(),
+            Action::Read(_) => "read".to_owned(),
+            Action::Run(_) => "run".to_owned(),
+        }
     }
 
     pub fn is_group(&self) -> bool {

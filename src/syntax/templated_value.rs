@@ -1,9 +1,10 @@
 //! Values that may hold `{{templates}}`.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
-use crate::base::value::{Fields, Template, Value, ValueKind, parse_duration};
+use crate::base::value::{Fields, Reference, Template, Value, ValueKind, parse_duration};
 
 /// A value as the rondo writes it, with its templates still to be expanded.
 #[derive(Clone)]
@@ -63,6 +64,17 @@ impl TemplatedValue {
 }
 
 impl Spanned<TemplatedValue> {
+    /// The variables that its templates read. A name with a dot in it is found only if it `is_defined`.
+    pub fn variable_names(&self, is_defined: impl Fn(&str) -> bool) -> Vec<&str> {
+        let mut names = Vec::new();
+        for placeholder in self.templates().into_iter().flat_map(|(template, _)| template.placeholders()) {
+            if let Reference::Variable { name, .. } = placeholder.reference(&is_defined) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
     pub fn templates(&self) -> Vec<(&Template, &Span)> {
         match &self.value {
             TemplatedValue::Fixed(_) => Vec::new(),
@@ -121,6 +133,15 @@ impl FromValue for u32 {
                 Code::InvalidValue,
                 format!("expected a whole number from 0 up, got {}", value.brief()),
             )
+        })
+    }
+}
+
+impl FromValue for NonZeroU32 {
+    fn from_value(value: &Value) -> Result<Self, Diagnostic> {
+        value.text().parse().map_err(|_| {
+            let message = format!("expected a whole number from 1 up, got {}", value.brief());
+            Diagnostic::error(Code::InvalidValue, message)
         })
     }
 }

@@ -9,7 +9,9 @@ use crate::base::value::{Fields, Value};
 use crate::engine::{
     Cancellation, Event, EventSink, RunContext, RunOptions, RunStatus, RunSummary, ServerRedirect,
 };
-use crate::project::{LoadedRondo, SuiteJob, SuiteRunner, split_assignment};
+use crate::project::{
+    CommandInputs, LoadedRondo, LoadedSuite, RunPolicy, SuiteRunner, find_server, split_assignment,
+};
 use crate::report::{self, Console, HumReport, LastOutput, OutputFormat, OutputOptions, Report, Transcriber};
 use crate::syntax::{Action, Call, CallKind, DEFAULT_SERVER, Rondo, Step, TemplatedValue};
 
@@ -18,6 +20,7 @@ pub const HUM_USAGE: &str = "ocarina hum [OPTIONS] SERVER... -- TOOL [NAME=VALUE
 pub struct HumOptions {
     /// The server, then `--`, then the tool and its arguments.
     pub words: Vec<String>,
+    pub inputs: CommandInputs,
     pub format: OutputFormat,
     pub output: OutputOptions,
 }
@@ -30,7 +33,7 @@ pub async fn hum(options: &HumOptions, console: &Arc<Console>, cancellation: &Ca
         OutputFormat::Text => vec![Box::new(HumReport { verbosity: options.output.verbosity })],
     };
     let events = report::event_sink(console, options.output, reports);
-    let summary = call_tool(&options.words, &events, cancellation).await.unwrap_or_else(|error| {
+    let summary = call_tool(options, &events, cancellation).await.unwrap_or_else(|error| {
         events(&Event::Diagnostic(&error));
         RunSummary::of(RunStatus::Invalid)
     });
@@ -43,10 +46,11 @@ pub async fn hum(options: &HumOptions, console: &Arc<Console>, cancellation: &Ca
 }
 
 async fn call_tool(
-    words: &[String],
+    options: &HumOptions,
     events: &EventSink,
     cancellation: &Cancellation,
 ) -> Result<RunSummary, Diagnostic> {
+    let words = &options.words;
     // The last `--` counts, since the server's own command may have one too.
     let separator = words.iter().rposition(|word| word == "--");
     let Some((server @ [_, ..], [_, tool, assignments @ ..])) = separator.map(|index| words.split_at(index))
@@ -54,16 +58,17 @@ async fn call_tool(
         return Err(usage_error("give the server, then `--`, then the tool".to_owned()));
     };
     let step = tool_step(tool, assignments)?;
-    let redirect = ServerRedirect { name: DEFAULT_SERVER.to_owned(), target: server.to_vec() };
+    let found = find_server(server, &options.inputs, events).await?;
+    let redirect = ServerRedirect {
+        name: DEFAULT_SERVER.to_owned(),
+        target: server.to_vec(),
+        resolved: Some(found.target),
+    };
     let options = RunOptions { redirects: vec![redirect], ..RunOptions::default() };
     let context = RunContext::new(options, Environment::default(), events.clone(), cancellation.clone());
 
-    let job = SuiteJob {
-        rondo: LoadedRondo::in_memory(Rondo::from_steps(vec![Arc::new(step)])),
-        events: events.clone(),
-    };
-    let runner = SuiteRunner { context: &context, data: None, concurrency: 1 };
-    Ok(runner.run(vec![job], |_| {}).await.summary)
+    let suite = LoadedSuite::of(LoadedRondo::in_memory(Rondo::from_steps(vec![Arc::new(step)])));
+    Ok(SuiteRunner { context: &context, concurrency: 1, policy: RunPolicy::default() }.play_all(&suite).await)
 }
 
 fn tool_step(tool: &str, assignments: &[String]) -> Result<Step, Diagnostic> {
@@ -83,6 +88,7 @@ fn tool_step(tool: &str, assignments: &[String]) -> Result<Step, Diagnostic> {
         target: fixed(Value::string(tool)),
         args: Some(fixed(args.into())),
         from: None,
+        pages: None,
     };
     Ok(Step { action: Action::Call(call), ..Step::default() })
 }

@@ -1,6 +1,6 @@
 //! `ocarina login` and `ocarina logout`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use reqwest::Url;
@@ -10,6 +10,7 @@ use crate::base::environment::Environment;
 use crate::base::web::is_url;
 use crate::engine::{RunStatus, observer};
 use crate::mcp::{Endpoint, HttpEndpoint, Login, LogoutOutcome, McpError, NamedServers, logout};
+use crate::project::{CommandInputs, find_server};
 use crate::report::{self, Console, OutputOptions, one_line};
 use crate::syntax::DEFAULT_SERVER;
 
@@ -19,26 +20,23 @@ pub enum BrowserUse {
     PrintUrlOnly,
 }
 
-/// `server` is a URL, or the name of a configured server that has one.
-pub fn find_http_server(server: &str, env_files: &[PathBuf]) -> Result<Box<HttpEndpoint>, Diagnostic> {
-    if is_url(server) {
-        return HttpEndpoint::new(server);
+/// `server` is a URL, or the name of a server that has one. The login has the settings in its config file.
+pub async fn find_http_server(
+    server: &str,
+    inputs: &CommandInputs,
+    console: &Arc<Console>,
+) -> Result<(Box<HttpEndpoint>, Result<Login, Diagnostic>), Diagnostic> {
+    let events = report::event_sink(console, OutputOptions::default(), Vec::new());
+    let found = find_server(&[server.to_owned()], inputs, &events).await?;
+    let Endpoint::Http(endpoint) = found.target.endpoint else {
+        let message = format!("`{server}` is a command, and only a server with a URL has a login");
+        return Err(Diagnostic::error(Code::Usage, message));
+    };
+    if is_url(server) || found.project.is_some() {
+        return Ok((endpoint, Ok(Login::default())));
     }
-    match NamedServers::load(Path::new(""))?.find(server, &Environment::with_files(env_files)?)? {
-        Endpoint::Http(endpoint) => Ok(endpoint),
-        _ => {
-            let message = format!("`{server}` is a command, and only a server with a URL has a login");
-            Err(Diagnostic::error(Code::Usage, message))
-        }
-    }
-}
-
-/// The settings in the server's config file. A URL has none.
-pub fn configured_login(server: &str, env_files: &[PathBuf]) -> Result<Login, Diagnostic> {
-    if is_url(server) {
-        return Ok(Login::default());
-    }
-    NamedServers::load(Path::new(""))?.login_settings(server, &Environment::with_files(env_files)?)
+    let environment = Environment::with_files(&inputs.env_files)?;
+    Ok((endpoint, NamedServers::load(Path::new(""))?.login_settings(server, &environment)))
 }
 
 pub async fn log_in(

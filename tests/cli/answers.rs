@@ -166,7 +166,10 @@ fn progress_shows_on_the_steps_line() {
               {"jsonrpc": "2.0", "method": "notifications/progress", "params": {"progress": 3.0, "total": 10, "message": "a\nb"}}
               {"jsonrpc": "2.0", "id": $ID, "result": {"content": []}}
         - {tool: text, args: {text: ""}}"#;
-    Project::new().play(steps).prints("♪ rondo.yaml\n✓ frames T · 3/10 a b\n✓ text T\n\n2 passed in T", "");
+    Project::new().play(steps).prints(
+        "♪ rondo.yaml\n↑ the server started in T\n✓ frames T · 3/10 a b\n✓ text T\n\n2 passed in T",
+        "",
+    );
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::project::CHECKOUT;
 /// The top-level modules, lowest layer first.
 const LAYERS: [&[&str]; 7] = [
     &["base"],
-    &["syntax", "schema", "snapshot"],
+    &["syntax", "schema", "snapshot", "data"],
     &["mcp", "plugin"],
     &["analysis", "engine"],
     &["project", "contract", "report"],

@@ -50,15 +50,16 @@ fn plugin_list_compiles_nothing() {
     project.run(&["plugin", "list"]).exits(0).prints(
         "
         PLUGIN    VERSION  ORIGIN   KIND       PROVIDES
-        basics    1.0.0    bundled  assertion  contains starts_with ends_with equals one_of has subset length type gt gte lt lte
-                                               close_to is_error error_code max_duration
-                                    selector   json sql url regex_escape base64 base64_decode
+        basics    1.0.0    bundled  assertion  contains starts_with ends_with equals equals_strictly one_of has subset length
+                                               type gt gte lt lte close_to is_error error_code max_duration
+                                    selector   json sql sql_list lines url regex_escape base64 base64_decode
                                     step       sleep print value request
         path      1.0.0    bundled  selector   path
         jsonpath  1.0.0    bundled  selector   jsonpath
         regex     1.0.0    bundled  assertion  matches
                                     selector   regex
         cel       1.0.0    bundled  assertion  rule
+                                    selector   cel
                                     step       set
         schema    1.0.0    bundled  assertion  schema",
         "",

@@ -6,12 +6,14 @@ mod answers;
 mod architecture;
 mod assertions;
 mod auth;
+mod automation;
 mod cache;
 mod commands;
 mod compatibility;
 mod contract;
 mod docs;
 mod encodings;
+mod example_project;
 mod expressions;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -26,6 +28,7 @@ mod plugins;
 #[cfg(unix)]
 mod processes;
 mod project;
+mod projects;
 mod properties;
 mod real_servers;
 mod results;

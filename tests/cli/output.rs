@@ -26,6 +26,7 @@ fn the_text_report_shows_each_kind_of_outcome() {
     Project::new().play(MIXED).exits(1).prints(
         r#"
         ♪ rondo.yaml
+        ↑ the server started in T
         ✓ text T
           │ one two
         ✓ print T
@@ -59,9 +60,10 @@ fn the_json_report_has_its_documented_fields() {
     // `take` leaves null in place of the parts that are checked separately.
     let mut failed = report["steps"].take()[4].take();
     let runs = report["runs"].take();
+    let startup = report["servers"][0]["startup_ms"].take();
     let run_duration = report["duration_ms"].take();
     let step_duration = failed["duration_ms"].take();
-    assert!(run_duration.is_u64() && step_duration.is_u64());
+    assert!(run_duration.is_u64() && step_duration.is_u64() && startup.is_u64());
     assert_eq!(runs[0]["failed"], 1);
     let message = "expected \"Asia/Tokyo\", got \"UTC\"\nsent: {\"timezone\":\"UTC\"}\nreceived: {\"timezone\":\"UTC\"}";
     let failures = [format!("read the clock: {message}")];
@@ -69,14 +71,15 @@ fn the_json_report_has_its_documented_fields() {
         report,
         json!({
             "ok": false, "total": 6, "passed": 2, "failed": 1, "handled": 1, "skipped": 2,
-            "duration_ms": null, "failures": failures, "steps": null, "runs": null,
+            "duration_ms": null, "failures": failures, "warnings": [], "steps": null, "runs": null,
+            "servers": [{ "server": "default", "file": "rondo.yaml", "startup_ms": null }],
         })
     );
     assert_eq!(
         failed,
         json!({
             "name": "read the clock", "server": "default", "tool": "mirror", "resource": "",
-            "status": "failed", "message": message, "duration_ms": null,
+            "status": "failed", "message": message, "duration_ms": null, "attempts": 1,
             "file": "rondo.yaml", "line": 8, "run": 0,
         })
     );

@@ -2,7 +2,8 @@
 
 use super::Checker;
 use super::variables::VariableTracker;
-use crate::base::diagnostic::{Code, Diagnostic, nearest};
+use crate::base::diagnostic::{Code, Diagnostic, Span, nearest};
+use crate::syntax::DataSource;
 
 impl Checker<'_> {
     /// `variables` are those of the played file, after all its steps.
@@ -11,7 +12,18 @@ impl Checker<'_> {
         if !self.context.is_replay {
             self.check_unused_variables(variables);
         }
-        self.check_unused_columns(variables);
+        let program = self.program;
+        let span_of = |data: &Option<DataSource>| match data {
+            Some(DataSource::File(path)) => path.span.clone(),
+            Some(DataSource::Rows(rows)) => rows[0].span.clone(),
+            None => Span::default(),
+        };
+        self.check_unused_columns(&program.file_columns(), &span_of(&program.rondo.data), variables);
+        for (test, rows) in program.rondo.sections.tests.iter().zip(&program.data.test_rows) {
+            if let Some(rows) = rows {
+                self.check_unused_columns(&rows.variable_names(), &span_of(&test.data), variables);
+            }
+        }
         self.check_tag_filter();
     }
 
@@ -19,7 +31,10 @@ impl Checker<'_> {
         let command_line = &self.context.variables.command_line;
         let provided: Vec<&str> = command_line.iter().map(|(name, _)| name.as_str()).collect();
         for name in &provided {
-            if !variables.is_used(name) {
+            let project = self.context.project;
+            let is_used_by_project =
+                project.is_some_and(|project| project.used.iter().any(|used| used == name));
+            if !variables.is_used(name) && !is_used_by_project {
                 let message = format!("nothing in the rondo uses `{name}`, which the command line sets");
                 let candidates = variables.used_names().filter(|used| !provided.contains(used));
                 self.report(Diagnostic::warning(Code::UnusedVariable, message).suggest(name, candidates));
@@ -29,18 +44,17 @@ impl Checker<'_> {
 
     /// A column may be there only to label its row, so one that is unused is reported only if it looks
     /// misspelt or no column is used. A misspelt column would leave every row with the key's value.
-    fn check_unused_columns(&mut self, variables: &VariableTracker) {
-        let sources = self.context.variables;
-        let uses_no_column = !sources.columns.iter().any(|column| variables.is_used(column));
-        let is_column = |name: &str| sources.columns.iter().any(|column| column == name);
+    fn check_unused_columns(&mut self, columns: &[String], span: &Span, variables: &VariableTracker) {
+        let uses_no_column = !columns.iter().any(|column| variables.is_used(column));
+        let is_column = |name: &str| columns.iter().any(|column| column == name);
         let candidates: Vec<&str> = variables.used_names().filter(|name| !is_column(name)).collect();
-        for column in &sources.columns {
+        for column in columns {
             if variables.is_used(column) {
                 continue;
             }
             if uses_no_column || nearest(column, candidates.iter().copied()).is_some() {
                 let message = format!("nothing in the rondo uses the column `{column}`");
-                let warning = Diagnostic::warning(Code::UnusedVariable, message);
+                let warning = Diagnostic::warning(Code::UnusedVariable, message).at(span);
                 self.report(warning.suggest(column, candidates.iter().copied()));
             }
         }
@@ -52,7 +66,8 @@ impl Checker<'_> {
         let filter_tags = program.tags.only.iter().chain(&program.tags.skip).map(String::as_str);
         let unknown: Vec<&str> = filter_tags.filter(|tag| !known.contains(tag)).collect();
 
-        if !program.steps.is_empty() && !program.steps.iter().any(|step| step.passes_tag_filter) {
+        let body = &program.steps[program.rondo.sections.body.clone()];
+        if !body.is_empty() && !body.iter().any(|step| step.passes_tag_filter) {
             let mut error = Diagnostic::error(Code::NothingToRun, "the tag filter selects no step");
             if known.is_empty() {
                 error = error.help("no step in this rondo has `tags`");

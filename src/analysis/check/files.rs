@@ -4,41 +4,62 @@ use super::variables::VariableTracker;
 use super::{Checker, ParamSource, WillRun};
 use crate::analysis::ProgramStep;
 use crate::base::diagnostic::{Code, Diagnostic, Span};
-use crate::syntax::{MotifUse, Param, Rondo, Setting};
+use crate::syntax::{FREE_PORT, MotifUse, PROJECT_DIR, Param, Rondo, ServerSpec, Setting, TIME_NAMES};
 
 impl<'a> Checker<'a> {
     pub(super) async fn check_played_file(&mut self) {
         let program = self.program;
         let rondo = &*program.rondo;
         let provided = self.provided_names();
+        let provided: Vec<&str> = provided.iter().map(String::as_str).collect();
         let mut variables = self.open_file(rondo, &provided, None, WillRun::Yes).await;
+        // A project's servers may read what its `setup` sets, so they are checked after that.
+        if !rondo.is_project {
+            self.check_servers(&mut variables).await;
+        }
+        variables.begin_steps();
+        self.check_sections(&mut variables).await;
+        self.close_file(rondo, &mut variables, WillRun::No);
+        if !rondo.is_project {
+            self.check_command_line(&variables);
+        }
+        self.findings.used_names = variables.used_names().map(str::to_owned).collect();
+    }
+
+    pub(super) async fn check_servers(&mut self, variables: &mut VariableTracker) {
+        let rondo = &*self.program.rondo;
+        let free_port = variables.lend(FREE_PORT);
         for server in &rondo.servers {
             // A server's environment variables matter only if it is used, so they are checked when it is resolved.
             if !self.context.is_replay {
                 for value in server.templated_values() {
-                    self.check_templates(value, &mut variables, WillRun::No).await;
+                    self.check_templates(value, variables, WillRun::No).await;
                 }
             }
-            self.check_expectations(&server.error_if, &mut variables, WillRun::No).await;
+            self.check_expectations(&server.error_if, variables, WillRun::No).await;
         }
-        variables.begin_steps();
-        self.check_steps(&program.steps, &mut variables).await;
-        self.close_file(rondo, &mut variables, WillRun::No);
-        self.check_command_line(&variables);
-        self.findings.used_names = variables.used_names().map(str::to_owned).collect();
+        // The project has checked its servers. Those that are not shared get this rondo's values.
+        let of_project = rondo.project.iter().flat_map(|project| &project.servers);
+        for value in of_project.filter(|server| !server.is_shared).flat_map(ServerSpec::templated_values) {
+            for name in value.variable_names(|name| variables.is_defined(name)) {
+                variables.mark_used(name);
+            }
+        }
+        self.findings.needs.free_port = variables.is_used(FREE_PORT);
+        variables.take_back(free_port);
     }
 
-    /// The names that the played file gets from `-e`, from data rows and from a later caller.
-    fn provided_names(&self) -> Vec<&'a str> {
+    /// The names that the played file gets from `-e`, from its own data rows and from a later caller.
+    fn provided_names(&self) -> Vec<String> {
         let rondo = &self.program.rondo;
         let sources = self.context.variables;
-        let mut names: Vec<&str> = sources.command_line.iter().map(|(name, _)| name.as_str()).collect();
-        names.extend(sources.columns.iter().map(String::as_str));
+        let mut names: Vec<String> = sources.command_line.iter().map(|(name, _)| name.clone()).collect();
+        names.extend(self.program.file_columns());
         if sources.params == ParamSource::Caller {
             for param in &rondo.params {
                 let has_default = rondo.keys.iter().any(|key| *key.name == *param.name);
                 if !has_default {
-                    names.push(&param.name);
+                    names.push(param.name.value.clone());
                 }
             }
         }
@@ -91,6 +112,14 @@ impl<'a> Checker<'a> {
         will_run: WillRun,
     ) -> VariableTracker {
         let mut variables = VariableTracker::for_file(file, provided);
+        if self.program.rondo.project_file().is_some() {
+            variables.define_built_in(PROJECT_DIR);
+        }
+        if let (None, Some(project)) = (used_at, self.context.project) {
+            for name in &project.defined {
+                variables.define(name, WillRun::Yes);
+            }
+        }
         for param in &file.params {
             if param.required && !variables.is_defined(&param.name) {
                 self.report(missing_param(param, used_at));
@@ -119,7 +148,8 @@ impl<'a> Checker<'a> {
             variables.record_use(returned, &returned.span, will_return);
         }
         for secret in &file.secrets {
-            if !secret.starts_with("env.") && !variables.is_known_name(secret) {
+            // A project's secrets may be variables that only its rondos have.
+            if !file.is_project && !secret.starts_with("env.") && !variables.is_known_name(secret) {
                 let message = format!("nothing defines `{}`, so nothing would be masked for it", **secret);
                 let error = Diagnostic::error(Code::UndefinedVariable, message)
                     .at(&secret.span)
@@ -129,6 +159,8 @@ impl<'a> Checker<'a> {
             }
         }
         self.findings.needs.temp_dir |= variables.is_used("temp_dir");
+        self.findings.needs.error |= variables.is_built_in_used("error");
+        self.findings.needs.time |= TIME_NAMES.iter().any(|name| variables.is_built_in_used(name));
         self.findings.diagnostics.extend(variables.undefined_errors());
     }
 }

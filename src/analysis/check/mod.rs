@@ -1,12 +1,14 @@
 //! Finds what is wrong with a program before any server starts.
 //!
-//! Start with [`check`]. A `Checker` visits the steps in the order of a run (`files`, `steps`), looking at
+//! Start with [`check`]. A `Checker` visits the steps in the order of a run (`files`, `sections`, `steps`), looking at
 //! their `templates` and `plugins`, while a `VariableTracker` (`variables`) follows which names are defined.
 //! At the end, `command_line` compares the flags with what the rondo turned out to use.
 
 mod command_line;
 mod files;
 mod plugins;
+mod races;
+mod sections;
 mod steps;
 mod templates;
 mod variables;
@@ -26,6 +28,15 @@ pub struct CheckContext<'a> {
     pub variables: &'a VariableSources,
     /// Whether a cassette replaces the servers, so that their settings do not matter.
     pub is_replay: bool,
+    pub project: Option<&'a ProjectNames>,
+}
+
+/// What the check of a project has found that its rondos need to know.
+#[derive(Default)]
+pub struct ProjectNames {
+    /// The project's keys, and what its `setup` sets.
+    pub defined: Vec<String>,
+    pub used: Vec<String>,
 }
 
 /// Where variables come from, other than the rondo itself.
@@ -33,8 +44,6 @@ pub struct CheckContext<'a> {
 pub struct VariableSources {
     /// The names and values from `-e` and `--secret`.
     pub command_line: Vec<(String, String)>,
-    /// The names that each data row provides.
-    pub columns: Vec<String>,
     pub params: ParamSource,
 }
 
@@ -54,6 +63,8 @@ pub struct CheckReport {
     pub needs: RunNeeds,
     /// The variables that the played file reads.
     pub used_names: Vec<String>,
+    /// The variables that there are after the file's `setup`, besides the built-in ones.
+    pub names_after_setup: Vec<String>,
 }
 
 /// What has to be set up for a run.
@@ -62,6 +73,11 @@ pub struct RunNeeds {
     /// The indexes of the servers that selected steps use.
     pub servers: BTreeSet<usize>,
     pub temp_dir: bool,
+    /// Whether `now` or `today` is read.
+    pub time: bool,
+    pub free_port: bool,
+    /// Whether a `rescue` reads the built-in `error`.
+    pub error: bool,
 }
 
 pub async fn check(program: &Program, context: &CheckContext<'_>) -> CheckReport {

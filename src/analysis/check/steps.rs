@@ -1,5 +1,7 @@
 //! Checks each step's fields in the order of a run, so that each sees the variables that it will see then.
 
+use std::num::NonZeroU32;
+
 use futures::future::BoxFuture;
 
 use super::variables::VariableTracker;
@@ -33,8 +35,17 @@ impl<'a> Checker<'a> {
         self.tags.extend(syntax.tags.iter().map(String::as_str));
 
         let mut open_loop = None;
+        let mut item_log = None;
         if let Some(looping) = &syntax.looping {
             self.check_templates(&looping.items, variables, will_run).await;
+            if let Some(concurrency) = &looping.concurrency {
+                if let Some(templated) = concurrency.templated() {
+                    self.check_templates(templated, variables, will_run).await;
+                }
+                if !matches!(concurrency, Setting::Fixed(NonZeroU32::MIN)) {
+                    item_log = Some(variables.begin_logging());
+                }
+            }
             open_loop = Some(variables.enter_loop(&looping.variable));
         }
         if let Some(condition) = &syntax.when {
@@ -47,6 +58,9 @@ impl<'a> Checker<'a> {
 
         self.check_action(step, variables, will_run).await;
 
+        for answer in &syntax.answers {
+            self.check_expectations(&answer.expect, variables, will_run).await;
+        }
         self.check_expectations(syntax.until(), variables, will_run).await;
         self.check_grab(&syntax.grab, variables, will_run).await;
         // Each `echo` defines a variable. All are checked first, because they cannot read each other.
@@ -57,6 +71,12 @@ impl<'a> Checker<'a> {
             variables.define(&echo.name, will_run);
         }
         self.check_expectations(&syntax.expect, variables, will_run).await;
+        if let Some(path) = &syntax.save {
+            self.check_templates(path, variables, will_run).await;
+        }
+        if let Some(start) = item_log {
+            self.check_concurrent_item(&variables.end_logging(start));
+        }
         if let Some(open_loop) = open_loop {
             variables.leave_loop(open_loop);
         }
@@ -78,19 +98,38 @@ impl<'a> Checker<'a> {
                 if let Some(args) = &call.args {
                     self.check_templates(args, variables, will_run).await;
                 }
+                if let Some(pages) = &call.pages {
+                    for grab in [&pages.next].into_iter().chain(&pages.items) {
+                        self.check_grab(grab, variables, will_run).await;
+                    }
+                    if let Some(max) = pages.max.templated() {
+                        self.check_templates(max, variables, will_run).await;
+                    }
+                }
             }
+            Action::Read(read) => self.check_templates(&read.path, variables, will_run).await,
+            Action::Run(words) => self.check_templates(words, variables, will_run).await,
             Action::Plugin(plugin_use) => {
                 self.check_plugin_use(WordKind::Step, plugin_use, &[], variables, will_run).await;
                 if self.program.needs_server(step) {
                     self.record_server_need(step);
                 }
             }
-            Action::Block(_) => {
-                self.check_steps(step.body(), variables).await;
+            Action::Block(block) => {
+                if block.is_parallel {
+                    self.check_branches(step.body(), variables).await;
+                } else {
+                    self.check_steps(step.body(), variables).await;
+                }
+                let error = variables.lend("error");
                 self.check_steps(step.rescue(), variables).await;
+                variables.take_back(error);
                 self.check_steps(step.always(), variables).await;
             }
-            Action::Motif(motif) => self.check_motif(step, motif, variables, will_run).await,
+            Action::Motif(motif) => {
+                self.tags.extend(motif.rondo.tags.iter().map(String::as_str));
+                self.check_motif(step, motif, variables, will_run).await;
+            }
         }
     }
 
@@ -100,7 +139,7 @@ impl<'a> Checker<'a> {
             && rondo.server_index(key).is_none()
         {
             let message = format!("the rondo has no server `{}` under `servers`", **key);
-            let known = rondo.servers.iter().map(|server| server.key.as_str());
+            let known = rondo.with_project().flat_map(|file| &file.servers).map(|server| server.key.as_str());
             self.report(Diagnostic::error(Code::UnknownServer, message).at(&key.span).suggest(key, known));
         }
     }
@@ -134,6 +173,6 @@ fn templated_settings(step: &Step) -> Vec<&Spanned<TemplatedValue>> {
     }
     settings.extend(&step.name);
     settings.extend(step.timeout.as_ref().and_then(Setting::templated));
-    settings.extend(step.answers.iter().filter_map(|answer| answer.templated()));
+    settings.extend(step.answers.iter().filter_map(|entry| entry.answer.templated()));
     settings
 }

@@ -37,7 +37,18 @@ impl Checker<'_> {
         variables: &mut VariableTracker,
         will_run: WillRun,
     ) {
+        let registry = &self.program.registry;
+        let is_optional = placeholder.filters.iter().any(|filter| registry.is_optional_filter(filter));
         match placeholder.reference(|name| variables.is_defined(name)) {
+            Reference::Variable { name, .. } if is_optional => {
+                if !variables.is_known_name(name) {
+                    let message = format!("nothing defines `{name}`, so it is always left out");
+                    let warning = Diagnostic::warning(Code::UndefinedVariable, message).at(span);
+                    self.report(warning.suggest(name, variables.defined_names()));
+                }
+                variables.record_optional_use(name, span);
+            }
+            Reference::Environment { .. } if is_optional => {}
             Reference::Variable { name, .. } => variables.record_use(name, span, will_run),
             Reference::Environment { name, fallback } => {
                 if will_run == WillRun::Yes
@@ -53,7 +64,7 @@ impl Checker<'_> {
                 return;
             }
         }
-        for filter in &placeholder.filters {
+        for filter in placeholder.filters.iter().filter(|filter| !registry.is_optional_filter(filter)) {
             if let Err(error) = self.check_filter(filter, span, will_run).await {
                 self.report(error.at(span));
             }

@@ -2,17 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::{IndexMap, IndexSet};
+
 use super::WillRun;
 use crate::base::diagnostic::{Code, Diagnostic, Span};
-use crate::syntax::{BUILT_IN_NAMES, Loop, Rondo};
+use crate::syntax::{BUILT_IN_NAMES, FREE_PORT, Loop, PROJECT_DIR, Rondo, TIME_NAMES};
 
 /// A suggestion compares one name with all the others, and a generated rondo may have thousands of each.
 const MAX_SUGGESTIONS: usize = 50;
 
+pub type Definitions = BTreeMap<String, WillRun>;
+
 #[derive(Default)]
 pub struct VariableTracker {
     /// Each name that is defined so far, and whether any of its definitions will run.
-    defined: BTreeMap<String, WillRun>,
+    defined: Definitions,
+    /// The definitions of the tests and hooks that have been checked, which the next one does not have.
+    out_of_reach: Definitions,
+    /// The built-in names that the rondo has not defined itself.
+    built_in: BTreeSet<String>,
+    built_in_used: BTreeSet<String>,
+    /// The names that are defined only for the steps being checked, such as a loop's item.
+    lent: Vec<String>,
+    /// It is kept only inside steps that run together.
+    log: Vec<LoggedAccess>,
+    open_logs: usize,
     used: BTreeSet<String>,
     params: BTreeSet<String>,
     undefined_uses: Vec<VariableUse>,
@@ -20,10 +34,33 @@ pub struct VariableTracker {
     uses_before_steps: usize,
 }
 
+enum LoggedAccess {
+    Read(String, Span),
+    Set(String),
+}
+
+/// What some steps do with variables.
+#[derive(Default)]
+pub struct VariableAccess {
+    /// The names that they read before they have set them, each with its first place.
+    pub read_from_outside: IndexMap<String, Span>,
+    pub set: IndexSet<String>,
+}
+
+/// A built-in name that is defined for a while. It is `None` if the rondo has its own of that name.
+pub struct LentName(Option<&'static str>);
+
+/// Where a log starts.
+pub struct LogStart {
+    position: usize,
+}
+
 struct VariableUse {
     name: String,
     span: Span,
     will_run: WillRun,
+    /// Whether only a data row or another test has the name.
+    is_out_of_reach: bool,
 }
 
 /// What [`VariableTracker::leave_loop`] needs to know about the state before the loop.
@@ -39,10 +76,99 @@ impl VariableTracker {
         let params = file.params.iter().map(|param| param.name.value.clone()).collect();
         let mut tracker = Self { params, ..Self::default() };
         let keys = file.keys.iter().map(|key| key.name.as_str());
-        for name in BUILT_IN_NAMES.into_iter().chain(keys).chain(provided.iter().copied()) {
+        for name in keys.chain(provided.iter().copied()) {
             tracker.define(name, WillRun::Yes);
         }
+        for name in BUILT_IN_NAMES.into_iter().chain(TIME_NAMES) {
+            tracker.define_built_in(name);
+        }
         tracker
+    }
+
+    pub fn define_built_in(&mut self, name: &str) {
+        if !self.is_defined(name) && !self.params.contains(name) {
+            self.defined.insert(name.to_owned(), WillRun::Yes);
+            self.built_in.insert(name.to_owned());
+        }
+    }
+
+    /// Defines a built-in name until [`Self::take_back`].
+    pub fn lend(&mut self, name: &'static str) -> LentName {
+        if self.is_defined(name) || self.params.contains(name) {
+            return LentName(None);
+        }
+        self.define_built_in(name);
+        self.lent.push(name.to_owned());
+        LentName(Some(name))
+    }
+
+    pub fn take_back(&mut self, LentName(name): LentName) {
+        let Some(name) = name else { return };
+        self.lent.pop();
+        if self.built_in.remove(name) {
+            self.defined.remove(name);
+        }
+    }
+
+    pub fn is_built_in_used(&self, name: &str) -> bool {
+        self.built_in_used.contains(name)
+    }
+
+    /// The defined names that are not built in.
+    pub fn own_names(&self) -> impl Iterator<Item = &str> {
+        self.defined_names().filter(|name| !self.built_in.contains(*name))
+    }
+
+    pub fn definitions(&self) -> Definitions {
+        self.defined.clone()
+    }
+
+    /// Goes back to earlier definitions, for steps that do not see what was set since.
+    pub fn restore(&mut self, earlier: Definitions) {
+        self.out_of_reach.extend(std::mem::replace(&mut self.defined, earlier));
+    }
+
+    /// Brings back the definitions of all tests, for the checks that are about the whole file.
+    pub fn restore_all(&mut self) {
+        for (name, will_run) in std::mem::take(&mut self.out_of_reach) {
+            self.defined.entry(name).or_insert(will_run);
+        }
+    }
+
+    pub fn undefine(&mut self, names: &[String]) {
+        for name in names {
+            self.out_of_reach.extend(self.defined.remove_entry(name));
+        }
+    }
+
+    pub fn begin_logging(&mut self) -> LogStart {
+        self.open_logs += 1;
+        LogStart { position: self.log.len() }
+    }
+
+    pub fn end_logging(&mut self, start: LogStart) -> VariableAccess {
+        let mut access = VariableAccess::default();
+        for logged in &self.log[start.position..] {
+            match logged {
+                LoggedAccess::Read(name, _) if access.set.contains(name) => {}
+                LoggedAccess::Read(name, span) => {
+                    access.read_from_outside.entry(name.clone()).or_insert_with(|| span.clone());
+                }
+                LoggedAccess::Set(name) => {
+                    access.set.insert(name.clone());
+                }
+            }
+        }
+        self.open_logs -= 1;
+        if self.open_logs == 0 {
+            self.log.clear();
+        }
+        access
+    }
+
+    /// Drops the error for a use that has a better one.
+    pub fn forget_undefined_use(&mut self, name: &str, span: &Span) {
+        self.undefined_uses.retain(|used| used.name != name || used.span != *span);
     }
 
     pub fn is_defined(&self, name: &str) -> bool {
@@ -67,23 +193,51 @@ impl VariableTracker {
     }
 
     pub fn define(&mut self, name: &str, will_run: WillRun) {
+        if self.open_logs > 0 {
+            self.log.push(LoggedAccess::Set(name.to_owned()));
+        }
+        // The rondo's own variable takes the place of a built-in one that is only lent.
+        if self.lent.iter().any(|lent| lent == name) || TIME_NAMES.contains(&name) {
+            self.built_in.remove(name);
+        }
         let definition = self.defined.entry(name.to_owned()).or_insert(will_run);
         *definition = will_run.max(*definition);
     }
 
-    pub fn record_use(&mut self, name: &str, span: &Span, will_run: WillRun) {
+    pub fn mark_used(&mut self, name: &str) {
         if !self.is_used(name) {
             self.used.insert(name.to_owned());
         }
+        if self.built_in.contains(name) {
+            self.built_in_used.insert(name.to_owned());
+        }
+    }
+
+    /// A use that needs no definition.
+    pub fn record_optional_use(&mut self, name: &str, span: &Span) {
+        self.mark_used(name);
+        if self.open_logs > 0 && !self.lent.iter().any(|lent| lent == name) {
+            self.log.push(LoggedAccess::Read(name.to_owned(), span.clone()));
+        }
+    }
+
+    pub fn record_use(&mut self, name: &str, span: &Span, will_run: WillRun) {
+        self.record_optional_use(name, span);
         if !self.is_available(name, will_run) {
-            self.undefined_uses.push(VariableUse { name: name.to_owned(), span: span.clone(), will_run });
+            let is_out_of_reach = !self.is_defined(name) && self.out_of_reach.contains_key(name);
+            self.undefined_uses.push(VariableUse {
+                name: name.to_owned(),
+                span: span.clone(),
+                will_run,
+                is_out_of_reach,
+            });
         }
     }
 
     /// An expression can test whether an optional param has a value, and so guard the param's later uses.
     pub fn record_use_in_expression(&mut self, name: &str, span: &Span, will_run: WillRun) {
         if self.params.contains(name) {
-            self.define(name, WillRun::Yes);
+            self.defined.insert(name.to_owned(), WillRun::Yes);
         }
         self.record_use(name, span, will_run);
     }
@@ -107,6 +261,7 @@ impl VariableTracker {
         for name in [variable, Loop::INDEX] {
             let outer = self.defined.insert(name.to_owned(), WillRun::Yes);
             shadowed.push((name.to_owned(), outer));
+            self.lent.push(name.to_owned());
         }
         OpenLoop { earlier_undefined_uses: self.undefined_uses.len(), shadowed }
     }
@@ -117,6 +272,7 @@ impl VariableTracker {
         uses_in_loop.retain(|used| !self.is_available(&used.name, used.will_run));
         self.undefined_uses.extend(uses_in_loop);
         for (name, outer) in open_loop.shadowed {
+            self.lent.pop();
             match outer {
                 Some(outer) => self.defined.insert(name, outer),
                 None => self.defined.remove(&name),
@@ -134,6 +290,9 @@ impl VariableTracker {
     fn explain(&self, name: &str, position: usize) -> Diagnostic {
         let error =
             Diagnostic::error(Code::UndefinedVariable, format!("nothing defines the variable `{name}`"));
+        if self.undefined_uses[position].is_out_of_reach {
+            return error.help("a test sees what `setup` sets and its own row, and nothing of another test");
+        }
         if let Some(definition) = self.defined.get(name) {
             if position < self.uses_before_steps {
                 return error.help("a step sets it, but keys and servers are worked out before any step");
@@ -167,6 +326,9 @@ fn help_for_special_name(name: &str) -> Option<&'static str> {
     match name {
         "item" | Loop::INDEX => Some("only a `loop` sets it, and `as` renames `item`"),
         "output" | "response" => Some("only `expect` and `until` see it; `echo` keeps an output for later"),
+        FREE_PORT => Some("only the settings of a server see it"),
+        PROJECT_DIR => Some("it is the folder of ocarina.yaml, and none was found"),
+        "error" => Some("only the steps under `rescue` see it"),
         "env" => Some(r#"an expression reads the environment through a key, as in `token: "{{env.TOKEN}}"`"#),
         _ => None,
     }

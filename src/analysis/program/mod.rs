@@ -3,6 +3,7 @@
 //! A [`Program`] is a tree of [`ProgramStep`]s. `lower` builds it from the syntax tree, and is the only
 //! code that works out what a step inherits. `words` binds each plugin word that the steps use.
 
+mod cases;
 mod lower;
 mod path;
 mod snapshot_policy;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub use self::cases::{Case, ProgramData};
 pub use self::path::StepPath;
 pub use self::snapshot_policy::{SnapshotMode, SnapshotPolicy};
 pub use self::step::ProgramStep;
@@ -30,7 +32,11 @@ pub struct Program {
     /// The file that is played.
     pub rondo: Arc<Rondo>,
     pub registry: Arc<Registry>,
+    /// One for each of the rondo's steps, so that its `sections` apply.
     pub steps: Vec<ProgramStep>,
+    pub data: ProgramData,
+    /// Whether a server's misconduct fails a run, and `equals` minds types.
+    pub is_strict: bool,
     /// The filter that decided which steps are selected.
     pub tags: TagFilter,
     words: BoundWords,
@@ -42,6 +48,9 @@ pub struct ProgramOptions {
     pub tags: TagFilter,
     pub on_failure: OnFailure,
     pub snapshots: SnapshotMode,
+    /// Whether a snapshot file that exists is compared without `--snapshot`.
+    pub compares_snapshot_files: bool,
+    pub is_strict: bool,
 }
 
 /// What happens to the remaining steps after one has failed.
@@ -54,9 +63,20 @@ pub enum OnFailure {
 
 impl Program {
     /// Lowers a rondo. This cannot fail: an unknown word or server is left for the checker to report.
-    pub fn new(rondo: Arc<Rondo>, registry: Arc<Registry>, options: &ProgramOptions) -> Self {
-        let (steps, words) = lower::lower(&rondo, &registry, options);
-        Self { rondo, registry, steps, tags: options.tags.clone(), words }
+    pub fn new(
+        rondo: Arc<Rondo>,
+        registry: Arc<Registry>,
+        data: ProgramData,
+        options: &ProgramOptions,
+    ) -> Self {
+        let has_snapshot_file = data.snapshot_file.as_ref().is_some_and(|file| file.source.is_some());
+        let options = ProgramOptions {
+            is_strict: options.is_strict || rondo.with_project().any(|file| file.is_strict),
+            compares_snapshot_files: options.compares_snapshot_files && has_snapshot_file,
+            ..options.clone()
+        };
+        let (steps, words) = lower::lower(&rondo, &registry, &options);
+        Self { rondo, registry, steps, data, is_strict: options.is_strict, tags: options.tags, words }
     }
 
     /// The plugin word that a use names, with its config. The error is for a word that no plugin provides.
@@ -69,21 +89,13 @@ impl Program {
         match &step.syntax.action {
             Action::Call(_) => true,
             Action::Plugin(plugin_use) => self.word(plugin_use).is_ok_and(|bound| bound.word.uses_server),
-            Action::Block(_) | Action::Motif(_) => false,
+            Action::Block(_) | Action::Motif(_) | Action::Read(_) | Action::Run(_) => false,
         }
     }
 
     /// Every step in written order, including those in blocks, in rescues and in each use of a motif.
     pub fn all_steps(&self) -> Vec<&ProgramStep> {
-        let mut all = Vec::new();
-        let mut pending: Vec<&ProgramStep> = self.steps.iter().rev().collect();
-        while let Some(step) = pending.pop() {
-            all.push(step);
-            pending.extend(step.always().iter().rev());
-            pending.extend(step.rescue().iter().rev());
-            pending.extend(step.body().iter().rev());
-        }
-        all
+        ProgramStep::with_members(&self.steps)
     }
 
     /// The played file, followed by each of its motifs once.

@@ -65,6 +65,16 @@ impl StepPath {
             .is_some_and(|link| matches!(link.segment, PathSegment::LoopItem(_)) || link.parent.is_in_loop())
     }
 
+    /// The index of the item in each loop that this is in, outermost first.
+    pub fn loop_indexes(&self) -> Vec<usize> {
+        let Some(link) = &self.0 else { return Vec::new() };
+        let mut indexes = link.parent.loop_indexes();
+        if let PathSegment::LoopItem(index) = link.segment {
+            indexes.push(index);
+        }
+        indexes
+    }
+
     fn depth(&self) -> usize {
         self.0.as_ref().map_or(0, |link| link.depth)
     }

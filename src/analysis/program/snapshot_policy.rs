@@ -30,6 +30,25 @@ impl SnapshotPolicy {
         Arc::new(Self { mode, is_disabled: false, ignore: Arc::default(), masks: Arc::default() })
     }
 
+    /// The policy for the steps of a hook, which prepare and clean up and are not what is tested.
+    pub(super) fn for_hooks() -> Arc<Self> {
+        Arc::new(Self { is_disabled: true, ..Self::clone(&Self::new(SnapshotMode::Off)) })
+    }
+
+    /// The same rules for a step that is compared even without `--snapshot`.
+    pub(super) fn at_least_comparing(self: &Arc<Self>) -> Arc<Self> {
+        if self.mode != SnapshotMode::Off {
+            return self.clone();
+        }
+        Arc::new(Self { mode: SnapshotMode::Compare, ..Self::clone(self) })
+    }
+
+    /// The defaults that a project gives. A rondo's own settings can undo the project's `snapshot: false`.
+    pub(super) fn inside_project(self: &Arc<Self>, project: &Rondo, rondo: &Rondo) -> Arc<Self> {
+        let policy = self.inside_file(project);
+        Arc::new(Self { is_disabled: policy.is_disabled && rondo.snapshot.is_none(), ..Self::clone(&policy) })
+    }
+
     /// The policy for the steps of the played file, or of a motif.
     pub(super) fn inside_file(self: &Arc<Self>, file: &Rondo) -> Arc<Self> {
         let Some(settings) = &file.snapshot else { return self.clone() };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{OnFailure, SnapshotMode, SnapshotPolicy, StepPath};
-use crate::syntax::Step;
+use crate::syntax::{OutputSource, Step};
 
 /// A motif that is used twice gives two sets of these, since each use may inherit other settings.
 pub struct ProgramStep {
@@ -12,6 +12,8 @@ pub struct ProgramStep {
     pub path: StepPath,
     /// An index into the rondo's servers. It is `None` if the rondo names no server.
     pub server: Option<usize>,
+    /// The step's own `from`, or for a tool that of its server.
+    pub from: Option<OutputSource>,
     /// Whether the tag filter lets the step run.
     pub passes_tag_filter: bool,
     /// Whether the step runs after an earlier step of its list, or an earlier item of its loop, has failed.
@@ -22,6 +24,8 @@ pub struct ProgramStep {
     pub allow_destructive: bool,
     /// It is `None` unless the step is a call whose output is compared or recorded.
     pub snapshot: Option<Arc<SnapshotPolicy>>,
+    /// The key of its entry, if the snapshot is in a file.
+    pub snapshot_key: Option<Box<str>>,
     pub(super) members: Option<Box<MemberSteps>>,
 }
 
@@ -34,6 +38,19 @@ pub(super) struct MemberSteps {
 }
 
 impl ProgramStep {
+    /// These steps and all steps inside them, in written order.
+    pub fn with_members(steps: &[Self]) -> Vec<&Self> {
+        let mut all = Vec::new();
+        let mut pending: Vec<&Self> = steps.iter().rev().collect();
+        while let Some(step) = pending.pop() {
+            all.push(step);
+            pending.extend(step.always().iter().rev());
+            pending.extend(step.rescue().iter().rev());
+            pending.extend(step.body().iter().rev());
+        }
+        all
+    }
+
     /// Whether the step is a block or a motif.
     pub fn is_group(&self) -> bool {
         self.members.is_some()
@@ -59,7 +76,8 @@ impl ProgramStep {
 
     /// Whether anything checks the step's output, which is what coverage calls "checked".
     pub fn is_checked(&self) -> bool {
-        let is_compared = self.snapshot_mode() == SnapshotMode::Compare && self.syntax.result.is_some();
+        let has_baseline = self.syntax.result.is_some() || self.snapshot_key.is_some();
+        let is_compared = self.snapshot_mode() == SnapshotMode::Compare && has_baseline;
         is_compared || !self.syntax.expect.is_empty() || !self.syntax.until().is_empty()
     }
 

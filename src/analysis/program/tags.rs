@@ -14,7 +14,15 @@ pub struct TagFilter {
 
 impl TagFilter {
     pub fn selects_any_step(&self, rondo: &Rondo) -> bool {
-        TagMatch::at_top(self).selects_any(&rondo.steps)
+        let in_file = TagMatch::at_top(self).with_tags(&rondo.tags);
+        let sections = &rondo.sections;
+        if sections.tests.is_empty() {
+            return in_file.selects_any(&rondo.steps[sections.body.clone()]);
+        }
+        sections
+            .tests
+            .iter()
+            .any(|test| in_file.with_tags(&test.tags).selects_any(&rondo.steps[test.steps.clone()]))
     }
 }
 
@@ -31,9 +39,16 @@ impl<'a> TagMatch<'a> {
         Self { filter, is_wanted: filter.only.is_empty(), is_excluded: false }
     }
 
-    /// Adds the step's own tags.
+    /// Adds the step's own tags, and those of the motif that it uses.
     pub fn inside(self, step: &Step) -> Self {
-        let has_any = |tags: &[String]| step.tags.iter().any(|tag| tags.contains(tag));
+        match &step.action {
+            Action::Motif(motif) => self.with_tags(&step.tags).with_tags(&motif.rondo.tags),
+            _ => self.with_tags(&step.tags),
+        }
+    }
+
+    pub fn with_tags(self, own: &[String]) -> Self {
+        let has_any = |tags: &[String]| own.iter().any(|tag| tags.contains(tag));
         Self {
             is_wanted: self.is_wanted || has_any(&self.filter.only),
             is_excluded: self.is_excluded || has_any(&self.filter.skip),
@@ -60,7 +75,7 @@ impl<'a> TagMatch<'a> {
         match &step.action {
             Action::Block(block) => own.selects_any(&block.steps) || own.selects_any(&block.always),
             Action::Motif(motif) => own.selects_any(&motif.rondo.steps),
-            Action::Call(_) | Action::Plugin(_) => false,
+            Action::Call(_) | Action::Plugin(_) | Action::Read(_) | Action::Run(_) => false,
         }
     }
 

@@ -9,7 +9,7 @@ fn lower(yaml: &str, motif: &str, options: &ProgramOptions) -> Program {
     let document = Document::load(&folder.path().join("rondo.yaml"), &mut diagnostics).unwrap();
     let (rondo, _) = document.into_rondo(&[], &mut diagnostics);
     assert_eq!(diagnostics, []);
-    Program::new(Arc::new(rondo.unwrap()), Arc::new(Registry::bundled()), options)
+    Program::new(Arc::new(rondo.unwrap()), Arc::new(Registry::bundled()), ProgramData::default(), options)
 }
 
 /// The paths of the calls that have the property.

@@ -24,12 +24,18 @@ pub enum BoundConfig {
 }
 
 /// The bindings of every plugin use in a program. All uses of one motif share its bindings.
-#[derive(Default)]
-pub(super) struct BoundWords(HashMap<PluginUseId, Result<BoundWord, Box<Diagnostic>>>);
+pub(super) struct BoundWords {
+    by_use: HashMap<PluginUseId, Result<BoundWord, Box<Diagnostic>>>,
+    is_strict: bool,
+}
 
 impl BoundWords {
+    pub fn new(is_strict: bool) -> Self {
+        Self { by_use: HashMap::new(), is_strict }
+    }
+
     pub fn get(&self, plugin_use: &PluginUse) -> Result<&BoundWord, Diagnostic> {
-        match self.0.get(&plugin_use.id).expect("lowering binds every plugin use of the program") {
+        match self.by_use.get(&plugin_use.id).expect("lowering binds every plugin use of the program") {
             Ok(bound) => Ok(bound),
             Err(unknown_word) => Err(Diagnostic::clone(unknown_word)),
         }
@@ -43,6 +49,16 @@ impl BoundWords {
         if let Action::Plugin(plugin_use) = &step.action {
             self.bind(WordKind::Step, plugin_use, registry);
         }
+        if let Action::Call(call) = &step.action
+            && let Some(pages) = &call.pages
+        {
+            for grab in [&pages.next].into_iter().chain(&pages.items) {
+                self.bind_grab(grab, registry);
+            }
+        }
+        for answer in &step.answers {
+            self.bind_checks(&answer.expect, registry);
+        }
         self.bind_checks(step.until(), registry);
         self.bind_grab(&step.grab, registry);
         for echo in &step.echo {
@@ -51,7 +67,14 @@ impl BoundWords {
         self.bind_checks(&step.expect, registry);
     }
 
-    pub fn bind_checks(&mut self, groups: &[CheckGroup], registry: &Registry) {
+    /// A stricter `error_if` would match fewer errors, and so let more runs pass.
+    pub fn bind_error_if(&mut self, groups: &[CheckGroup], registry: &Registry) {
+        let is_strict = std::mem::take(&mut self.is_strict);
+        self.bind_checks(groups, registry);
+        self.is_strict = is_strict;
+    }
+
+    fn bind_checks(&mut self, groups: &[CheckGroup], registry: &Registry) {
         for group in groups {
             self.bind_grab(&group.grab, registry);
             for assertion in &group.assertions {
@@ -67,8 +90,11 @@ impl BoundWords {
     }
 
     fn bind(&mut self, kind: WordKind, plugin_use: &PluginUse, registry: &Registry) {
-        self.0.entry(plugin_use.id).or_insert_with(|| {
-            let word = registry.find(kind, &plugin_use.name)?;
+        self.by_use.entry(plugin_use.id).or_insert_with(|| {
+            let mut word = registry.find(kind, &plugin_use.name)?;
+            if self.is_strict {
+                word = registry.strict_form_of(word);
+            }
             Ok(BoundWord { config: bind_config(&word, plugin_use), word })
         });
     }

@@ -25,13 +25,17 @@ pub enum Code {
     InvalidValue,
     /// Keys or motifs refer to each other in a circle.
     Cycle,
+    /// Steps that run together would set or read the same variable.
+    VariableRace,
     InvalidTemplate,
     UndefinedVariable,
     UnusedVariable,
     UnsetEnvironmentVariable,
     UnknownTag,
+    /// A secret is so short or common that masking it hides other text.
+    WeakSecret,
     InvalidEnvFile,
-    /// The file of `--data` cannot be read as rows.
+    /// `data` or the file of `--data` cannot be read as rows.
     InvalidData,
 
     UnknownServer,
@@ -52,6 +56,11 @@ pub enum Code {
     UnsafeCall,
     /// The server's questions and the step's `answers` do not match.
     AnswerMismatch,
+
+    /// The program under `run` could not be started, or did not succeed.
+    CommandFailed,
+    /// Text from a server or a caller would lead a path out of its folder.
+    UnsafePath,
 
     AssertionFailed,
     /// A grab or a template's path finds nothing.

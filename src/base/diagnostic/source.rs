@@ -1,15 +1,14 @@
 //! The text of a user's file, and conversion between byte offsets and lines and columns.
 
 use std::fmt;
-use std::fs::File;
 use std::hash::{Hash, Hasher};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use super::{Code, Diagnostic, Position, Span};
+use crate::base::files;
 
 /// The limit for the kinds of file that have none of their own.
 const DEFAULT_MAX_BYTES: usize = 256 << 20;
@@ -38,15 +37,7 @@ impl Source {
 
     /// Reads a file of at most `max_bytes`. It must be UTF-8, or UTF-16 with a byte order mark.
     pub fn read_within(path: &Path, max_bytes: usize) -> Result<Arc<Self>, Diagnostic> {
-        let name = path.display();
-        let bytes = read_bytes(path, max_bytes).map_err(|error| {
-            Diagnostic::error(Code::UnreadableFile, format!("cannot read {name}: {error}"))
-        })?;
-        let Some(bytes) = bytes else {
-            let message = format!("{name} is larger than the limit of {} MiB", max_bytes >> 20);
-            return Err(Diagnostic::error(Code::LimitExceeded, message));
-        };
-        Self::decode(path, &bytes)
+        Self::decode(path, &files::read_within(path, max_bytes)?)
     }
 
     fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Self>, Diagnostic> {
@@ -152,19 +143,6 @@ impl Source {
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
-}
-
-/// Returns `None` if the file is larger than `max_bytes`.
-fn read_bytes(path: &Path, max_bytes: usize) -> io::Result<Option<Vec<u8>>> {
-    let file = File::open(path)?;
-    let length = file.metadata()?.len();
-    if length > max_bytes as u64 {
-        return Ok(None);
-    }
-    // A pipe has no length, so one byte more shows whether it goes on past the limit.
-    let mut bytes = Vec::with_capacity(length as usize);
-    file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(if bytes.len() > max_bytes { None } else { Some(bytes) })
 }
 
 /// As in YAML, a line ends with `\n`, `\r\n` or a lone `\r`.

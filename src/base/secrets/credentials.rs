@@ -148,6 +148,14 @@ pub(super) fn is_worth_masking(value: &str) -> bool {
     value.trim().len() >= MIN_VALUE_BYTES && !COMMON_VALUES.contains(&value.to_lowercase().as_str())
 }
 
+/// Whether a secret is so short, or so like a word, that masking it hides other text too.
+pub fn masks_ordinary_words(secret: &str) -> bool {
+    let secret = secret.trim();
+    let is_short_word = secret.len() <= 8 && secret.bytes().all(|byte| byte.is_ascii_lowercase());
+    !secret.is_empty()
+        && (secret.len() < 6 || is_short_word || COMMON_VALUES.contains(&secret.to_lowercase().as_str()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

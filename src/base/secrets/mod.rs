@@ -21,6 +21,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use self::credentials::{
     add_header, add_if_credential, add_in_url, add_inherited_in, is_surely_credential, looks_like_credential,
+    masks_ordinary_words,
 };
 use self::registry::{SecretRegistry, SecretScope};
 pub use self::substitutions::SecretSubstitutions;

@@ -30,7 +30,7 @@ pub use masked::without_secrets;
 use repair::parse_repaired;
 use serde_json::value::RawValue;
 pub use template::{Placeholder, Reference, Template, TemplatePart, validate_variable_name};
-pub use variables::Variables;
+pub use variables::{Origin, VariableChanges, Variables};
 
 /// The entries of a map, in their order.
 pub type Fields = IndexMap<String, Value>;

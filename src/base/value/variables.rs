@@ -18,13 +18,33 @@ struct VersionedValue {
     value: Value,
     /// No two assignments in the process have the same version.
     version: u64,
+    origin: Origin,
+}
+
+/// Who chose a value. Only the author's may lead out of a folder in a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A file, a flag or the environment.
+    Author,
+    /// A step's output, or a caller of `serve`.
+    Outside,
+}
+
+/// Each name with its new value, or with `None` if it was unset.
+#[derive(Clone, Default)]
+pub struct VariableChanges(Vec<(String, Option<VersionedValue>)>);
+
+impl VariableChanges {
+    pub fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.iter().filter(|(name, _)| !is_left_out(name)).cloned().collect())
+    }
 }
 
 static NEXT_VERSION: AtomicU64 = AtomicU64::new(0);
 
 impl VersionedValue {
-    fn new(value: Value) -> Self {
-        Self { value, version: NEXT_VERSION.fetch_add(1, Ordering::Relaxed) }
+    fn new(value: Value, origin: Origin) -> Self {
+        Self { value, origin, version: NEXT_VERSION.fetch_add(1, Ordering::Relaxed) }
     }
 }
 
@@ -42,8 +62,39 @@ impl Variables {
         self.0.contains_key(name)
     }
 
+    pub fn origin_of(&self, name: &str) -> Option<Origin> {
+        Some(self.0.get(name)?.origin)
+    }
+
     pub fn insert(&mut self, name: String, value: Value) {
-        Arc::make_mut(&mut self.0).insert(name, VersionedValue::new(value));
+        self.insert_from(Origin::Outside, name, value);
+    }
+
+    pub fn insert_from(&mut self, origin: Origin, name: String, value: Value) {
+        Arc::make_mut(&mut self.0).insert(name, VersionedValue::new(value, origin));
+    }
+
+    /// What has been set or unset here since this was a clone of `earlier`.
+    pub fn changes_since(&self, earlier: &Self) -> VariableChanges {
+        let mut changes = VariableChanges::default();
+        for (name, variable) in self.0.iter() {
+            if earlier.0.get(name).is_none_or(|before| before.version != variable.version) {
+                changes.0.push((name.clone(), Some(variable.clone())));
+            }
+        }
+        for name in earlier.0.keys().filter(|name| !self.contains(name)) {
+            changes.0.push((name.clone(), None));
+        }
+        changes
+    }
+
+    pub fn apply(&mut self, changes: &VariableChanges) {
+        for (name, variable) in &changes.0 {
+            match variable {
+                Some(variable) => Arc::make_mut(&mut self.0).insert(name.clone(), variable.clone()),
+                None => Arc::make_mut(&mut self.0).remove(name),
+            };
+        }
     }
 
     /// Removing a name that is not set never copies the map.
@@ -57,7 +108,8 @@ impl Variables {
 
 impl FromIterator<(String, Value)> for Variables {
     fn from_iter<I: IntoIterator<Item = (String, Value)>>(entries: I) -> Self {
-        Self(Arc::new(entries.into_iter().map(|(name, value)| (name, VersionedValue::new(value))).collect()))
+        let versioned = |(name, value)| (name, VersionedValue::new(value, Origin::Outside));
+        Self(Arc::new(entries.into_iter().map(versioned).collect()))
     }
 }
 

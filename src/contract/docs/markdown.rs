@@ -90,10 +90,11 @@ pub fn markdown_page(contract: &Contract) -> String {
 fn title_blocks(identity: &Json) -> Vec<String> {
     let field = |key: &str| identity[key].as_str().filter(|text| !text.is_empty()).map(escape_line);
     let name = field("name").unwrap_or_else(|| "MCP server".to_owned());
-    let revision = field("protocol").unwrap_or_default();
-    let versions = match field("version") {
-        Some(version) => format!("Version {version}, protocol revision {revision}."),
-        None => format!("Protocol revision {revision}."),
+    let versions = match (field("version"), field("protocol")) {
+        (Some(version), Some(revision)) => format!("Version {version}, protocol revision {revision}."),
+        (Some(version), None) => format!("Version {version}."),
+        (None, Some(revision)) => format!("Protocol revision {revision}."),
+        (None, None) => String::new(),
     };
     vec![format!("# {name}"), versions]
 }

@@ -8,21 +8,24 @@ mod markdown;
 mod schema_table;
 mod starter;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use self::markdown::markdown_page;
-use self::starter::starter_rondo;
+use self::starter::{starter_project, starter_rondo, starter_tests};
 use super::Contract;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::output_tail::OutputTail;
 use crate::base::secrets::SecretSubstitutions;
-use crate::engine::{RunStatus, observer};
-use crate::mcp::{McpError, NamedServers, ServerArgument, ServerTarget, Session};
+use crate::base::value::Value;
+use crate::engine::{EventSink, RunStatus, observer};
+use crate::mcp::{McpError, NamedServers, Session};
+use crate::project::{CommandInputs, FoundServer, find_server};
 use crate::report::{self, Console, OutputOptions, Verbosity, one_line, printable};
-use crate::syntax::{DEFAULT_SERVER, write};
+use crate::syntax::{DEFAULT_SERVER, Document, PROJECT_FILE, write};
+
+const FIRST_TEST: &str = "tests/tools.yaml";
 
 #[derive(Clone, Copy)]
 pub enum DocsFormat {
@@ -37,7 +40,7 @@ pub enum DocsFormat {
 pub struct ServerDescriber<'a> {
     /// A server's name, a URL, or a command with its arguments.
     pub server_words: &'a [String],
-    pub env_files: &'a [PathBuf],
+    pub inputs: CommandInputs,
     /// The file to write. Without one, the text goes to stdout.
     pub out_file: Option<&'a Path>,
     pub output_options: OutputOptions,
@@ -52,50 +55,93 @@ enum IfFileExists {
 }
 
 impl ServerDescriber<'_> {
-    pub async fn write_docs(&self, format: DocsFormat) -> Result<RunStatus, Diagnostic> {
+    /// If there are `only_tools`, the page has those and nothing else.
+    pub async fn write_docs(
+        &self,
+        format: DocsFormat,
+        only_tools: &[String],
+    ) -> Result<RunStatus, Diagnostic> {
         if let Some(path) = self.out_file {
-            let inputs = [NamedServers::config_paths(Path::new("")), self.env_files.to_vec()].concat();
-            files::ensure_not_in_use(path, &inputs)?;
+            let folder = Path::new("");
+            let inputs = [
+                NamedServers::config_paths(folder),
+                Document::project_candidates(folder),
+                self.inputs.env_files.clone(),
+            ];
+            files::ensure_not_in_use(path, &inputs.concat())?;
         }
-        let server = self.find_server()?;
-        let contract = match self.read_contract(&server).await {
+        let mut contract = match self.read_contract(&self.find_server().await?).await {
             Ok(contract) => contract,
             Err(status) => return Ok(status),
         };
+        if !only_tools.is_empty() {
+            contract = contract.narrowed_to_tools(only_tools)?;
+        }
         let text = match format {
             DocsFormat::Markdown => markdown_page(&contract),
             DocsFormat::Json => printable(&format!("{:#}\n", contract.to_json())).into_owned(),
         };
-        Ok(self.write_output(&text, IfFileExists::Replace))
+        Ok(self.write_output(self.out_file, &text, IfFileExists::Replace))
     }
 
     pub async fn write_starter_rondo(&self) -> Result<RunStatus, Diagnostic> {
-        if let Some(path) = self.out_file
-            && path.symlink_metadata().is_ok()
-        {
-            let message = format!("{} is there already, and `init` overwrites nothing", path.display());
-            return Err(Diagnostic::error(Code::Usage, message));
+        if let Some(path) = self.out_file {
+            ensure_absent(path)?;
         }
-        let substitutions = SecretSubstitutions::for_server(self.server_words);
-        let server = self.find_server()?;
+        let (server, settings) = self.find_server_to_write().await?;
+        Ok(match self.read_contract(&server).await {
+            Ok(contract) => {
+                self.write_output(self.out_file, &starter_rondo(&contract, &settings), IfFileExists::Fail)
+            }
+            Err(status) => status,
+        })
+    }
+
+    /// Writes a project and its first test in the working directory.
+    pub async fn write_starter_project(&self) -> Result<RunStatus, Diagnostic> {
+        ensure_absent(Path::new(PROJECT_FILE))?;
+        ensure_absent(Path::new(FIRST_TEST))?;
+        let (server, settings) = self.find_server_to_write().await?;
+        if server.project.is_some() {
+            let message = format!("`{}` is a server of the project above this folder", self.server_words[0]);
+            return Err(Diagnostic::error(Code::Usage, message).help("give its command or its URL"));
+        }
         let contract = match self.read_contract(&server).await {
             Ok(contract) => contract,
             Err(status) => return Ok(status),
         };
-        let server_settings = write::without_secrets(&server.as_written, &substitutions);
-        Ok(self.write_output(&starter_rondo(&contract, &server_settings), IfFileExists::Fail))
+        for (path, text) in
+            [(FIRST_TEST, starter_tests(&contract)), (PROJECT_FILE, starter_project(&settings))]
+        {
+            if self.write_output(Some(Path::new(path)), &text, IfFileExists::Fail) != RunStatus::Passed {
+                return Ok(RunStatus::Failed);
+            }
+        }
+        Ok(RunStatus::Passed)
     }
 
-    fn find_server(&self) -> Result<ServerArgument, Diagnostic> {
-        ServerArgument::find(self.server_words, &Environment::with_files(self.env_files)?)
+    fn events(&self) -> EventSink {
+        report::event_sink(self.console, self.output_options, Vec::new())
+    }
+
+    async fn find_server(&self) -> Result<FoundServer, Diagnostic> {
+        find_server(self.server_words, &self.inputs, &self.events()).await
+    }
+
+    /// Also returns the server's settings, with environment variables in the place of its secrets.
+    async fn find_server_to_write(&self) -> Result<(FoundServer, Value), Diagnostic> {
+        let substitutions =
+            SecretSubstitutions::for_server(&[self.server_words, &self.inputs.headers].concat());
+        let server = self.find_server().await?;
+        let settings = write::without_secrets(&server.as_written, &substitutions);
+        Ok((server, settings))
     }
 
     /// Starts the server, reads its contract and stops it. Errors and warnings are printed here.
-    async fn read_contract(&self, server: &ServerArgument) -> Result<Contract, RunStatus> {
-        let events = report::event_sink(self.console, self.output_options, Vec::new());
-        let target = ServerTarget::new(server.endpoint.clone());
+    async fn read_contract(&self, server: &FoundServer) -> Result<Contract, RunStatus> {
+        let target = &server.target;
         let stderr = OutputTail::default();
-        let session = match Session::start(&target, &observer(&events, DEFAULT_SERVER), &stderr).await {
+        let session = match Session::start(target, &observer(&self.events(), DEFAULT_SERVER), &stderr).await {
             Ok(session) => session,
             Err(error) => {
                 let context = format!("cannot {} the server", target.endpoint.verb());
@@ -126,8 +172,8 @@ impl ServerDescriber<'_> {
         self.console.print_diagnostic(&diagnostic);
     }
 
-    fn write_output(&self, text: &str, if_exists: IfFileExists) -> RunStatus {
-        let Some(path) = self.out_file else {
+    fn write_output(&self, file: Option<&Path>, text: &str, if_exists: IfFileExists) -> RunStatus {
+        let Some(path) = file else {
             self.console.out(text);
             return RunStatus::Passed;
         };
@@ -144,4 +190,12 @@ impl ServerDescriber<'_> {
         }
         RunStatus::Passed
     }
+}
+
+fn ensure_absent(path: &Path) -> Result<(), Diagnostic> {
+    if path.symlink_metadata().is_ok() {
+        let message = format!("{} is there already, and `init` overwrites nothing", path.display());
+        return Err(Diagnostic::error(Code::Usage, message));
+    }
+    Ok(())
 }

@@ -1,9 +1,9 @@
-//! Writes a first rondo for a server, with an example step for each tool.
+//! Writes a first rondo or project for a server, with an example step for each tool.
 
 use serde_json::Value as Json;
 
 use super::example_step::ExampleStep;
-use crate::base::value::Value;
+use crate::base::value::{Value, fields};
 use crate::contract::{Contract, Listing};
 use crate::report::preview;
 use crate::syntax::write;
@@ -12,19 +12,7 @@ const MAX_COMMENT_COLUMNS: usize = 100;
 
 /// `server_settings` is written under the key `server` as it is, so it must hold no secret.
 pub fn starter_rondo(contract: &Contract, server_settings: &Value) -> String {
-    let mut steps = list_tools_step(&contract.tools);
-    for (name, tool) in contract.tools.iter().filter(|(_, tool)| is_read_only(tool)) {
-        steps.push_str(&tool_step(name, tool));
-    }
-    if !contract.tools.values().all(is_read_only) {
-        steps.push_str(
-            "\n# The server does not mark the tools below as read-only, so they may change things.\n",
-        );
-    }
-    for (name, tool) in contract.tools.iter().filter(|(_, tool)| !is_read_only(tool)) {
-        steps.push_str(&tool_step(name, tool));
-    }
-
+    let steps = list_tools_step(&contract.tools) + &tool_entries(&contract.tools, |_, step| step);
     let server_name = contract.identity["name"].as_str().unwrap_or("this server");
     let mut rondo = comment(&format!("A first rondo for {server_name}."));
     rondo
@@ -34,6 +22,49 @@ pub fn starter_rondo(contract: &Contract, server_settings: &Value) -> String {
     rondo.push_str("rondo:\n");
     rondo.push_str(&write::indented(&steps, "  "));
     rondo
+}
+
+/// The text of an `ocarina.yaml`. As for [`starter_rondo`], the settings must hold no secret.
+pub fn starter_project(server_settings: &Value) -> String {
+    let mut server = server_settings.fields().unwrap_or_else(|| fields([("use", server_settings.clone())]));
+    server.insert("shared".to_owned(), true.into());
+    let servers = write::expanded_block(&Value::map([("servers", Value::map([("app", server.into())]))]));
+    format!(
+        "# `ocarina play` runs the tests, and `ocarina play --update` records their snapshots.\n\
+         # `ocarina lock` pins what the server offers, and `ocarina lock --check` finds changes to that.\n\
+         rondos: [tests]\n{servers}snapshot: {{store: file}}\n"
+    )
+}
+
+/// A rondo for the project of [`starter_project`], with a test for each tool.
+pub fn starter_tests(contract: &Contract) -> String {
+    let as_test = |name: &str, steps: String| {
+        let name = write::flow(&write::without_templates(&name.into()));
+        format!("- name: {name}\n  steps:\n{}", write::indented(&steps, "    "))
+    };
+    let tests = as_test("lists its tools", list_tools_step(&contract.tools))
+        + &tool_entries(&contract.tools, as_test);
+    format!(
+        "# Add `expect:` to a step to check its output, and `echo:` to keep it for later steps.\ntests:\n{}",
+        write::indented(&tests, "  ")
+    )
+}
+
+/// The read-only tools come first. `wrap` gets a tool's name and its step, and makes the list's item.
+fn tool_entries(tools: &Listing, wrap: impl Fn(&str, String) -> String) -> String {
+    let mut text = String::new();
+    for (name, tool) in tools.iter().filter(|(_, tool)| is_read_only(tool)) {
+        text.push_str(&tool_entry(name, tool, &wrap));
+    }
+    if !tools.values().all(is_read_only) {
+        text.push_str(
+            "\n# The server does not mark the tools below as read-only, so they may change things.\n",
+        );
+    }
+    for (name, tool) in tools.iter().filter(|(_, tool)| !is_read_only(tool)) {
+        text.push_str(&tool_entry(name, tool, &wrap));
+    }
+    text
 }
 
 fn is_read_only(tool: &Json) -> bool {
@@ -52,7 +83,7 @@ fn list_tools_step(tools: &Listing) -> String {
 }
 
 /// A blank line, comments and a step. The step is commented out unless it is safe to play as it is.
-fn tool_step(name: &str, tool: &Json) -> String {
+fn tool_entry(name: &str, tool: &Json, wrap: impl Fn(&str, String) -> String) -> String {
     let example = ExampleStep::for_tool(name, tool);
     let mut text = "\n".to_owned();
     text.push_str(&comment(tool["description"].as_str().unwrap_or_default()));
@@ -67,7 +98,7 @@ fn tool_step(name: &str, tool: &Json) -> String {
         )));
     }
     let line_prefix = if is_read_only(tool) && example.is_valid { "" } else { "# " };
-    text.push_str(&write::indented(&example.to_yaml(), line_prefix));
+    text.push_str(&write::indented(&wrap(name, example.to_yaml()), line_prefix));
     text
 }
 

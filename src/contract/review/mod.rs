@@ -104,7 +104,8 @@ impl<'a> CallReviewer<'a> {
             return Vec::new();
         }
         let mut findings = self.review_arguments(planned, name, definition);
-        if matches!(planned.call.from, None | Some(OutputSource::Structured))
+        if matches!(planned.from, None | Some(OutputSource::Structured))
+            && planned.call.pages.is_none()
             && let Some(output_schema) = definition.get("outputSchema")
         {
             for warning in impossible_grabs(planned.step, &self.qualified_name(name), output_schema) {

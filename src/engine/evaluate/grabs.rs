@@ -63,7 +63,9 @@ fn no_match_error(selector: &PluginWord, config: &Value, subject: &Value) -> Dia
     if reads_json && let Some(reason) = subject.why_not_data() {
         error(subject.brief_text()).note("note", format!("this is text and not data, since {reason}"))
     } else if reads_json && differs_from_its_text {
-        error(subject.brief()).help("that is the structured content; `from: text` gives the text inside it")
+        error(subject.brief()).help(
+            "that is the structured content; `from: text` on the step or its server gives the text inside it",
+        )
     } else {
         error(subject.brief_text())
     }

@@ -4,18 +4,22 @@
 //! (`scope`) makes the variables that a rondo or a motif starts with.
 
 mod answers;
+mod built_ins;
 mod checks;
 mod grabs;
 mod loops;
+mod paths;
 mod scope;
 mod step_info;
 mod templates;
 
 pub use self::answers::unused_answer_error;
+pub use self::built_ins::current_time;
 pub use self::checks::{CheckError, Expectation};
-pub use self::loops::{ShadowedVariables, set_loop_variables};
+pub use self::grabs::GrabOutcome;
+pub use self::loops::{LoopItem, ShadowedVariables, set_loop_variables};
 pub use self::scope::{
-    FileScope, KnownValues, RunInputs, ScopeBuilder, built_in_values, forget_captures, set_variable,
+    FileScope, KnownValues, RunInput, ScopeBuilder, forget_captures, set_variable, warn_if_weak_secret,
 };
 pub use self::step_info::ExpandedAction;
 use super::response::StepResponse;

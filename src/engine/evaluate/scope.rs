@@ -8,13 +8,11 @@ use serde_json::json;
 use super::{Evaluator, MAX_EXPANSION_BYTES, UnsetVariables};
 use crate::analysis::{ParamSource, Program, ProgramStep};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::value::{Fields, Value, ValueKind, Variables};
+use crate::base::value::{Fields, Origin, Value, ValueKind, Variables};
+use crate::data::{DataRow, RowVariables};
 use crate::engine::RunContext;
 use crate::schema::{fit, has_type};
-use crate::syntax::{Action, BUILT_IN_NAMES, MotifUse, Rondo};
-
-/// A shorter value, such as the folder `/`, would be found in unrelated text.
-const MIN_BUILT_IN_LENGTH: usize = 8;
+use crate::syntax::{Action, MotifUse, Rondo, TemplatedValue};
 
 /// What the steps of one file start with.
 #[derive(Clone)]
@@ -24,13 +22,22 @@ pub struct FileScope {
     pub default_timeout: Option<Duration>,
 }
 
-/// The values that differ between runs of one rondo. They override `keys`, and `-e` overrides them.
-#[derive(Clone, Copy)]
-pub enum RunInputs<'a> {
-    None,
-    Values(&'a Fields),
-    /// The cells of a table's row. Each is text that takes the type of the key that it overrides.
-    Cells(&'a Fields),
+/// A value for a variable that comes from outside its file. It overrides `keys`, and `-e` overrides it.
+#[derive(Clone)]
+pub struct RunInput {
+    pub name: String,
+    /// It is `None` if a dry run cannot know it.
+    value: Option<Value>,
+    origin: Origin,
+}
+
+impl RunInput {
+    pub fn all_from(values: &Fields, origin: Origin) -> Vec<Self> {
+        values
+            .iter()
+            .map(|(name, value)| Self { name: name.clone(), value: Some(value.clone()), origin })
+            .collect()
+    }
 }
 
 /// Which values exist when keys are evaluated. A key that needs a missing value is left unset.
@@ -43,9 +50,6 @@ pub enum KnownValues {
     DryRun,
 }
 
-/// A value for a variable that comes from outside its file. It is `None` if a dry run cannot know it.
-type Override<'a> = (&'a str, Option<Value>);
-
 /// Evaluates the `keys` and `params` of the files of one run.
 #[derive(Clone, Copy)]
 pub struct ScopeBuilder<'a> {
@@ -53,6 +57,8 @@ pub struct ScopeBuilder<'a> {
     pub context: &'a RunContext,
     pub run_id: &'a str,
     pub temp_dir: Option<&'a Path>,
+    /// It is there only if the rondo reads `now` or `today`.
+    pub now: Option<&'a str>,
 }
 
 impl ScopeBuilder<'_> {
@@ -64,17 +70,24 @@ impl ScopeBuilder<'_> {
     /// What is known before a run has its inputs.
     pub fn known_before_run(&self) -> KnownValues {
         let sources = &self.context.options.variables;
-        let awaits_inputs = sources.params == ParamSource::Caller || !sources.columns.is_empty();
+        let awaits_inputs = sources.params == ParamSource::Caller
+            || self.program.data.file_rows.is_some()
+            || self.awaits_project_setup();
         match self.known_in_run() {
             KnownValues::All if awaits_inputs => KnownValues::AllButInputs,
             known => known,
         }
     }
 
+    pub fn awaits_project_setup(&self) -> bool {
+        let project = self.context.project.as_ref().filter(|_| !self.program.rondo.is_project);
+        project.is_some_and(|project| project.values().is_setup_pending)
+    }
+
     /// The scope of the played file.
     pub async fn rondo_scope(
         &self,
-        inputs: RunInputs<'_>,
+        inputs: Vec<RunInput>,
         known: KnownValues,
     ) -> Result<FileScope, Diagnostic> {
         let variables = self.rondo_variables(inputs, known).await?;
@@ -84,10 +97,53 @@ impl ScopeBuilder<'_> {
 
     pub async fn rondo_variables(
         &self,
-        inputs: RunInputs<'_>,
+        inputs: Vec<RunInput>,
         known: KnownValues,
     ) -> Result<Variables, Diagnostic> {
-        self.file_variables(&self.program.rondo, self.overrides(inputs), known).await
+        let rondo = &self.program.rondo;
+        let mut variables = self.built_in_variables(rondo, known);
+        if let Some(project) = self.context.project.as_ref().filter(|_| !rondo.is_project) {
+            let values = project.values();
+            variables.apply(if known == KnownValues::DryRun { &values.own_in_dry_run } else { &values.own });
+            // The rondo may have a secret that its project does not declare.
+            for value in rondo.secret_names().filter_map(|name| variables.get(name)) {
+                value.mark_secret();
+            }
+        }
+        self.file_variables(rondo, variables, self.with_command_line(inputs), known).await
+    }
+
+    /// `variables` are for the templates in a row that the rondo writes.
+    pub async fn row_inputs(
+        &self,
+        row: &DataRow,
+        variables: &Variables,
+        known: KnownValues,
+    ) -> Result<Vec<RunInput>, Diagnostic> {
+        let written = match &row.variables {
+            RowVariables::Typed(values) => return Ok(RunInput::all_from(values, Origin::Author)),
+            RowVariables::Text(cells) => {
+                let cells = cells.iter().filter(|(name, _)| !self.is_on_command_line(name));
+                let typed =
+                    cells.map(|(name, cell)| (name.clone(), self.with_type_of_key(name, &cell.text())));
+                return Ok(RunInput::all_from(&typed.collect(), Origin::Author));
+            }
+            RowVariables::Templated(written) => written,
+        };
+        let TemplatedValue::Map(entries) = &written.value else {
+            return Ok(RunInput::all_from(&row.cells, Origin::Author));
+        };
+        let evaluator = self.evaluator(variables, known);
+        let mut inputs = Vec::new();
+        for (name, value) in entries {
+            let origin = evaluator.origin_of(value);
+            inputs.push(RunInput {
+                name: name.written_text(),
+                value: evaluator.expand_if_possible(value).await?,
+                origin,
+            });
+        }
+        Ok(inputs)
     }
 
     /// The scope of one use of a motif. `caller` has the variables of the step that uses it.
@@ -108,43 +164,44 @@ impl ScopeBuilder<'_> {
     ) -> Result<Variables, Diagnostic> {
         let mut arguments = Vec::new();
         for argument in &motif.with {
-            arguments.push((argument.name.as_str(), caller.expand_if_possible(&argument.value).await?));
-        }
-        self.file_variables(&motif.rondo, arguments, self.known_in_run()).await
-    }
-
-    fn overrides<'i>(&'i self, inputs: RunInputs<'i>) -> Vec<Override<'i>> {
-        let command_line = &self.context.options.variables.command_line;
-        let mut overrides = Vec::new();
-        if let RunInputs::Values(values) | RunInputs::Cells(values) = inputs {
-            for (name, value) in values {
-                if command_line.iter().any(|(other, _)| other == name) {
-                    continue;
-                }
-                let value = match inputs {
-                    RunInputs::Cells(_) => self.with_type_of_key(name, &value.text()),
-                    _ => value.clone(),
-                };
-                overrides.push((name.as_str(), Some(value)));
+            // An argument that is left out leaves the motif with its default.
+            if !caller.is_left_out(&argument.value) {
+                arguments.push(RunInput {
+                    name: argument.name.value.clone(),
+                    value: caller.expand_if_possible(&argument.value).await?,
+                    origin: caller.origin_of(&argument.value),
+                });
             }
         }
-        for (name, text) in command_line {
-            overrides.push((name.as_str(), Some(self.with_type_of_key(name, text))));
-        }
-        overrides
+        let known = self.known_in_run();
+        self.file_variables(&motif.rondo, self.built_in_variables(&motif.rondo, known), arguments, known)
+            .await
     }
 
-    /// The built-in variables, overridden by the file's keys, overridden by `overrides`.
+    fn is_on_command_line(&self, name: &str) -> bool {
+        self.context.options.variables.command_line.iter().any(|(other, _)| other == name)
+    }
+
+    fn with_command_line(&self, mut inputs: Vec<RunInput>) -> Vec<RunInput> {
+        inputs.retain(|input| !self.is_on_command_line(&input.name));
+        for (name, text) in &self.context.options.variables.command_line {
+            let value = Some(self.with_type_of_key(name, text));
+            inputs.push(RunInput { name: name.clone(), value, origin: Origin::Author });
+        }
+        inputs
+    }
+
+    /// `variables`, overridden by the file's keys, overridden by `inputs`.
     async fn file_variables(
         &self,
         file: &Rondo,
-        overrides: Vec<Override<'_>>,
+        mut variables: Variables,
+        inputs: Vec<RunInput>,
         known: KnownValues,
     ) -> Result<Variables, Diagnostic> {
-        let keys = file.keys_in_order(|key| overrides.iter().any(|(name, _)| *name == key))?;
-        let mut variables = self.built_in_variables(file, known);
-        for (name, value) in overrides {
-            self.define(file, &mut variables, name, value)?;
+        let keys = file.keys_in_order(|key| inputs.iter().any(|input| input.name == key))?;
+        for input in inputs {
+            self.define(file, &mut variables, input)?;
         }
         // All keys are in memory at once, so they share one limit.
         let mut byte_limit = MAX_EXPANSION_BYTES;
@@ -156,25 +213,11 @@ impl ScopeBuilder<'_> {
             {
                 byte_limit = value.remaining_budget(byte_limit).unwrap_or(byte_limit);
             }
-            self.define(file, &mut variables, &key.name, value)?;
+            let input =
+                RunInput { name: key.name.value.clone(), value, origin: evaluator.origin_of(&key.value) };
+            self.define(file, &mut variables, input)?;
         }
         Ok(variables)
-    }
-
-    fn built_in_variables(&self, file: &Rondo, known: KnownValues) -> Variables {
-        let path_value = |path: &Path| Value::string(path.display().to_string());
-        let folder = Path::new(".").join(file.folder());
-        let folder = std::path::absolute(&folder).unwrap_or(folder);
-        let mut variables = Variables::default();
-        // Going through the components drops a trailing slash.
-        variables.insert("rondo_dir".to_owned(), path_value(folder.components().as_path()));
-        if known != KnownValues::DryRun {
-            variables.insert("run_id".to_owned(), self.run_id.into());
-            if let Some(temp_dir) = self.temp_dir {
-                variables.insert("temp_dir".to_owned(), path_value(temp_dir));
-            }
-        }
-        variables
     }
 
     async fn default_timeout(
@@ -184,7 +227,7 @@ impl ScopeBuilder<'_> {
         known: KnownValues,
     ) -> Result<Option<Duration>, Diagnostic> {
         let evaluator = self.evaluator(variables, known);
-        match &file.timeout {
+        match file.with_project().find_map(|file| file.timeout.as_ref()) {
             Some(timeout) if timeout.templated().is_none_or(|written| evaluator.can_expand(written)) => {
                 evaluator.setting(timeout).await.map(Some)
             }
@@ -199,27 +242,24 @@ impl ScopeBuilder<'_> {
     }
 
     /// Sets a key or a param. A param that declares a type is converted to it, and checked.
-    fn define(
-        &self,
-        file: &Rondo,
-        variables: &mut Variables,
-        name: &str,
-        value: Option<Value>,
-    ) -> Result<(), Diagnostic> {
+    fn define(&self, file: &Rondo, variables: &mut Variables, input: RunInput) -> Result<(), Diagnostic> {
         let rondo = &self.program.rondo;
+        let RunInput { name, value, origin } = input;
+        let name = name.as_str();
         let Some(value) = value else {
             variables.remove(name);
             return Ok(());
         };
+        warn_if_weak_secret(rondo, self.context, name, &value);
         let param = file.params.iter().find(|param| *param.name == name);
         let Some((param, type_name)) = param.and_then(|param| Some((param, param.type_name.as_ref()?)))
         else {
-            set_variable(rondo, variables, name, value);
+            set_variable_from(origin, rondo, variables, name, value);
             return Ok(());
         };
         let value = fit(&value, &json!({ "type": type_name }));
         // It is set before the check, so that a secret is masked in the error.
-        set_variable(rondo, variables, name, value.clone());
+        set_variable_from(origin, rondo, variables, name, value.clone());
         if !has_type(&value, type_name) {
             let message =
                 format!("the param `{name}` has the type {type_name}, and is given {}", value.brief());
@@ -231,7 +271,7 @@ impl ScopeBuilder<'_> {
     /// Text from `-e` or a cell becomes a number, boolean, list or map only if the key that it overrides is one.
     fn with_type_of_key(&self, name: &str, text: &str) -> Value {
         let rondo = &self.program.rondo;
-        let Some(key) = rondo.keys.iter().find(|key| *key.name == name) else {
+        let Some(key) = rondo.with_project().flat_map(|file| &file.keys).find(|key| *key.name == name) else {
             return Value::string(text);
         };
         let kind = key.value.as_written().kind();
@@ -259,12 +299,29 @@ impl ScopeBuilder<'_> {
     }
 }
 
-/// Every variable gets its value here, so that a secret one is masked from then on.
+/// Sets a variable to what a step gave.
 pub fn set_variable(rondo: &Rondo, variables: &mut Variables, name: &str, value: Value) {
+    set_variable_from(Origin::Outside, rondo, variables, name, value);
+}
+
+/// Every variable gets its value here, so that a secret one is masked from then on.
+pub(super) fn set_variable_from(
+    origin: Origin,
+    rondo: &Rondo,
+    variables: &mut Variables,
+    name: &str,
+    value: Value,
+) {
     if rondo.is_secret(name) {
         value.mark_secret();
     }
-    variables.insert(name.to_owned(), value);
+    variables.insert_from(origin, name.to_owned(), value);
+}
+
+pub fn warn_if_weak_secret(rondo: &Rondo, context: &RunContext, name: &str, value: &Value) {
+    if rondo.is_secret(name) && matches!(value.kind(), ValueKind::String | ValueKind::Number) {
+        context.warn_if_weak_secret(name, &value.text());
+    }
 }
 
 /// Unsets the variables that a step would have set, so that no later step reads a stale value.
@@ -278,17 +335,4 @@ pub fn forget_captures(step: &ProgramStep, variables: &mut Variables) {
             forget_captures(inner, variables);
         }
     }
-}
-
-/// The built-in variables whose values snapshots and cassettes replace, since they differ between runs.
-pub fn built_in_values(variables: &Variables) -> Fields {
-    let mut values = Fields::new();
-    for name in BUILT_IN_NAMES {
-        if let Some(value) = variables.get(name)
-            && value.text().len() >= MIN_BUILT_IN_LENGTH
-        {
-            values.insert(name.to_owned(), value.clone());
-        }
-    }
-    values
 }

@@ -2,9 +2,9 @@
 
 use super::Evaluator;
 use crate::analysis::ProgramStep;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Spanned};
 use crate::engine::StepInfo;
-use crate::syntax::{Action, Call, CallKind, MotifUse, PluginUse};
+use crate::syntax::{Action, Block, Call, CallKind, FileRead, MotifUse, PluginUse, TemplatedValue};
 
 /// A step's action, with the target of a call expanded. The step's name and all its attempts share it.
 pub enum ExpandedAction<'a> {
@@ -14,7 +14,9 @@ pub enum ExpandedAction<'a> {
         target: Result<String, Diagnostic>,
     },
     Plugin(&'a PluginUse),
-    Block,
+    Block(&'a Block),
+    Read(&'a FileRead),
+    Run(&'a Spanned<TemplatedValue>),
     Motif(&'a MotifUse),
 }
 
@@ -23,7 +25,9 @@ impl Evaluator<'_> {
         match &step.syntax.action {
             Action::Call(call) => ExpandedAction::Call { call, target: self.text(&call.target).await },
             Action::Plugin(plugin_use) => ExpandedAction::Plugin(plugin_use),
-            Action::Block(_) => ExpandedAction::Block,
+            Action::Block(block) => ExpandedAction::Block(block),
+            Action::Read(read) => ExpandedAction::Read(read),
+            Action::Run(words) => ExpandedAction::Run(words),
             Action::Motif(motif) => ExpandedAction::Motif(motif),
         }
     }
@@ -52,7 +56,12 @@ impl Evaluator<'_> {
                 }
             }
             ExpandedAction::Plugin(plugin_use) => plugin_use.name.value.clone(),
-            ExpandedAction::Block => "block".to_owned(),
+            ExpandedAction::Block(block) => block.key().to_owned(),
+            ExpandedAction::Read(read) => format!("read {}", self.text_or_written(&read.path).await),
+            ExpandedAction::Run(words) => {
+                let program = words.as_written().get("0").map(|program| program.text().into_owned());
+                format!("run {}", program.unwrap_or_else(|| words.written_text()))
+            }
             ExpandedAction::Motif(motif) => motif.path.clone(),
         };
         match &step.syntax.name {

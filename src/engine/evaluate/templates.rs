@@ -2,7 +2,7 @@
 
 use super::{Evaluator, MAX_EXPANSION_BYTES, UnsetVariables};
 use crate::base::diagnostic::{Code, Diagnostic, Spanned};
-use crate::base::value::{Fields, Placeholder, Reference, Template, TemplatePart, Value};
+use crate::base::value::{Fields, Origin, Placeholder, Reference, Template, TemplatePart, Value};
 use crate::syntax::{FromValue, Setting, TemplatedValue};
 
 impl Evaluator<'_> {
@@ -15,7 +15,7 @@ impl Evaluator<'_> {
             TemplatedValue::List(elements) => {
                 let mut evaluator = *self;
                 let mut values = Vec::with_capacity(elements.len());
-                for element in elements {
+                for element in elements.iter().filter(|element| !self.is_left_out(element)) {
                     values.push(Box::pin(evaluator.expand_part(element)).await?);
                 }
                 Ok(values.into_iter().collect())
@@ -23,7 +23,7 @@ impl Evaluator<'_> {
             TemplatedValue::Map(entries) => {
                 let mut evaluator = *self;
                 let mut fields = Fields::with_capacity(entries.len());
-                for (key, value) in entries {
+                for (key, value) in entries.iter().filter(|(_, value)| !self.is_left_out(value)) {
                     let name = Box::pin(evaluator.expand_part(key)).await?.text().into_owned();
                     let value = Box::pin(evaluator.expand_part(value)).await?;
                     if fields.contains_key(&name) {
@@ -45,6 +45,41 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
+    /// Whether the value is a lone `{{name | optional}}` that has nothing to give.
+    pub fn is_left_out(&self, written: &TemplatedValue) -> bool {
+        let TemplatedValue::Template(template) = written else { return false };
+        matches!(template.parts.as_slice(), [TemplatePart::Placeholder(only)] if self.is_optional_and_unset(only))
+    }
+
+    pub fn is_optional(&self, placeholder: &Placeholder) -> bool {
+        placeholder.filters.iter().any(|filter| self.program.registry.is_optional_filter(filter))
+    }
+
+    fn is_optional_and_unset(&self, placeholder: &Placeholder) -> bool {
+        if !self.is_optional(placeholder) {
+            return false;
+        }
+        match self.reference(placeholder) {
+            Reference::Foreign => false,
+            Reference::Environment { name, fallback } => {
+                !self.context.options.mode.is_offline()
+                    && self.context.environment.get_or(name, fallback).is_none()
+            }
+            Reference::Variable { name, path } => match self.variables.get(name) {
+                Some(variable) => follow_path(name, variable, &path).is_err(),
+                // A dry run cannot tell whether a step or a row would set it.
+                None => self.unset_variables == UnsetVariables::Fail,
+            },
+        }
+    }
+
+    /// It is the author's only if all that the templates read is.
+    pub fn origin_of(&self, written: &Spanned<TemplatedValue>) -> Origin {
+        let names = written.variable_names(|name| self.variables.contains(name));
+        let is_from_outside = |name: &str| self.variables.origin_of(name) == Some(Origin::Outside);
+        if names.into_iter().any(is_from_outside) { Origin::Outside } else { Origin::Author }
+    }
+
     /// Whether a dry run has every value that `written` needs. A real run always tries.
     pub fn can_expand(&self, written: &Spanned<TemplatedValue>) -> bool {
         if self.unset_variables == UnsetVariables::Fail {
@@ -62,7 +97,11 @@ impl Evaluator<'_> {
         &self,
         written: &Spanned<TemplatedValue>,
     ) -> Result<Option<Value>, Diagnostic> {
-        if self.can_expand(written) { self.expand(written).await.map(Some) } else { Ok(None) }
+        if self.can_expand(written) && !self.is_left_out(written) {
+            self.expand(written).await.map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     pub async fn text(&self, written: &Spanned<TemplatedValue>) -> Result<String, Diagnostic> {
@@ -80,7 +119,9 @@ impl Evaluator<'_> {
         key: &str,
         written: Option<&Spanned<TemplatedValue>>,
     ) -> Result<Fields, Diagnostic> {
-        let Some(written) = written else { return Ok(Fields::new()) };
+        let Some(written) = written.filter(|written| !self.is_left_out(written)) else {
+            return Ok(Fields::new());
+        };
         let value = self.expand(written).await?;
         value.clone().into_output().fields().ok_or_else(|| {
             let message = format!("`{key}` takes a map, and got {}", value.brief());
@@ -125,7 +166,10 @@ impl Evaluator<'_> {
         Ok(Value::string(text))
     }
 
-    async fn placeholder(&self, placeholder: &Placeholder) -> Result<Value, Diagnostic> {
+    pub(super) async fn placeholder(&self, placeholder: &Placeholder) -> Result<Value, Diagnostic> {
+        if self.is_optional_and_unset(placeholder) {
+            return Ok("".into());
+        }
         let as_written = || Ok(Value::string(placeholder.source.as_str()));
         let mut value = match self.reference(placeholder) {
             Reference::Foreign => return as_written(),
@@ -140,7 +184,9 @@ impl Evaluator<'_> {
             },
         };
         for filter in &placeholder.filters {
-            value = Box::pin(self.apply_filter(filter, &value)).await?;
+            if !self.program.registry.is_optional_filter(filter) {
+                value = Box::pin(self.apply_filter(filter, &value)).await?;
+            }
         }
         Ok(value)
     }
@@ -159,7 +205,7 @@ impl Evaluator<'_> {
 
     /// The checks have found that something defines the variable, so only these reasons are left.
     fn unset_variable_error(&self, name: &str) -> Diagnostic {
-        let reason = if self.context.options.variables.columns.iter().any(|column| column == name) {
+        let reason = if self.program.is_column(name) {
             "this row lacks it"
         } else if self.program.rondo.params.iter().any(|param| *param.name == name) {
             "it is a param with no default, and was not given"

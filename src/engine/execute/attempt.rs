@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::call::ServerCaller;
+use super::files::read_file;
 use super::limits::{Deadline, TimeLimits};
 use super::plugin_step::run_plugin_step;
 use super::{ActiveStep, Executor};
@@ -65,7 +66,10 @@ impl<'a> Executor<'a, '_> {
             let Err(failure) = self.run_attempt(item, &settings, variables, attempt).await else {
                 return Ok(());
             };
-            if attempt.number > schedule.retries || !failure.is_worth_retrying() {
+            if attempt.number > schedule.retries
+                || !failure.is_worth_retrying()
+                || self.is_stopped_by_other_branch(step)
+            {
                 return Err(failure);
             }
             let delay = schedule.take_delay();
@@ -88,9 +92,9 @@ impl<'a> Executor<'a, '_> {
         }
     }
 
-    fn undo_failed_attempt(&self, item: &ActiveStep) {
+    fn undo_failed_attempt(&mut self, item: &ActiveStep) {
         if item.step.is_group() {
-            lock(&self.run.results).handle_failures_in(&item.path, FailureHandling::Rescued);
+            self.handle_failures_in(&item.path, FailureHandling::Rescued);
             lock(&self.run.snapshots).forget_outputs_in(&item.path);
         }
         for server in self.run.servers.all() {
@@ -117,6 +121,12 @@ impl<'a> Executor<'a, '_> {
         let result = self.run_action(item, settings, variables, &mut attempt.response).await;
         attempt.response.duration.get_or_insert_with(|| self.clock.now() - started);
         attempt.response.is_error |= result.is_err();
+        let evaluator = self.run.evaluator(&item.path, variables).with_response(&attempt.response);
+        // A wrong question says more than whatever the server made of the answer.
+        let wrong_questions = evaluator.check_questions(step, &attempt.response.answered).await;
+        if !wrong_questions.is_empty() {
+            return Err(StepFailure::with_all(FailureKind::Permanent, wrong_questions));
+        }
         let is_negative_test = settings.expectation != Expectation::Success;
         attempt.output = match result {
             Ok(output) => output,
@@ -149,8 +159,18 @@ impl<'a> Executor<'a, '_> {
                 let work = run_plugin_step(plugin_use, caller, variables);
                 self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
             }
+            ExpandedAction::Read(read) => {
+                let work = Box::pin(read_file(read, self.run.evaluator(&item.path, variables)));
+                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+            }
+            ExpandedAction::Run(words) => {
+                let work = Box::pin(self.run.run_command(item, words, variables, deadline, response));
+                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+            }
             // A group is not abandoned as a whole. Its steps are, so that `always` still runs.
-            ExpandedAction::Block => self.run_block(item, variables, limits).await.map(|()| None),
+            ExpandedAction::Block(block) => {
+                self.run_block(item, block, variables, limits).await.map(|()| None)
+            }
             ExpandedAction::Motif(motif) => self.run_motif(item, motif, variables, limits).await,
         }
     }

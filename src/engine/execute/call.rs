@@ -16,7 +16,7 @@ use crate::mcp::{CallContext, McpError, ProgressObserver, Session, resource_text
 use crate::syntax::{Call, CallKind, OutputSource};
 
 /// The limit for each request of a step that has no `timeout`.
-const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+pub(super) const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 /// Sends the requests of one attempt to the step's server, and notes in `response` what happened.
 pub struct ServerCaller<'c, 'a> {
@@ -38,8 +38,11 @@ impl<'c> ServerCaller<'c, '_> {
     ) -> Result<Value, StepFailure> {
         let target = target.as_deref().map_err(Diagnostic::clone)?;
         let args = self.run.evaluator(&self.item.path, variables).fields("args", call.args.as_ref()).await?;
+        if let Some(pages) = &call.pages {
+            return Box::pin(self.call_for_each_page(target, args, pages, variables, expectation)).await;
+        }
         match call.kind {
-            CallKind::Tool => self.call_tool(target, args.into(), expectation, call.from).await,
+            CallKind::Tool => self.call_tool(target, args.into(), expectation, self.item.step.from).await,
             CallKind::Resource => self.read_resource(target, call.from).await,
             CallKind::Prompt => self.get_prompt(target, args, call.from).await,
             CallKind::ListTools => {
@@ -112,6 +115,11 @@ impl<'c> ServerCaller<'c, '_> {
         self.response.identity = Some(session.identity().clone());
 
         let answers = std::mem::take(&mut self.response.unused_answers);
+        let mut _turn = None;
+        if !answers.is_empty() {
+            let _pause = self.clock.pause();
+            _turn = session.wait_for_turn_to_answer().await;
+        }
         let call = session.begin_call(answers, Some(self.progress_observer()));
         let started = self.clock.now();
         let result = tokio::select! {
@@ -127,6 +135,8 @@ impl<'c> ServerCaller<'c, '_> {
         let record = call.finish();
         self.response.notifications = record.notifications.kept;
         self.response.unused_answers = record.unused_answers;
+        self.response.answered.extend(record.answered);
+        self.response.http_status = record.http_status;
         self.response.error = result.as_ref().err().and_then(McpError::as_rpc).map(|error| error.raw.clone());
         self.response.is_error = self.response.error.is_some();
         let result = result.map_err(StepFailure::from);
@@ -151,6 +161,7 @@ impl<'c> ServerCaller<'c, '_> {
         let index = self.server_index()?;
         self.response.server = Some(index);
         let server = &self.run.servers.all()[index];
+        server.report_to(self.run.context);
         let session = match server.running_session() {
             Some(session) => session,
             None => {

@@ -18,7 +18,11 @@ pub struct ClockPause<'a>(&'a Clock);
 
 impl Clock {
     pub fn new() -> Self {
-        Self(Mutex::new(ClockState { counted: Duration::ZERO, running_since: Some(Instant::now()) }))
+        Self::showing(Duration::ZERO)
+    }
+
+    pub fn showing(time: Duration) -> Self {
+        Self(Mutex::new(ClockState { counted: time, running_since: Some(Instant::now()) }))
     }
 
     /// How long the clock has run.

@@ -7,9 +7,9 @@ use futures::future::BoxFuture;
 use super::Executor;
 use crate::analysis::{ProgramStep, StepPath};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::value::{Value, Variables};
+use crate::base::value::{Origin, Value, Variables};
 use crate::engine::SkipReason;
-use crate::engine::evaluate::{ShadowedVariables, forget_captures};
+use crate::engine::evaluate::{LoopItem, ShadowedVariables, forget_captures};
 use crate::syntax::Action;
 
 impl<'a> Executor<'a, '_> {
@@ -60,7 +60,11 @@ impl<'a> Executor<'a, '_> {
             }
             Some(Ok(items)) => {
                 for (index, item) in items.into_iter().enumerate() {
-                    self.enter_loop_item(looping, index, item, variables);
+                    self.enter_loop_item(
+                        looping,
+                        LoopItem { index, value: item, origin: Origin::Outside },
+                        variables,
+                    );
                     self.preview_item(step, &path.loop_item(index), variables, conditions).await;
                     self.leave_loop_item();
                 }
@@ -106,18 +110,27 @@ impl<'a> Executor<'a, '_> {
         conditions: &[String],
     ) -> Result<(), Diagnostic> {
         let evaluator = self.run.evaluator(path, variables);
+        let mut with_save = conditions.to_vec();
+        if let Some(file) = &step.syntax.save {
+            with_save.push(format!("saved to {}", evaluator.text_or_written(file).await));
+        }
         match &step.syntax.action {
+            Action::Read(_) => self.skip(step, path, variables, &dry_run_reason(None, &with_save)).await,
+            Action::Run(words) => {
+                let words = evaluator.expand(words).await?;
+                self.skip(step, path, variables, &dry_run_reason(Some(&words), &with_save)).await;
+            }
             Action::Call(call) => {
                 let args = match &call.args {
                     Some(args) => Some(evaluator.expand(args).await?),
                     None => None,
                 };
-                self.skip(step, path, variables, &dry_run_reason(args.as_ref(), conditions)).await;
+                self.skip(step, path, variables, &dry_run_reason(args.as_ref(), &with_save)).await;
             }
             Action::Plugin(plugin_use) => {
                 let (step_kind, config) = evaluator.configure(plugin_use).await?;
                 let unknown_afterwards = evaluator.variables_set_by(step_kind, &config).await;
-                self.skip(step, path, variables, &dry_run_reason(Some(&config), conditions)).await;
+                self.skip(step, path, variables, &dry_run_reason(Some(&config), &with_save)).await;
                 for name in &unknown_afterwards {
                     variables.remove(name);
                 }

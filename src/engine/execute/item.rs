@@ -8,7 +8,7 @@ use crate::analysis::SnapshotMode;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
 use crate::base::value::{Value, Variables};
-use crate::engine::evaluate::set_variable;
+use crate::engine::evaluate::{set_variable, warn_if_weak_secret};
 use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::response::StepResponse;
 use crate::engine::{Event, FailureHandling, SkipReason, StepExecution, StepInfo, StepOutcome};
@@ -20,6 +20,8 @@ const STDERR_WAIT: Duration = Duration::from_millis(1);
 pub enum ItemResult {
     /// Its `when` was false.
     Skipped,
+    /// An earlier failure or an interrupt kept it from starting.
+    NotStarted,
     Ran {
         outcome: Outcome,
         output: Option<Value>,
@@ -92,7 +94,15 @@ impl<'a> Executor<'a, '_> {
             None => forget_echoes(&step.syntax, variables),
         }
         let successful_output = if failure.is_none() { received.as_ref() } else { None };
-        self.check_snapshot(item, successful_output, &mut checked.errors);
+        let duration = self.clock.now() - started;
+        self.check_snapshot(item, successful_output, &attempt.response, &mut checked.errors).await;
+        if let (Some(path), Some(output), None) = (&step.syntax.save, &checked.output, &failure)
+            && checked.errors.is_empty()
+        {
+            let saved =
+                Box::pin(self.run.save_output(item, path, output, &attempt.response, variables)).await;
+            checked.errors.extend(saved.err());
+        }
         if !checked.errors.is_empty() {
             let failure =
                 failure.get_or_insert_with(|| StepFailure::with_all(FailureKind::Permanent, Vec::new()));
@@ -100,7 +110,8 @@ impl<'a> Executor<'a, '_> {
         }
 
         let execution = StepExecution {
-            duration: self.clock.now() - started,
+            duration,
+            finished_at: None,
             attempts: attempt.number,
             sent: attempt.response.arguments.clone(),
             received,
@@ -153,6 +164,7 @@ impl<'a> Executor<'a, '_> {
         }
         forget_echoes(step, variables);
         for (name, value) in echoes {
+            warn_if_weak_secret(&self.run.program.rondo, self.run.context, name, &value);
             set_variable(&self.run.program.rondo, variables, name, value);
         }
         let evaluator = self.run.evaluator(&item.path, variables).with_response(response);
@@ -170,15 +182,25 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// `output` is `None` if the action failed. A mismatch is put in front of the other `errors`.
-    fn check_snapshot(&self, item: &ActiveStep<'a>, output: Option<&Value>, errors: &mut Vec<Diagnostic>) {
+    async fn check_snapshot(
+        &mut self,
+        item: &ActiveStep<'a>,
+        output: Option<&Value>,
+        response: &StepResponse,
+        errors: &mut Vec<Diagnostic>,
+    ) {
         let Some(policy) = &item.step.snapshot else { return };
+        // The outputs under one `result` are told apart only by their order.
+        if item.step.syntax.result.as_ref().is_some_and(|result| result.len() > 1) {
+            self.wait_for_earlier_branches().await;
+        }
         let mut snapshots = lock(&self.run.snapshots);
         let has_failed = output.is_none() || !errors.is_empty();
         if has_failed && !self.may_ignore_failure(item) {
             snapshots.mark_cut_short(item.step);
         }
         if let Some(output) = output
-            && let Err(mismatch) = snapshots.add(item.step, &item.path, policy.rules(), output)
+            && let Err(mismatch) = snapshots.add(item.step, &item.path, policy.rules(), output, response)
             && policy.mode == SnapshotMode::Compare
         {
             errors.insert(0, mismatch);
@@ -196,7 +218,7 @@ impl<'a> Executor<'a, '_> {
         let mut handled = None;
         if self.may_ignore_failure(item) {
             handled = Some(FailureHandling::Ignored);
-            lock(&self.run.results).handle_failures_in(&item.path, FailureHandling::Ignored);
+            self.handle_failures_in(&item.path, FailureHandling::Ignored);
         }
         if failure.kind != FailureKind::InnerStep {
             self.add_call_details(&mut failure, attempt).await;

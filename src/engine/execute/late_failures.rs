@@ -4,7 +4,7 @@ use super::{Executor, Outcome};
 use crate::analysis::{SnapshotMode, StepPath};
 use crate::base::sync::lock;
 use crate::base::value::Variables;
-use crate::engine::{StepExecution, StepInfo, StepOutcome};
+use crate::engine::{StepExecution, StepOutcome};
 
 impl Executor<'_, '_> {
     pub(super) async fn report_late_failures(&mut self, run_outcome: Outcome, variables: &Variables) {
@@ -12,7 +12,7 @@ impl Executor<'_, '_> {
         let mut errors = Vec::new();
         let is_updating = run.context.options.program.snapshots == SnapshotMode::Update;
         if is_updating {
-            let warnings = lock(&run.snapshots).not_recorded_for_tags();
+            let warnings = lock(&run.snapshots).inline.not_recorded_for_tags();
             for warning in &warnings {
                 run.context.report(warning);
             }
@@ -33,19 +33,15 @@ impl Executor<'_, '_> {
         for (step, error) in errors {
             self.record_without_action(step, &step.path, variables, StepOutcome::failed(error)).await;
         }
-        self.report_crashed_servers().await;
+        self.report_server_faults().await;
     }
 
-    async fn report_crashed_servers(&mut self) {
+    async fn report_server_faults(&mut self) {
         for server in self.run.servers.all() {
-            let Some(error) = server.take_unnoticed_crash().await else { continue };
-            let info = StepInfo {
-                name: "server".to_owned(),
-                server: Some(server.key.value.clone()),
-                span: server.key.span.clone(),
-                ..StepInfo::default()
-            };
-            self.record(StepPath::root(), info, StepOutcome::failed(error), StepExecution::default());
+            for fault in server.take_faults(self.run.program.is_strict).await {
+                let (info, error) = fault.into_failure();
+                self.record(StepPath::root(), info, StepOutcome::failed(error), StepExecution::default());
+            }
         }
     }
 }

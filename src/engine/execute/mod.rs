@@ -3,38 +3,55 @@
 //! [`Run`] is the state that all steps of a run share, and an [`Executor`] walks one sequence of steps.
 //! A step passes through these files in turn:
 //!
-//! 1. `steps`: lists of steps, and loops.
+//! 1. `steps`: lists of steps, and loops. `branches` runs them side by side.
 //! 2. `item`: one step or one item of its loop, from `when` to `expect`.
 //! 3. `attempt`: `timeout` and `retry`.
-//! 4. The action: `call`, `plugin_step`, or `groups`, which starts again at 1.
+//! 4. The action: `call`, `plugin_step`, `files`, `command`, or `groups`, which starts again at 1.
 //!
 //! `record` reports the outcomes, and `dry_run` walks the steps without running them.
 
 mod attempt;
+mod branches;
 mod call;
 mod clock;
+mod command;
 mod dry_run;
+mod files;
 mod groups;
 mod item;
 mod late_failures;
 mod limits;
+mod pages;
 mod plugin_step;
 mod record;
 mod steps;
 mod tool_call;
 
+use std::path::Path;
 use std::sync::Mutex;
 
 use indexmap::IndexMap;
 
+use self::branches::BranchState;
 use self::clock::Clock;
 use self::limits::TimeLimits;
-use super::evaluate::{Evaluator, FileScope, ScopeBuilder, built_in_values};
-use super::snapshot_log::SnapshotLog;
-use super::{ResultTracker, RunContext, ServerSet};
-use crate::analysis::{Program, ProgramStep, StepPath};
+use super::evaluate::{Evaluator, FileScope, ScopeBuilder};
+use super::snapshots::SnapshotLog;
+use super::{ResultTracker, RunContext, ServerSet, SkipReason};
+use crate::analysis::{Program, ProgramStep, RunNeeds, StepPath};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::value::Variables;
+use crate::base::value::{Value, Variables};
+
+/// Which of a file's steps a run has.
+pub enum RunPart {
+    Setup,
+    /// A test or the file's own steps, between `before_each` and `after_each`.
+    Case {
+        test: Option<usize>,
+        snapshot_key: Option<String>,
+    },
+    Teardown,
+}
 
 /// The state that all steps of one run share.
 pub struct Run<'a> {
@@ -42,6 +59,8 @@ pub struct Run<'a> {
     context: &'a RunContext,
     servers: &'a ServerSet,
     scopes: ScopeBuilder<'a>,
+    needs: &'a RunNeeds,
+    part: RunPart,
     /// The keys and inputs, before any step has set a variable. `error_if` reads these.
     initial_variables: Variables,
     /// The first request of each step that the cassette did not have.
@@ -58,6 +77,12 @@ struct Executor<'a, 'run> {
     loop_labels: Vec<String>,
     /// How many steps have passed or failed so far.
     steps_run: usize,
+    /// The value of `error` for each failure that nothing has handled, if the rondo reads that.
+    unhandled_errors: Vec<(StepPath, Value)>,
+    /// The value of `error` in the `rescue` that is running.
+    rescued_error: Option<Value>,
+    /// It is there for an executor that runs beside others.
+    branch: Option<BranchState>,
 }
 
 /// A step, or one item of its loop, at its place in a run.
@@ -76,30 +101,80 @@ enum Outcome {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(scopes: ScopeBuilder<'a>, servers: &'a ServerSet, variables: &Variables) -> Self {
+    pub fn new(
+        scopes: ScopeBuilder<'a>,
+        servers: &'a ServerSet,
+        needs: &'a RunNeeds,
+        part: RunPart,
+        variables: &Variables,
+    ) -> Self {
+        let snapshot_key =
+            if let RunPart::Case { snapshot_key, .. } = &part { snapshot_key.clone() } else { None };
         Self {
             program: scopes.program,
             context: scopes.context,
             servers,
             scopes,
+            needs,
+            part,
             initial_variables: variables.clone(),
             replay_misses: Mutex::default(),
             results: Mutex::new(ResultTracker::new(&scopes.context.events)),
-            snapshots: Mutex::new(SnapshotLog::new(built_in_values(variables))),
+            snapshots: Mutex::new(SnapshotLog::new(
+                scopes.program,
+                snapshot_key,
+                scopes.built_in_values(variables),
+            )),
         }
     }
 
     /// Runs all steps, or shows what they would do if this is a dry run.
     pub async fn execute(&self, scope: &mut FileScope) {
-        let mut executor = Executor { run: self, clock: Clock::new(), loop_labels: Vec::new(), steps_run: 0 };
-        let steps = &self.program.steps;
+        let mut executor = Executor::new(self);
+        let [preparation, body, cleanup] = self.steps();
+        let root = StepPath::root();
+        let variables = &mut scope.variables;
         if self.context.options.mode.is_dry() {
-            executor.preview_steps(steps, StepPath::root(), &mut scope.variables, &[]).await;
-        } else {
-            let limits = TimeLimits { default_timeout: scope.default_timeout, deadline: None };
-            let outcome = executor.run_steps(steps, StepPath::root(), &mut scope.variables, limits).await;
-            executor.report_late_failures(outcome, &scope.variables).await;
+            for steps in [preparation, body, cleanup] {
+                executor.preview_steps(steps, root, variables, &[]).await;
+            }
+            return;
         }
+        let limits = TimeLimits { default_timeout: scope.default_timeout, deadline: None };
+        let mut outcome = executor.run_steps(preparation, root, variables, limits).await;
+        if outcome == Outcome::Passed {
+            outcome = executor.run_steps(body, root, variables, limits).await;
+        } else {
+            let reason = if self.context.is_interrupted() {
+                SkipReason::Interrupted
+            } else {
+                SkipReason::AfterFailure
+            };
+            for step in body {
+                executor.skip(step, &step.path, variables, &reason).await;
+            }
+        }
+        outcome = outcome.and(executor.run_cleanup(cleanup, root, variables, limits).await);
+        executor.report_late_failures(outcome, variables).await;
+    }
+
+    /// The steps that prepare, those that are tested, and those that clean up.
+    fn steps(&self) -> [&'a [ProgramStep]; 3] {
+        let sections = &self.program.rondo.sections;
+        let ranges = match &self.part {
+            RunPart::Setup => [sections.setup.clone(), 0..0, 0..0],
+            RunPart::Case { test, .. } => {
+                [sections.before_each.clone(), sections.steps_of(*test), sections.after_each.clone()]
+            }
+            RunPart::Teardown => [0..0, 0..0, sections.teardown.clone()],
+        };
+        ranges.map(|range| &self.program.steps[range])
+    }
+
+    /// Where the paths of `save` and the commands of `run` start.
+    fn working_directory(&self) -> &Path {
+        let rondo = &self.program.rondo;
+        if rondo.is_project { rondo.folder() } else { Path::new("") }
     }
 
     fn evaluator<'e>(&'e self, path: &'e StepPath, variables: &'e Variables) -> Evaluator<'e> {
@@ -109,6 +184,20 @@ impl<'a> Run<'a> {
     /// Whether an interrupt has come that applies to this step. It never applies inside `always`.
     fn interrupts(&self, step: &ProgramStep) -> bool {
         !step.is_cleanup && self.context.is_interrupted()
+    }
+}
+
+impl<'a, 'run> Executor<'a, 'run> {
+    fn new(run: &'run Run<'a>) -> Self {
+        Self {
+            run,
+            clock: Clock::new(),
+            loop_labels: Vec::new(),
+            steps_run: 0,
+            unhandled_errors: Vec::new(),
+            rescued_error: None,
+            branch: None,
+        }
     }
 }
 

@@ -2,23 +2,34 @@
 
 use futures::future::BoxFuture;
 
+use super::branches::Branch;
 use super::item::ItemResult;
 use super::limits::TimeLimits;
 use super::{ActiveStep, Executor, Outcome};
 use crate::analysis::{OnFailure, ProgramStep, StepPath};
-use crate::base::value::{Value, Variables, shorten};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::value::{Origin, Value, Variables, shorten};
 use crate::engine::SkipReason;
-use crate::engine::evaluate::{ShadowedVariables, forget_captures, set_loop_variables, set_variable};
+use crate::engine::evaluate::{
+    LoopItem, ShadowedVariables, forget_captures, set_loop_variables, set_variable,
+};
 use crate::syntax::Loop;
 
 const MAX_LABEL_CHARACTERS: usize = 40;
 
 /// The combined results of a step's items. A step with no loop has one item.
-struct StepTotals {
-    outcome: Outcome,
+pub struct StepTotals {
+    pub outcome: Outcome,
     has_run_an_item: bool,
     /// The outputs so far, if the step has `collect`.
     collected: Option<Vec<Value>>,
+}
+
+/// A loop's settings, with their templates expanded.
+struct ExpandedLoop {
+    items: Vec<Value>,
+    origin: Origin,
+    concurrency: usize,
 }
 
 impl<'a> Executor<'a, '_> {
@@ -53,7 +64,9 @@ impl<'a> Executor<'a, '_> {
     fn reason_to_skip(&self, step: &ProgramStep, so_far: Outcome) -> Option<SkipReason> {
         if self.run.interrupts(step) {
             Some(SkipReason::Interrupted)
-        } else if so_far == Outcome::Failed && step.after_failure == OnFailure::Stop {
+        } else if (so_far == Outcome::Failed && step.after_failure == OnFailure::Stop)
+            || self.is_stopped_by_other_branch(step)
+        {
             Some(SkipReason::AfterFailure)
         } else {
             None
@@ -62,18 +75,15 @@ impl<'a> Executor<'a, '_> {
 
     async fn run_step(&mut self, active: &ActiveStep<'a>, variables: &mut Variables) -> Outcome {
         let ActiveStep { step, path, .. } = active;
-        let mut totals = StepTotals {
-            outcome: Outcome::Passed,
-            has_run_an_item: false,
-            collected: step.syntax.collect.as_ref().map(|_| Vec::new()),
-        };
+        let mut totals =
+            StepTotals { collected: step.syntax.collect.as_ref().map(|_| Vec::new()), ..StepTotals::new() };
         match &step.syntax.looping {
             None => totals.add(self.run_item(active, variables).await),
-            Some(looping) => match self.run.evaluator(path, variables).loop_items(looping).await {
-                Ok(items) if items.is_empty() => {
+            Some(looping) => match self.expand_loop(looping, path, variables).await {
+                Ok(expanded) if expanded.items.is_empty() => {
                     self.skip(step, path, variables, &SkipReason::EmptyLoop).await
                 }
-                Ok(items) => self.run_loop(active, looping, items, variables, &mut totals).await,
+                Ok(expanded) => self.run_loop(active, looping, expanded, variables, &mut totals).await,
                 Err(error) => {
                     totals.outcome = self.fail_before_action(step, path, variables, error).await;
                     totals.collected = None;
@@ -90,39 +100,71 @@ impl<'a> Executor<'a, '_> {
         totals.outcome
     }
 
+    async fn expand_loop(
+        &self,
+        looping: &Loop,
+        path: &StepPath,
+        variables: &Variables,
+    ) -> Result<ExpandedLoop, Diagnostic> {
+        let evaluator = self.run.evaluator(path, variables);
+        let concurrency = match &looping.concurrency {
+            Some(setting) => evaluator.setting(setting).await?.get() as usize,
+            None => 1,
+        };
+        Ok(ExpandedLoop {
+            items: evaluator.loop_items(looping).await?,
+            origin: evaluator.origin_of(&looping.items),
+            concurrency,
+        })
+    }
+
     async fn run_loop(
         &mut self,
         active: &ActiveStep<'a>,
-        looping: &Loop,
-        items: Vec<Value>,
+        looping: &'a Loop,
+        ExpandedLoop { items, origin, concurrency }: ExpandedLoop,
         variables: &mut Variables,
         totals: &mut StepTotals,
     ) {
         let shadowed = ShadowedVariables::take(looping, variables);
-        for (index, value) in items.into_iter().enumerate() {
-            let item = ActiveStep { path: active.path.loop_item(index), ..*active };
-            self.enter_loop_item(looping, index, value, variables);
-            if let Some(reason) = self.reason_to_skip(item.step, totals.outcome) {
-                totals.outcome = Outcome::Failed;
-                self.skip(item.step, &item.path, variables, &reason).await;
-            } else {
-                totals.add(self.run_item(&item, variables).await);
+        let items = items.into_iter().enumerate().map(|(index, value)| LoopItem { index, value, origin });
+        if concurrency > 1 {
+            let branches = items.map(|item| Branch::Item(looping, item)).collect();
+            self.run_branches(active, branches, concurrency, variables, totals).await;
+        } else {
+            for item in items {
+                totals.add(self.run_loop_item(active, looping, item, variables, totals.outcome).await);
             }
-            self.leave_loop_item();
         }
         shadowed.restore(variables);
     }
 
-    pub(super) fn enter_loop_item(
+    /// `so_far` is the outcome of the earlier items.
+    pub(super) async fn run_loop_item(
         &mut self,
+        active: &ActiveStep<'a>,
         looping: &Loop,
-        index: usize,
-        item: Value,
+        item: LoopItem,
         variables: &mut Variables,
-    ) {
+        so_far: Outcome,
+    ) -> ItemResult {
+        let active = ActiveStep { path: active.path.loop_item(item.index), ..*active };
+        self.enter_loop_item(looping, item, variables);
+        let result = if let Some(reason) = self.reason_to_skip(active.step, so_far) {
+            self.skip(active.step, &active.path, variables, &reason).await;
+            ItemResult::NotStarted
+        } else {
+            self.run_item(&active, variables).await
+        };
+        self.leave_loop_item();
+        result
+    }
+
+    pub(super) fn enter_loop_item(&mut self, looping: &Loop, item: LoopItem, variables: &mut Variables) {
         // The variable is set first, so that a secret item is masked before its label is shortened.
-        set_loop_variables(&self.run.program.rondo, variables, looping, index, item.clone());
-        self.loop_labels.push(shorten(&item.text(), MAX_LABEL_CHARACTERS).into_owned());
+        let value = item.value.clone();
+        set_loop_variables(&self.run.program.rondo, variables, looping, item);
+        self.loop_labels.push(shorten(&value.text(), MAX_LABEL_CHARACTERS).into_owned());
     }
 
     pub(super) fn leave_loop_item(&mut self) {
@@ -131,7 +173,14 @@ impl<'a> Executor<'a, '_> {
 }
 
 impl StepTotals {
-    fn add(&mut self, result: ItemResult) {
+    pub fn new() -> Self {
+        Self { outcome: Outcome::Passed, has_run_an_item: false, collected: None }
+    }
+
+    pub fn add(&mut self, result: ItemResult) {
+        if let ItemResult::NotStarted = result {
+            self.outcome = Outcome::Failed;
+        }
         let ItemResult::Ran { outcome, output } = result else { return };
         self.outcome = self.outcome.and(outcome);
         self.has_run_an_item = true;

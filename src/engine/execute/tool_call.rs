@@ -27,20 +27,20 @@ impl ServerCaller<'_, '_> {
             self.session().await?.forget_tools();
             result = Box::pin(self.send_tool_call(name, args, expectation)).await;
         }
-        let raw = result?;
+        let (raw, tool) = result?;
         self.response.result = Some(raw.clone());
-        self.read_tool_result(name, raw, from).await
+        self.read_tool_result(name, tool.as_deref(), raw, from).await
     }
 
-    /// Returns the raw result.
+    /// Returns the raw result, and the tool if the server lists it.
     async fn send_tool_call(
         &mut self,
         name: &str,
         args: Value,
         expectation: Expectation,
-    ) -> Result<Value, StepFailure> {
-        let tool = self.find_tool(name, expectation).await?;
-        let tool = tool.as_deref();
+    ) -> Result<(Value, Option<Arc<Tool>>), StepFailure> {
+        let listed = self.find_tool(name, expectation).await?;
+        let tool = listed.as_deref();
         self.ensure_safe(name, tool)?;
         // A negative test sends its arguments as they are written, since they may be wrong on purpose.
         let args = match tool {
@@ -55,7 +55,7 @@ impl ServerCaller<'_, '_> {
             self.run.servers.all()[self.server_index()?].record_call(name, level);
         }
 
-        self.exchange(async |call| call.call_tool(name, &args, tool).await).await
+        Ok((self.exchange(async |call| call.call_tool(name, &args, tool).await).await?, listed))
     }
 
     /// Returns `None` for a tool that is not listed, if the step expects the server to reject the call.
@@ -100,11 +100,15 @@ impl ServerCaller<'_, '_> {
     async fn read_tool_result(
         &mut self,
         name: &str,
+        tool: Option<&Tool>,
         raw: Value,
         from: Option<OutputSource>,
     ) -> Result<Value, StepFailure> {
         let result = ToolResult::read(&raw)?;
         let default_output = result.output();
+        if let Some(tool) = tool.filter(|_| !result.is_error) {
+            self.check_output_schema(name, tool, &result).await?;
+        }
         let output = match from {
             None => Some(default_output.clone()),
             Some(OutputSource::Text) => Some(result.text().into_output()),
@@ -134,10 +138,33 @@ impl ServerCaller<'_, '_> {
         })
     }
 
+    /// A result that breaks its tool's schema gets a warning, and fails a strict run.
+    async fn check_output_schema(
+        &mut self,
+        name: &str,
+        tool: &Tool,
+        result: &ToolResult,
+    ) -> Result<(), StepFailure> {
+        let Some(violation) = tool.output_violation(result.structured.as_ref()) else { return Ok(()) };
+        if result.structured.is_none() && !self.session().await?.revision().has_structured_content() {
+            return Ok(());
+        }
+        let message = format!("`{name}` {violation}");
+        if self.run.program.is_strict {
+            return Err(Diagnostic::error(Code::ProtocolError, message)
+                .note("received", result.output().text())
+                .into());
+        }
+        self.run.context.report(
+            &Diagnostic::warning(Code::ProtocolError, message).at(&self.item.step.syntax.action_span),
+        );
+        Ok(())
+    }
+
     async fn matches_error_if(&self, output: &Value) -> Result<bool, Diagnostic> {
         let evaluator =
             self.run.evaluator(&self.item.path, &self.run.initial_variables).with_response(self.response);
-        for group in &self.run.program.rondo.servers[self.server_index()?].error_if {
+        for group in self.run.program.rondo.servers[self.server_index()?].error_if.iter() {
             let errors = evaluator.run_group(group, output).await;
             // One failed check means that the group does not match, even if another could not be made.
             if errors.iter().any(|error| matches!(error, CheckError::Failed(_))) {

@@ -1,5 +1,6 @@
 //! What each server may ask of the client: sampling, elicitation and roots.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use reqwest::Url;
@@ -22,8 +23,8 @@ pub fn capabilities_by_server(program: &Program) -> Vec<Capabilities> {
     let mut by_server = vec![shared; program.rondo.servers.len()];
     for step in program.all_steps() {
         let Some(server) = step.server else { continue };
-        for answer in &step.syntax.answers {
-            if answer.is_sampling() {
+        for entry in &step.syntax.answers {
+            if entry.answer.is_sampling() {
                 by_server[server].sampling = true;
             } else {
                 by_server[server].elicitation = true;
@@ -33,18 +34,18 @@ pub fn capabilities_by_server(program: &Program) -> Vec<Capabilities> {
     by_server
 }
 
-/// Reads the value of `roots`: one root or a list of them.
-pub fn parse_roots(value: Value) -> Result<Arc<[Root]>, Diagnostic> {
-    value.elements().unwrap_or_else(|| vec![value]).iter().map(parse_root).collect()
+/// Reads the value of `roots`: one root or a list of them. A relative folder starts at `base`.
+pub fn parse_roots(value: Value, base: &Path) -> Result<Arc<[Root]>, Diagnostic> {
+    value.elements().unwrap_or_else(|| vec![value]).iter().map(|root| parse_root(root, base)).collect()
 }
 
-fn parse_root(value: &Value) -> Result<Root, Diagnostic> {
+fn parse_root(value: &Value, base: &Path) -> Result<Root, Diagnostic> {
     let Some(mut fields) = value.fields() else {
-        return Ok(Root { uri: root_uri(&value.text())?, name: None });
+        return Ok(Root { uri: root_uri(&value.text(), base)?, name: None });
     };
     let name = fields.swap_remove("name").map(|name| name.text().into_owned());
     match fields.swap_remove("uri") {
-        Some(uri) if fields.is_empty() => Ok(Root { uri: root_uri(&uri.text())?, name }),
+        Some(uri) if fields.is_empty() => Ok(Root { uri: root_uri(&uri.text(), base)?, name }),
         _ => {
             let message = format!("a root is a folder, a URI or `{{uri, name}}`, not {}", value.brief());
             Err(Diagnostic::error(Code::InvalidServer, message))
@@ -52,11 +53,11 @@ fn parse_root(value: &Value) -> Result<Root, Diagnostic> {
     }
 }
 
-fn root_uri(folder_or_uri: &str) -> Result<String, Diagnostic> {
+fn root_uri(folder_or_uri: &str, base: &Path) -> Result<String, Diagnostic> {
     if folder_or_uri.contains("://") {
         return Ok(folder_or_uri.to_owned());
     }
-    folder_uri(folder_or_uri).ok_or_else(|| {
+    folder_uri(&base.join(folder_or_uri)).ok_or_else(|| {
         Diagnostic::error(
             Code::InvalidServer,
             format!("{folder_or_uri:?} is neither a folder's path nor a URI"),
@@ -64,7 +65,7 @@ fn root_uri(folder_or_uri: &str) -> Result<String, Diagnostic> {
     })
 }
 
-fn folder_uri(folder: &str) -> Option<String> {
+fn folder_uri(folder: &Path) -> Option<String> {
     let url = Url::from_file_path(std::path::absolute(folder).ok()?).ok()?;
     // Parsing the URL again resolves `..`.
     Some(Url::parse(url.as_str()).ok()?.into())
@@ -78,15 +79,18 @@ mod tests {
 
     #[test]
     fn a_root_is_a_folder_a_uri_or_a_map() {
-        let roots =
-            parse_roots(json!(["/a/b/../c d", "git://host/x", {"uri": "/e", "name": "E"}]).into()).unwrap();
+        let roots = parse_roots(
+            json!(["/a/b/../c d", "git://host/x", {"uri": "/e", "name": "E"}]).into(),
+            Path::new(""),
+        )
+        .unwrap();
         let roots: Vec<_> = roots.iter().map(|root| (root.uri.as_str(), root.name.as_deref())).collect();
         assert_eq!(roots, [("file:///a/c%20d", None), ("git://host/x", None), ("file:///e", Some("E"))]);
     }
 
     #[test]
     fn an_empty_path_and_an_unknown_field_are_errors() {
-        assert!(parse_roots(json!("").into()).is_err());
-        assert!(parse_roots(json!({"uri": "/e", "title": "E"}).into()).is_err());
+        assert!(parse_roots(json!("").into(), Path::new("")).is_err());
+        assert!(parse_roots(json!({"uri": "/e", "title": "E"}).into(), Path::new("")).is_err());
     }
 }

@@ -12,40 +12,55 @@ impl ServerResolver<'_> {
         if let Some(url) = &spec.url {
             let mut http =
                 HttpEndpoint::new(&self.evaluator.text(url).await?).map_err(|error| error.at(&url.span))?;
+            if spec.command.is_some() {
+                http.launch = Some(ServerCommand::default());
+            }
             if let Some(Endpoint::Http(base)) = base {
                 self.inherit_credentials(&mut http, *base, spec);
             }
             return self.http_endpoint(http, spec).await;
         }
         match base {
-            Some(Endpoint::Http(http)) if spec.command.is_none() => self.http_endpoint(http, spec).await,
+            Some(Endpoint::Http(http)) if spec.command.is_none() || http.launch.is_some() => {
+                self.http_endpoint(http, spec).await
+            }
             Some(Endpoint::Stdio(command)) => self.stdio_endpoint(command, spec).await,
             _ => self.stdio_endpoint(ServerCommand::default(), spec).await,
         }
     }
 
-    /// The configured server that `use:` names.
+    /// The server that `use:` names, in the project or else in a config file.
     async fn base_endpoint(&self, spec: &ServerSpec) -> Result<Option<Endpoint>, Diagnostic> {
         let Some(base) = &spec.base else { return Ok(None) };
+        if let Some(definition) = self.definition_behind(spec).await {
+            return Box::pin(self.endpoint(definition)).await.map(Some);
+        }
         let name = self.evaluator.text(base).await?;
         let endpoint =
             self.named_servers().and_then(|named| named.find(&name, &self.evaluator.context.environment));
-        endpoint.map(Some).map_err(|error| error.at(&base.span))
+        endpoint.map(Some).map_err(|error| self.with_project_names(error, &name).at(&base.span))
     }
 
-    /// The endpoint that `--server` puts in the place of `spec`. A bare command keeps the rondo's `cwd` and
+    /// The endpoint that `--server` puts in the place of the last of `specs`. A bare command keeps the rondo's `cwd` and
     /// `env`, and a URL without credentials of its own may keep the rondo's.
     pub(super) async fn redirected_endpoint(
         &self,
-        spec: &ServerSpec,
+        specs: &[&ServerSpec],
         words: &[String],
     ) -> Result<Endpoint, Diagnostic> {
-        let argument =
-            ServerArgument::find_with(words, || self.named_servers(), &self.evaluator.context.environment)?;
+        let context = self.evaluator.context;
+        let spec = specs[specs.len() - 1];
+        let mut argument = ServerArgument::find_with(words, || self.named_servers(), &context.environment)
+            .map_err(|error| self.with_project_names(error, &words[0]))?;
+        argument.add_headers(&context.options.headers)?;
         let is_named = argument.is_named();
         let mut endpoint = argument.endpoint;
         match &mut endpoint {
-            Endpoint::Stdio(command) if !is_named => self.apply_cwd_and_env(command, spec).await?,
+            Endpoint::Stdio(command) if !is_named => {
+                for spec in specs {
+                    self.apply_cwd_and_env(command, spec).await?;
+                }
+            }
             Endpoint::Http(http) if !http.has_credentials() => match self.endpoint(spec).await {
                 Ok(Endpoint::Http(replaced)) => self.inherit_credentials(http, *replaced, spec),
                 Err(_) if !spec.headers.is_empty() || spec.auth.is_some() => {
@@ -83,11 +98,13 @@ impl ServerResolver<'_> {
         spec: &ServerSpec,
     ) -> Result<Endpoint, Diagnostic> {
         let first_env = spec.env.first().map(|entry| &entry.value);
-        if let Some(misplaced) = spec.args.as_ref().or(spec.cwd.as_ref()).or(first_env) {
+        if let Some(command) = &mut http.launch {
+            self.apply_command(command, spec).await?;
+        } else if let Some(misplaced) = spec.args.as_ref().or(spec.cwd.as_ref()).or(first_env) {
             let message = "`args`, `env` and `cwd` go with `command`, and this server has a `url`";
             return Err(Diagnostic::error(Code::MisplacedKey, message).at(&misplaced.span));
         }
-        for header in &spec.headers {
+        for header in spec.headers.iter().filter(|header| !self.evaluator.is_left_out(&header.value)) {
             let value = self.evaluator.text(&header.value).await?;
             http.set_header(&header.name, &value).map_err(|error| error.at(&header.name.span))?;
         }
@@ -112,7 +129,6 @@ impl ServerResolver<'_> {
         })
     }
 
-    /// Applies `command`, `args`, `cwd` and `env`.
     async fn stdio_endpoint(
         &self,
         mut command: ServerCommand,
@@ -123,8 +139,17 @@ impl ServerResolver<'_> {
             let message = "`headers` and `auth` go with `url`, and this server has a `command`";
             return Err(Diagnostic::error(Code::MisplacedKey, message).at(misplaced));
         }
+        self.apply_command(&mut command, spec).await?;
+        Ok(Endpoint::Stdio(command))
+    }
+
+    /// Applies `command`, `args`, `cwd` and `env`.
+    async fn apply_command(&self, command: &mut ServerCommand, spec: &ServerSpec) -> Result<(), Diagnostic> {
         if let Some(program) = &spec.command {
             command.command = expand_home(&self.evaluator.text(program).await?).into();
+            if let Some(folder) = spec.folder.as_ref().filter(|folder| !folder.as_os_str().is_empty()) {
+                command.cwd = Some(folder.clone());
+            }
         }
         if let Some(written) = &spec.args {
             let value = self.evaluator.expand(written).await?;
@@ -134,8 +159,7 @@ impl ServerResolver<'_> {
             };
             command.args = args.iter().map(|arg| arg.text().into_owned()).collect();
         }
-        self.apply_cwd_and_env(&mut command, spec).await?;
-        Ok(Endpoint::Stdio(command))
+        self.apply_cwd_and_env(command, spec).await
     }
 
     async fn apply_cwd_and_env(
@@ -144,9 +168,10 @@ impl ServerResolver<'_> {
         spec: &ServerSpec,
     ) -> Result<(), Diagnostic> {
         if let Some(cwd) = &spec.cwd {
-            command.cwd = Some(expand_home(&self.evaluator.text(cwd).await?).into());
+            let cwd = expand_home(&self.evaluator.text(cwd).await?);
+            command.cwd = Some(spec.folder.clone().unwrap_or_default().join(cwd));
         }
-        for entry in &spec.env {
+        for entry in spec.env.iter().filter(|entry| !self.evaluator.is_left_out(&entry.value)) {
             command.env.insert(entry.name.value.clone(), self.evaluator.text(&entry.value).await?);
         }
         Ok(())

@@ -33,7 +33,10 @@ impl ServerPool {
         needs: RunNeeds,
     ) -> Result<Self, Vec<Diagnostic>> {
         let first = ServerSet::new(&program, &context, &needs).await?;
-        Ok(Self { program, context, needs, idle: Arc::new(Mutex::new(vec![first])) })
+        // A port or a time would be stale by the rondo's turn, and a project's `setup` has yet to run.
+        let is_provisional = needs.free_port || needs.time || first.awaits_project_setup;
+        let idle = if is_provisional && !program.rondo.is_project { Vec::new() } else { vec![first] };
+        Ok(Self { program, context, needs, idle: Arc::new(Mutex::new(idle)) })
     }
 
     /// Lends an idle set, or else a new one whose servers have not started yet.
@@ -61,7 +64,7 @@ impl ServerPool {
     /// Closes the idle sets.
     pub async fn close(&self) {
         let idle = std::mem::take(&mut *lock(&self.idle));
-        join_all(idle.into_iter().map(ServerSet::close)).await;
+        join_all(idle.into_iter().map(async |mut servers| servers.shut_down().await)).await;
     }
 }
 
@@ -69,15 +72,15 @@ impl ServerLease {
     /// Returns the set to its pool, with its servers still running.
     pub fn release(self) {
         // What a server wrote for this run may hold a secret that the next run must not see.
-        for server in self.servers.all() {
+        for server in self.servers.all().iter().filter(|server| !server.is_shared) {
             server.take_stderr();
         }
         lock(&self.idle).push(self.servers);
     }
 
     /// Shuts the servers down in good order.
-    pub async fn close(self) {
-        self.servers.close().await;
+    pub async fn close(mut self) {
+        self.servers.shut_down().await;
     }
 }
 

@@ -34,6 +34,14 @@ pub struct Root {
 }
 
 impl Capabilities {
+    /// Adds what another rondo can answer, for a server that both use.
+    pub fn add(&mut self, other: &Self) {
+        self.elicitation |= other.elicitation;
+        self.sampling |= other.sampling;
+        let new_rounds = other.rounds.iter().filter(|round| !self.rounds.contains(round));
+        self.rounds = self.rounds.iter().chain(new_rounds).cloned().collect();
+    }
+
     /// The `capabilities` object that a server of this revision is sent.
     pub(in crate::mcp) fn declaration(&self, revision: Revision) -> Value {
         let mut declared = Fields::new();

@@ -8,6 +8,7 @@ pub(super) const ELICITATION: &str = "elicitation/create";
 pub(super) const SAMPLING: &str = "sampling/createMessage";
 
 /// One entry of a step's `answers`, with its templates expanded.
+#[derive(Clone)]
 pub enum Answer {
     /// Accepts an elicitation, with these values for its form.
     Accept(Fields),
@@ -15,6 +16,12 @@ pub enum Answer {
     Cancel,
     /// Answers a sampling request, with either the reply's text or the fields of a whole result.
     Sample(Value),
+}
+
+/// A question that got one of its step's answers.
+pub struct AnsweredQuestion {
+    pub is_sampling: bool,
+    pub params: Value,
 }
 
 /// A request from the server to the client.
@@ -38,6 +45,10 @@ impl Question {
 
     pub fn method(&self) -> &str {
         &self.method
+    }
+
+    pub fn as_answered(&self) -> AnsweredQuestion {
+        AnsweredQuestion { is_sampling: self.method == SAMPLING, params: self.params.clone() }
     }
 
     /// Whether a call caused the question. Servers ask for roots and send pings at any time.

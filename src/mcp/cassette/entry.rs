@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use bytestring::ByteString;
 
 use crate::base::value::{Fields, Value, fields};
-use crate::mcp::{Exchange, RecordedQuestion};
+use crate::mcp::{Exchange, RecordedQuestion, is_handshake_method};
 
 pub struct CassetteEntry {
     /// The rondo's path. It is empty if a host was recorded.
@@ -36,10 +36,12 @@ impl CassetteEntry {
         if let Some(no_reply) = no_reply {
             line.insert("no_reply".to_owned(), serde_json::json!(no_reply).into());
         }
-        // Only the built-in values that occur in the line are written.
+        // Only the built-in values that occur in the line are written, and with the handshake the time of the run.
         let text = Value::from(line.clone()).json().into_owned();
         let mut built_in = self.built_in.clone();
-        built_in.retain(|_, value| text.contains(&as_written_in_json(value)));
+        built_in.retain(|name, value| {
+            (name == "now" && is_handshake_method(method)) || text.contains(&as_written_in_json(value))
+        });
         if built_in.is_empty() {
             return text + "\n";
         }

@@ -101,6 +101,12 @@ impl Cassette {
         CassetteReader::new(&self.path, lines.map(|(_, line)| line.with_built_ins(built_in)))
     }
 
+    /// What `now` was when this rondo was recorded.
+    pub fn recorded_time(&self, rondo: &Path) -> Option<String> {
+        let part = &self.parts[self.recorded_name_of(rondo)?];
+        part.iter().find_map(|(_, line)| Some(line.entry().built_in.get("now")?.text().into_owned()))
+    }
+
     /// The warning for a rondo that is replayed from the recording of another.
     pub fn other_rondo_warning(&self, rondo: &Path) -> Option<Diagnostic> {
         let name = self.recorded_name_of(rondo).filter(|name| !name.is_empty())?;

@@ -154,6 +154,7 @@ impl StreamableClient {
 
     async fn post(self: &Arc<Self>, message: &Message) -> Result<PostOutcome, McpError> {
         let response = self.http.send(self.build_post(message)).await?;
+        self.http.wire.listener.on_http_status(message, response.status().as_u16());
         if !response.status().is_success() {
             return self.read_error_response(message, &self.http.read(response).await);
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::NamedServers;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
-use crate::base::value::{Value, fields};
+use crate::base::value::{Fields, Value, fields};
 use crate::mcp::{Endpoint, HttpEndpoint, ServerCommand};
 
 /// `SERVER…` on a command line: a URL, a name, or a command with its arguments.
@@ -67,6 +67,25 @@ impl ServerArgument {
         let server =
             ServerCommand { command: program.into(), args: args.to_vec(), ..ServerCommand::default() };
         Self { endpoint: Endpoint::Stdio(server), as_written: written.into() }
+    }
+
+    /// Applies `--header`. A configured server has its headers in its own entry.
+    pub fn add_headers(&mut self, headers: &[(String, String)]) -> Result<(), Diagnostic> {
+        if !self.is_named()
+            && let Endpoint::Http(http) = &mut self.endpoint
+        {
+            for (name, value) in headers {
+                http.set_header(name, value)?;
+            }
+            if !headers.is_empty() {
+                let headers: Fields =
+                    headers.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+                let mut written = self.as_written.fields().unwrap_or_default();
+                written.insert("headers".to_owned(), headers.into());
+                self.as_written = written.into();
+            }
+        }
+        Ok(())
     }
 
     pub fn is_named(&self) -> bool {

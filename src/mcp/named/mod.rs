@@ -84,9 +84,8 @@ impl NamedServers {
         Some(ConfigEntry { name, file, json: &file.servers[name], environment })
     }
 
-    /// Every server, in order of precedence.
-    pub fn listings(&self) -> Vec<ServerListing> {
-        let mut listings = Vec::new();
+    /// Every server in order of precedence, after the `listings` of those that come before all files.
+    pub fn listings_after(&self, mut listings: Vec<ServerListing>) -> Vec<ServerListing> {
         for file in &self.files {
             for (name, json) in &file.servers {
                 listings.push(ServerListing::of(name, json, &file.path));

@@ -1,5 +1,6 @@
 //! The context of one call, which follows a request to its final result through `input_required` and tasks.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::inbox::Inbox;
@@ -19,6 +20,7 @@ const RETRY_DELAY_STEP: Duration = Duration::from_millis(20);
 pub struct CallContext<'a> {
     pub(super) session: &'a Session,
     id: CallId,
+    last_request_id: AtomicU64,
     is_finished: bool,
 }
 
@@ -28,7 +30,8 @@ impl<'a> CallContext<'a> {
         answers: Vec<Answer>,
         on_progress: Option<ProgressObserver>,
     ) -> Self {
-        Self { session, id: session.connection.inbox.begin_call(answers, on_progress), is_finished: false }
+        let id = session.connection.inbox.begin_call(answers, on_progress);
+        Self { session, id, last_request_id: AtomicU64::new(0), is_finished: false }
     }
 
     /// Ends the call, and returns what the session collected for it.
@@ -118,14 +121,18 @@ impl<'a> CallContext<'a> {
 
     /// Sends one request and returns its reply, without following it up.
     pub(super) async fn send(&self, method: &str, params: Fields) -> Result<Value, McpError> {
-        let outcome = self.session.connection.request(self.revision(), method, params, Some(self.id)).await;
+        let connection = &self.session.connection;
+        let request = connection.build_request(self.revision(), method, params);
+        let request_id = request.id;
+        self.last_request_id.store(request_id, Ordering::Relaxed);
+        let outcome = connection.send(request, Some(self.id)).await;
         if let Err(error) = &outcome
             && !error.is_rpc()
         {
-            if error.is_closed() {
+            if error.is_closed() || self.session.has_ended() {
                 self.inbox().mark_end_noticed();
             }
-            self.inbox().report_no_reply(NoReply::after(error), &error.message);
+            self.inbox().report_no_reply(NoReply::after(error), request_id, &error.message);
         }
         outcome
     }
@@ -157,7 +164,8 @@ impl Drop for CallContext<'_> {
     fn drop(&mut self) {
         if !self.is_finished {
             self.inbox().end_call(self.id);
-            self.inbox().report_no_reply(NoReply::Timeout, "the client stopped waiting");
+            let request_id = self.last_request_id.load(Ordering::Relaxed);
+            self.inbox().report_no_reply(NoReply::Timeout, request_id, "the client stopped waiting");
         }
     }
 }

@@ -15,6 +15,8 @@ use crate::mcp::{Capabilities, Endpoint, McpError, Message, Observer, Revision, 
 pub struct Connection {
     pub inbox: Arc<Inbox>,
     pub capabilities: Capabilities,
+    /// Whether what the server sends during a request comes in the response to that request.
+    pub has_stream_per_request: bool,
     transport: Box<dyn Transport>,
     next_id: AtomicU64,
     /// The id of the `subscriptions/listen` request, once it has been sent.
@@ -22,8 +24,8 @@ pub struct Connection {
 }
 
 /// A request that has been given its id and is ready to send.
-struct NumberedRequest {
-    id: u64,
+pub struct NumberedRequest {
+    pub id: u64,
     progress_token: Option<ProgressToken>,
     message: Message,
 }
@@ -41,22 +43,23 @@ impl Connection {
         Ok(Self {
             inbox,
             capabilities: capabilities.clone(),
+            has_stream_per_request: matches!(endpoint, Endpoint::Http(http) if !http.is_legacy_sse),
             transport,
             next_id: AtomicU64::new(1),
             subscription: OnceLock::new(),
         })
     }
 
+    /// Sends a request of the handshake, which belongs to no call.
+    pub async fn request(&self, revision: Revision, method: &str, params: Fields) -> Result<Value, McpError> {
+        self.send(self.build_request(revision, method, params), None).await
+    }
+
     /// Sends a request on behalf of `call` and waits for the reply. Dropping the future cancels the request
     /// at the server.
-    pub async fn request(
-        &self,
-        revision: Revision,
-        method: &str,
-        params: Fields,
-        call: Option<CallId>,
-    ) -> Result<Value, McpError> {
-        let NumberedRequest { id, progress_token, message } = self.build_request(revision, method, params);
+    pub async fn send(&self, request: NumberedRequest, call: Option<CallId>) -> Result<Value, McpError> {
+        let NumberedRequest { id, progress_token, message } = request;
+        let method = message.method().unwrap_or_default();
         let reply = self.inbox.expect_reply(id, call, progress_token)?;
         let mut guard = RequestGuard { connection: self, id, is_cancellable: !is_handshake_method(method) };
         tokio::select! {
@@ -100,14 +103,14 @@ impl Connection {
         self.transport.send_in_background(Message::notification("notifications/cancelled", params));
     }
 
-    pub async fn close(self) {
+    pub async fn close(&self) {
         if let Some(id) = self.subscription.get() {
             self.cancel(*id);
         }
         self.transport.close().await;
     }
 
-    fn build_request(&self, revision: Revision, method: &str, mut params: Fields) -> NumberedRequest {
+    pub fn build_request(&self, revision: Revision, method: &str, mut params: Fields) -> NumberedRequest {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let mut meta = revision.request_meta(&self.capabilities);
         let mut progress_token = None;

@@ -165,7 +165,7 @@ async fn probe_address(
 }
 
 async fn discover(connection: &Connection) -> Result<Agreement, McpError> {
-    let ask = || connection.request(Revision::NEWEST, "server/discover", Fields::new(), None);
+    let ask = || connection.request(Revision::NEWEST, "server/discover", Fields::new());
     let supported =
         |list: Option<Value>| list?.elements()?.iter().filter_map(|name| Revision::named(&name.text())).max();
     let lists_it = |refusal: &RpcError| {
@@ -188,7 +188,7 @@ async fn initialize(connection: &Connection, offered: Revision) -> Result<Agreem
         ("capabilities", connection.capabilities.declaration(offered)),
         ("clientInfo", client_info()),
     ]);
-    let result = connection.request(offered, "initialize", params, None).await?;
+    let result = connection.request(offered, "initialize", params).await?;
     let answered = result.get_string("protocolVersion").unwrap_or_default();
     let unknown = || {
         McpError::permanent(

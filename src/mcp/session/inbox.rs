@@ -11,6 +11,7 @@ use tokio::sync::oneshot;
 
 use super::open_calls::{CallId, CallRecord, OpenCalls};
 use super::progress::{ProgressObserver, ProgressToken, progress_text};
+use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
 use crate::base::value::Value;
 use crate::mcp::answers::{Question, Responder};
@@ -155,8 +156,17 @@ impl Inbox {
             // A call that is between two polls of a task waits for no reply, but may still have the answer.
             None => state.calls.newest_that_can_answer(question),
         };
-        let error = match state.answer(question, call) {
-            Ok(answer) => return Message::result(id, answer),
+        let answer = if owner.is_none() && state.calls.disagree_on(question) {
+            Err(unknown_owner_error(question))
+        } else {
+            state.answer(question, call)
+        };
+        let error = match answer {
+            Ok(answer) => {
+                drop(state);
+                self.report_owner(call);
+                return Message::result(id, answer);
+            }
             Err(error) => error,
         };
         if question.is_about_a_call() {
@@ -182,6 +192,7 @@ impl Inbox {
             }
             self.report_progress(&params, owner);
         }
+        self.report_owner(owner);
         let mut state = lock(&self.state);
         if method == "notifications/tools/list_changed" {
             state.tools_changed = true;
@@ -222,8 +233,20 @@ impl Inbox {
         state.waiting[state.index_of(id)?].call
     }
 
-    pub fn report_no_reply(&self, kind: NoReply, message: &str) {
-        (self.observer)(ServerActivity::NoReply(kind, message));
+    /// Tells a cassette which of several calls the message that came last belongs to.
+    fn report_owner(&self, owner: Option<CallId>) {
+        let state = lock(&self.state);
+        if owner.is_some()
+            && state.waiting.len() > 1
+            && let Some(id) = state.last_request_of(owner)
+        {
+            drop(state);
+            (self.observer)(ServerActivity::AboutRequest(id));
+        }
+    }
+
+    pub fn report_no_reply(&self, kind: NoReply, request_id: u64, message: &str) {
+        (self.observer)(ServerActivity::NoReply(kind, request_id, message));
     }
 
     pub fn warn(&self, warning: String) {
@@ -238,7 +261,19 @@ pub enum ReplyStatus {
     Settled,
 }
 
+fn unknown_owner_error(question: &Question) -> McpError {
+    let message = format!(
+        "the server did not say which of several calls its `{}` is about, and their answers differ",
+        question.method()
+    );
+    McpError::permanent(Code::AnswerMismatch, message).help("run these steps one after another")
+}
+
 impl InboxState {
+    fn last_request_of(&self, call: Option<CallId>) -> Option<u64> {
+        Some(self.waiting.iter().rfind(|request| request.call == call)?.id)
+    }
+
     fn index_of(&self, id: u64) -> Option<usize> {
         self.waiting.iter().position(|request| request.id == id)
     }
@@ -278,6 +313,14 @@ impl Listener for Inbox {
             (None, None) => self.receive_reply_without_id(&message, owner()),
         }
         None
+    }
+
+    fn on_http_status(&self, request: &Message, status: u16) {
+        if let Some(call) = self.call_that_sent(request)
+            && let Some(record) = lock(&self.state).calls.record_of(call)
+        {
+            record.http_status = Some(status);
+        }
     }
 
     fn on_close(&self, reason: String) {

@@ -31,8 +31,10 @@ use self::tool_cache::CachedTools;
 use crate::base::diagnostic::Code;
 use crate::base::output_tail::OutputTail;
 use crate::base::value::Value;
+use crate::mcp::launch::LaunchedServer;
 use crate::mcp::{
-    Answer, CassetteReader, Endpoint, McpError, Observer, ServerTarget, ToolListRefresh, non_null_field,
+    Answer, CassetteReader, Endpoint, McpError, Observer, Revision, ServerTarget, ToolListRefresh,
+    non_null_field,
 };
 
 const TOOL_NAMES_TIMEOUT: Duration = Duration::from_secs(30);
@@ -45,7 +47,11 @@ pub struct Session {
     /// The recording that stands in for the server, in a replay.
     cassette: Option<Arc<CassetteReader>>,
     cached_tools: Mutex<Option<CachedTools>>,
+    listing_tools: tokio::sync::Mutex<()>,
     tool_list_refresh: ToolListRefresh,
+    launched: Option<LaunchedServer>,
+    /// The call that has answers holds this, if nothing in a question says which call it is about.
+    turn_to_answer: Option<tokio::sync::Mutex<()>>,
 }
 
 impl Session {
@@ -56,12 +62,18 @@ impl Session {
         observer: &Observer,
         stderr: &OutputTail,
     ) -> Result<Self, McpError> {
-        let connecting = handshake::connect(target, observer, stderr);
+        let connecting = async {
+            let launched = LaunchedServer::start(&target.endpoint, observer, stderr).await?;
+            Ok::<_, McpError>((launched, handshake::connect(target, observer, stderr).await?))
+        };
         let Ok(connected) = timeout(target.startup_timeout, connecting).await else {
             return Err(startup_timeout_error(target));
         };
-        let (connection, server) = connected?;
+        let (launched, (connection, server)) = connected?;
+        let questions_have_owners = !server.revision.has_handshake() || connection.has_stream_per_request;
         Ok(Self {
+            launched,
+            turn_to_answer: if questions_have_owners { None } else { Some(tokio::sync::Mutex::new(())) },
             connection,
             server,
             is_over_http: matches!(target.endpoint, Endpoint::Http(_)),
@@ -70,6 +82,7 @@ impl Session {
                 Endpoint::Stdio(_) | Endpoint::Http(_) => None,
             },
             cached_tools: Mutex::default(),
+            listing_tools: tokio::sync::Mutex::default(),
             tool_list_refresh: target.tool_list_refresh,
         })
     }
@@ -78,6 +91,15 @@ impl Session {
     /// server asks during the call.
     pub fn begin_call(&self, answers: Vec<Answer>, on_progress: Option<ProgressObserver>) -> CallContext<'_> {
         CallContext::begin(self, answers, on_progress)
+    }
+
+    /// Waits until a call with answers may begin. Its turn lasts as long as the result.
+    pub async fn wait_for_turn_to_answer(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        Some(self.turn_to_answer.as_ref()?.lock().await)
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.server.revision
     }
 
     /// The server's name, version and protocol revision.
@@ -101,12 +123,13 @@ impl Session {
 
     /// How the server's process ended, if it has failed and no request has shown that. It is returned once.
     pub fn take_unnoticed_crash(&self) -> Option<ExitStatus> {
-        self.connection.crash().filter(|_| !self.connection.inbox.mark_end_noticed())
+        let crash = self.connection.crash().or_else(|| self.launched.as_ref()?.failure());
+        crash.filter(|_| !self.connection.inbox.mark_end_noticed())
     }
 
     /// Whether the server has exited or closed the connection.
     pub fn has_ended(&self) -> bool {
-        self.connection.inbox.has_ended()
+        self.connection.inbox.has_ended() || self.launched.as_ref().is_some_and(LaunchedServer::has_exited)
     }
 
     /// The names of the server's tools. The server may have died, so a failure gives an empty list.
@@ -121,8 +144,12 @@ impl Session {
         }
     }
 
-    pub async fn close(self) {
+    /// Disconnects, and stops the server's process. Whatever is left of that is killed when the session is dropped.
+    pub async fn close(&self) {
         self.connection.close().await;
+        if let Some(launched) = &self.launched {
+            launched.stop().await;
+        }
     }
 }
 

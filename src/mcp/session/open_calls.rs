@@ -3,7 +3,7 @@
 use super::progress::{ProgressObserver, ProgressToken};
 use crate::mcp::answers::Question;
 use crate::mcp::notifications::Notifications;
-use crate::mcp::{Answer, Message};
+use crate::mcp::{Answer, AnsweredQuestion, Message};
 
 /// Identifies a call within its session. A newer call has a greater id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,7 +14,10 @@ pub struct CallId(u64);
 pub struct CallRecord {
     /// The answers that the server never asked for, in their original order.
     pub unused_answers: Vec<Answer>,
+    pub answered: Vec<AnsweredQuestion>,
     pub notifications: Notifications,
+    /// The status of the call's last HTTP response.
+    pub http_status: Option<u16>,
 }
 
 struct OpenCall {
@@ -47,7 +50,7 @@ impl OpenCalls {
     pub fn begin(&mut self, answers: Vec<Answer>, on_progress: Option<ProgressObserver>) -> CallId {
         self.calls_begun += 1;
         let id = CallId(self.calls_begun);
-        let record = CallRecord { unused_answers: answers, notifications: Notifications::default() };
+        let record = CallRecord { unused_answers: answers, ..CallRecord::default() };
         self.calls.push(OpenCall { id, record, on_progress });
         id
     }
@@ -81,9 +84,24 @@ impl OpenCalls {
     /// Removes the call's first answer of the kind that the question needs. Each kind has an order of its
     /// own, because questions that arrive together have no order between them.
     pub fn take_answer(&mut self, id: CallId, question: &Question) -> Option<Answer> {
-        let answers = &mut self.calls.iter_mut().find(|call| call.id == id)?.record.unused_answers;
-        let index = answers.iter().position(|answer| question.accepts(answer))?;
-        Some(answers.remove(index))
+        let record = self.record_of(id)?;
+        let index = record.unused_answers.iter().position(|answer| question.accepts(answer))?;
+        record.answered.push(question.as_answered());
+        Some(record.unused_answers.remove(index))
+    }
+
+    /// Whether the open calls that can answer the question would not all give the same answer.
+    pub fn disagree_on(&self, question: &Question) -> bool {
+        let mut results = self.calls.iter().filter_map(|call| {
+            let answer = call.record.unused_answers.iter().find(|answer| question.accepts(answer))?;
+            Some(question.result_for(answer.clone()).json().into_owned())
+        });
+        let first = results.next();
+        results.any(|other| Some(other) != first)
+    }
+
+    pub fn record_of(&mut self, id: CallId) -> Option<&mut CallRecord> {
+        Some(&mut self.calls.iter_mut().find(|call| call.id == id)?.record)
     }
 
     pub fn add_notification(&mut self, notification: &Message, owner: Option<CallId>) {

@@ -65,6 +65,13 @@ impl CallContext<'_> {
     }
 
     async fn refresh_tools(&self, previous: Arc<ToolsByName>) -> Result<Arc<ToolsByName>, McpError> {
+        // Calls that begin together need only one list.
+        let _listing = self.session.listing_tools.lock().await;
+        if let Some(cached) = self.session.cached_tools()
+            && !Arc::ptr_eq(&cached.tools, &previous)
+        {
+            return Ok(cached.tools);
+        }
         self.session.subscribe_to_tool_changes().await;
         let list = self.list("tools/list", "tools").await?;
         let mut tools = ToolsByName::new();

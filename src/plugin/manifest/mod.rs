@@ -56,6 +56,9 @@ pub struct ManifestEntry {
     /// Set if the word reads only one form of its subject, so that the other need not be sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<SubjectForm>,
+    /// The word of the same plugin that takes this one's place in a strict run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strict: Option<String>,
     #[serde(default)]
     pub examples: Vec<Example>,
 }

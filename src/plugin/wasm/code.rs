@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
-use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use wasmtime::component::{Component, InstancePre};
 use wasmtime::format_err;
@@ -14,6 +13,7 @@ use super::cache::CacheEntry;
 use super::compatibility;
 use super::instance::StoreData;
 use super::runtime::{Compiler, WasmRuntime};
+use crate::base::digest::sha256_hex;
 use crate::plugin::WordKind;
 
 static PREFERS_OPTIMISED: AtomicBool = AtomicBool::new(false);
@@ -153,8 +153,4 @@ impl LinkedComponent {
             WordKind::Step => self.step.is_some(),
         }
     }
-}
-
-pub fn sha256_hex(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
 }

@@ -25,7 +25,7 @@ mod secret_access;
 mod supervisor;
 
 pub use call_error::{CallError, CallErrorKind};
-pub use code::{PluginCode, prefer_optimised_code, sha256_hex};
+pub use code::{PluginCode, prefer_optimised_code};
 pub use compatibility::is_core_module;
 pub use limits::PluginLimits;
 pub use sandbox::{Sandbox, VariableUses, Verdict};

@@ -9,8 +9,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::engine::{CoverageLevel, CoveredTools, RunStatus};
 use crate::report::coverage::coverage_line;
 use crate::report::markup::Escaped;
-use crate::report::summary::plain_summary_line;
-use crate::report::transcript::Transcript;
+use crate::report::summary::{plain_summary_line, server_start_line};
+use crate::report::transcript::{RunRecord, StepRecord, Transcript};
 
 /// With more runs than this, those that passed start collapsed.
 const MAX_EXPANDED_RUNS: usize = 3;
@@ -25,8 +25,10 @@ pub fn html_report(transcript: &Transcript) -> String {
     let mut body = header(headline, transcript);
     for (heading, content) in [
         ("Failures", failures(transcript)),
+        ("Flaky", step_cards("handled", transcript.flaky_failures())),
         ("Warnings", warnings(transcript)),
         ("Timeline", timelines(transcript)),
+        ("Servers", server_starts(transcript)),
         ("Coverage", coverage(transcript)),
     ] {
         if !content.is_empty() {
@@ -54,12 +56,17 @@ fn failures(transcript: &Transcript) -> String {
     for error in &transcript.diagnostics {
         html += &diagnostic_card("failed", error);
     }
-    for (run, record) in transcript.failures() {
+    html + &step_cards("failed", transcript.failures())
+}
+
+fn step_cards<'a>(class: &str, steps: impl Iterator<Item = (&'a RunRecord, &'a StepRecord)>) -> String {
+    let mut html = String::new();
+    for (run, record) in steps {
         writeln!(
             html,
-            "<details class=\"card failed\" open><summary>{} <span class=\"faint\">in {}</span></summary>{}</details>",
+            "<details class=\"card {class}\" open><summary>{} <span class=\"faint\">in {}</span></summary>{}</details>",
             Escaped(&record.step.name),
-            Escaped(run.name()),
+            Escaped(run.name.to_string()),
             step_body(record),
         )
         .ok();
@@ -86,6 +93,15 @@ fn timelines(transcript: &Transcript) -> String {
                 Expansion::Expanded
             };
         html += &timeline(run, expansion);
+    }
+    html
+}
+
+fn server_starts(transcript: &Transcript) -> String {
+    let mut html = String::new();
+    for start in &transcript.server_starts {
+        let line = Escaped(server_start_line(&start.key, start.duration));
+        writeln!(html, "<p>{line} <span class=\"faint\">for {}</span></p>", Escaped(&start.file)).ok();
     }
     html
 }

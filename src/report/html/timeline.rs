@@ -29,7 +29,7 @@ pub fn timeline(run: &RunRecord, expansion: Expansion) -> String {
     let mut html = format!(
         "<details class=\"card {}\"{open}><summary>{} <span class=\"faint\">{}</span></summary>\n",
         status_class(run.summary.status),
-        Escaped(run.name()),
+        Escaped(run.name.to_string()),
         Escaped(plain_summary_line(&run.summary)),
     );
     if let Some(description) = &run.description {

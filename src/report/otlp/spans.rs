@@ -53,10 +53,15 @@ pub fn spans_of_run<'a>(
         RunStatus::Passed => OtlpStatus::ok(),
         _ => OtlpStatus::error(plain_summary_line(&run.summary)),
     };
+    let mut attributes = vec![OtlpAttribute::string("code.file.path", &run.file)];
+    if run.is_flaky() {
+        attributes.push(OtlpAttribute::string("ocarina.status", "flaky"));
+        attributes.push(OtlpAttribute::integer("ocarina.attempts", run.attempt));
+    }
     let run_span = OtlpSpan {
-        attributes: vec![OtlpAttribute::string("code.file.path", &run.file)],
+        attributes,
         status,
-        ..new_span(&parent, run.name(), run.started, run.summary.duration)
+        ..new_span(&parent, run.name.to_string(), run.started, run.summary.duration)
     };
     let parent_of_steps = TraceParent { span_id: run_span.span_id.clone(), ..parent };
     let step_spans = run.steps.iter().map(move |record| step_span(record, &parent_of_steps));

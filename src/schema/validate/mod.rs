@@ -44,6 +44,13 @@ impl SchemaValidator {
     pub fn is_valid(&self, value: &Json) -> bool {
         self.0.is_valid(value)
     }
+
+    /// The first way in which the value breaks the schema, such as `at .n, "5" is not of type "integer"`.
+    pub fn first_error(&self, value: &Json) -> Option<String> {
+        let error = self.0.validate(value).err()?;
+        let quoted = shorten(&error.instance().to_string(), MAX_QUOTED_CHARACTERS).into_owned();
+        Some(format!("at .{}, {}", dotted_path(error.instance_path().as_str()), error.masked_with(quoted)))
+    }
 }
 
 /// JSON pointers to the parts of the arguments that come from templates.

@@ -1,29 +1,46 @@
 //! The key that says what a step does, such as `tool` or `block`, and the keys that go with it.
 
+use std::num::NonZeroU32;
+
 use super::{MapReader, Parser, unless_blank};
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::base::value::ValueKind;
 use crate::syntax::yaml::MapEntry;
-use crate::syntax::{Action, Block, Call, CallKind, MotifUse, OutputSource, PluginUse, TemplatedValue};
+use crate::syntax::{
+    Action, Block, Call, CallKind, FileRead, MotifUse, OutputSource, Pages, PluginUse, ReadFormat,
+    TemplatedValue,
+};
+
+const DEFAULT_MAX_PAGES: NonZeroU32 = NonZeroU32::new(10_000).unwrap();
 
 /// Each key that only some actions take, with those actions.
-const ACTION_OPTIONS: [(&str, &[&str]); 5] = [
+const ACTION_OPTIONS: [(&str, &[&str]); 6] = [
     ("args", &["tool", "prompt"]),
     ("from", &["tool", "resource", "prompt"]),
     ("with", &["motif"]),
-    ("rescue", &["block"]),
-    ("always", &["block"]),
+    ("rescue", &["block", "parallel"]),
+    ("always", &["block", "parallel"]),
+    ("pages", &["tool"]),
 ];
 
-const OUTPUT_SOURCES: [(&str, OutputSource); 3] =
+const READ_FORMATS: [(&str, ReadFormat); 5] = [
+    ("text", ReadFormat::Text),
+    ("base64", ReadFormat::Base64),
+    ("json", ReadFormat::Json),
+    ("yaml", ReadFormat::Yaml),
+    ("csv", ReadFormat::Csv),
+];
+
+pub(super) const OUTPUT_SOURCES: [(&str, OutputSource); 3] =
     [("text", OutputSource::Text), ("structured", OutputSource::Structured), ("raw", OutputSource::Raw)];
 
 impl Parser<'_> {
     pub(super) fn action(&mut self, keys: &mut MapReader, step_span: &Span) -> Option<Spanned<Action>> {
-        let mut actions: Vec<&MapEntry> = core_actions().filter_map(|key| keys.take(key)).collect();
+        let mut actions: Vec<&MapEntry> =
+            core_actions().filter_map(|key| self.take_unless_plugin_word(keys, key)).collect();
         actions.extend(keys.take_where(|key| self.step_kinds.contains(&key)));
         actions.sort_by_key(|entry| entry.key.span.start);
-        let options = ACTION_OPTIONS.map(|(key, _)| keys.take(key));
+        let options = ACTION_OPTIONS.map(|(key, _)| self.take_unless_plugin_word(keys, key));
 
         let Some((entry, extra_actions)) = actions.split_first() else {
             // An unknown key is most likely a misspelt action, and gets an error of its own.
@@ -48,20 +65,28 @@ impl Parser<'_> {
             }
         }
 
-        let [args, from, with, rescue, always] = options;
+        let [args, from, with, rescue, always, pages] = options;
         let action = match CallKind::ALL.into_iter().find(|kind| kind.key() == *entry.key) {
-            Some(kind) => Action::Call(self.call(kind, entry, args, from)?),
-            None if *entry.key == "block" => Action::Block(Block {
+            Some(kind) => {
+                let pages = pages.and_then(|pages| self.pages(pages)).map(Box::new);
+                Action::Call(Call { pages, ..self.call(kind, entry, args, from)? })
+            }
+            None if self.step_kinds.contains(&entry.key.as_str()) => {
+                Action::Plugin(PluginUse::new(entry.key.clone(), entry.value.templated_value()))
+            }
+            None if *entry.key == "read" => Action::Read(self.file_read(entry)?),
+            None if *entry.key == "run" => Action::Run(self.command(entry)?),
+            None if *entry.key != "motif" => Action::Block(Block {
+                is_parallel: *entry.key == "parallel",
                 steps: self.steps(entry),
                 rescue: rescue.map(|entry| self.steps(entry)).unwrap_or_default(),
                 always: always.map(|entry| self.steps(entry)).unwrap_or_default(),
             }),
-            None if *entry.key == "motif" => {
+            None => {
                 let path = self.fixed_text("motif", &entry.value)?;
                 let with = self.bindings(with);
                 Action::Motif(MotifUse { rondo: self.motif(&path)?, path: path.value, with })
             }
-            None => Action::Plugin(PluginUse::new(entry.key.clone(), entry.value.templated_value())),
         };
         Some(Spanned::new(action, &entry.span()))
     }
@@ -92,18 +117,58 @@ impl Parser<'_> {
         };
         let args = unless_blank(args).and_then(|args| self.collection(args, ValueKind::Map));
         let from = from.and_then(|from| self.output_source(kind, from));
-        Some(Call { kind, target: target?, args, from })
+        Some(Call { kind, target: target?, args, from, pages: None })
+    }
+
+    fn pages(&mut self, entry: &MapEntry) -> Option<Pages> {
+        let mut keys = self.map_reader("pages", &entry.value)?;
+        let [next, into, items, max] = ["next", "into", "items", "max"].map(|key| keys.take(key));
+        if (next.is_none() || into.is_none()) && keys.is_fully_read() {
+            let message =
+                "`pages` needs `next`, which grabs the cursor, and `into`, the argument that takes it";
+            self.report(Code::MissingKey, &entry.key.span, message);
+        }
+        keys.report_unknown_keys("`pages`", &[], self.diagnostics);
+        Some(Pages {
+            span: entry.span(),
+            next: self.grab(next?),
+            into: self.fixed_text("into", &into?.value)?.value,
+            items: items.map(|items| self.grab(items)),
+            max: self.setting_or(max, DEFAULT_MAX_PAGES),
+        })
+    }
+
+    /// `read` takes a path, or a map with `path` and `format`.
+    fn file_read(&mut self, entry: &MapEntry) -> Option<FileRead> {
+        if entry.value.kind() != ValueKind::Map {
+            return Some(FileRead { path: self.templated_text(entry)?, format: ReadFormat::Text });
+        }
+        let mut keys = self.map_reader("read", &entry.value)?;
+        let [path, format] = ["path", "format"].map(|key| keys.take(key));
+        if path.is_none() && keys.is_fully_read() {
+            self.report(Code::MissingKey, &entry.key.span, "`read` needs a `path`");
+        }
+        keys.report_unknown_keys("`read`", &[], self.diagnostics);
+        let format = format.and_then(|format| self.choice(format, "format", &READ_FORMATS));
+        Some(FileRead { path: self.templated_text(path?)?, format: format.unwrap_or(ReadFormat::Text) })
+    }
+
+    fn command(&mut self, entry: &MapEntry) -> Option<Spanned<TemplatedValue>> {
+        let words = entry.value.templated_value();
+        let is_list = entry.value.kind() == ValueKind::List && !entry.value.one_or_many().is_empty();
+        let is_placeholder =
+            matches!(&words.value, TemplatedValue::Template(template) if template.parts.len() == 1);
+        if is_list || is_placeholder {
+            return Some(words);
+        }
+        let message = "`run` has no shell, and takes a list such as `[git, status]`";
+        self.reject(Code::InvalidValue, &entry.value.span, message)
     }
 
     fn output_source(&mut self, kind: CallKind, entry: &MapEntry) -> Option<OutputSource> {
-        let word = self.text_of(entry)?;
-        let Some((_, source)) = OUTPUT_SOURCES.into_iter().find(|(name, _)| *name == *word) else {
-            let unknown = Diagnostic::error(Code::InvalidValue, format!("unknown source `{}`", *word));
-            self.diagnostics
-                .push(unknown.at(&word.span).suggest(&word, OUTPUT_SOURCES.map(|(name, _)| name)));
-            return None;
-        };
+        let source = self.choice(entry, "source", &OUTPUT_SOURCES)?;
         if kind != CallKind::Tool && source != OutputSource::Raw {
+            let word = self.text_of(entry)?;
             let message = format!("`from: {}` is for tools; `{}` takes `from: raw`", *word, kind.key());
             return self.reject(Code::InvalidValue, &word.span, message);
         }
@@ -113,5 +178,5 @@ impl Parser<'_> {
 
 /// The actions that need no plugin.
 fn core_actions() -> impl Iterator<Item = &'static str> {
-    CallKind::ALL.map(CallKind::key).into_iter().chain(["block", "motif"])
+    CallKind::ALL.map(CallKind::key).into_iter().chain(["block", "parallel", "motif", "read", "run"])
 }

@@ -4,10 +4,10 @@ use super::Parser;
 use crate::base::diagnostic::{Code, Spanned};
 use crate::base::value::ValueKind;
 use crate::syntax::yaml::{MapEntry, Node};
-use crate::syntax::{AnswerSpec, LlmRound};
+use crate::syntax::{AnswerEntry, AnswerSpec, LlmRound};
 
 impl Parser<'_> {
-    pub(super) fn answers(&mut self, entry: &MapEntry) -> Vec<Spanned<AnswerSpec>> {
+    pub(super) fn answers(&mut self, entry: &MapEntry) -> Vec<Spanned<AnswerEntry>> {
         let nodes = entry.value.one_or_many();
         if nodes.is_empty() {
             self.report(Code::InvalidValue, &entry.span(), "`answers` has none");
@@ -15,9 +15,10 @@ impl Parser<'_> {
         nodes.iter().filter_map(|node| Some(Spanned::new(self.answer(node)?, &node.span))).collect()
     }
 
-    fn answer(&mut self, node: &Node) -> Option<AnswerSpec> {
+    fn answer(&mut self, node: &Node) -> Option<AnswerEntry> {
         let mut keys = self.map_reader("answers", node)?;
         let entry = keys.take_one_of(&["accept", "decline", "cancel", "sample"], self.diagnostics);
+        let expect = keys.take("expect").map(|entry| self.checks(entry)).unwrap_or_default();
         if entry.is_none() && keys.is_fully_read() {
             self.report(
                 Code::MissingKey,
@@ -26,7 +27,10 @@ impl Parser<'_> {
             );
         }
         keys.report_unknown_keys("an answer", &[], self.diagnostics);
-        let entry = entry?;
+        Some(AnswerEntry { answer: self.answer_spec(entry?)?, expect })
+    }
+
+    fn answer_spec(&mut self, entry: &MapEntry) -> Option<AnswerSpec> {
         let is_true = entry.value.templated_value().fixed().is_some_and(|value| value.is_true());
         match entry.key.as_str() {
             "accept" if is_true => Some(AnswerSpec::Accept(None)),

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::Parser;
 use crate::base::diagnostic::{Code, Diagnostic, Source, Span};
 use crate::syntax::yaml::{self, MapEntry, Node, NodeContent};
-use crate::syntax::{CallKind, MAX_RONDO_BYTES, PluginDeclaration, Rondo};
+use crate::syntax::{CallKind, MAX_RONDO_BYTES, PROJECT_FILE, PluginDeclaration, Rondo};
 
 /// A rondo file as YAML. It is parsed in two passes, `plugins` first, because the plugins decide
 /// which words are step kinds.
+#[derive(Clone)]
 pub struct Document {
     pub(super) source: Arc<Source>,
     pub(super) span: Span,
@@ -33,6 +34,11 @@ impl Document {
     /// Errors that parsing can go on after are added to `diagnostics`. A fatal one is returned.
     pub(super) fn read(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
         let source = Source::read_within(path, MAX_RONDO_BYTES)?;
+        let has_content = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
+        // An empty file is enough to mark a folder as a project.
+        if path.ends_with(PROJECT_FILE) && !source.text.lines().any(has_content) {
+            return Ok(Self { span: source.span_at(0), source, entries: Rc::default() });
+        }
         let root = yaml::load(&source, diagnostics)?;
         match &root.content {
             NodeContent::Map(entries) => {
@@ -46,6 +52,14 @@ impl Document {
         }
     }
 
+    pub(super) fn entry(&self, key: &str) -> Option<&MapEntry> {
+        self.entries.iter().find(|entry| *entry.key == key)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
     pub fn folder(&self) -> &Path {
         self.source.folder()
     }
@@ -53,7 +67,19 @@ impl Document {
     /// Whether it is some other program's YAML, such as a Compose file.
     pub fn is_foreign(&self) -> bool {
         let main_keys = ["rondo", "tasks", "steps", "server", "servers", "keys", "params"];
-        !self.entries.iter().any(|entry| main_keys.contains(&entry.key.as_str()))
+        // Other programs have lists of `tests` too, but those have no `steps`.
+        let has_steps = |test: &Node| match &test.content {
+            NodeContent::Map(entries) => entries.iter().any(|entry| *entry.key == "steps"),
+            _ => false,
+        };
+        let has_tests = self.entry("tests").is_some_and(|tests| {
+            tests.value.one_or_many().iter().any(|test| has_steps(test) || looks_like_step(test))
+        });
+        !has_tests && main_keys.iter().all(|key| self.entry(key).is_none())
+    }
+
+    pub fn is_snapshot_file(&self) -> bool {
+        self.is_foreign() && self.entry("snapshots").is_some()
     }
 
     /// Whether the file is a YAML list of data. A list of steps that lacks its `rondo:` is not.
@@ -88,6 +114,6 @@ fn looks_like_step(node: &Node) -> bool {
     entries.iter().any(|entry| CallKind::ALL.iter().any(|kind| kind.key() == *entry.key))
 }
 
-fn parser<'a>(step_kinds: &'a [&'a str], diagnostics: &'a mut Vec<Diagnostic>) -> Parser<'a> {
-    Parser { step_kinds, diagnostics, motifs: HashMap::new(), open_files: Vec::new() }
+pub(super) fn parser<'a>(step_kinds: &'a [&'a str], diagnostics: &'a mut Vec<Diagnostic>) -> Parser<'a> {
+    Parser { step_kinds, diagnostics, motifs: HashMap::new(), open_files: Vec::new(), hook: None }
 }

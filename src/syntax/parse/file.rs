@@ -1,6 +1,5 @@
 //! The top level of a rondo or motif file.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Document, MapReader, OpenFile, Parser, parse_each, unless_blank};
@@ -17,11 +16,30 @@ const MAX_STEPS: usize = 1_000_000;
 const PARAM_TYPES: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
 
 impl Parser<'_> {
-    pub(super) fn file(&mut self, Document { source, span, entries }: Document) -> Option<Rondo> {
+    pub(super) fn file(&mut self, document: Document) -> Option<Rondo> {
+        self.file_with(document, Self::rondo)
+    }
+
+    /// `parse` reads the file's top level.
+    pub(super) fn file_with(
+        &mut self,
+        Document { source, span, entries }: Document,
+        parse: fn(&mut Self, MapReader, &Span) -> Rondo,
+    ) -> Option<Rondo> {
         let canonical_path = source.path.canonicalize().unwrap_or_default();
         self.open_files.push(OpenFile { canonical_path, path: source.path.clone() });
-        let rondo = self.rondo(MapReader::new(&entries), &span);
+        let mut keys = MapReader::new(&entries);
+        // Keys that start with `x-` are the user's own, for YAML anchors.
+        keys.take_where(|key| key.starts_with("x-"));
+        let outer_hook = self.hook.take();
+        let mut rondo = parse(self, keys, &span);
+        self.hook = outer_hook;
         self.open_files.pop();
+
+        let of_motifs = self.motifs.values().flatten().flat_map(|motif| &motif.secrets);
+        rondo.secrets_with_motifs =
+            rondo.secrets.iter().chain(of_motifs).map(|name| name.value.clone()).collect();
+        rondo.mark_fixed_secrets();
 
         let step_count = count_steps(&rondo.steps);
         if step_count > MAX_STEPS {
@@ -55,56 +73,62 @@ impl Parser<'_> {
     }
 
     fn rondo(&mut self, mut keys: MapReader, span: &Span) -> Rondo {
-        // Keys that start with `x-` are the user's own, for YAML anchors.
-        keys.take_where(|key| key.starts_with("x-"));
-        let is_motif = self.open_files.len() > 1;
-        if let Some(plugins) = keys.take("plugins")
-            && is_motif
-        {
-            let message = "a motif cannot have `plugins`; it uses those of the rondo that is played";
-            self.report(Code::MisplacedKey, &plugins.key.span, message);
+        if self.open_files.len() > 1 {
+            self.reject_keys_of_played_files(&mut keys);
         }
-        let steps = keys.take_one_of(&["rondo", "tasks", "steps"], self.diagnostics);
-        let servers = keys.take_one_of(&["server", "servers"], self.diagnostics);
         let mut rondo = Rondo {
-            source: None,
-            step_count: 0,
             name: keys.take("name").and_then(|entry| self.text_of(entry)).map(|name| name.value),
             description: keys
                 .take("description")
                 .and_then(|entry| self.text_of(entry))
                 .map(|text| text.value),
-            keys: self.bindings(keys.take("keys")),
-            params: Vec::new(),
             returns: keys.take("return").and_then(|entry| self.variable_name(entry)),
-            servers: servers.map(|entry| self.servers(entry)).unwrap_or_default(),
-            timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
             keep_going: self.flag(keys.take("keep_going")),
             llm: unless_blank(keys.take("llm")).map(|entry| self.llm_rounds(entry)).unwrap_or_default(),
-            secrets: keys.take("secrets").map(|entry| self.secrets(entry)).unwrap_or_default(),
-            secrets_with_motifs: HashSet::new(),
-            snapshot: keys.take("snapshot").and_then(|entry| self.snapshot(entry)),
-            steps: steps.map(|entry| self.steps(entry)).unwrap_or_default(),
+            tags: keys.take("tags").map(|entry| self.tags(entry)).unwrap_or_default(),
+            data: keys.take("data").and_then(|entry| self.data(entry)),
+            ..self.common_settings(&mut keys)
         };
+        for server in rondo.servers.iter().filter(|server| server.is_shared) {
+            self.report(
+                Code::MisplacedKey,
+                &server.key.span,
+                "only a server in ocarina.yaml can be `shared`",
+            );
+        }
         if let Some(params) = keys.take("params") {
             self.params(params, &mut rondo);
         }
-        if steps.is_none() {
-            self.report(Code::MissingKey, span, "the rondo has no steps; they go in a list under `rondo:`");
-        }
+        self.sections(&mut keys, span, &mut rondo);
         keys.report_unknown_keys("a rondo", &[], self.diagnostics);
-        let of_motifs = self.motifs.values().flatten().flat_map(|motif| &motif.secrets);
-        rondo.secrets_with_motifs =
-            rondo.secrets.iter().chain(of_motifs).map(|name| name.value.clone()).collect();
-        // A diagnostic may quote the line that a secret is on, so it is marked before any key is evaluated.
-        for key in &rondo.keys {
-            if rondo.is_secret(&key.name)
-                && let Some(value) = key.value.fixed()
-            {
-                value.mark_secret();
-            }
-        }
         rondo
+    }
+
+    /// The keys that a rondo and a project have in common.
+    pub(super) fn common_settings(&mut self, keys: &mut MapReader) -> Rondo {
+        keys.take("plugins");
+        let servers = keys.take_one_of(&["server", "servers"], self.diagnostics);
+        Rondo {
+            keys: self.bindings(keys.take("keys")),
+            servers: servers.map(|entry| self.servers(entry)).unwrap_or_default(),
+            timeout: keys.take("timeout").and_then(|entry| self.setting(entry)),
+            secrets: keys.take("secrets").map(|entry| self.secrets(entry)).unwrap_or_default(),
+            snapshot: keys.take("snapshot").and_then(|entry| self.snapshot(entry)),
+            is_strict: self.flag(keys.take("strict")),
+            ..Rondo::default()
+        }
+    }
+
+    fn reject_keys_of_played_files(&mut self, keys: &mut MapReader) {
+        if let Some(plugins) = keys.take("plugins") {
+            let message = "a motif cannot have `plugins`; it uses those of the rondo that is played";
+            self.report(Code::MisplacedKey, &plugins.key.span, message);
+        }
+        let played_only = ["tests", "data", "strict", "setup", "teardown", "before_each", "after_each"];
+        for entry in keys.take_where(|key| played_only.contains(&key)) {
+            let message = format!("a motif cannot have `{}`, which is for a file that is played", *entry.key);
+            self.report(Code::MisplacedKey, &entry.key.span, message);
+        }
     }
 
     fn secrets(&mut self, entry: &MapEntry) -> Vec<Spanned<String>> {
@@ -164,7 +188,7 @@ fn count_steps(steps: &[Arc<Step>]) -> usize {
             count_steps(&block.steps) + count_steps(&block.rescue) + count_steps(&block.always)
         }
         Action::Motif(motif) => motif.rondo.step_count,
-        Action::Call(_) | Action::Plugin(_) => 0,
+        Action::Call(_) | Action::Plugin(_) | Action::Read(_) | Action::Run(_) => 0,
     };
     steps.len() + steps.iter().map(nested).sum::<usize>()
 }

@@ -11,6 +11,8 @@ mod document;
 mod file;
 mod map_reader;
 mod plugins;
+mod project;
+mod sections;
 mod server;
 mod snapshot;
 mod step;
@@ -34,6 +36,8 @@ struct Parser<'a> {
     motifs: HashMap<PathBuf, Option<Arc<Rondo>>>,
     /// The files being parsed, from the rondo down to the current motif.
     open_files: Vec<OpenFile>,
+    /// The key of the hook whose steps are being parsed.
+    hook: Option<String>,
 }
 
 struct OpenFile {
@@ -141,6 +145,27 @@ impl Parser<'_> {
             Some(fixed) => self.ok_or_report(T::from_value(fixed), &value.span).map(Setting::Fixed),
             None => Some(Setting::Templated(Box::new(value))),
         }
+    }
+
+    /// One of a few words, each with its meaning. `noun` says in the error what the words are.
+    fn choice<T: Copy>(&mut self, entry: &MapEntry, noun: &str, choices: &[(&str, T)]) -> Option<T> {
+        let word = self.text_of(entry)?;
+        let chosen = choices.iter().find(|(name, _)| *name == *word);
+        if chosen.is_none() {
+            let unknown = Diagnostic::error(Code::InvalidValue, format!("unknown {noun} `{}`", *word));
+            self.diagnostics
+                .push(unknown.at(&word.span).suggest(&word, choices.iter().map(|(name, _)| *name)));
+        }
+        chosen.map(|(_, meaning)| *meaning)
+    }
+
+    /// Takes a key that a plugin may have as a step kind of its own, and then keeps.
+    fn take_unless_plugin_word<'n>(
+        &self,
+        keys: &mut MapReader<'n>,
+        key: &'static str,
+    ) -> Option<&'n MapEntry> {
+        if self.step_kinds.contains(&key) { None } else { keys.take(key) }
     }
 
     /// A list or a map, or a template that must expand to one.

@@ -1,6 +1,7 @@
 //! `server:` and `servers:`.
 
 use super::Parser;
+use super::action::OUTPUT_SOURCES;
 use crate::base::diagnostic::{Code, Spanned};
 use crate::base::value::ValueKind;
 use crate::syntax::yaml::{MapEntry, NodeContent};
@@ -24,25 +25,28 @@ impl Parser<'_> {
             return ServerSpec::new(key);
         };
         let base = keys.take("use");
-        let address = keys.take_one_of(&["command", "url"], self.diagnostics);
-        let [args, env, cwd, headers] = ["args", "env", "cwd", "headers"].map(|key| keys.take(key));
-        let address_if_named = |key: &str| address.filter(|entry| *entry.key == key);
+        let [command, url, args, env, cwd, headers] =
+            ["command", "url", "args", "env", "cwd", "headers"].map(|key| keys.take(key));
         let server = ServerSpec {
             key,
             base: base.and_then(|entry| self.templated_text(entry)),
-            command: address_if_named("command").and_then(|entry| self.templated_text(entry)),
+            command: command.and_then(|entry| self.templated_text(entry)),
             args: args.and_then(|entry| self.collection(entry, ValueKind::List)),
             env: self.text_bindings(env),
             cwd: cwd.and_then(|entry| self.templated_text(entry)),
-            url: address_if_named("url").and_then(|entry| self.templated_text(entry)),
+            url: url.and_then(|entry| self.templated_text(entry)),
             headers: self.text_bindings(headers),
             auth: keys.take("auth").and_then(|entry| self.auth(entry)),
             roots: keys.take("roots").and_then(|entry| self.text_or_list(entry)),
             protocol: keys.take("protocol").and_then(|entry| self.templated_text(entry)),
             startup_timeout: keys.take("startup_timeout").and_then(|entry| self.setting(entry)),
-            error_if: keys.take("error_if").map(|entry| self.checks(entry)).unwrap_or_default(),
+            error_if: keys.take("error_if").map(|entry| self.checks(entry)).unwrap_or_default().into(),
+            from: keys.take("from").and_then(|entry| self.choice(entry, "source", &OUTPUT_SOURCES)),
+            is_shared: self.flag(keys.take("shared")),
+            is_project_default: false,
+            folder: None,
         };
-        if base.is_none() && address.is_none() && keys.is_fully_read() {
+        if base.is_none() && command.is_none() && url.is_none() && keys.is_fully_read() {
             self.report(Code::MissingKey, &entry.span(), "a server needs `command`, `url` or `use`");
         }
         keys.report_unknown_keys("a server", &[], self.diagnostics);

@@ -4,8 +4,10 @@ use super::{Parser, unless_blank};
 use crate::base::diagnostic::{Code, Diagnostic, Spanned};
 use crate::base::value::ValueKind;
 use crate::snapshot::{IgnoredPath, Mask};
-use crate::syntax::SnapshotSettings;
 use crate::syntax::yaml::{MapEntry, Node, NodeContent};
+use crate::syntax::{SnapshotSettings, SnapshotStore};
+
+const STORES: [(&str, SnapshotStore); 2] = [("inline", SnapshotStore::Inline), ("file", SnapshotStore::File)];
 
 impl Parser<'_> {
     /// Parses `result`: one recorded text for each time that the step ran.
@@ -33,6 +35,15 @@ impl Parser<'_> {
         blocks.iter().filter_map(text).collect::<Vec<_>>().join("\n")
     }
 
+    pub(super) fn step_snapshot(&mut self, entry: &MapEntry) -> Option<SnapshotSettings> {
+        let settings = self.snapshot(entry)?;
+        if settings.store.is_some() {
+            let message = "`store` is for a whole file; it goes under the `snapshot` at the top";
+            return self.reject(Code::MisplacedKey, &entry.span(), message);
+        }
+        Some(settings)
+    }
+
     pub(super) fn snapshot(&mut self, entry: &MapEntry) -> Option<SnapshotSettings> {
         if entry.value.kind() == ValueKind::Boolean {
             return Some(SnapshotSettings {
@@ -41,11 +52,16 @@ impl Parser<'_> {
             });
         }
         if entry.value.kind() != ValueKind::Map {
-            return self.reject_kind("snapshot", "`false`, or a map with `ignore` or `mask`", &entry.value);
+            return self.reject_kind(
+                "snapshot",
+                "`false`, or a map with `ignore`, `mask` or `store`",
+                &entry.value,
+            );
         }
         let mut keys = self.map_reader("snapshot", &entry.value)?;
         let [ignore, mask] =
             ["ignore", "mask"].map(|key| keys.take(key).map(|entry| entry.value.one_or_many()));
+        let store = keys.take("store").and_then(|entry| self.choice(entry, "store", &STORES));
         keys.report_unknown_keys("`snapshot`", &[], self.diagnostics);
         let path = |node: &Node| {
             let path = self.fixed_text("ignore", node)?;
@@ -54,6 +70,7 @@ impl Parser<'_> {
         let ignore = ignore.map(|nodes| nodes.iter().filter_map(path).collect());
         Some(SnapshotSettings {
             is_on: None,
+            store,
             ignore,
             masks: mask.map(|nodes| nodes.iter().filter_map(|node| self.mask(node)).collect()),
         })

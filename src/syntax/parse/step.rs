@@ -36,6 +36,7 @@ impl Parser<'_> {
         let echo = keys.take_one_of(&["echo", "register"], self.diagnostics);
         let [answers, grab, collect, expect] =
             ["answers", "grab", "collect", "expect"].map(|key| keys.take(key));
+        let save = self.take_unless_plugin_word(&mut keys, "save");
         let mut step = Step {
             span: node.span.clone(),
             name: keys.take("name").and_then(|entry| self.templated_text(entry)),
@@ -47,11 +48,12 @@ impl Parser<'_> {
             retry: keys.take("retry").and_then(|entry| self.retry(entry)).map(Box::new),
             answers: answers.map(|entry| self.answers(entry)).unwrap_or_default(),
             result: unless_blank(result).and_then(|entry| self.baseline(entry)).map(Box::new),
-            snapshot: snapshot.and_then(|entry| self.snapshot(entry)).map(Box::new),
+            snapshot: snapshot.and_then(|entry| self.step_snapshot(entry)).map(Box::new),
             grab: grab.map(|entry| self.grab(entry)).unwrap_or_default(),
             echo: echo.map(|entry| self.echo(entry)).unwrap_or_default(),
             collect: collect.and_then(|entry| self.variable_name(entry)),
             expect: expect.map(|entry| self.checks(entry)).unwrap_or_default(),
+            save: save.and_then(|entry| self.templated_text(entry)).map(Box::new),
             ignore_errors: self.flag(keys.take("ignore_errors")),
             allow_destructive: self.flag(keys.take("allow_destructive")),
             ..Step::default()
@@ -59,7 +61,7 @@ impl Parser<'_> {
         if let Some(action) = self.action(&mut keys, &node.span) {
             step.action = action.value;
             step.action_span = action.span;
-            self.check_output_keys(&step.action, [grab, echo, collect, expect]);
+            self.check_output_keys(&step.action, [grab, echo, collect, expect, save]);
             self.check_snapshot_keys(&step.action, result, snapshot);
             if let Some(answers) = answers
                 && step.is_group()
@@ -73,7 +75,7 @@ impl Parser<'_> {
     }
 
     /// Reports the keys that read a step's output, if its action has none.
-    fn check_output_keys(&mut self, action: &Action, entries: [Option<&MapEntry>; 4]) {
+    fn check_output_keys(&mut self, action: &Action, entries: [Option<&MapEntry>; 5]) {
         let description = match action {
             Action::Block(_) => "a block",
             Action::Motif(motif) if motif.rondo.returns.is_none() => "a motif without `return`",
@@ -92,9 +94,14 @@ impl Parser<'_> {
         result: Option<&MapEntry>,
         snapshot: Option<&MapEntry>,
     ) {
+        if let (Some(hook), Some(entry)) = (&self.hook, result.or(snapshot)) {
+            let message =
+                format!("the steps of `{hook}` have no snapshots, so `{}` does nothing", *entry.key);
+            return self.report(Code::MisplacedKey, &entry.key.span, message);
+        }
         let misplaced = match action {
             Action::Call(_) => None,
-            Action::Plugin(_) => result.or(snapshot),
+            Action::Plugin(_) | Action::Read(_) | Action::Run(_) => result.or(snapshot),
             Action::Block(_) | Action::Motif(_) => result,
         };
         if let Some(entry) = misplaced {
@@ -106,7 +113,7 @@ impl Parser<'_> {
         }
     }
 
-    fn tags(&mut self, entry: &MapEntry) -> Vec<String> {
+    pub(super) fn tags(&mut self, entry: &MapEntry) -> Vec<String> {
         let mut tags = Vec::new();
         for node in entry.value.one_or_many() {
             if let Some(text) = self.fixed_text("tags", node) {
@@ -120,7 +127,12 @@ impl Parser<'_> {
     fn looping(&mut self, keys: &mut MapReader) -> Option<Loop> {
         let items = keys.take("loop");
         let variable = keys.take("as");
+        let concurrency = self.take_unless_plugin_word(keys, "concurrency");
         let Some(items) = items else {
+            if let Some(concurrency) = concurrency {
+                let message = "`concurrency` is for the items of a `loop`; `parallel` runs steps together";
+                self.report(Code::MisplacedKey, &concurrency.key.span, message);
+            }
             if let Some(variable) = variable {
                 let message = "`as` names the item of a `loop`, and this step has none";
                 self.report(Code::MisplacedKey, &variable.key.span, message);
@@ -138,7 +150,11 @@ impl Parser<'_> {
         if let Some(fixed) = items.fixed() {
             self.ok_or_report(Loop::items_of(fixed), &items.span);
         }
-        Some(Loop { items, variable: variable.map_or_else(|| "item".to_owned(), |name| name.value) })
+        Some(Loop {
+            items,
+            variable: variable.map_or_else(|| "item".to_owned(), |name| name.value),
+            concurrency: concurrency.and_then(|entry| self.setting(entry)),
+        })
     }
 
     fn retry(&mut self, entry: &MapEntry) -> Option<Retry> {
@@ -153,7 +169,7 @@ impl Parser<'_> {
         Some(retry)
     }
 
-    fn setting_or<T: FromValue>(&mut self, entry: Option<&MapEntry>, default: T) -> Setting<T> {
+    pub(super) fn setting_or<T: FromValue>(&mut self, entry: Option<&MapEntry>, default: T) -> Setting<T> {
         entry.and_then(|entry| self.setting(entry)).unwrap_or(Setting::Fixed(default))
     }
 

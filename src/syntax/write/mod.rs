@@ -60,38 +60,49 @@ pub fn escape_templates(text: &str) -> String {
 
 /// A list or a map in block style, with at least one line for each item.
 pub fn block(value: &Value) -> String {
+    block_with(value, MAX_FLOW_LENGTH)
+}
+
+/// Like [`block`], with a line for each item at every depth, so that a diff shows only what has changed.
+pub fn expanded_block(value: &Value) -> String {
+    block_with(value, "[]".len())
+}
+
+fn block_with(value: &Value, max_flow_length: usize) -> String {
     match value.fields() {
-        Some(fields) => fields.iter().map(|(key, value)| block_entry(key, value)).collect(),
-        None => value.elements().unwrap_or_default().iter().map(block_item).collect(),
+        Some(fields) => fields.iter().map(|(key, value)| block_entry(key, value, max_flow_length)).collect(),
+        None => value
+            .elements()
+            .unwrap_or_default()
+            .iter()
+            .map(|item| block_item(item, max_flow_length))
+            .collect(),
     }
 }
 
-fn block_entry(key: &str, value: &Value) -> String {
+fn block_entry(key: &str, value: &Value, max_flow_length: usize) -> String {
     let key = flow_scalar(key);
-    if key.len() > MAX_SIMPLE_KEY_LENGTH {
-        format!("? {key}\n:{}", after_colon(value))
-    } else {
-        format!("{key}:{}", after_colon(value))
-    }
+    let value = after_colon(value, max_flow_length);
+    if key.len() > MAX_SIMPLE_KEY_LENGTH { format!("? {key}\n:{value}") } else { format!("{key}:{value}") }
 }
 
-fn block_item(value: &Value) -> String {
-    let nested = block(value);
+fn block_item(value: &Value, max_flow_length: usize) -> String {
+    let nested = block_with(value, max_flow_length);
     if nested.is_empty() {
-        format!("-{}", after_colon(value))
+        format!("-{}", after_colon(value, max_flow_length))
     } else {
         format!("- {}", &indented(&nested, "  ")[2..])
     }
 }
 
 /// A value as it follows `key:` or `-`, up to and including its last line end.
-fn after_colon(value: &Value) -> String {
+fn after_colon(value: &Value, max_flow_length: usize) -> String {
     if let Some(text) = value.as_str() {
         return format!(" {}", block_scalar(text));
     }
     let one_line = flow(value);
-    if one_line.len() > MAX_FLOW_LENGTH && matches!(value.kind(), ValueKind::List | ValueKind::Map) {
-        format!("\n{}", indented(&block(value), "  "))
+    if one_line.len() > max_flow_length && matches!(value.kind(), ValueKind::List | ValueKind::Map) {
+        format!("\n{}", indented(&block_with(value, max_flow_length), "  "))
     } else {
         format!(" {one_line}\n")
     }

@@ -10,7 +10,9 @@ use crate::analysis::StepPath;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::sync::lock;
 use crate::base::value::Fields;
-use crate::engine::{Event, EventSink, ResultTracker, RunStatus, StepExecution, StepInfo, StepOutcome};
+use crate::engine::{
+    Event, EventSink, ResultTracker, RunName, RunStatus, StepExecution, StepInfo, StepOutcome,
+};
 use crate::plugin::PluginWord;
 use crate::report::{self, OutputFormat, OutputOptions, Report, TextReport, Transcriber, Verbosity};
 
@@ -29,10 +31,10 @@ impl PluginManager<'_> {
         let events = report::event_sink(self.console, OutputOptions::default(), vec![report]);
 
         events(&Event::RunStarted {
-            title: target,
+            name: &RunName { title: target.to_owned(), ..RunName::default() },
             description: None,
             file: target.as_ref(),
-            row: None,
+            attempt: 1,
             built_in: &Fields::new(),
         });
         let mut results = ResultTracker::new(&events);

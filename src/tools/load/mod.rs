@@ -22,14 +22,16 @@ use self::stats::LoadStats;
 pub use self::threshold::Threshold;
 use self::users::VirtualUsers;
 use crate::analysis::StepPath;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
 use crate::base::secrets::mask;
 use crate::base::sync::lock;
-use crate::engine::{Cancellation, Event, RunContext, RunOptions, RunStatus, RunSummary};
+use crate::engine::{Cancellation, Event, PreparedRondo, RunContext, RunOptions, RunStatus, RunSummary};
 use crate::mcp::ToolListRefresh;
 use crate::plugin;
-use crate::project::{CommandInputs, StepErrors, load_rondo, prepare};
+use crate::project::{
+    CommandInputs, LoadedSuite, PreparedProject, PreparedSuite, RunningProjects, StepErrors,
+};
 use crate::report::{self, Console, OutputFormat, OutputOptions, WriteOutcome, printable};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -60,45 +62,83 @@ pub async fn run_load_test(
     let events = report::event_sink(console, options.output, Vec::new());
     let run_options = RunOptions { tool_list_refresh: ToolListRefresh::Never, ..RunOptions::default() };
     let context = options.inputs.run_context(run_options, &events, cancellation)?;
-    let loaded = load_rondo(&options.rondo, &context).await?;
-    let mut in_use = [loaded.input_files(), options.inputs.env_files.clone()].concat();
+    let Some((mut projects, rondo)) = prepare(options, &context, console).await? else {
+        return Ok(RunStatus::Invalid);
+    };
+    let running = RunningProjects::start(&mut projects).await;
+    let status =
+        if running.is_ready { measure(&rondo, options, &context, console).await } else { RunStatus::Passed };
+    Ok(status.max(running.finish().await))
+}
+
+/// Reports what is wrong with the rondo. Returns `None` if that is an error.
+async fn prepare(
+    options: &LoadOptions,
+    context: &RunContext,
+    console: &Arc<Console>,
+) -> Result<Option<(Vec<PreparedProject>, PreparedRondo)>, Diagnostic> {
+    let path = &options.rondo;
+    if path.is_dir() {
+        return Err(Diagnostic::error(
+            Code::Usage,
+            format!("{} is a folder; give one rondo", path.display()),
+        ));
+    }
+    let mut diagnostics = Vec::new();
+    let suite =
+        LoadedSuite::load(std::slice::from_ref(path), &options.inputs, context, &mut diagnostics).await;
+    if !suite.whole_projects.is_empty() {
+        return Err(Diagnostic::error(
+            Code::Usage,
+            format!("{} is a project; give one rondo", path.display()),
+        ));
+    }
+    let mut in_use = [suite.input_files(), options.inputs.env_files.clone()].concat();
     for (_, file) in &options.reports {
         files::ensure_writable(file, &in_use)?;
         in_use.push(file.clone());
     }
-    let preparation = prepare(loaded, context.fork(events), StepErrors::Report).await;
-    for diagnostic in &preparation.diagnostics {
+    for diagnostic in &diagnostics {
         context.report(diagnostic);
     }
-    let Some(rondo) = preparation.rondo else { return Ok(RunStatus::Invalid) };
+    let events = report::hook_events(console, options.output);
+    let prepared = PreparedSuite::new(&suite, context, StepErrors::Report, |_| events.clone()).await;
+    let valid = prepared.into_valid(context).filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    Ok(valid.and_then(|(projects, mut rondos)| Some((projects, rondos.pop()?))))
+}
 
-    let title = rondo.rondo().name.clone().unwrap_or_else(|| options.rondo.display().to_string());
-    let title = mask(&title).into_owned();
+async fn measure(
+    rondo: &PreparedRondo,
+    options: &LoadOptions,
+    context: &RunContext,
+    console: &Arc<Console>,
+) -> RunStatus {
+    let title = mask(&rondo.rondo().title()).into_owned();
     let stats = Arc::new(Mutex::new(LoadStats::of(&rondo.program)));
-    let users = VirtualUsers { rondo: &rondo, options, console, stats: &stats };
+    let users = VirtualUsers { rondo, options, console, stats: &stats };
     // The whole test is shown as one step, so that it has a spinner.
     context.emit(&Event::StepStarted { path: StepPath::root(), name: &title, sets_secret: false });
     let outcome = tokio::select! {
         outcome = users.run() => outcome,
-        never = show_progress(&stats, &context) => match never {},
+        never = show_progress(&stats, context) => match never {},
     };
     context.emit(&Event::RunFinished(&RunSummary::default()));
-    if let Err(error) = outcome {
-        console.print_diagnostic(&error);
-        return Ok(RunStatus::Unreachable);
-    }
+    let of_teardown = match outcome {
+        Ok(status) => status,
+        Err(status) => return status,
+    };
 
     let stats = lock(&stats);
     let results =
         LoadResults::new(title, options.users, &stats, &options.thresholds, context.is_interrupted());
     let written = write_results(&results, options, console);
-    Ok(if results.was_interrupted {
+    if results.was_interrupted {
         RunStatus::Interrupted
     } else if results.passed() && written == WriteOutcome::Written {
-        RunStatus::Passed
+        of_teardown
     } else {
         RunStatus::Failed
-    })
+    }
 }
 
 async fn show_progress(stats: &Mutex<LoadStats>, context: &RunContext) -> Infallible {

@@ -13,7 +13,7 @@ use crate::base::sync::lock;
 use crate::base::value::shorten;
 use crate::engine::{Event, RunStatus, StepOutcome, StepReport};
 use crate::report::{Console, Report};
-use crate::syntax::{Action, Step};
+use crate::syntax::Action;
 
 const MAX_INTERVALS: usize = 120;
 const INITIAL_INTERVAL: Duration = Duration::from_millis(100);
@@ -74,7 +74,7 @@ impl LoadStats {
         let mut steps = IndexMap::new();
         let mut has_calls = false;
         for step in program.all_steps() {
-            let name = mask(&written_name(&step.syntax)).into_owned();
+            let name = mask(&step.syntax.written_name()).into_owned();
             steps.insert(
                 step.syntax.span.clone(),
                 StepStats { name, is_call: false, samples: Samples::new(3) },
@@ -152,22 +152,6 @@ impl LoadStats {
         if self.messages.len() < MAX_MESSAGES || self.messages.contains_key(&message) {
             *self.messages.entry(message).or_default() += 1;
         }
-    }
-}
-
-/// A step's name with its templates left in, so that it is the same in every iteration.
-fn written_name(step: &Step) -> String {
-    if let Some(name) = &step.name {
-        return name.written_text();
-    }
-    match &step.action {
-        Action::Call(call) => {
-            let target = call.target.written_text();
-            if target.is_empty() { call.kind.key().to_owned() } else { target }
-        }
-        Action::Plugin(plugin_use) => plugin_use.name.value.clone(),
-        Action::Block(_) => "block".to_owned(),
-        Action::Motif(motif) => motif.path.clone(),
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::recorder::Recorder;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::secrets::SecretSubstitutions;
 use crate::engine::{EventSink, RunStatus, observer};
-use crate::mcp::{Direction, Message, NamedServers, Relay, ServerArgument};
+use crate::mcp::{Direction, Message, NamedServers, Relay};
+use crate::project::{CommandInputs, find_server};
 use crate::report::{
     self, CassetteDestination, CassetteFile, CassetteWriter, Console, OutputOptions, Report, Verbosity,
     one_line, pluralize,
@@ -28,7 +28,7 @@ pub struct RecordOptions {
     pub with_results: bool,
     /// Whether an argument that came from an earlier output is written as a variable.
     pub with_links: bool,
-    pub env_files: Vec<PathBuf>,
+    pub inputs: CommandInputs,
     pub output: OutputOptions,
 }
 
@@ -39,16 +39,17 @@ pub async fn record_session(
     stop: impl Future<Output = ()>,
 ) -> Result<RunStatus, Diagnostic> {
     validate_files(options)?;
-    let substitutions = SecretSubstitutions::for_server(&options.server);
-    let server = ServerArgument::find(&options.server, &Environment::with_files(&options.env_files)?)?;
-    let recorder = Recorder::new(options, &server.as_written, substitutions);
+    let substitutions =
+        SecretSubstitutions::for_server(&[&options.server[..], &options.inputs.headers].concat());
     let cassette = options.cassette.as_deref().map(CassetteFile::new);
     let events = event_sink(console, options.output, cassette.as_ref());
+    let server = find_server(&options.server, &options.inputs, &events).await?;
+    let recorder = Recorder::new(options, &server.as_written, substitutions);
 
-    let relay = match Relay::open(&server.endpoint, &observer(&events, DEFAULT_SERVER)).await {
+    let relay = match Relay::open(&server.target.endpoint, &observer(&events, DEFAULT_SERVER)).await {
         Ok(relay) => relay,
         Err(error) => {
-            let error = error.context(&format!("cannot {} the server", server.endpoint.verb()));
+            let error = error.context(&format!("cannot {} the server", server.target.endpoint.verb()));
             console.print_diagnostic(&error.into());
             return Ok(RunStatus::Unreachable);
         }
@@ -75,7 +76,7 @@ fn validate_files(options: &RecordOptions) -> Result<(), Diagnostic> {
             ensure_absent(cassette)?;
         }
     }
-    let mut in_use = [NamedServers::config_paths(Path::new("")), options.env_files.clone()].concat();
+    let mut in_use = [NamedServers::config_paths(Path::new("")), options.inputs.env_files.clone()].concat();
     files::ensure_writable(&options.rondo, &in_use)?;
     in_use.push(options.rondo.clone());
     if let Some(cassette) = &options.cassette {

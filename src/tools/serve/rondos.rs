@@ -11,7 +11,9 @@ use crate::analysis::{ParamSource, VariableSources};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::{Cancellation, RunContext, RunOptions, RunStatus, ToolAccess};
 use crate::plugin;
-use crate::project::{CommandInputs, SuiteJob, load_suite, prepare_suite};
+use crate::project::{
+    CommandInputs, LoadedSuite, PreparedProject, PreparedSuite, RunningProjects, StepErrors,
+};
 use crate::report::{self, Console, pluralize};
 
 pub struct ServeOptions {
@@ -41,39 +43,54 @@ pub async fn serve_rondos(
     // Each call has a cancellation of its own.
     let context = options.inputs.run_context(run_options, &events, &Cancellation::default())?;
 
-    let (tools, diagnostics) = load_tools(&options.paths, &context).await;
+    let Some((mut projects, tools)) = load_tools(&options, &context, console).await else {
+        return Ok(RunStatus::Invalid);
+    };
+    let listener =
+        HttpListener::bind_if_wanted(options.http, context.environment.get(TOKEN_VARIABLE)).await?;
+    for project in &mut projects {
+        project.rondo.context.cancellation = signals.clone();
+    }
+    let running = RunningProjects::start(&mut projects).await;
+    if running.is_ready {
+        announce(&pluralize(tools.len(), "tool"), listener.as_ref(), console);
+        let server = Arc::new(ToolServer::new(tools, options.calls, console.clone()));
+        let next_signal = match signals.interrupt.run_until_cancelled(server.clone().serve(listener)).await {
+            Some(()) => &signals.interrupt,
+            None => &signals.stop,
+        };
+        server.shut_down(next_signal).await;
+    }
+    // A signal is the usual way to end a server, so it is no failure.
+    let status = running.finish().await;
+    Ok(if status == RunStatus::Interrupted { RunStatus::Passed } else { status })
+}
+
+/// Reports what is wrong with the rondos. Returns `None` if that is an error.
+async fn load_tools(
+    options: &ServeOptions,
+    context: &RunContext,
+    console: &Arc<Console>,
+) -> Option<(Vec<PreparedProject>, Vec<Arc<RondoTool>>)> {
+    let mut diagnostics = Vec::new();
+    let suite = LoadedSuite::load(&options.paths, &options.inputs, context, &mut diagnostics).await;
     for diagnostic in &diagnostics {
         context.report(diagnostic);
     }
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return Ok(RunStatus::Invalid);
-    }
-    let listener =
-        HttpListener::bind_if_wanted(options.http, context.environment.get(TOKEN_VARIABLE)).await?;
-    announce(&pluralize(tools.len(), "tool"), listener.as_ref(), console);
-
-    let server = Arc::new(ToolServer::new(tools, options.calls, console.clone()));
-    let next_signal = match signals.interrupt.run_until_cancelled(server.clone().serve(listener)).await {
-        Some(()) => &signals.interrupt,
-        None => &signals.stop,
-    };
-    server.shut_down(next_signal).await;
-    Ok(RunStatus::Passed)
-}
-
-async fn load_tools(paths: &[PathBuf], context: &RunContext) -> (Vec<Arc<RondoTool>>, Vec<Diagnostic>) {
-    let mut diagnostics = Vec::new();
-    let rondos = load_suite(paths, context, &mut diagnostics).await;
-    let jobs = rondos.into_iter().map(|rondo| SuiteJob { rondo, events: context.events.clone() }).collect();
+    let events = report::hook_events(console, options.calls.output);
+    let prepared = PreparedSuite::new(&suite, context, StepErrors::Report, |_| events.clone()).await;
+    let (projects, rondos) = prepared.into_valid(context)?;
+    let mut is_valid = !diagnostics.iter().any(Diagnostic::is_error);
     let mut tools: Vec<Arc<RondoTool>> = Vec::new();
-    for preparation in prepare_suite(jobs, context).await {
-        diagnostics.extend(preparation.diagnostics);
-        let Some(rondo) = preparation.rondo else { continue };
+    for rondo in rondos {
         // Each call has a sandbox of its own, so the instances that the checks used are not needed again.
         rondo.context.sandbox.clear();
         let tool = RondoTool::new(rondo);
-        diagnostics.extend(tools.iter().find_map(|other| other.name_conflict_with(&tool)));
+        if let Some(conflict) = tools.iter().find_map(|other| other.name_conflict_with(&tool)) {
+            context.report(&conflict);
+            is_valid = false;
+        }
         tools.push(Arc::new(tool));
     }
-    (tools, diagnostics)
+    is_valid.then_some((projects, tools))
 }

@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::secrets::mask;
 use crate::base::sync::lock;
 use crate::base::value::{Fields, Value, ValueKind};
-use crate::engine::{Cancellation, PreparedRondo, RunContext, RunInputs, RunResult, RunStatus};
+use crate::engine::{Cancellation, FilePlay, PreparedRondo, RunContext, RunResult, RunStatus};
 use crate::report::{self, Console, OutputOptions, Transcriber, Transcript, plain_summary_line};
 use crate::syntax::{Param, Rondo};
 
@@ -78,7 +78,7 @@ impl RondoTool {
     }
 
     pub async fn call(&self, call: IncomingCall) -> CallToolResult {
-        let servers = match self.rondo.servers.lease().await {
+        let mut servers = match self.rondo.servers.lease().await {
             Ok(servers) => servers,
             Err(error) => return error_result(&error.message),
         };
@@ -86,7 +86,12 @@ impl RondoTool {
         let events =
             report::event_sink(&call.console, call.output, vec![Box::new(Transcriber::new(&transcript))]);
         let context = RunContext { cancellation: call.cancellation, ..self.rondo.context.fork(events) };
-        let run = self.rondo.play_with(&servers, &context, RunInputs::Values(&call.arguments), || None).await;
+        let mut play = FilePlay::repeated(&self.rondo, &servers, &context, &call.arguments);
+        let mut run = play.setup(&mut servers).await.unwrap_or_else(RunResult::passed);
+        if run.has_passed() {
+            run.add(play.play_all(&mut servers).await);
+        }
+        run.add(play.teardown(&mut servers).await.unwrap_or_else(RunResult::passed));
 
         // After a cancellation a server may still be at work, and each run needs a new `temp_dir`.
         if call.server_reuse == ServerReuse::FreshForEachCall
@@ -111,9 +116,9 @@ impl RondoTool {
             }
             (RunStatus::Interrupted, ..) => error_result("The call was stopped."),
             _ => {
-                let failures = transcript
-                    .failures()
-                    .map(|(_, record)| format!("{}: {}", record.step.name, record.message()));
+                let failures = transcript.failures().map(|(run, record)| {
+                    format!("{}: {}", run.name.of_step(&record.step.name), record.message())
+                });
                 error_result(&failures.collect::<Vec<_>>().join("\n\n"))
             }
         }

@@ -1,18 +1,18 @@
 //! `ocarina validate`: finding the errors in rondos, and checking their calls against the servers.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::json;
 
 use super::verifier::{DiagnosticCounts, ServerSelection, Verifier};
-use super::{Contracts, VerifyOptions, default_lock_path, review_calls};
+use super::{Contracts, VerifyOptions, review_calls};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::engine::{RunMode, RunStatus, ServerSet};
-use crate::project::{DataRow, Preparation, SuiteJob, load_suite, prepare_suite, read_data};
+use crate::engine::{FilePlay, PreparedRondo, RunMode, RunStatus, ServerSet};
+use crate::project::{LoadedSuite, PreparedSuite, StepErrors};
 use crate::report::{Console, DIM, GREEN, RED, one_line, pluralize};
-use crate::syntax::ServerSpec;
+use crate::syntax::{Rondo, ServerSpec};
 
 pub struct ValidateOptions {
     pub paths: Vec<PathBuf>,
@@ -21,6 +21,8 @@ pub struct ValidateOptions {
     pub is_strict: bool,
     /// Whether lock files take the place of the servers.
     pub is_offline: bool,
+    /// What is wrong with the flags under a project's `play`.
+    pub flag_error: Option<Diagnostic>,
 }
 
 /// The result for one rondo, as the JSON output has it.
@@ -49,29 +51,31 @@ pub async fn validate(
 ) -> Result<RunStatus, Diagnostic> {
     let mode = if options.is_offline { RunMode::Offline } else { RunMode::DryRun };
     let mut verifier = Verifier::new(shared, mode, console)?;
-    let mut diagnostics = Vec::new();
-    let mut rondos = load_suite(&options.paths, &verifier.context, &mut diagnostics).await;
-    let mut first_row = None;
+    let mut diagnostics = Vec::from_iter(options.flag_error.clone());
+    let mut suite =
+        LoadedSuite::load(&options.paths, &shared.inputs, &verifier.context, &mut diagnostics).await;
     if let Some(path) = &options.data {
-        match read_data(path, &rondos, &mut verifier.context).await {
-            Ok(data) => first_row = Some(data.row(0)),
-            Err(error) => diagnostics.push(error),
-        }
+        diagnostics.extend(suite.read_data(path, &verifier.context).await.err());
     }
     verifier.report_all(&diagnostics);
     let mut status = options.status_for(verifier.counts());
     if diagnostics.iter().any(Diagnostic::is_error) {
         status = RunStatus::Invalid;
-        rondos.clear();
+        suite = LoadedSuite::default();
     }
 
-    let paths: Vec<PathBuf> = rondos.iter().map(|rondo| rondo.path.clone()).collect();
-    let jobs =
-        rondos.into_iter().map(|rondo| SuiteJob { rondo, events: verifier.context.events.clone() }).collect();
+    let context = &verifier.context;
+    let PreparedSuite { projects, rondos } =
+        PreparedSuite::new(&suite, context, StepErrors::Report, |_| context.events.clone()).await;
+    let of_projects = projects
+        .iter()
+        .map(|file| (&file.path, &file.diagnostics, file.prepared.as_ref().map(|project| &project.rondo)));
+    let of_rondos = rondos.iter().map(|file| (&file.path, &file.diagnostics, file.prepared.as_ref()));
     let mut files = Vec::new();
-    for (file, preparation) in paths.into_iter().zip(prepare_suite(jobs, &verifier.context).await) {
+    for (file, diagnostics, rondo) in of_projects.chain(of_rondos) {
         let before = verifier.counts();
-        let checked = check_rondo(&file, preparation, first_row.as_ref(), &mut verifier).await;
+        verifier.report_all(diagnostics);
+        let checked = check_calls(rondo, &mut verifier).await;
         let after = verifier.counts();
         let counts = DiagnosticCounts {
             errors: after.errors - before.errors,
@@ -84,11 +88,15 @@ pub async fn validate(
         status = status.max(file_status);
 
         let ok = file_status == RunStatus::Passed;
-        let result = FileResult { file, ok, against, errors: counts.errors, warnings: counts.warnings };
+        let result =
+            FileResult { file: file.clone(), ok, against, errors: counts.errors, warnings: counts.warnings };
         if !ok || !verifier.is_quiet() {
             verifier.print_text(&result.line());
         }
         files.push(result);
+    }
+    for project in projects.into_iter().filter_map(|project| project.prepared) {
+        project.close().await;
     }
     let DiagnosticCounts { errors, warnings } = verifier.counts();
     verifier.print_json(
@@ -108,50 +116,40 @@ impl ValidateOptions {
     }
 }
 
-/// If each data row has servers of its own, the calls are checked against those of the first.
-async fn check_rondo(
-    path: &Path,
-    preparation: Preparation,
-    first_row: Option<&DataRow>,
+/// `rondo` is `None` for a file with errors.
+async fn check_calls(
+    rondo: Option<&PreparedRondo>,
     verifier: &mut Verifier<'_>,
 ) -> Result<ContractSource, RunStatus> {
-    verifier.report_all(&preparation.diagnostics);
-    let rondo = preparation.rondo.ok_or(RunStatus::Invalid)?;
-    let mut servers = verifier.lease_servers(&rondo).await?;
-    if let Some(row) = first_row {
-        let resolved = rondo.resolve_servers_for(&mut servers, row.inputs()).await;
-        resolved.map_err(|error| verifier.fail(&error, RunStatus::Invalid))?;
-    }
-    let plan = rondo.plan(&servers).await;
+    let rondo = rondo.ok_or(RunStatus::Invalid)?;
+    let servers = verifier.lease_servers(rondo).await?;
+    let plan = FilePlay::new(rondo, &servers).plan(&servers).await;
     if !plan.diagnostics.is_empty() {
         verifier.report_all(&plan.diagnostics);
         return Err(RunStatus::Invalid);
     }
     let (contracts, source) = if verifier.context.options.mode.is_offline() {
-        (locked_contracts(path, &servers, verifier)?, ContractSource::Lock)
+        (locked_contracts(rondo.rondo(), &servers, verifier)?, ContractSource::Lock)
     } else {
         (verifier.live_contracts(&servers, ServerSelection::Used).await?, ContractSource::Server)
     };
     let findings = review_calls(rondo.rondo(), &plan, &contracts, None);
     verifier.report_all(findings.iter().map(|finding| &finding.diagnostic));
     servers.close().await;
+    rondo.context.sandbox.clear();
     Ok(if contracts.is_empty() { ContractSource::Nothing } else { source })
 }
 
-fn locked_contracts(
-    rondo_path: &Path,
-    servers: &ServerSet,
-    verifier: &Verifier,
-) -> Result<Contracts, RunStatus> {
+fn locked_contracts(rondo: &Rondo, servers: &ServerSet, verifier: &Verifier) -> Result<Contracts, RunStatus> {
     let mut contracts = Contracts::new();
-    let Some(mut lock) = verifier.lock_beside(rondo_path)? else { return Ok(contracts) };
+    let Some(lock) = verifier.saved_lock(rondo)? else { return Ok(contracts) };
     for (index, server) in servers.all().iter().enumerate().filter(|(_, server)| server.is_used) {
-        if let Some(contract) = lock.servers.swap_remove(server.key.as_str()) {
-            contracts.insert(index, contract);
+        if let Some(contract) = lock.contract_of(rondo, index) {
+            contracts.insert(index, contract.clone());
         } else {
             let message = format!(
                 "{} lacks {}, so its calls are not checked",
-                default_lock_path(rondo_path).display(),
+                lock.scope.path.display(),
                 ServerSpec::describe(&server.key)
             );
             verifier.context.report(&Diagnostic::warning(Code::NotChecked, message).at(&server.key.span));

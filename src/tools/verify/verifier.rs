@@ -1,24 +1,25 @@
 //! What `validate`, `diff` and `lock` have in common.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value as Json};
 
-use super::{Contracts, VerifyOptions, default_lock_path};
+use super::lock_scope::{LockScope, SavedLock};
+use super::{Contracts, VerifyOptions};
 use crate::analysis::{ParamSource, VariableSources};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::sync::lock;
 use crate::contract::{Contract, LockFile};
 use crate::engine::{
-    Cancellation, Event, EventSink, PreparedRondo, RondoServer, RunContext, RunMode, RunOptions, RunStatus,
-    ServerLease, ServerSet,
+    Cancellation, Event, EventSink, FilePlay, PreparedRondo, RondoServer, RunContext, RunMode, RunOptions,
+    RunStatus, ServerLease, ServerSet,
 };
 use crate::mcp::ServerTarget;
-use crate::project::{StepErrors, load_rondo, prepare};
+use crate::project::{LoadedSuite, PreparedProject, PreparedSuite, StepErrors};
 use crate::report::{self, Console, OutputFormat, Verbosity, diagnostic_json};
-use crate::syntax::ServerSpec;
+use crate::syntax::{Rondo, ServerSpec};
 
 /// A method that fails has reported why, and returns the status that the command should end with.
 pub struct Verifier<'a> {
@@ -29,6 +30,36 @@ pub struct Verifier<'a> {
     diagnostics: Arc<Mutex<IndexSet<Diagnostic>>>,
     /// Rondos often share a server, which is then started only once.
     cached_contracts: Vec<(ServerTarget, Contract)>,
+}
+
+/// The files that `diff` or `lock` works on.
+pub struct ServerSuite {
+    pub projects: Vec<PreparedProject>,
+    pub rondos: Vec<PreparedRondo>,
+    /// The projects that the command is about as a whole, by their paths.
+    whole_projects: Vec<PathBuf>,
+    pub input_files: Vec<PathBuf>,
+}
+
+impl ServerSuite {
+    pub fn is_whole(&self, project: &Rondo) -> bool {
+        self.whole_projects.iter().any(|path| path == project.path())
+    }
+
+    /// The projects and then the rondos, each with the servers of it that the command is about.
+    pub fn files(&self) -> impl Iterator<Item = (&PreparedRondo, ServerSelection)> {
+        let projects = self.projects.iter().map(|project| {
+            let is_whole = self.is_whole(project.rondo.rondo());
+            (&project.rondo, if is_whole { ServerSelection::All } else { ServerSelection::Used })
+        });
+        projects.chain(self.rondos.iter().map(|rondo| (rondo, ServerSelection::All)))
+    }
+
+    pub async fn close(self) {
+        for project in self.projects {
+            project.close().await;
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,18 +141,33 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    /// Loads one rondo for a command that is about its servers, so errors in its steps do not count.
-    pub async fn prepare_servers_of(&self, path: &Path) -> Result<PreparedRondo, RunStatus> {
-        let loaded =
-            load_rondo(path, &self.context).await.map_err(|error| self.fail(&error, RunStatus::Invalid))?;
-        let context = self.context.fork(self.context.events.clone());
-        let preparation = prepare(loaded, context, StepErrors::Ignore).await;
-        self.report_all(&preparation.diagnostics);
-        preparation.rondo.ok_or(RunStatus::Invalid)
+    /// Loads the rondos for a command that is about their servers, so errors in their steps do not count.
+    pub async fn prepare_servers_of(&self, paths: &[PathBuf]) -> Result<ServerSuite, RunStatus> {
+        let mut diagnostics = Vec::new();
+        let suite = LoadedSuite::load(paths, &self.options.inputs, &self.context, &mut diagnostics).await;
+        self.report_all(&diagnostics);
+        let prepared =
+            PreparedSuite::new(&suite, &self.context, StepErrors::Ignore, |_| self.context.events.clone())
+                .await;
+        let valid =
+            prepared.into_valid(&self.context).filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+        let (projects, rondos) = valid.ok_or(RunStatus::Invalid)?;
+        Ok(ServerSuite {
+            projects,
+            rondos,
+            input_files: suite.input_files(),
+            whole_projects: suite.whole_projects,
+        })
     }
 
+    /// If each data row has servers of its own, they are those of the first.
     pub async fn lease_servers(&self, rondo: &PreparedRondo) -> Result<ServerLease, RunStatus> {
-        rondo.servers.lease().await.map_err(|error| self.fail(&error, RunStatus::Invalid))
+        let invalid = |error| self.fail(&error, RunStatus::Invalid);
+        let mut servers = rondo.servers.lease().await.map_err(invalid)?;
+        if let Some(first) = rondo.program.all_cases().next() {
+            FilePlay::new(rondo, &servers).resolve_servers_for(&mut servers, first).await.map_err(invalid)?;
+        }
+        Ok(servers)
     }
 
     /// Asks the servers what they offer.
@@ -135,22 +181,37 @@ impl<'a> Verifier<'a> {
             if selection == ServerSelection::Used && !server.is_used {
                 continue;
             }
-            match server.target() {
-                Ok(target) => {
-                    contracts.insert(index, self.live_contract(server, target).await?);
-                }
-                Err(cause) => {
-                    let description = ServerSpec::describe(&server.key);
-                    let message =
-                        format!("{description} is left out, as no step uses it and {}", cause.message);
-                    self.context.report(&Diagnostic::warning(Code::NotChecked, message).at(&server.key.span));
-                }
+            if let Some(contract) = self.live_contract(server).await? {
+                contracts.insert(index, contract);
             }
         }
         Ok(contracts)
     }
 
-    async fn live_contract(
+    /// Returns `None`, after a warning, if the server's settings are not complete.
+    pub async fn live_contract(&mut self, server: &RondoServer) -> Result<Option<Contract>, RunStatus> {
+        match server.target() {
+            Ok(target) => self.read_contract(server, target).await.map(Some),
+            Err(cause) => {
+                let reason =
+                    if server.is_used { "the project's `setup` is not played" } else { "no step uses it" };
+                let message = format!(
+                    "{} is left out, as {reason} and {}",
+                    ServerSpec::describe(&server.key),
+                    cause.message
+                );
+                self.context.report(&Diagnostic::warning(Code::NotChecked, message).at(&server.key.span));
+                Ok(None)
+            }
+        }
+    }
+
+    /// A server may offer other tools when it is asked with other capabilities.
+    pub fn forget_contracts(&mut self) {
+        self.cached_contracts.clear();
+    }
+
+    async fn read_contract(
         &mut self,
         server: &RondoServer,
         target: &ServerTarget,
@@ -170,12 +231,10 @@ impl<'a> Verifier<'a> {
         Ok(contract)
     }
 
-    /// The lock file beside a rondo, if there is one.
-    pub fn lock_beside(&self, rondo: &Path) -> Result<Option<LockFile>, RunStatus> {
-        let path = default_lock_path(rondo);
-        if !path.exists() {
-            return Ok(None);
-        }
-        LockFile::read(&path).map(Some).map_err(|error| self.fail(&error, RunStatus::Invalid))
+    /// The rondo's lock file or its project's, if there is one.
+    pub fn saved_lock(&self, rondo: &Rondo) -> Result<Option<SavedLock>, RunStatus> {
+        let Some(scope) = LockScope::existing(rondo) else { return Ok(None) };
+        let file = LockFile::read(&scope.path).map_err(|error| self.fail(&error, RunStatus::Invalid))?;
+        Ok(Some(SavedLock { scope, file }))
     }
 }

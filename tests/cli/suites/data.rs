@@ -122,7 +122,7 @@ fn a_row_that_does_not_fit_fails_alone() {
         .run(&["validate", "rondo.yaml", "--data", "r.csv", "--strict"])
         .exits(1)
         .says(&["did you mean `city`?"]);
-    project.run(&["play", "rondo.yaml", "--data", "r.csv", "--update"]).exits(2);
+    project.play_with("- tool: count", &["--data", "r.csv", "--update"]).exits(2).says(&["store: file"]);
 }
 
 #[test]

@@ -66,6 +66,7 @@ fn jobs_run_side_by_side_and_report_in_order() {
         ♪ suite/1.yaml
         ✓ print T
           │ one
+        ↑ the server started in T
         ✓ await_file T
           │ it is there
 
@@ -78,6 +79,7 @@ fn jobs_run_side_by_side_and_report_in_order() {
         1 passed in T
 
         ♪ suite/3.yaml
+        ↑ the server started in T
         ✓ count T
           │ {"n":1}
 

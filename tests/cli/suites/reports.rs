@@ -63,7 +63,11 @@ fn github_gets_annotations_on_the_line_and_a_summary() {
     project.write("summary.md", "earlier\n\n");
     let run = project.play_with(MIXED, &["--report=github"]).exits(1);
     let commands: Vec<&str> = run.stdout.lines().filter(|line| line.trim_start().starts_with("::")).collect();
-    let [command] = commands[..] else { panic!("{commands:?}") };
+    let [warning, command] = commands[..] else { panic!("{commands:?}") };
+    assert!(
+        warning.starts_with("::warning title=Ocarina::the server sent bytes that are not UTF-8"),
+        "{warning}"
+    );
     assert!(
         command.starts_with(
             r#"::error file=rondo.yaml,line=6,col=83,title=a%2C b%3A | <i>::expected "other", got "100%25\n"#
@@ -112,7 +116,7 @@ fn a_collector_gets_a_span_for_each_step() {
     project
         .play_with(
             "rondo: [{print: '{{t}}', name: 'a {{t}}'}, {value: 1, expect: {equals: 2}}]",
-            &["--secret=t=hush"],
+            &["--secret=t=hush-4711-hush"],
         )
         .exits(1)
         .never_says("warning");

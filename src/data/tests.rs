@@ -27,13 +27,14 @@ fn error(file_name: &str, text: &str) -> String {
 /// The first row's value for a rondo that reads `city`.
 fn city(text: &str) -> Result<String, String> {
     let data = parse_for(&["city"], "d.csv", text).map_err(|error| error.message)?;
-    Ok(data.row(0).table_variables.unwrap()["city"].text().into_owned())
+    let RowVariables::Text(variables) = data.row(0).variables else { panic!("a table has text") };
+    Ok(variables["city"].text().into_owned())
 }
 
 #[test]
 fn the_extension_picks_the_format_in_any_case() {
-    assert!(matches!(parse("d.CSV", "a\n1").unwrap().row(0).inputs(), RunInputs::Cells(_)));
-    assert!(matches!(parse("d.ndjson", r#"{"a": 1}"#).unwrap().row(0).inputs(), RunInputs::Values(_)));
+    assert!(matches!(parse("d.CSV", "a\n1").unwrap().row(0).variables, RowVariables::Text(_)));
+    assert!(matches!(parse("d.ndjson", r#"{"a": 1}"#).unwrap().row(0).variables, RowVariables::Typed(_)));
     assert_eq!(error("d.xlsx", ""), "d.xlsx does not end in .csv, .tsv, .json or .jsonl");
 }
 

@@ -1,4 +1,4 @@
-//! The file of `--data`, read as rows. A rondo is played once for each row.
+//! The rows of `data` and `--data`. A rondo or a test is played once for each row.
 //!
 //! Start at [`DataRows::read`], which picks a reader by the file's extension:
 //!
@@ -16,17 +16,19 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use self::json::JsonRows;
 use self::table::CsvTable;
-use crate::base::diagnostic::{Code, Diagnostic, Source};
-use crate::base::value::{Fields, shorten};
-use crate::engine::RunInputs;
-use crate::syntax::BUILT_IN_NAMES;
+use crate::base::diagnostic::{Code, Diagnostic, Source, Spanned};
+use crate::base::value::{Fields, Value, shorten};
+use crate::syntax::{BUILT_IN_NAMES, TemplatedValue};
 
-const MAX_BYTES: usize = 128 << 20;
+pub const MAX_DATA_BYTES: usize = 128 << 20;
+const CSV_SEPARATORS: &[u8] = b",;\t";
 const MAX_LABEL_CHARACTERS: usize = 60;
 
-/// The contents of a data file, which has at least one row.
+/// There is at least one row.
 pub struct DataRows {
     rows: StoredRows,
     /// Each variable that the rows provide, with the column that it comes from.
@@ -36,14 +38,23 @@ pub struct DataRows {
 enum StoredRows {
     Table(CsvTable),
     Json(JsonRows),
+    /// Maps that are written in a rondo, and so may have templates.
+    Inline(Arc<[Spanned<TemplatedValue>]>),
 }
 
 pub struct DataRow {
     index: usize,
     /// The values under the names that the file has.
-    cells: Fields,
-    /// For a table, the values under the names that the rondos use.
-    table_variables: Option<Fields>,
+    pub cells: Fields,
+    pub variables: RowVariables,
+}
+
+/// A row's values under the names that the rondos use.
+pub enum RowVariables {
+    /// A table's cells are all text, and have no types of their own.
+    Text(Fields),
+    Typed(Fields),
+    Templated(Spanned<TemplatedValue>),
 }
 
 /// The variables that the rondos read, by their names in lower case. They show which line of a table is
@@ -97,7 +108,7 @@ impl DataFormat {
     fn from_extension(path: &Path) -> Result<Self, Diagnostic> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
-            "csv" | "txt" => Ok(Self::Table { separators: b",;\t" }),
+            "csv" | "txt" => Ok(Self::Table { separators: CSV_SEPARATORS }),
             "tsv" | "tab" => Ok(Self::Table { separators: b"\t" }),
             "json" => Ok(Self::Json),
             "jsonl" | "ndjson" => Ok(Self::JsonLines),
@@ -113,7 +124,7 @@ impl DataFormat {
 impl DataRows {
     pub fn read(path: &Path, wanted: &WantedNames) -> Result<Self, Diagnostic> {
         let format = DataFormat::from_extension(path)?;
-        Self::parse(&Source::read_within(path, MAX_BYTES)?, format, wanted)
+        Self::parse(&Source::read_within(path, MAX_DATA_BYTES)?, format, wanted)
     }
 
     fn parse(source: &Arc<Source>, format: DataFormat, wanted: &WantedNames) -> Result<Self, Diagnostic> {
@@ -124,11 +135,7 @@ impl DataRows {
             DataFormat::Json => StoredRows::Json(JsonRows::parse_list(source)?),
             DataFormat::JsonLines => StoredRows::Json(JsonRows::parse_lines(source)?),
         };
-        let variables = match &rows {
-            StoredRows::Table(table) => wanted.variables_for(&table.columns),
-            StoredRows::Json(json) => json.columns.iter().map(|key| (key.clone(), key.clone())).collect(),
-        };
-        let data = Self { rows, variables };
+        let data = Self::of(rows, wanted);
         if data.row_count() == 0 {
             let message = format!("{} has no rows, so nothing would run", source.path.display());
             return Err(Diagnostic::error(Code::InvalidData, message));
@@ -136,8 +143,35 @@ impl DataRows {
         Ok(data)
     }
 
+    pub fn inline(rows: &Arc<[Spanned<TemplatedValue>]>) -> Self {
+        Self::of(StoredRows::Inline(rows.clone()), &WantedNames::default())
+    }
+
+    fn of(rows: StoredRows, wanted: &WantedNames) -> Self {
+        let same_name = |key: &String| (key.clone(), key.clone());
+        let variables = match &rows {
+            StoredRows::Table(table) => wanted.variables_for(&table.columns),
+            StoredRows::Json(json) => json.columns.iter().map(same_name).collect(),
+            StoredRows::Inline(rows) => {
+                let keys: IndexSet<String> =
+                    rows.iter().flat_map(|row| written_cells(row).into_keys()).collect();
+                keys.iter().map(same_name).collect()
+            }
+        };
+        Self { rows, variables }
+    }
+
+    /// The rows that are written in the rondo.
+    pub fn inline_rows(&self) -> &[Spanned<TemplatedValue>] {
+        match &self.rows {
+            StoredRows::Inline(rows) => rows,
+            StoredRows::Table(_) | StoredRows::Json(_) => &[],
+        }
+    }
+
     pub fn row_count(&self) -> usize {
         match &self.rows {
+            StoredRows::Inline(rows) => rows.len(),
             StoredRows::Table(table) => table.row_count(),
             StoredRows::Json(json) => json.row_count(),
         }
@@ -150,9 +184,16 @@ impl DataRows {
                 let cells = table.row(index);
                 let variables =
                     self.variables.iter().map(|(name, column)| (name.clone(), cells[column].clone()));
-                DataRow { index, table_variables: Some(variables.collect()), cells }
+                DataRow { index, variables: RowVariables::Text(variables.collect()), cells }
             }
-            StoredRows::Json(json) => DataRow { index, cells: json.row(index), table_variables: None },
+            StoredRows::Json(json) => {
+                let cells = json.row(index);
+                DataRow { index, variables: RowVariables::Typed(cells.clone()), cells }
+            }
+            StoredRows::Inline(rows) => {
+                let row = &rows[index];
+                DataRow { index, cells: written_cells(row), variables: RowVariables::Templated(row.clone()) }
+            }
         }
     }
 
@@ -163,12 +204,8 @@ impl DataRows {
 }
 
 impl DataRow {
-    /// A table's cells are all text, and have no types of their own.
-    pub fn inputs(&self) -> RunInputs<'_> {
-        match &self.table_variables {
-            Some(variables) => RunInputs::Cells(variables),
-            None => RunInputs::Values(&self.cells),
-        }
+    pub fn has_templates(&self) -> bool {
+        matches!(&self.variables, RowVariables::Templated(row) if row.fixed().is_none())
     }
 
     /// The row's name in reports, such as `row 2: city=Oslo, zip=0150`.
@@ -177,6 +214,20 @@ impl DataRow {
             self.cells.iter().map(|(name, value)| format!("{name}={}", value.text())).collect();
         format!("row {}: {}", self.index + 1, shorten(&cells.join(", "), MAX_LABEL_CHARACTERS))
     }
+}
+
+fn written_cells(row: &TemplatedValue) -> Fields {
+    row.as_written().fields().unwrap_or_default()
+}
+
+/// Reads a table as a list of maps, for the action `read`. Unlike a data file, it may have no rows.
+pub fn read_table(source: &Arc<Source>) -> Result<Value, Diagnostic> {
+    let separators = match DataFormat::from_extension(&source.path) {
+        Ok(DataFormat::Table { separators }) => separators,
+        _ => CSV_SEPARATORS,
+    };
+    let table = CsvTable::parse(source, separators, &WantedNames::default())?;
+    Ok((0..table.row_count()).map(|index| Value::from(table.row(index))).collect())
 }
 
 /// An error that gives a line's number and does not show its text, since a cell may be a secret.

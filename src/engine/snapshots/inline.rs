@@ -1,4 +1,4 @@
-//! The outputs of a run's calls, for `--snapshot` and `--update`.
+//! The snapshots that are kept in the rondo, under each step's `result`.
 //!
 //! A step's `result` is its baseline. It has one output for each time that the step runs, whether in
 //! a loop or in several uses of a motif.
@@ -7,13 +7,11 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+use super::{BuiltInValues, HOW_TO_RECORD};
 use crate::analysis::{ProgramStep, StepPath};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
-use crate::base::secrets;
-use crate::base::value::{Fields, Value, without_secrets};
+use crate::base::value::{Value, without_secrets};
 use crate::snapshot::SnapshotRules;
-
-const HOW_TO_RECORD: &str = "`ocarina play --update` records what is received now";
 
 /// The new `result` for a step.
 pub struct RecordedSnapshot {
@@ -32,7 +30,7 @@ impl RecordedSnapshot {
     }
 }
 
-pub struct SnapshotLog<'a> {
+pub struct InlineSnapshots<'a> {
     built_ins: BuiltInValues,
     /// The key is the step's place in its file, because all uses of a motif or an alias share one `result`.
     steps: IndexMap<&'a Span, StepOutputs<'a>>,
@@ -61,37 +59,9 @@ enum Completeness {
     Filtered,
 }
 
-/// The values of `temp_dir` and the other built-in variables, longest first. They differ between runs,
-/// so a baseline has `<temp_dir>` in their place.
-struct BuiltInValues(Fields);
-
-impl BuiltInValues {
-    fn new(mut values: Fields) -> Self {
-        // `temp_dir` may be inside `rondo_dir`.
-        values.sort_by_cached_key(|_, value| std::cmp::Reverse(value.text().len()));
-        Self(values)
-    }
-
-    fn replace_with_names(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for (name, value) in &self.0 {
-            text = text.replace(&*value.text(), &format!("<{name}>"));
-        }
-        text
-    }
-
-    fn difference(&self, rules: SnapshotRules, recorded: &str, received: &str) -> Option<String> {
-        // The secret that was masked in the baseline may be one that only another rondo of the suite uses.
-        if recorded.contains(secrets::MASK) {
-            secrets::add_inherited_in(received);
-        }
-        rules.difference(&self.replace_with_names(recorded), received)
-    }
-}
-
-impl<'a> SnapshotLog<'a> {
-    pub fn new(built_ins: Fields) -> Self {
-        Self { built_ins: BuiltInValues::new(built_ins), steps: IndexMap::new() }
+impl<'a> InlineSnapshots<'a> {
+    pub(super) fn new(built_ins: BuiltInValues) -> Self {
+        Self { built_ins, steps: IndexMap::new() }
     }
 
     /// Adds the output of the step at `path`. The error says how it differs from the baseline.

@@ -1,0 +1,1 @@
+//! Steps side by side, pages, files, commands, and getting a result out.

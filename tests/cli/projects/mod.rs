@@ -1,0 +1,1 @@
+//! Projects, tests with their hooks, and the flags that choose and repeat runs.
