@@ -19,10 +19,22 @@ const SHOW_EXIT_CODE: &str = "echo $?";
 fn the_tutorial_leads_from_an_empty_folder_to_a_passing_job() {
     let terminal = follow(&code_blocks("docs/tutorial.md"));
 
-    let job = run_workflow(&terminal, ".github/workflows/mcp.yml");
-    job.exits(0).says(&["tests/mine.yaml", "tests/tasks.yaml"]).never_says("warning");
+    let steps = workflow_steps(&terminal, ".github/workflows/mcp.yml");
+    let [checkout, ocarina_step, lock_step] = steps.as_slice() else {
+        panic!("this test can run only a checkout, Ocarina's action and one command");
+    };
+    assert!(checkout["uses"].as_str().unwrap().starts_with("actions/checkout@"));
+
+    let job = run_action(&terminal, ocarina_step);
+    job.exits(0)
+        .says(&["ocarina.yaml › setup", "tests/tools.yaml", "tests/tasks.yaml"])
+        .never_says("warning");
     assert!(terminal.project.read("results.xml").contains("<testcase"));
     assert!(!terminal.project.read("summary.md").is_empty());
+
+    let check =
+        Run::from(terminal.project.command_in(lock_step["run"].as_str().unwrap(), &[]).output().unwrap());
+    check.exits(0).says(&["Nothing in ocarina.lock has changed"]);
 }
 
 #[test]
@@ -135,20 +147,21 @@ fn parse_transcript(block: &CodeBlock) -> Vec<ShownCommand<'_>> {
     commands
 }
 
-/// Runs a workflow that checks out the repository and then uses Ocarina's action.
-///
-/// The terminal's folder is the checkout, and the binary under test is the installed Ocarina. So
-/// only the action's last step, which plays the rondos, has to run.
-fn run_workflow(terminal: &Terminal, path: &str) -> Run {
+/// The steps of a workflow's only job.
+fn workflow_steps(terminal: &Terminal, path: &str) -> Vec<Yaml> {
     let workflow: Yaml = serde_yaml::from_str(&terminal.project.read(path)).unwrap();
     assert!(!workflow["on"].is_null(), "nothing starts the workflow");
     let jobs: Vec<&Yaml> = workflow["jobs"].as_mapping().unwrap().values().collect();
     let [job] = jobs[..] else { panic!("this test can run only one job") };
     assert!(job["runs-on"].is_string(), "the job has no runner");
-    let [checkout, ocarina_step] = job["steps"].as_sequence().unwrap().as_slice() else {
-        panic!("this test can run only a checkout and Ocarina's action");
-    };
-    assert!(checkout["uses"].as_str().unwrap().starts_with("actions/checkout@"));
+    job["steps"].as_sequence().unwrap().clone()
+}
+
+/// Runs the step of a workflow that uses Ocarina's action.
+///
+/// The terminal's folder is the checkout, and the binary under test is the installed Ocarina. So
+/// only the action's last step, which plays the rondos, has to run.
+fn run_action(terminal: &Terminal, ocarina_step: &Yaml) -> Run {
     assert!(ocarina_step["uses"].as_str().unwrap().starts_with("OWNER/ocarina@"));
 
     let action: Yaml = serde_yaml::from_str(&read("action.yml")).unwrap();

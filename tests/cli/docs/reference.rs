@@ -46,6 +46,26 @@ fn every_rondo_for_a_made_up_server_is_valid() {
 }
 
 #[test]
+fn the_example_project_is_valid_in_each_profile() {
+    let project = Project::new();
+    project.write("ocarina.yaml", &code_blocks("docs/projects.md")[0].text);
+    project.write("tests/orders.yaml", "rondo: [{tool: list_orders, args: {tenant: '{{tenant}}'}}]");
+
+    project.run(&["validate", "--offline", "--strict"]).exits(0).says(&["tests/orders.yaml"]);
+    project.run(&["validate", "--offline", "--strict", "--profile=staging"]).exits(0);
+}
+
+#[test]
+fn the_snapshot_file_is_shown_as_it_is_written() {
+    let blocks = code_blocks("docs/snapshots.md");
+    let shown = blocks.iter().find(|block| block.section == "Snapshot files").unwrap();
+
+    let project = Project::new();
+    project.rondo(&blocks[0].text).run(&["play", "rondo.yaml", "--update"]).exits(0);
+    assert_eq!(project.read("snapshots/rondo.yaml"), shown.text);
+}
+
+#[test]
 #[cfg(unix)]
 fn every_command_that_needs_only_the_demo_server_works() {
     let mut terminal = super::terminal::Terminal::in_empty_folder();
@@ -97,7 +117,7 @@ fn reference_blocks(language: &str) -> Vec<CodeBlock> {
 
 fn whole_rondos() -> Vec<String> {
     let texts = reference_blocks("yaml").into_iter().map(|block| block.text);
-    texts.filter(|text| text.contains("\nrondo:\n")).collect()
+    texts.filter(|text| text.contains("\nrondo:\n") || text.contains("\ntests:\n")).collect()
 }
 
 fn uses_demo(rondo: &str) -> bool {

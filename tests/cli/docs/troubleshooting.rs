@@ -28,6 +28,9 @@ const BAD_STEPS: &[(&str, &str)] = &[
     ("{tool: add_task, args: {title: Tune}}", "--record tasks.jsonl"),
     ("{tool: add_task, args: {title: Rest}}", "--replay tasks.jsonl"),
     ("print: '{{title}}'", "--data rows.csv"),
+    ("tool: list_tasks", "--filter orders"),
+    ("{parallel: [{tool: list_tasks, echo: tasks}, {tool: list_tasks, echo: tasks}]}", ""),
+    ("{tool: add_task, args: {title: ../notes}, echo: {title: .title}, save: '{{title}}'}", ""),
 ];
 
 /// Values of `server` with a problem.
@@ -50,6 +53,9 @@ fn every_quoted_message_is_real() {
     for server in BAD_SERVERS {
         printed += &play(&mut terminal, server, "tool: list_tasks", "");
     }
+    let fails_to_stop = "{command: sh, args: [-c, 'ocarina demo; exit 1']}";
+    printed += &play(&mut terminal, fails_to_stop, "tool: list_tasks", "--strict");
+    printed += &errors_for_missing_files(&mut terminal);
     printed += &http_errors(&mut terminal);
 
     let quotes = code_blocks("docs/troubleshooting.md");
@@ -65,6 +71,15 @@ fn every_quoted_message_is_real() {
 fn play(terminal: &mut Terminal, server: &str, step: &str, flags: &str) -> String {
     terminal.project.write("rondo.yaml", format!("server: {server}\nrondo:\n  - {step}\n"));
     terminal.run(&format!("ocarina play rondo.yaml {flags}"))
+}
+
+/// Plays with no project, no earlier failure and no snapshot file.
+fn errors_for_missing_files(terminal: &mut Terminal) -> String {
+    terminal.project.write("new.yaml", "rondo: [{print: hi}]");
+    terminal
+        .project
+        .write("rondo.yaml", "{server: demo, snapshot: {store: file}, rondo: [{tool: list_tasks}]}");
+    terminal.run("ocarina play; ocarina play new.yaml --failed; ocarina play rondo.yaml --snapshot")
 }
 
 /// Calls an HTTP server without its token, and then at a wrong path. Its port is shown as 8080.
