@@ -43,6 +43,19 @@ def everything(work: Workload, server: list[str]) -> None:
     row("Six calls to server-everything, empty cache", cold, others, cold.seconds / ours.seconds, "1.3")
 
 
+def shared(work: Workload, server: list[str]) -> None:
+    fifty, one = side_by_side([work.shared_suite(50, server), work.shared_suite(1, server)], 21, work.folder)
+    row("50 one-step rondos on a shared server-everything", fifty, f"one {one}", fifty.seconds / one.seconds, "1.3")
+
+
+def concurrent(work: Workload, server: list[str]) -> None:
+    # A run that asks nothing of a server does not start it, so the empty one lists the tools.
+    jobs = [work.slow_calls(1000, server), work.play(["{list_tools: true}"], server=server)]
+    ours, empty = side_by_side(jobs, 11, work.folder)
+    others = f"an empty run {empty}; {ours.seconds - empty.seconds:.2f} s more"
+    row("1,000 calls of 50 ms at `concurrency: 50`", ours, others, ours.seconds / empty.seconds, "1.2 s more")
+
+
 def compare_with_tenth(name: str, job: Callable[[int], Job], size: int, memory: str, work: Workload) -> None:
     """Compares a job with one a tenth of its size, to show whether time grows in proportion."""
     whole, tenth = side_by_side([job(size), job(size // 10)], 5, work.folder)
@@ -75,7 +88,7 @@ def load(work: Workload, _: list[str]) -> None:
 def main(ocarina: str, everything_script: str, *wanted: str) -> None:
     server = ["node", everything_script, "stdio"]
     print("| Work | Ocarina | Compared with | Ratio | At most |\n|---|---|---|---|---|")
-    for measure in (calls, one_call, everything, scale, growth, reply, load):
+    for measure in (calls, one_call, everything, shared, concurrent, scale, growth, reply, load):
         if not wanted or measure.__name__ in wanted:
             with tempfile.TemporaryDirectory() as folder:
                 measure(Workload(Path(folder), str(Path(ocarina).resolve())), server)

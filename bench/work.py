@@ -73,6 +73,22 @@ class Workload:
     def reply(self, megabytes: int) -> Job:
         return self.play([f"{{tool: rows, args: {{megabytes: {megabytes}}}, grab: .last, expect: {{equals: end}}}}"])
 
+    def shared_suite(self, rondos: int, server: list[str]) -> Job:
+        """The project has a folder of its own, since the rondos beside it would belong to it."""
+        folder = self.folder / f"project-{next(FILE_NUMBERS)}"
+        folder.mkdir()
+        project = folder / "ocarina.yaml"
+        project.write_text(json.dumps({"server": {"command": server[0], "args": server[1:], "shared": True}}))
+        step = "{tool: echo, args: {message: hello}, expect: {contains: hello}}"
+        for number in range(rondos):
+            (folder / f"{number}.yaml").write_text(f"rondo: [{step}]")
+        return Job([self.ocarina, "play", str(project)])
+
+    def slow_calls(self, calls: int, server: list[str]) -> Job:
+        """Each call takes server-everything 50 ms, and 50 are in flight at a time."""
+        call = "tool: trigger-long-running-operation, args: {duration: 0.05, steps: 1}, expect: {contains: completed}"
+        return self.play([f"{{loop: {list(range(calls))}, concurrency: 50, {call}}}"], server=server)
+
     def peer(self, calls: int, argument: str = "text", server: list[str] = MINIMAL_SERVER) -> Job:
         """mcp-assert checks one call, so the others are its `setup`. The minimal server's count shows that they ran."""
         expected = f'"call": {calls}}}' if server == MINIMAL_SERVER else "hello"
