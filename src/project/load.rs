@@ -24,6 +24,8 @@ pub struct LoadedSuite {
     pub whole_projects: Vec<PathBuf>,
     /// The project files that were read, with or without errors, and their motifs and plugins.
     pub(super) project_files: Vec<PathBuf>,
+    /// The tags on the command line that a rondo has, even one that is then left out of the suite.
+    pub(super) known_tags: Vec<String>,
 }
 
 enum FoundFile {
@@ -145,12 +147,7 @@ async fn search_paths(
     if paths.is_empty() {
         let index = projects.find(Path::new("")).await;
         if index.is_none() && !projects.has_errors() {
-            let error = Diagnostic::error(
-                Code::Usage,
-                format!("no PATH is given, and there is no {PROJECT_FILE} here"),
-            );
-            diagnostics
-                .push(error.help("name a rondo or a folder, or begin with `ocarina init --project SERVER`"));
+            diagnostics.push(no_project_error());
         }
         return rondos_of(projects, index);
     }
@@ -164,6 +161,17 @@ async fn search_paths(
         }
     }
     found
+}
+
+fn no_project_error() -> Diagnostic {
+    let error = |problem: String| Diagnostic::error(Code::Usage, format!("no PATH is given, and {problem}"));
+    if Path::new(PROJECT_FILE).is_file() {
+        error(format!("{PROJECT_FILE} is a rondo, as it has steps or `tests`"))
+            .help("name it to play it; a project lists its files under `rondos`")
+    } else {
+        error(format!("there is no {PROJECT_FILE} here"))
+            .help("name a rondo or a folder, or begin with `ocarina init --project SERVER`")
+    }
 }
 
 /// `project` is the one that lists the file, if any does.

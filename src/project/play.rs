@@ -127,6 +127,7 @@ impl<'a> SuitePlay<'a> {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return;
         }
+        suite.known_tags = known_tags(&suite.rondos, &options.program.tags);
         retain_selected(&mut suite.rondos, &options.program.tags);
         let may_return =
             |loaded: &LoadedRondo| loaded.rondo.as_ref().is_none_or(|rondo| rondo.returns.is_some());
@@ -250,6 +251,14 @@ impl<'a> SuitePlay<'a> {
         }
         status
     }
+}
+
+fn known_tags(rondos: &[LoadedRondo], tags: &TagFilter) -> Vec<String> {
+    let is_known = |tag: &&String| {
+        let filter = TagFilter { only: vec![(*tag).clone()], skip: Vec::new() };
+        rondos.iter().filter_map(|loaded| loaded.rondo.as_ref()).any(|rondo| filter.selects_any_step(rondo))
+    };
+    tags.only.iter().chain(&tags.skip).filter(is_known).cloned().collect()
 }
 
 /// Leaves out the rondos in which the tags select nothing. If that is all of them, they stay, so that

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::program_data::read_program_data;
 use super::{LoadedRondo, LoadedSuite, PreparedProject};
 use crate::analysis::{Program, ProjectNames, check};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::{EventSink, PreparedRondo, RunContext};
 
 pub struct PreparedSuite {
@@ -61,6 +61,9 @@ impl PreparedSuite {
             }
         }
         keep_shared_command_line_warnings(&mut prepared.rondos);
+        if let Some(first) = prepared.rondos.first_mut() {
+            first.diagnostics.retain(|diagnostic| !calls_tag_unknown(diagnostic, &suite.known_tags));
+        }
         prepared
     }
 
@@ -157,6 +160,11 @@ fn is_about_command_line(diagnostic: &Diagnostic) -> bool {
     !diagnostic.is_error() && diagnostic.span.source.is_none()
 }
 
+fn calls_tag_unknown(diagnostic: &Diagnostic, tags: &[String]) -> bool {
+    diagnostic.code == Code::UnknownTag
+        && tags.iter().any(|tag| diagnostic.message.ends_with(&format!("`{tag}`")))
+}
+
 /// A warning about the command line, such as an unused `-e`, is true of a suite only if every rondo gives
 /// it. It is then kept once, with the first rondo.
 fn keep_shared_command_line_warnings(preparations: &mut [Preparation<PreparedRondo>]) {
@@ -174,7 +182,6 @@ fn keep_shared_command_line_warnings(preparations: &mut [Preparation<PreparedRon
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::diagnostic::Code;
 
     #[test]
     fn a_warning_about_the_command_line_is_kept_once_and_only_if_every_rondo_gives_it() {

@@ -1,7 +1,7 @@
 //! Choosing the runs of a suite with `--filter` and `--failed`, and naming them for `--list`.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::LoadedSuite;
 use super::last_failures::LastFailures;
@@ -67,7 +67,7 @@ impl RunSelection {
         let program = &rondo.program;
         let path = rondo.rondo().path();
         let failures = self.failures_by_rondo.as_ref().and_then(|by_rondo| by_rondo.get(path));
-        let is_whole_file_wanted = self.filters.is_empty() || self.matches(&path.to_string_lossy());
+        let is_whole_file_wanted = self.filters.is_empty() || self.matches(&path.to_string_lossy(), rondo);
         if failures.is_none() && is_whole_file_wanted {
             return Ok(None);
         }
@@ -75,14 +75,19 @@ impl RunSelection {
         cases.retain(|case| failures.is_none_or(|failures| failures.contains(program, *case)));
         if !is_whole_file_wanted {
             let mut names = run_names(rondo, cases.iter().copied()).await?.into_iter();
-            cases.retain(|_| names.next().is_some_and(|name| self.matches(&name.to_string())));
+            cases.retain(|_| names.next().is_some_and(|name| self.matches(&name.to_string(), rondo)));
         }
         Ok(Some(cases.into_iter().collect()))
     }
 
-    fn matches(&self, text: &str) -> bool {
+    /// The project's folder is left out. From a subfolder it begins every path, so its words would match all runs.
+    fn matches(&self, text: &str, rondo: &PreparedRondo) -> bool {
+        let folder = rondo.rondo().project_file().and_then(|project| project.path().parent());
+        let folder = folder.filter(|folder| folder.is_absolute()).unwrap_or(Path::new(""));
+        let folder = folder.to_string_lossy().to_lowercase();
         let text = text.to_lowercase();
-        self.filters.iter().any(|filter| text.contains(filter))
+        let text = text.strip_prefix(&folder).unwrap_or(&text);
+        self.filters.iter().any(|filter| text.contains(filter.strip_prefix(&folder).unwrap_or(filter)))
     }
 }
 

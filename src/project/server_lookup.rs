@@ -41,6 +41,16 @@ pub async fn find_server(
             return server_of_project(project, index, context).await;
         }
     }
+    // As for a configured name, a program of the same name wins when it has arguments.
+    if let [name, extra, ..] = words
+        && !is_url(name)
+        && which::which(name).is_err()
+        && let Ok(Some(project)) = load_project(Path::new(""), inputs, &context).await
+        && project.tree.server_index(name).is_some()
+    {
+        let error = Diagnostic::error(Code::Usage, format!("`{extra}` cannot follow a server's name or URL"));
+        return Err(error.help("Ocarina's own flags come before the server"));
+    }
     let mut argument = ServerArgument::find(words, &context.environment).map_err(|error| match &project {
         Some(project) if error.code == Code::UnknownServer => with_project_names(error, &words[0], project),
         _ => error,
