@@ -24,6 +24,8 @@ pub struct Exchange {
     pub outcome: Result<Value, Value>,
     /// With this, the server sent no outcome, and the error is the client's own.
     pub no_reply: Option<NoReply>,
+    /// Its place among the requests that an [`ExchangeTracker`] has seen.
+    pub number: u64,
 }
 
 /// How a request ended without a reply.
@@ -80,7 +82,13 @@ impl Exchange {
             notifications: Notifications::default(),
             outcome: Ok(Value::NULL),
             no_reply: None,
+            number: 0,
         }
+    }
+
+    pub fn has_same_request(&self, other: &Self) -> bool {
+        let tree = |params: &Fields| Value::from(params.clone()).to_tree().ok();
+        self.method == other.method && tree(&self.params) == tree(&other.params)
     }
 
     /// Gives the answer to the latest unanswered question with this key, if there is one.
@@ -133,6 +141,9 @@ pub struct ExchangeTracker {
     unplaced: Option<Message>,
     /// For each unanswered request that polls a task, the id of that task.
     task_polls: IndexMap<String, String>,
+    /// The requests that the client has said it will repeat, in that order.
+    about_to_repeat: Vec<WaitingFor>,
+    requests_seen: u64,
     /// The last answer to `roots/list`, which a server may ask at any time.
     pub roots: Option<Value>,
 }
@@ -178,17 +189,33 @@ impl ExchangeTracker {
         None
     }
 
-    /// Gives the message that came last to the request with this id.
+    /// Whether the same request was made before this one, and has not finished.
+    pub fn has_overtaken_its_like(&self, exchange: &Exchange) -> bool {
+        self.unfinished
+            .values()
+            .any(|other| other.number < exchange.number && other.has_same_request(exchange))
+    }
+
+    /// Gives the message that came last to the request with this id. If that request is to be repeated, it
+    /// is its turn.
     pub fn attribute_to(&mut self, request_id: u64) {
-        if let Some(message) = self.unplaced.take() {
+        let repeated = WaitingFor::RepeatedRequest { request_id: request_id.to_string() };
+        if self.unfinished.contains_key(&repeated) {
+            self.about_to_repeat.push(repeated);
+        } else if let Some(message) = self.unplaced.take() {
             self.place(&message, Some(WaitingFor::Reply { request_id: request_id.to_string() }));
         }
     }
 
     /// Adds a question or a notification to the exchange of its `owner`, or else to the latest call.
+    /// A notification with no owner, unless it is progress, goes to every call, as it does in a session.
     fn place(&mut self, message: &Message, owner: Option<WaitingFor>) {
         let owner = owner.filter(|owner| self.unfinished.contains_key(owner));
         let is_ambiguous = owner.is_none() && self.running_calls().count() > 1;
+        if is_ambiguous && message.id().is_none() && message.method() != Some("notifications/progress") {
+            self.running_calls().for_each(|exchange| exchange.notifications.add(message));
+            return;
+        }
         let exchange = match owner {
             Some(owner) => self.unfinished.get_mut(&owner),
             None => self.running_calls().next_back(),
@@ -240,7 +267,8 @@ impl ExchangeTracker {
 
     fn on_request(&mut self, request_id: String, request: &Message) {
         let params = request.params();
-        let mut exchange = Exchange::of(request);
+        self.requests_seen += 1;
+        let mut exchange = Exchange { number: self.requests_seen, ..Exchange::of(request) };
         let answers = params.get("inputResponses").and_then(|answers| answers.fields());
         let is_repeated = answers.is_some() || params.get("requestState").is_some();
         let answers = answers.unwrap_or_default();
@@ -268,10 +296,13 @@ impl ExchangeTracker {
     }
 
     fn take_original_of(&mut self, repeated: &Exchange) -> Option<Exchange> {
+        let is_original =
+            |key| self.unfinished.get(key).is_some_and(|other| other.has_same_request(repeated));
+        if let Some(index) = self.about_to_repeat.iter().position(is_original) {
+            return self.unfinished.shift_remove(&self.about_to_repeat.remove(index));
+        }
         let index = self.unfinished.iter().rposition(|(waiting_for, other)| {
-            matches!(waiting_for, WaitingFor::RepeatedRequest { .. })
-                && other.method == repeated.method
-                && same_params(&other.params, &repeated.params)
+            matches!(waiting_for, WaitingFor::RepeatedRequest { .. }) && other.has_same_request(repeated)
         })?;
         self.unfinished.shift_remove_index(index).map(|(_, original)| original)
     }
@@ -330,9 +361,4 @@ fn started_task_id(result: &Value) -> Option<String> {
     } else {
         None
     }
-}
-
-fn same_params(left: &Fields, right: &Fields) -> bool {
-    let [left, right] = [left, right].map(|params| Value::from(params.clone()).to_tree().ok());
-    left == right
 }

@@ -22,7 +22,8 @@ pub enum ServerActivity<'a> {
     Warning(String),
     /// The client has stopped waiting for the request with this id. The text is the error, if there was one.
     NoReply(NoReply, u64, &'a str),
-    /// Several requests are waiting, and the message that came last is about the one with this id.
+    /// Several requests are waiting, and the message that came last is about the one with this id. Or the
+    /// client is about to repeat that request.
     AboutRequest(u64),
 }
 

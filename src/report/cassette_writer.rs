@@ -106,6 +106,8 @@ pub struct CassetteWriter {
     /// The run's built-in variables, such as `temp_dir`, which have other values in a replay.
     built_in: Fields,
     trackers_by_server: HashMap<String, ExchangeTracker>,
+    /// Exchanges that wait for an earlier one with the same request, each with its server.
+    held: Vec<(String, Exchange)>,
 }
 
 impl CassetteWriter {
@@ -115,6 +117,29 @@ impl CassetteWriter {
             rondo: String::new(),
             built_in: Fields::new(),
             trackers_by_server: HashMap::new(),
+            held: Vec::new(),
+        }
+    }
+
+    /// A replay gives the nth of several equal requests the nth recording, so those are written in the order
+    /// in which they were sent. A host's session has no end that we are sure to see, so nothing of it is held.
+    fn add_exchange(&mut self, server: &str, exchange: Exchange) {
+        if let CassetteDestination::File(_) = self.destination {
+            return self.write_exchange(server, exchange);
+        }
+        let mut equal: Vec<Exchange> = self
+            .held
+            .extract_if(.., |(key, other)| key == server && other.has_same_request(&exchange))
+            .map(|(_, other)| other)
+            .collect();
+        equal.push(exchange);
+        equal.sort_by_key(|exchange| exchange.number);
+        for exchange in equal {
+            if self.trackers_by_server[server].has_overtaken_its_like(&exchange) {
+                self.held.push((server.to_owned(), exchange));
+            } else {
+                self.write_exchange(server, exchange);
+            }
         }
     }
 
@@ -149,14 +174,14 @@ impl Report for CassetteWriter {
             Event::Server { key, activity: ServerActivity::Frame(direction, frame), .. } => {
                 let tracker = self.trackers_by_server.entry((*key).to_owned()).or_default();
                 for exchange in tracker.read(*direction, frame) {
-                    self.write_exchange(key, exchange);
+                    self.add_exchange(key, exchange);
                 }
             }
             Event::Server { key, activity: ServerActivity::NoReply(no_reply, id, message) } => {
                 if let Some(tracker) = self.trackers_by_server.get_mut(*key)
                     && let Some(exchange) = tracker.end_without_reply(*no_reply, *id, message)
                 {
-                    self.write_exchange(key, exchange);
+                    self.add_exchange(key, exchange);
                 }
             }
             Event::Server { key, activity: ServerActivity::AboutRequest(id) } => {
@@ -164,8 +189,13 @@ impl Report for CassetteWriter {
                     tracker.attribute_to(*id);
                 }
             }
-            Event::RunFinished(summary) if summary.status == RunStatus::Passed => {
-                if let CassetteDestination::Update(update) = &self.destination {
+            Event::RunFinished(summary) => {
+                for (server, exchange) in std::mem::take(&mut self.held) {
+                    self.write_exchange(&server, exchange);
+                }
+                if let CassetteDestination::Update(update) = &self.destination
+                    && summary.status == RunStatus::Passed
+                {
                     lock(update).mark_passed(&self.rondo);
                 }
             }

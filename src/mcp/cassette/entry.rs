@@ -19,7 +19,7 @@ pub struct CassetteEntry {
 
 impl CassetteEntry {
     pub fn to_line(&self) -> String {
-        let Exchange { method, params, questions, notifications, outcome, no_reply } = &self.exchange;
+        let Exchange { method, params, questions, notifications, outcome, no_reply, .. } = &self.exchange;
         let mut line = fields([
             ("rondo", self.rondo.as_str().into()),
             ("server", self.server.as_str().into()),
@@ -65,6 +65,7 @@ impl CassetteEntry {
             questions,
             notifications: list("notifications").into(),
             no_reply: line.get("no_reply").and_then(|kind| serde_json::from_str(&kind.json()).ok()),
+            number: 0,
             outcome: match line.get("error") {
                 Some(error) => Err(error),
                 None => Ok(line.get("result")?),

@@ -34,8 +34,8 @@ impl Transport for ReplayTransport {
         };
         send(message)?;
         while let Ok(frame) = from_reader.try_recv() {
-            for message in self.wire.incoming(frame.text().to_owned()) {
-                if let Some(answer) = self.wire.listener.on_message(message, None) {
+            for received in self.wire.incoming(frame.text().to_owned()) {
+                if let Some(answer) = self.wire.listener.on_message(received, Some(message)) {
                     send(&answer)?;
                 }
             }

@@ -113,6 +113,7 @@ impl<'a> CallContext<'a> {
             if let Some(state) = request_state {
                 next_params.insert("requestState".into(), Value::string(state));
             }
+            self.inbox().report_repetition(self.last_request_id.load(Ordering::Relaxed));
         }
         Err(McpError::protocol(format!(
             "the server still had no result after {MAX_INPUT_ROUNDS} rounds of `input_required`"

@@ -245,6 +245,11 @@ impl Inbox {
         }
     }
 
+    /// Tells a cassette which of several equal requests is repeated next.
+    pub fn report_repetition(&self, request_id: u64) {
+        (self.observer)(ServerActivity::AboutRequest(request_id));
+    }
+
     pub fn report_no_reply(&self, kind: NoReply, request_id: u64, message: &str) {
         (self.observer)(ServerActivity::NoReply(kind, request_id, message));
     }
