@@ -54,11 +54,17 @@ impl SnapshotRules<'_> {
     }
 
     /// The entry to store in place of `stored`, and a diff if the two do not match.
-    pub fn compare_entries(self, stored: &JsonTree, received: JsonTree) -> (JsonTree, Option<String>) {
-        // The rules may be newer than the entry.
+    pub fn compare_entries(
+        self,
+        stored: &JsonTree,
+        received: JsonTree,
+        hide: &dyn Fn(&str) -> String,
+    ) -> (JsonTree, Option<String>) {
+        // The rules may be newer than the entry, and a date in it may have become `today`.
         let mut expected = stored.clone();
-        let mask =
-            |text: &str| if matchers::is_matcher(text) { text.to_owned() } else { self.apply_masks(text) };
+        let mask = |text: &str| {
+            if matchers::is_matcher(text) { text.to_owned() } else { self.apply_masks(&hide(text)) }
+        };
         let as_stored = matchers::in_stored_form(stored, received.clone());
         if as_stored.json() == stored.json() {
             return (as_stored, None);

@@ -62,11 +62,17 @@ fn no_match_error(selector: &PluginWord, config: &Value, subject: &Value) -> Dia
     let reads_json = selector.subject == Some(SubjectForm::Json);
     if reads_json && let Some(reason) = subject.why_not_data() {
         error(subject.brief_text()).note("note", format!("this is text and not data, since {reason}"))
-    } else if reads_json && differs_from_its_text {
+    } else if reads_json && (differs_from_its_text || wraps_text_blocks(subject)) {
         error(subject.brief()).help(
             "that is the structured content; `from: text` on the step or its server gives the text inside it",
         )
     } else {
         error(subject.brief_text())
     }
+}
+
+/// The Python SDK repeats the blocks that a tool returns as its structured content, under `result`.
+fn wraps_text_blocks(subject: &Value) -> bool {
+    let first_block = subject.get("result").and_then(|blocks| blocks.elements()?.into_iter().next());
+    first_block.is_some_and(|block| block.get_string("type").as_deref() == Some("text"))
 }

@@ -78,6 +78,7 @@ async fn next_cursor(
     evaluator: Evaluator<'_>,
 ) -> Result<Option<Value>, Diagnostic> {
     let GrabOutcome::Match(cursor) = evaluator.try_grab(&pages.next, page).await? else { return Ok(None) };
-    let is_end = cursor.kind() == ValueKind::Null || cursor.text().is_empty();
+    // PHP and others write `false` for no cursor.
+    let is_end = matches!(&*cursor.compact_json(), "null" | "false" | "\"\"" | "[]" | "{}");
     Ok(if is_end { None } else { Some(cursor.as_sent()) })
 }

@@ -63,10 +63,11 @@ impl<'a> StoredSnapshots<'a> {
         if stored.is_some_and(|stored| stored.json().contains(secrets::MASK)) {
             secrets::add_inherited_in(&output.text());
         }
-        let entry = rules.entry_for(received, &|text| self.built_ins.replace_with_names(text));
+        let hide = |text: &str| self.built_ins.replace_with_names(text);
+        let entry = rules.entry_for(received, &hide);
         let (entry, comparison) = match stored {
             None => (entry, Err(self.missing_entry(step, &key))),
-            Some(stored) => match rules.compare_entries(stored, entry) {
+            Some(stored) => match rules.compare_entries(stored, entry, &hide) {
                 (entry, None) => (entry, Ok(())),
                 (entry, Some(diff)) => {
                     let message =

@@ -129,10 +129,14 @@ impl Parser<'_> {
             self.report(Code::MissingKey, &entry.key.span, message);
         }
         keys.report_unknown_keys("`pages`", &[], self.diagnostics);
+        let into = self.fixed_text("into", &into?.value)?;
+        if into.is_empty() {
+            return self.reject(Code::InvalidValue, &into.span, "`into` needs the name of an argument");
+        }
         Some(Pages {
             span: entry.span(),
             next: self.grab(next?),
-            into: self.fixed_text("into", &into?.value)?.value,
+            into: into.value,
             items: items.map(|items| self.grab(items)),
             max: self.setting_or(max, DEFAULT_MAX_PAGES),
         })
@@ -141,7 +145,7 @@ impl Parser<'_> {
     /// `read` takes a path, or a map with `path` and `format`.
     fn file_read(&mut self, entry: &MapEntry) -> Option<FileRead> {
         if entry.value.kind() != ValueKind::Map {
-            return Some(FileRead { path: self.templated_text(entry)?, format: ReadFormat::Text });
+            return Some(FileRead { path: self.file_path(entry)?, format: ReadFormat::Text });
         }
         let mut keys = self.map_reader("read", &entry.value)?;
         let [path, format] = ["path", "format"].map(|key| keys.take(key));
@@ -150,7 +154,7 @@ impl Parser<'_> {
         }
         keys.report_unknown_keys("`read`", &[], self.diagnostics);
         let format = format.and_then(|format| self.choice(format, "format", &READ_FORMATS));
-        Some(FileRead { path: self.templated_text(path?)?, format: format.unwrap_or(ReadFormat::Text) })
+        Some(FileRead { path: self.file_path(path?)?, format: format.unwrap_or(ReadFormat::Text) })
     }
 
     fn command(&mut self, entry: &MapEntry) -> Option<Spanned<TemplatedValue>> {

@@ -122,6 +122,15 @@ impl Parser<'_> {
         self.text_of(entry).map(|text| Spanned::new(TemplatedValue::text(&text), &text.span))
     }
 
+    /// The path of a file to read or write.
+    fn file_path(&mut self, entry: &MapEntry) -> Option<Spanned<TemplatedValue>> {
+        let path = self.text_of(entry)?;
+        if path.is_empty() {
+            return self.reject(Code::InvalidValue, &path.span, format!("`{}` needs a path", *entry.key));
+        }
+        Some(Spanned::new(TemplatedValue::text(&path), &path.span))
+    }
+
     fn variable_name(&mut self, entry: &MapEntry) -> Option<Spanned<String>> {
         let name = self.text_of(entry)?;
         self.valid_name(name)

@@ -53,7 +53,7 @@ impl Parser<'_> {
             echo: echo.map(|entry| self.echo(entry)).unwrap_or_default(),
             collect: collect.and_then(|entry| self.variable_name(entry)),
             expect: expect.map(|entry| self.checks(entry)).unwrap_or_default(),
-            save: save.and_then(|entry| self.templated_text(entry)).map(Box::new),
+            save: save.and_then(|entry| self.file_path(entry)).map(Box::new),
             ignore_errors: self.flag(keys.take("ignore_errors")),
             allow_destructive: self.flag(keys.take("allow_destructive")),
             ..Step::default()
