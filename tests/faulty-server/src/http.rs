@@ -3,6 +3,7 @@
 //! The path chooses the behaviour: `/json` and `/events` are sound MCP endpoints, and the others are
 //! in `route`. It is also an OAuth server, a proxy and a collector of traces.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
@@ -10,6 +11,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Map, Value as Json, json};
 
+use crate::meeting::CallFrame;
 use crate::oauth::{has_valid_token, issue_token, oauth_metadata};
 use crate::server::{Server, error_frame};
 use crate::{append_line, has_argument};
@@ -36,6 +38,8 @@ struct HttpState {
     resumptions: u32,
     /// The streams that `/sse` has opened. Replies go to the last.
     streams: Vec<TcpStream>,
+    /// The stream of each call of `meet` on `/events`, by the call's id.
+    meeting_streams: HashMap<Json, TcpStream>,
 }
 
 impl Response {
@@ -102,10 +106,36 @@ fn handle_connection(
         state.streams.push(stream);
         return Ok(());
     }
+    if request.path == "/events"
+        && let Some(frames) = server.meeting.handle(&request.message)
+    {
+        return send_meeting_frames(state, stream, &request.message, frames);
+    }
     let Response { status, header, body } = route(server, state, &request, port);
     let session = if has_argument("modern") { "" } else { "mcp-session-id: s1\r\n" };
     write!(stream, "HTTP/1.1 {status}\r\n{header}\r\n{session}connection: close\r\n\r\n")?;
     stream.write_all(&body)
+}
+
+/// A call's stream stays open, since a later request may bring the frames that belong on it.
+fn send_meeting_frames(
+    state: &mut HttpState,
+    mut stream: TcpStream,
+    message: &Json,
+    frames: Vec<CallFrame>,
+) -> io::Result<()> {
+    if message["method"] == "tools/call" {
+        write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n")?;
+        state.meeting_streams.insert(message["id"].clone(), stream);
+    } else {
+        write!(stream, "HTTP/1.1 202 Accepted\r\nconnection: close\r\n\r\n")?;
+    }
+    for CallFrame { call, frame } in frames {
+        if let Some(stream) = state.meeting_streams.get_mut(&call) {
+            stream.write_all(as_events(&[frame]).as_bytes()).ok();
+        }
+    }
+    Ok(())
 }
 
 fn read_request(stream: &TcpStream) -> io::Result<Request> {

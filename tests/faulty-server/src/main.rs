@@ -31,8 +31,11 @@
 //! | `secret-in-form` | Refuses a client's secret in a Basic header. |
 //! | `has-child` | Starts a child process that stays for a minute. |
 //! | `lingers` | Stays for a minute after its stdin closes. |
+//! | `ends-badly` | Prints an error and exits with 3 when its stdin closes. |
+//! | `extra-tools` | Also lists `meet` and `page`. |
 
 mod http;
+mod meeting;
 mod oauth;
 mod questions;
 mod server;
@@ -85,6 +88,10 @@ fn serve_stdio() {
         for frame in server.handle(&message) {
             write_frame(&frame);
         }
+    }
+    if has_argument("ends-badly") {
+        eprintln!("cannot flush the journal");
+        std::process::exit(3);
     }
     if has_argument("lingers") {
         std::thread::sleep(LINGER_TIME);

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::has_argument;
+use crate::meeting::Meeting;
 use crate::questions::{AskCall, QUESTION_ID};
 
 #[derive(Default)]
@@ -12,6 +13,7 @@ pub struct Server {
     /// Whether `add_tool` has been called.
     pub has_added_tool: bool,
     pub ask_call: Option<AskCall>,
+    pub meeting: Meeting,
     task_polls: u64,
     was_probed: bool,
 }
@@ -34,6 +36,9 @@ impl Server {
     pub fn handle(&mut self, message: &Json) -> Vec<String> {
         if self.was_probed && has_argument("dies-after-probe") {
             std::process::exit(1);
+        }
+        if let Some(frames) = self.meeting.handle(message) {
+            return frames.into_iter().map(|about_call| about_call.frame).collect();
         }
         let id = &message["id"];
         let params = &message["params"];

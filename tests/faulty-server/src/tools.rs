@@ -36,6 +36,9 @@ impl Server {
         if self.has_added_tool {
             names.push("added");
         }
+        if has_argument("extra-tools") {
+            names.extend(["meet", "page"]);
+        }
         let mut tools: Vec<Json> =
             names.iter().map(|name| json!({ "name": name, "inputSchema": {} })).collect();
         let schema = std::env::var("MIRROR_SCHEMA").unwrap_or_else(|_| "{}".to_owned());
@@ -59,6 +62,11 @@ impl Server {
             // Each line of `text` is sent as it is, with the request's id in place of `$ID`.
             "frames" => {
                 return string_arg("text").lines().map(|line| line.replace("$ID", &id.to_string())).collect();
+            }
+            // The entry of `pages` whose index is the `cursor`, as a number or as text.
+            "page" => {
+                let index = number_arg("cursor").or(string_arg("cursor").parse().ok()).unwrap_or(0);
+                text_result(&args["pages"][index as usize].to_string())
             }
             "count" => text_result(&json!({ "n": self.calls }).to_string()),
             "flaky" if self.calls <= number_arg("failures").unwrap_or(0) => {
