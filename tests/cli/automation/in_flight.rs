@@ -105,6 +105,12 @@ fn a_secret_that_one_branch_sets_is_in_no_trace_or_cassette() {
 }
 
 #[test]
+fn a_replay_keeps_equal_calls_apart_whose_replies_came_out_of_order() {
+    let rondo = "- {tool: meet, loop: [0, 1, 2], concurrency: 3, timeout: 30s, args: {of: 3}, expect: {equals: '{{item}}'}}";
+    assert_eq!(play_and_replay(&with_extra_tools(), rondo), ["ok"; 3]);
+}
+
+#[test]
 fn over_http_equal_calls_get_their_own_answers_also_in_a_replay() {
     let (project, _server) = with_extra_tools_over_http(&[]);
     let statuses = play_and_replay(

@@ -1,8 +1,9 @@
 //! The `meet` tool, which shows that calls are in flight together without measuring time.
 //!
 //! Its calls are held until there are `of` of them. Then each is sent the messages in its `notify`, and
-//! the replies follow, the newest call first. A reply is the call's `text`, as an error with `fails`. A call
-//! with `stalls` gets none, and one with a `question` gets the answer to that.
+//! the replies follow, the newest call first. A reply is the call's `text`, or else its place in the order of
+//! arrival, and is an error with `fails`. A call with `stalls` gets none, and one with a `question` gets the
+//! answer to that.
 
 use serde_json::{Value as Json, json};
 
@@ -37,8 +38,9 @@ impl Meeting {
         if message["params"]["arguments"]["of"].as_u64() > Some(self.held.len() as u64) {
             return Some(Vec::new());
         }
-        let calls: Vec<Json> = self.held.drain(..).rev().collect();
-        Some(calls.iter().flat_map(notifications).chain(calls.iter().filter_map(reply)).collect())
+        let calls = std::mem::take(&mut self.held);
+        let replies = calls.iter().enumerate().rev().filter_map(|(place, call)| reply(call, place));
+        Some(calls.iter().rev().flat_map(notifications).chain(replies).collect())
     }
 }
 
@@ -53,7 +55,7 @@ fn notifications(call: &Json) -> Vec<CallFrame> {
     messages.into_iter().map(as_frame).collect()
 }
 
-fn reply(call: &Json) -> Option<CallFrame> {
+fn reply(call: &Json, place: usize) -> Option<CallFrame> {
     let (id, args) = (&call["id"], &call["params"]["arguments"]);
     let frame = if args["stalls"] == true {
         return None;
@@ -62,7 +64,7 @@ fn reply(call: &Json) -> Option<CallFrame> {
         let params = json!({ "message": question, "requestedSchema": { "properties": { "choice": {} } } });
         json!({ "jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": params }).to_string()
     } else {
-        let mut result = text_result(args["text"].as_str().unwrap_or_default());
+        let mut result = text_result(args["text"].as_str().unwrap_or(&place.to_string()));
         result["isError"] = json!(args["fails"] == true);
         result_frame(id, result)
     };
