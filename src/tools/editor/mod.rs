@@ -1,16 +1,22 @@
-//! The JSON Schema of the rondo format, which `ocarina schema` prints for editors.
+//! The JSON Schemas of a rondo and of a project, which `ocarina schema` prints for editors.
 //!
 //! `rondo.schema.json` describes the core format. [`rondo_schema`] adds the words that plugins provide,
-//! after `loosen.rs` has adapted their schemas. A test checks that the schema and the parser agree.
+//! after `loosen.rs` has adapted their schemas. [`project_schema`] joins the result to `project.schema.json`.
+//! A test checks that the schemas and the parser agree.
 
 mod loosen;
 
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 
 use self::loosen::{ConfigTemplates, loosen};
 use crate::plugin::{Registry, WordKind};
 
 const CORE_SCHEMA: &str = include_str!("rondo.schema.json");
+const PROJECT_SCHEMA: &str = include_str!("project.schema.json");
+
+/// The keys that a project has in common with a rondo.
+const COMMON_KEYS: [&str; 8] =
+    ["keys", "server", "servers", "plugins", "timeout", "secrets", "snapshot", "strict"];
 
 /// The schema of a rondo that can use the plugins in `registry`.
 pub fn rondo_schema(registry: &Registry) -> Json {
@@ -31,6 +37,22 @@ pub fn rondo_schema(registry: &Registry) -> Json {
     schema
 }
 
+/// The schema of `ocarina.yaml`. `play_flags` has a schema for each key under `play`.
+pub fn project_schema(registry: &Registry, play_flags: Map<String, Json>) -> Json {
+    let mut rondo = rondo_schema(registry);
+    let mut schema: Json = serde_json::from_str(PROJECT_SCHEMA).expect("the project's schema is valid JSON");
+    for key in COMMON_KEYS {
+        schema["properties"][key] = rondo["properties"][key].take();
+    }
+    schema["properties"]["play"]["properties"] = play_flags.into();
+    for (name, definition) in rondo["definitions"].as_object_mut().expect("the core schema has definitions") {
+        schema["definitions"][name] = definition.take();
+    }
+    schema["definitions"]["server"]["properties"]["shared"] =
+        json!({ "type": "boolean", "description": "One process for the whole suite." });
+    schema
+}
+
 /// Allows `key` wherever a rondo can write a word of this kind.
 fn add_key(definitions: &mut Json, kind: WordKind, key: &str, property: Json) {
     match kind {
@@ -43,8 +65,29 @@ fn add_key(definitions: &mut Json, kind: WordKind, key: &str, property: Json) {
         WordKind::Step => {
             let step = &mut definitions["step"];
             step["properties"][key] = property;
+            // A plugin's word replaces a core key of the same name, such as `read`, and the rules about it.
+            step["dependencies"].as_object_mut().expect("the core schema relates a step's keys").remove(key);
+            let action = json!({ "required": [key] });
             let actions = step["oneOf"].as_array_mut().expect("the core schema lists a step's actions");
-            actions.push(json!({ "required": [key] }));
+            if !actions.contains(&action) {
+                actions.push(action);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plugins_step_replaces_the_core_key_of_its_name() {
+        for key in ["read", "pages"] {
+            let mut schema: Json = serde_json::from_str(CORE_SCHEMA).unwrap();
+            let rondo = json!({ "rondo": [{ key: [1] }] });
+            assert!(!jsonschema::is_valid(&schema, &rondo));
+            add_key(&mut schema["definitions"], WordKind::Step, key, json!({ "type": "array" }));
+            assert!(jsonschema::is_valid(&schema, &rondo));
         }
     }
 }
