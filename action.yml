@@ -4,8 +4,8 @@ branding: {icon: music, color: green}
 
 inputs:
   rondo:
-    description: A rondo or a folder of them. Several go on a line each.
-    required: true
+    description: A rondo or a folder of them. Several go on a line each. Without it, the project in ocarina.yaml is played.
+    default: ""
   version:
     description: The tag of a release, or `latest`. Without it, Ocarina is built from the ref that the action is used at.
     default: ""

@@ -37,13 +37,41 @@ pub fn expand_home(text: &str) -> String {
 /// Outside a repository the list ends at the working directory, because a folder further up may belong
 /// to someone else. Folders inside the working directory are given relative to it.
 pub fn upward(folder: &Path) -> Vec<PathBuf> {
+    upward_with(folder, |_| false)
+}
+
+/// Like [`upward`], but outside a repository it goes on through the folders that only this user can write to.
+pub fn upward_while_own(folder: &Path) -> Vec<PathBuf> {
+    upward_with(folder, is_own)
+}
+
+#[cfg(unix)]
+fn is_own(folder: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    const WRITABLE_BY_ALL: u32 = 0o002;
+    let user = rustix::process::getuid().as_raw();
+    folder.metadata().is_ok_and(|metadata| metadata.uid() == user && metadata.mode() & WRITABLE_BY_ALL == 0)
+}
+
+#[cfg(windows)]
+fn is_own(folder: &Path) -> bool {
+    etcetera::home_dir().is_ok_and(|home| folder.starts_with(canonical(&home)))
+}
+
+fn upward_with(folder: &Path, is_trusted: fn(&Path) -> bool) -> Vec<PathBuf> {
     let start = canonical(folder);
     let working_directory = canonical(Path::new(""));
-    let parent_count = start
-        .ancestors()
-        .position(|ancestor| ancestor.join(".git").exists())
-        .or_else(|| start.ancestors().position(|ancestor| ancestor == working_directory))
-        .unwrap_or(0);
+    let parent_count =
+        start.ancestors().position(|ancestor| ancestor.join(".git").exists()).unwrap_or_else(|| {
+            let to_working_directory =
+                start.ancestors().position(|ancestor| ancestor == working_directory).unwrap_or(0);
+            to_working_directory
+                + start
+                    .ancestors()
+                    .skip(to_working_directory + 1)
+                    .take_while(|ancestor| is_trusted(ancestor))
+                    .count()
+        });
     start
         .ancestors()
         .take(parent_count + 1)

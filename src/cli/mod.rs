@@ -5,13 +5,13 @@
 
 mod demo;
 mod docs;
+mod flag_defaults;
 mod flags;
 mod hum;
 mod init;
 mod load;
 mod login;
 mod play;
-mod play_defaults;
 mod plugin;
 mod record;
 mod reports;
@@ -80,7 +80,7 @@ enum Command {
     /// Write, install and look at the plugins that serve grabs, checks and step kinds
     #[command(subcommand)]
     Plugin(plugin::PluginCommand),
-    /// Print a JSON Schema of the rondo format, for editors
+    /// Print a JSON Schema of a rondo or a project, for editors
     Schema(schema::SchemaCommand),
     /// Print a shell's completions for this program
     Completions { shell: clap_complete::Shell },

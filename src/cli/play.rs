@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use clap::Args;
 
+use super::flag_defaults::parse_with_defaults;
 use super::flags::{DetailFlags, RondoFlags, tool_access};
-use super::play_defaults::parse_with_defaults;
 use super::reports::ReportFlags;
 use super::signals::cancel_on_signals;
 use crate::analysis::{OnFailure, ProgramOptions, SnapshotMode, TagFilter};
@@ -98,8 +98,8 @@ pub struct PlayCommand {
 
 impl PlayCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
-        let defaults = project::play_defaults(&self.paths, &self.inputs.inputs());
-        let command = if defaults.is_empty() { self } else { parse_with_defaults(&defaults)? };
+        let defaults = project::flag_defaults(&self.paths, &self.inputs.inputs()).play;
+        let command = if defaults.is_empty() { self } else { parse_with_defaults("play", &defaults)? };
         let options = command.into_options()?;
         cancel_on_signals(async |cancellation| project::play(&options, console, cancellation).await).await
     }

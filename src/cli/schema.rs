@@ -6,14 +6,14 @@ use std::sync::Arc;
 use clap::{Arg, ArgAction, Args, Command};
 use serde_json::{Map, Value as Json, json};
 
+use super::flag_defaults::FLAGS_WITHOUT_DEFAULT;
 use super::play::PlayCommand;
-use super::play_defaults::check_play_defaults;
-use crate::base::diagnostic::{Diagnostic, Span, Spanned};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::environment::Environment;
 use crate::engine::{RunStatus, new_sandbox};
 use crate::plugin::Loader;
 use crate::report::{self, Console, OutputOptions};
-use crate::syntax::{Document, FlagDefault};
+use crate::syntax::Document;
 use crate::tools::editor::{project_schema, rondo_schema};
 
 #[derive(Args)]
@@ -55,17 +55,12 @@ impl SchemaCommand {
 fn play_flags() -> Map<String, Json> {
     let mut schemas = Map::new();
     for flag in PlayCommand::augment_args(Command::new("play")).get_arguments() {
-        if let Some(long) = flag.get_long().filter(|long| can_have_default(long)) {
+        if let Some(long) = flag.get_long().filter(|long| !FLAGS_WITHOUT_DEFAULT.contains(long)) {
             schemas.insert(long.replace('-', "_"), flag_schema(flag));
             schemas.insert(long.to_owned(), flag_schema(flag));
         }
     }
     schemas
-}
-
-fn can_have_default(long: &str) -> bool {
-    let name = Spanned::new(long.to_owned(), &Span::default());
-    check_play_defaults(&[FlagDefault { name, values: Vec::new() }]).is_ok()
 }
 
 fn flag_schema(flag: &Arg) -> Json {

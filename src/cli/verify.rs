@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use clap::Args;
 
+use super::flag_defaults::check_defaults;
 use super::flags::{DetailFlags, OutputFlag, RondoFlags};
-use super::play_defaults::check_play_defaults;
+use super::play::PlayCommand;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::RunStatus;
-use crate::project::play_defaults;
+use crate::project::flag_defaults;
 use crate::report::Console;
 use crate::tools::verify::{self, LockAction, LockOptions, ValidateOptions, VerifyOptions};
 
@@ -74,7 +75,8 @@ impl VerifyFlags {
 impl ValidateCommand {
     pub async fn run(self, console: &Arc<Console>) -> Result<RunStatus, Diagnostic> {
         let Self { paths, data, strict, offline, shared } = self;
-        let flag_error = check_play_defaults(&play_defaults(&paths, &shared.inputs.inputs())).err();
+        let defaults = flag_defaults(&paths, &shared.inputs.inputs());
+        let flag_error = check_defaults::<PlayCommand>("play", &defaults.play).err();
         let options = ValidateOptions { paths, data, is_strict: strict, is_offline: offline, flag_error };
         verify::validate(&options, &shared.into_options(), console).await
     }

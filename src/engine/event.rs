@@ -94,6 +94,11 @@ impl RunName {
         self.part.is_none() && self.row.is_none()
     }
 
+    /// What tells the run from the others of its file.
+    pub fn within_file(&self) -> String {
+        self.with_row_label(self.part.as_deref().unwrap_or_default()).trim_start().to_owned()
+    }
+
     pub fn without_row(&self) -> String {
         match &self.part {
             Some(part) => format!("{} › {part}", self.title),

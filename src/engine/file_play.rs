@@ -12,8 +12,10 @@ use super::{
 };
 use crate::analysis::{Case, Program, SnapshotMode, StepPath};
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::secrets::mask;
 use crate::base::sync::lock;
 use crate::base::value::{Fields, Origin, Value, VariableChanges, Variables};
+use crate::mcp::Endpoint;
 
 pub struct FilePlay<'a> {
     rondo: &'a PreparedRondo,
@@ -317,12 +319,13 @@ impl<'a> FilePlay<'a> {
     ) -> RunResult {
         let context = self.context;
         let is_case = matches!(part, RunPart::Case { .. });
+        let is_teardown = matches!(part, RunPart::Teardown);
         let run = Run::new(scopes, servers, &self.rondo.needs, part, &scope.variables);
         let was_stopped = context.cancellation.stop.run_until_cancelled(run.execute(scope)).await.is_none();
 
         let mut result = RunResult::of(lock(&run.results).summary());
         let summary = &mut result.summary;
-        if context.is_interrupted() {
+        if was_stopped || (context.is_interrupted() && !is_teardown) {
             summary.status = RunStatus::Interrupted;
         }
         summary.flaky = usize::from(attempt > 1 && summary.status == RunStatus::Passed);
@@ -349,6 +352,11 @@ impl<'a> FilePlay<'a> {
     }
 
     fn emit_run_started(&self, servers: &ServerSet, name: &RunName, attempt: u32) {
+        for target in servers.all().iter().filter_map(|server| server.target().ok()) {
+            if let Endpoint::Replay(reader) = &target.endpoint {
+                reader.skip_to_run(&mask(&name.within_file()));
+            }
+        }
         let rondo = &self.program().rondo;
         self.context.emit(&Event::RunStarted {
             name,

@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::message::Message;
 use super::process::{ProcessExit, ServerProcess};
-use super::transport::Transport;
+use super::transport::{EndOfInput, Transport};
 use super::wire::{Observer, ServerActivity, Wire};
 use super::{MAX_FRAME_BYTES, MAX_UNREAD_BYTES, McpError, ServerCommand};
 use crate::base::output_tail::OutputTail;
@@ -75,6 +75,12 @@ impl Transport for StdioTransport {
 
     fn crash(&self) -> Option<ExitStatus> {
         self.process.failure()
+    }
+
+    async fn end_input(&self, time_limit: Duration) -> Option<EndOfInput> {
+        self.channel.lines.send(None).ok();
+        let status = timeout(time_limit, self.process.exit().status()).await.ok().flatten();
+        Some(status.map_or(EndOfInput::StillRunning, EndOfInput::Exited))
     }
 
     async fn close(&self) {

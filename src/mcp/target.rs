@@ -83,12 +83,7 @@ impl Endpoint {
     /// Adds the variables from `--env-file` that the server does not set itself. It also registers the
     /// credentials in the server's environment and arguments as secrets.
     pub fn inherit_environment(&mut self, environment: &Environment) {
-        let server = match self {
-            Self::Stdio(server) => Some(server),
-            Self::Http(http) => http.launch.as_mut(),
-            Self::Replay(_) => None,
-        };
-        let Some(server) = server else { return };
+        let Some(server) = self.command_mut() else { return };
         for (name, value) in environment.additions() {
             if !server.unset_env.contains(name) {
                 server.env.entry(name.clone()).or_insert_with(|| value.clone());
@@ -99,6 +94,15 @@ impl Endpoint {
         }
         for arg in &server.args {
             secrets::add_in_url(arg);
+        }
+    }
+
+    /// The process that Ocarina starts for this server, if it starts one.
+    pub fn command_mut(&mut self) -> Option<&mut ServerCommand> {
+        match self {
+            Self::Stdio(server) => Some(server),
+            Self::Http(http) => http.launch.as_mut(),
+            Self::Replay(_) => None,
         }
     }
 

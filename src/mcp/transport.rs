@@ -5,6 +5,7 @@
 
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 
@@ -15,6 +16,13 @@ use super::stdio::StdioTransport;
 use super::wire::Wire;
 use super::{Endpoint, McpError};
 use crate::base::output_tail::OutputTail;
+
+/// What a process does when its stdin is closed.
+#[derive(Clone, Copy)]
+pub enum EndOfInput {
+    Exited(ExitStatus),
+    StillRunning,
+}
 
 #[async_trait]
 pub trait Transport: Send + Sync {
@@ -31,6 +39,11 @@ pub trait Transport: Send + Sync {
 
     /// How the server's process ended, if it has ended in failure.
     fn crash(&self) -> Option<ExitStatus> {
+        None
+    }
+
+    /// Closes the stdin of the server's process, and waits for it to exit. It is `None` if there is no process.
+    async fn end_input(&self, _time_limit: Duration) -> Option<EndOfInput> {
         None
     }
 

@@ -10,6 +10,7 @@ use super::project_file::{ProjectLoader, named_project};
 use super::redirects::accept_redirect;
 use super::{CommandInputs, LoadedRondo};
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::files;
 use crate::data::{DataRows, WantedNames};
 use crate::engine::RunContext;
 use crate::syntax::{Document, PROJECT_FILE};
@@ -194,7 +195,17 @@ async fn read_file(
         return FoundFile::NoRondo;
     }
     let is_foreign = document.is_foreign();
-    if project.is_none() && !is_foreign {
+    let has_nearer_project = |listing: usize| {
+        let listing_folder = files::canonical(&Path::new(".").join(projects.projects[listing].tree.folder()));
+        let nearest = Document::project_candidates(document.folder())
+            .into_iter()
+            .next()
+            .map(|path| files::canonical(&path));
+        nearest.is_some_and(|nearest| {
+            nearest.starts_with(&listing_folder) && nearest.parent() != Some(&listing_folder)
+        })
+    };
+    if !is_foreign && project.is_none_or(has_nearer_project) {
         project = projects.find(document.folder()).await;
     }
     let project = project.map(|index| &projects.projects[index]);

@@ -38,7 +38,7 @@ pub use self::load::LoadedSuite;
 pub use self::options::{PlayMode, PlayOptions, ProtocolChoice};
 pub use self::play::play;
 pub use self::prepare::{PreparedSuite, StepErrors};
-pub use self::project_file::play_defaults;
+pub use self::project_file::flag_defaults;
 pub use self::rondo_file::LoadedRondo;
 pub use self::rondo_runs::RunPolicy;
 pub use self::runner::SuiteRunner;

@@ -33,6 +33,7 @@ pub async fn read_program_data(
         rondo.stores_snapshots_in_file() && !rondo.is_project && step_errors == StepErrors::Report;
     Ok(ProgramData {
         file_rows: read(file_data)?.map(Arc::new).or_else(|| loaded.rows.clone()),
+        has_rows_from_flag: loaded.rows.is_some(),
         test_rows: test_data().map(read).collect::<Result<_, _>>()?,
         snapshot_file: has_snapshot_file.then(|| SnapshotFile::read_for(&loaded.path)).transpose()?,
         input_files: Vec::new(),

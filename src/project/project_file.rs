@@ -11,7 +11,7 @@ use crate::base::files;
 use crate::engine::RunContext;
 use crate::plugin::WordKind;
 use crate::syntax::{
-    DEFAULT_SERVER, Document, FlagDefault, PROJECT_FILE, PluginDeclaration, Rondo, ServerSpec,
+    DEFAULT_SERVER, Document, PROJECT_FILE, PluginDeclaration, ProjectSettings, Rondo, ServerSpec,
 };
 
 const PROFILE_VARIABLE: &str = "OCARINA_PROFILE";
@@ -152,8 +152,13 @@ fn rondo_paths(project: &Document, diagnostics: &mut Vec<Diagnostic>) -> Vec<Pat
     paths
 }
 
-/// The project that a path on the command line names, as a file.
+/// The project that a path on the command line names, as its file or as its folder.
 pub fn named_project(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Option<Document> {
+    let path = &if path.is_dir() {
+        path.strip_prefix(".").unwrap_or(path).join(PROJECT_FILE)
+    } else {
+        path.to_owned()
+    };
     if !path.ends_with(PROJECT_FILE) {
         return None;
     }
@@ -163,16 +168,16 @@ pub fn named_project(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Option<D
     Some(project)
 }
 
-/// What is under `play` in the project of the first path. Errors in the project are left for its loading to report.
-pub fn play_defaults(paths: &[PathBuf], inputs: &CommandInputs) -> Vec<FlagDefault> {
+/// The settings of the project of the first path. Errors in the project are left for its loading to report.
+pub fn flag_defaults(paths: &[PathBuf], inputs: &CommandInputs) -> ProjectSettings {
     let ignored = &mut Vec::new();
     let path = paths.first().map_or(Path::new("."), PathBuf::as_path);
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     let Some(project) = named_project(path, ignored).or_else(|| Document::find_project(folder, ignored))
     else {
-        return Vec::new();
+        return ProjectSettings::default();
     };
     let environment = Environment::with_files(&inputs.env_files).unwrap_or_default();
     let project = with_chosen_profile(&project, inputs.profile.as_deref(), &environment);
-    project.map(|project| project.project_settings(ignored).play).unwrap_or_default()
+    project.map(|project| project.project_settings(ignored)).unwrap_or_default()
 }

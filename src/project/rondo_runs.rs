@@ -69,6 +69,7 @@ impl RunPolicy {
                 });
             }
         };
+        selected.warn_of_what_is_missed();
         let mut play = FilePlay::new(rondo, &servers);
         if let Some(pass) = &self.pass
             && !pass.begin(&mut play, rondo, &mut servers).await

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::LoadedSuite;
 use super::last_failures::LastFailures;
-use crate::analysis::Case;
+use crate::analysis::{Case, SnapshotMode};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::engine::{FilePlay, PreparedRondo, RunName};
 
@@ -97,6 +97,26 @@ impl SelectedRondo {
             .program
             .selected_cases()
             .filter(|case| self.only.as_ref().is_none_or(|only| only.contains(case)))
+    }
+
+    /// Warns of a run that would look complete, and is not.
+    pub fn warn_of_what_is_missed(&self) {
+        let PreparedRondo { program, context, .. } = &self.rondo;
+        let path = program.rondo.path().display();
+        let options = &context.options;
+        if options.is_recording && self.cases().count() < program.all_cases().count() {
+            let message = format!("the cassette will have only the chosen runs of {path}");
+            context.report(&Diagnostic::warning(Code::NotChecked, message));
+        }
+        let has_no_file = program.data.snapshot_file.as_ref().is_some_and(|file| file.source.is_none());
+        let is_only_played = options.program.snapshots == SnapshotMode::Off && !options.mode.is_dry();
+        if has_no_file && is_only_played && program.has_steps_for_snapshot_file() {
+            let warning = Diagnostic::warning(
+                Code::NotChecked,
+                format!("{path} has no snapshots yet, so none is compared"),
+            );
+            context.report(&warning.help("`ocarina play --update` records them"));
+        }
     }
 
     pub async fn run_names(&self) -> Result<Vec<RunName>, Diagnostic> {

@@ -103,6 +103,7 @@ pub struct CassetteWriter {
     destination: CassetteDestination,
     /// The path of the rondo, with `/` on every system.
     rondo: String,
+    run: String,
     /// The run's built-in variables, such as `temp_dir`, which have other values in a replay.
     built_in: Fields,
     trackers_by_server: HashMap<String, ExchangeTracker>,
@@ -115,6 +116,7 @@ impl CassetteWriter {
         Self {
             destination,
             rondo: String::new(),
+            run: String::new(),
             built_in: Fields::new(),
             trackers_by_server: HashMap::new(),
             held: Vec::new(),
@@ -152,6 +154,7 @@ impl CassetteWriter {
         let is_handshake = matches!(exchange.method.as_str(), "initialize" | "server/discover");
         let entry = CassetteEntry {
             rondo: self.rondo.clone(),
+            run: self.run.clone(),
             server: server.to_owned(),
             built_in: self.built_in.clone(),
             exchange,
@@ -167,7 +170,8 @@ impl CassetteWriter {
 impl Report for CassetteWriter {
     fn on_event(&mut self, event: &Event, _: &Console) {
         match event {
-            Event::RunStarted { file, built_in, .. } => {
+            Event::RunStarted { name, file, built_in, .. } => {
+                self.run = name.within_file();
                 self.rondo = file.display().to_string().replace('\\', "/");
                 self.built_in = (*built_in).clone();
             }

@@ -9,6 +9,8 @@ use super::{Action, Rondo, ServerSpec, SnapshotStore, Step, TemplatedValue};
 use crate::base::diagnostic::Spanned;
 
 pub const PROJECT_FILE: &str = "ocarina.yaml";
+/// The environment variable that tells a server which project has started it.
+pub const PARENT_PROJECT_VARIABLE: &str = "OCARINA_PARENT_PROJECT";
 
 /// The parts of a project that are needed before its plugins are loaded.
 #[derive(Default)]

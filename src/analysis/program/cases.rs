@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Program, ProgramStep};
+use super::lower::lower;
+use super::{Program, ProgramOptions, ProgramStep, SnapshotMode};
 use crate::analysis::VariableSources;
 use crate::base::secrets::mask;
 use crate::data::{DataRow, DataRows};
@@ -16,6 +17,7 @@ use crate::syntax::{ServerSpec, Test};
 pub struct ProgramData {
     /// The rows of `--data`, or of the file's own `data`.
     pub file_rows: Option<Arc<DataRows>>,
+    pub has_rows_from_flag: bool,
     /// One item for each test.
     pub test_rows: Vec<Option<DataRows>>,
     /// It is there if the rondo has `store: file`.
@@ -123,6 +125,13 @@ impl Program {
 
     pub fn is_selected(&self, test: Option<usize>) -> bool {
         self.steps_of(test).iter().any(|step| step.passes_tag_filter)
+    }
+
+    /// Whether `--update` would write a snapshot file.
+    pub fn has_steps_for_snapshot_file(&self) -> bool {
+        let options = ProgramOptions { snapshots: SnapshotMode::Update, ..ProgramOptions::default() };
+        let (steps, _) = lower(&self.rondo, &self.registry, &options);
+        ProgramStep::with_members(&steps).iter().any(|step| step.snapshot_key.is_some())
     }
 
     /// The key of each case in a snapshot file. A row is known by its values, so that adding a row

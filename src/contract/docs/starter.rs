@@ -10,9 +10,17 @@ use crate::syntax::write;
 
 const MAX_COMMENT_COLUMNS: usize = 100;
 
+#[derive(Clone, Copy)]
+enum StarterKind {
+    /// A step for each tool.
+    Rondo,
+    /// A test for each tool. One with a made-up argument is commented out, so that the first run passes.
+    Project,
+}
+
 /// `server_settings` is written under the key `server` as it is, so it must hold no secret.
 pub fn starter_rondo(contract: &Contract, server_settings: &Value) -> String {
-    let steps = list_tools_step(&contract.tools) + &tool_entries(&contract.tools, |_, step| step);
+    let steps = list_tools_step(&contract.tools) + &tool_entries(&contract.tools, StarterKind::Rondo);
     let server_name = contract.identity["name"].as_str().unwrap_or("this server");
     let mut rondo = comment(&format!("A first rondo for {server_name}."));
     rondo
@@ -38,23 +46,26 @@ pub fn starter_project(server_settings: &Value) -> String {
 
 /// A rondo for the project of [`starter_project`], with a test for each tool.
 pub fn starter_tests(contract: &Contract) -> String {
-    let as_test = |name: &str, steps: String| {
-        let name = write::flow(&write::without_templates(&name.into()));
-        format!("- name: {name}\n  steps:\n{}", write::indented(&steps, "    "))
-    };
-    let tests = as_test("lists its tools", list_tools_step(&contract.tools))
-        + &tool_entries(&contract.tools, as_test);
+    // The lock pins the list, so it needs no snapshot.
+    let list_tools = list_tools_step(&contract.tools) + "  snapshot: false\n";
+    let tests =
+        as_test("lists its tools", &list_tools) + &tool_entries(&contract.tools, StarterKind::Project);
     format!(
         "# Add `expect:` to a step to check its output, and `echo:` to keep it for later steps.\ntests:\n{}",
         write::indented(&tests, "  ")
     )
 }
 
-/// The read-only tools come first. `wrap` gets a tool's name and its step, and makes the list's item.
-fn tool_entries(tools: &Listing, wrap: impl Fn(&str, String) -> String) -> String {
+fn as_test(name: &str, steps: &str) -> String {
+    let name = write::flow(&write::without_templates(&name.into()));
+    format!("- name: {name}\n  steps:\n{}", write::indented(steps, "    "))
+}
+
+/// The read-only tools come first.
+fn tool_entries(tools: &Listing, kind: StarterKind) -> String {
     let mut text = String::new();
     for (name, tool) in tools.iter().filter(|(_, tool)| is_read_only(tool)) {
-        text.push_str(&tool_entry(name, tool, &wrap));
+        text.push_str(&tool_entry(name, tool, kind));
     }
     if !tools.values().all(is_read_only) {
         text.push_str(
@@ -62,7 +73,7 @@ fn tool_entries(tools: &Listing, wrap: impl Fn(&str, String) -> String) -> Strin
         );
     }
     for (name, tool) in tools.iter().filter(|(_, tool)| !is_read_only(tool)) {
-        text.push_str(&tool_entry(name, tool, &wrap));
+        text.push_str(&tool_entry(name, tool, kind));
     }
     text
 }
@@ -83,7 +94,7 @@ fn list_tools_step(tools: &Listing) -> String {
 }
 
 /// A blank line, comments and a step. The step is commented out unless it is safe to play as it is.
-fn tool_entry(name: &str, tool: &Json, wrap: impl Fn(&str, String) -> String) -> String {
+fn tool_entry(name: &str, tool: &Json, kind: StarterKind) -> String {
     let example = ExampleStep::for_tool(name, tool);
     let mut text = "\n".to_owned();
     text.push_str(&comment(tool["description"].as_str().unwrap_or_default()));
@@ -97,8 +108,13 @@ fn tool_entry(name: &str, tool: &Json, wrap: impl Fn(&str, String) -> String) ->
             example.invented_arguments.join(", ")
         )));
     }
-    let line_prefix = if is_read_only(tool) && example.is_valid { "" } else { "# " };
-    text.push_str(&write::indented(&wrap(name, example.to_yaml()), line_prefix));
+    let (entry, is_ready) = match kind {
+        StarterKind::Rondo => (example.to_yaml(), example.is_valid),
+        StarterKind::Project => {
+            (as_test(name, &example.to_yaml()), example.is_valid && example.invented_arguments.is_empty())
+        }
+    };
+    text.push_str(&write::indented(&entry, if is_read_only(tool) && is_ready { "" } else { "# " }));
     text
 }
 

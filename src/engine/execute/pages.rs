@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::call::ServerCaller;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, nearest};
 use crate::base::value::{Fields, Value, ValueKind, Variables};
 use crate::engine::Expectation;
 use crate::engine::evaluate::{Evaluator, GrabOutcome};
@@ -77,8 +77,29 @@ async fn next_cursor(
     pages: &Pages,
     evaluator: Evaluator<'_>,
 ) -> Result<Option<Value>, Diagnostic> {
-    let GrabOutcome::Match(cursor) = evaluator.try_grab(&pages.next, page).await? else { return Ok(None) };
+    let cursor = match evaluator.try_grab(&pages.next, page).await? {
+        GrabOutcome::Match(cursor) => cursor,
+        GrabOutcome::NoMatch(_) => {
+            warn_if_misspelt(page, pages, evaluator);
+            return Ok(None);
+        }
+    };
     // PHP and others write `false` for no cursor.
     let is_end = matches!(&*cursor.compact_json(), "null" | "false" | "\"\"" | "[]" | "{}");
     Ok(if is_end { None } else { Some(cursor.as_sent()) })
+}
+
+/// A cursor that is absent ends the pages, so a misspelt `next` would pass with only the first.
+fn warn_if_misspelt(page: &Value, pages: &Pages, evaluator: Evaluator<'_>) {
+    let Some(first) = pages.next.first().filter(|first| first.is_shorthand) else { return };
+    let path = first.selector.config.written_text();
+    let wanted = path.trim_start_matches(['$', '.']).split('.').next().unwrap_or_default();
+    let fields = page.fields().unwrap_or_default();
+    let has_cursor = |value: &Value| matches!(value.kind(), ValueKind::String | ValueKind::Number);
+    let names = fields.iter().filter(|(_, value)| has_cursor(value)).map(|(name, _)| name.as_str());
+    if let Some(similar) = nearest(wanted, names).filter(|_| !fields.contains_key(wanted)) {
+        let warning =
+            Diagnostic::warning(Code::NoMatch, format!("the pages end here, as the page has no `{wanted}`"));
+        evaluator.context.report(&warning.at(&pages.span).help(format!("did you mean `{similar}`?")));
+    }
 }

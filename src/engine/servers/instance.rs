@@ -215,10 +215,11 @@ impl ServerInstance {
     /// Stops the server. If a strict rondo has used it, this returns what it did wrong in the end.
     pub async fn shut_down(&self) -> Vec<ServerFault> {
         let Some(session) = self.running_session() else { return Vec::new() };
-        session.close().await;
         if !self.is_strict.load(Ordering::Relaxed) {
+            session.close().await;
             return Vec::new();
         }
+        session.close_patiently().await;
         let crash = self.take_crash("when it was told to stop").await;
         self.take_misconduct().into_iter().chain(crash).collect()
     }

@@ -9,11 +9,12 @@ use super::free_port::free_port;
 use super::instance::ServerInstance;
 use crate::analysis::Program;
 use crate::base::diagnostic::{Code, Diagnostic, nearest};
+use crate::base::files;
 use crate::base::value::{Fields, Reference, Variables};
 use crate::engine::evaluate::{Evaluator, UnsetVariables};
 use crate::engine::{ProjectState, RunContext, RunMode, ServerRedirect};
 use crate::mcp::{Capabilities, Cassette, Endpoint, NamedServers, Revision, ServerTarget};
-use crate::syntax::{FREE_PORT, Rondo, ServerSpec};
+use crate::syntax::{FREE_PORT, PARENT_PROJECT_VARIABLE, Rondo, ServerSpec};
 
 #[derive(Clone, Copy)]
 pub struct ServerResolver<'a> {
@@ -189,6 +190,12 @@ impl<'a> ServerResolver<'a> {
         };
         let context = self.evaluator.context;
         endpoint.inherit_environment(&context.environment);
+        if let (Some(project), Some(command)) = (project, endpoint.command_mut()) {
+            command.env.insert(
+                PARENT_PROJECT_VARIABLE.to_owned(),
+                files::canonical(project.path()).display().to_string(),
+            );
+        }
         let tool_list_refresh = context.options.tool_list_refresh;
         let mut target = ServerTarget { capabilities, tool_list_refresh, ..ServerTarget::new(endpoint) };
         for spec in specs {

@@ -31,7 +31,8 @@ impl SnapshotFileUpdate {
     ) -> Option<Self> {
         let file = program.data.snapshot_file.as_ref()?;
         let mut recorded: HashMap<String, _> = recorded.into_iter().map(|run| (run.key, run.steps)).collect();
-        let mut runs = IndexMap::new();
+        // Under `--data`, the entries of other rows are still those of the rondo's own or of another file.
+        let mut runs = if program.data.has_rows_from_flag { file.runs.clone() } else { IndexMap::new() };
         for (case, run_key) in run_keys {
             let mut new_entries = recorded.remove(run_key).unwrap_or_default();
             let step_keys = ProgramStep::with_members(program.steps_of(case.test))

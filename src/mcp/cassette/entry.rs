@@ -10,6 +10,8 @@ use crate::mcp::{Exchange, RecordedQuestion, is_handshake_method};
 pub struct CassetteEntry {
     /// The rondo's path. It is empty if a host was recorded.
     pub rondo: String,
+    /// The test, row or hook. It is empty for a rondo that has none.
+    pub run: String,
     /// The server's key.
     pub server: String,
     /// The values that `temp_dir` and the other built-in variables had. A replay replaces them with its own.
@@ -22,6 +24,7 @@ impl CassetteEntry {
         let Exchange { method, params, questions, notifications, outcome, no_reply, .. } = &self.exchange;
         let mut line = fields([
             ("rondo", self.rondo.as_str().into()),
+            ("run", self.run.as_str().into()),
             ("server", self.server.as_str().into()),
             ("method", method.as_str().into()),
             ("params", params.clone().into()),
@@ -73,6 +76,7 @@ impl CassetteEntry {
         };
         Some(Self {
             rondo: line.get_string("rondo").unwrap_or_default(),
+            run: line.get_string("run").unwrap_or_default(),
             server: line.get_string("server")?,
             built_in: line.get("built_in").and_then(|values| values.fields()).unwrap_or_default(),
             exchange,

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::entry::CassetteLine;
+use super::entry::{CassetteEntry, CassetteLine};
 use super::nearest::nearest_request;
 use super::replies::{
     handshake_result, has_capability, input_required_result, is_without_handshake, notification_for,
@@ -37,6 +37,8 @@ pub struct CassetteReader {
     lines: Vec<CassetteLine>,
     /// The indexes of the exchanges of each request, in order, by its `request_key`.
     by_request: BTreeMap<String, Vec<usize>>,
+    /// The index of the first exchange of each test, row and hook.
+    run_starts: HashMap<String, usize>,
     /// Whether the client is any host, and not the rondo that was recorded.
     is_for_hosts: bool,
     state: Mutex<ReplayState>,
@@ -46,6 +48,8 @@ pub struct CassetteReader {
 struct ReplayState {
     /// How often each request has come.
     request_counts: HashMap<String, usize>,
+    /// Where the exchanges of the current run begin.
+    run_start: usize,
     /// The index after that of the exchange which was played last.
     next_index: usize,
     /// How many requests have missed since then.
@@ -76,8 +80,10 @@ impl CassetteReader {
         let mut handshake = Value::NULL;
         let mut lines = Vec::new();
         let mut by_request: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        let mut run_starts = HashMap::new();
         for line in recorded {
-            let exchange = line.entry().exchange;
+            let CassetteEntry { run, exchange, .. } = line.entry();
+            run_starts.entry(run).or_insert(lines.len());
             if !is_handshake_method(&exchange.method) {
                 by_request.entry(request_key(&exchange)).or_default().push(lines.len());
                 lines.push(line);
@@ -90,6 +96,7 @@ impl CassetteReader {
             handshake,
             lines,
             by_request,
+            run_starts,
             is_for_hosts: false,
             state: Mutex::default(),
         }
@@ -98,6 +105,15 @@ impl CassetteReader {
     /// Hosts ask for every list when they start, so a list that was not recorded is empty for them.
     pub(super) fn for_hosts(self) -> Self {
         Self { is_for_hosts: true, ..self }
+    }
+
+    /// Passes over the exchanges of the runs before this one, which may not have been chosen.
+    pub fn skip_to_run(&self, run: &str) {
+        if let Some(start) = self.run_starts.get(run) {
+            let mut state = lock(&self.state);
+            state.run_start = *start;
+            state.next_index = state.next_index.max(*start);
+        }
     }
 
     /// Whether the recording has a new list of tools at the point that the replay has reached.
@@ -129,7 +145,8 @@ impl CassetteReader {
         let result = if is_handshake_method(method) {
             // A new client gets the cassette from its start.
             let mut state = lock(&self.state);
-            *state = ReplayState { waiting: std::mem::take(&mut state.waiting), ..ReplayState::default() };
+            let (waiting, run_start) = (std::mem::take(&mut state.waiting), state.run_start);
+            *state = ReplayState { waiting, run_start, next_index: run_start, ..ReplayState::default() };
             handshake_result(message, &self.handshake)
         } else if method == "logging/setLevel" {
             lock(&self.state).log_level = message.params().get_string("level");
@@ -174,8 +191,10 @@ impl CassetteReader {
             state.next_index += usize::from(index == state.next_index);
             return Ok(index);
         }
-        let earlier_requests =
-            *state.request_counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+        let of_earlier_runs = recordings.partition_point(|index| *index < state.run_start);
+        let count = state.request_counts.entry(key.clone()).or_default();
+        let earlier_requests = of_earlier_runs.max(*count);
+        *count = earlier_requests + 1;
         match (recordings.get(earlier_requests), recordings.last()) {
             (Some(index), _) => {
                 state.next_index = index + 1;

@@ -17,7 +17,7 @@ pub struct Connection {
     pub capabilities: Capabilities,
     /// Whether what the server sends during a request comes in the response to that request.
     pub has_stream_per_request: bool,
-    transport: Box<dyn Transport>,
+    pub transport: Box<dyn Transport>,
     next_id: AtomicU64,
     /// The id of the `subscriptions/listen` request, once it has been sent.
     subscription: OnceLock<u64>,

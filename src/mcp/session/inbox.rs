@@ -124,6 +124,10 @@ impl Inbox {
         lock(&self.state).answer(question, Some(call))
     }
 
+    pub fn has_open_calls(&self) -> bool {
+        !lock(&self.state).calls.is_empty()
+    }
+
     pub fn has_ended(&self) -> bool {
         lock(&self.state).close_reason.is_some()
     }

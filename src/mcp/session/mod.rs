@@ -37,6 +37,7 @@ use crate::mcp::{
     non_null_field,
 };
 
+const PATIENT_EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 const TOOL_NAMES_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A server that has been reached and has agreed on a revision. Several calls may use it at once.
@@ -121,10 +122,10 @@ impl Session {
         keys.iter().try_fold(self.server.capabilities.clone(), |parent, key| non_null_field(&parent, key))
     }
 
-    /// How the server's process ended, if it has failed and no request has shown that. It is returned once.
+    /// How the server's process ended, if it has failed and no call has shown that or is about to. It is returned once.
     pub fn take_unnoticed_crash(&self) -> Option<ExitStatus> {
         let crash = self.connection.crash().or_else(|| self.launched.as_ref()?.failure());
-        crash.filter(|_| !self.connection.inbox.mark_end_noticed())
+        crash.filter(|_| !self.connection.inbox.has_open_calls() && !self.connection.inbox.mark_end_noticed())
     }
 
     /// Whether the server has exited or closed the connection.
@@ -142,6 +143,12 @@ impl Session {
             Ok(Ok(tools)) => tools.keys().cloned().collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// Like [`Self::close`], but a process has longer to exit by itself, so that a failure in its last work is seen.
+    pub async fn close_patiently(&self) {
+        self.connection.transport.end_input(PATIENT_EXIT_TIMEOUT).await;
+        self.close().await;
     }
 
     /// Disconnects, and stops the server's process. Whatever is left of that is killed when the session is dropped.

@@ -47,6 +47,10 @@ pub struct OpenCalls {
 }
 
 impl OpenCalls {
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
     pub fn begin(&mut self, answers: Vec<Answer>, on_progress: Option<ProgressObserver>) -> CallId {
         self.calls_begun += 1;
         let id = CallId(self.calls_begun);

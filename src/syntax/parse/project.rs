@@ -10,9 +10,9 @@ use crate::syntax::yaml::{MapEntry, NodeContent};
 use crate::syntax::{FlagDefault, PROJECT_FILE, ProjectSettings, Rondo};
 
 impl Document {
-    /// The files that could be the project of a rondo in this folder, in the order in which they count.
+    /// The files that could be the project of a rondo in this folder: the nearest first, and the working directory's last.
     pub fn project_candidates(rondo_folder: &Path) -> Vec<PathBuf> {
-        let folders = [PathBuf::new()].into_iter().chain(locations::upward(rondo_folder));
+        let folders = locations::upward_while_own(rondo_folder).into_iter().chain([PathBuf::new()]);
         folders.map(|folder| folder.join(PROJECT_FILE)).filter(|path| path.is_file()).collect()
     }
 

@@ -9,12 +9,14 @@ use super::tool::RondoTool;
 use super::tool_server::{CallOptions, ToolServer};
 use crate::analysis::{ParamSource, VariableSources};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
 use crate::engine::{Cancellation, RunContext, RunOptions, RunStatus, ToolAccess};
 use crate::plugin;
 use crate::project::{
     CommandInputs, LoadedSuite, PreparedProject, PreparedSuite, RunningProjects, StepErrors,
 };
 use crate::report::{self, Console, pluralize};
+use crate::syntax::PARENT_PROJECT_VARIABLE;
 
 pub struct ServeOptions {
     /// Rondos, or folders of them.
@@ -48,6 +50,11 @@ pub async fn serve_rondos(
     };
     let listener =
         HttpListener::bind_if_wanted(options.http, context.environment.get(TOKEN_VARIABLE)).await?;
+    // A project whose server is this very command has played its hooks, and they would start another without end.
+    let parent = std::env::var_os(PARENT_PROJECT_VARIABLE).map(PathBuf::from);
+    let is_parent =
+        |project: &mut PreparedProject| Some(files::canonical(project.rondo.rondo().path())) == parent;
+    let _kept_for_their_keys: Vec<PreparedProject> = projects.extract_if(.., is_parent).collect();
     for project in &mut projects {
         project.rondo.context.cancellation = signals.clone();
     }

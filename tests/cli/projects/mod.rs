@@ -2,6 +2,7 @@
 
 mod choosing;
 mod contracts;
+mod edges;
 mod flag_defaults;
 mod headers;
 mod hooks;
