@@ -3,6 +3,7 @@
 //! Start with [`main`]. Each command has a file with its flags, which passes them on to a lower layer.
 //! `flags` has those that several commands share, and `signals` handles Ctrl-C.
 
+mod audit;
 mod demo;
 mod docs;
 mod flag_defaults;
@@ -51,6 +52,8 @@ struct Cli {
 enum Command {
     /// Play rondos
     Play(play::PlayCommand),
+    /// Find a server's faults, with no rondo written
+    Audit(audit::AuditCommand),
     /// Call one tool and print its output
     Hum(hum::HumCommand),
     /// Check rondos against their servers, calling no tool
@@ -110,6 +113,7 @@ async fn run() -> ExitCode {
     let console = Console::new();
     let result = match command {
         Command::Play(play) => play.run(&console).await,
+        Command::Audit(audit) => audit.run(&console).await,
         Command::Hum(hum) => Ok(hum.run(&console).await),
         Command::Validate(validate) => drop_on_signal(validate.run(&console)).await,
         Command::Diff(diff) => drop_on_signal(diff.run(&console)).await,

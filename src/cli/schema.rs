@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::{Arg, ArgAction, Args, Command};
 use serde_json::{Map, Value as Json, json};
 
+use super::audit::AuditCommand;
 use super::flag_defaults::FLAGS_WITHOUT_DEFAULT;
 use super::play::PlayCommand;
 use crate::base::diagnostic::Diagnostic;
@@ -38,7 +39,7 @@ impl SchemaCommand {
             return RunStatus::Invalid;
         }
         if self.project || self.names_project() {
-            console.json(&project_schema(&registry, play_flags()));
+            console.json(&project_schema(&registry, flags_of::<PlayCommand>(), flags_of::<AuditCommand>()));
         } else {
             console.json(&rondo_schema(&registry));
         }
@@ -52,9 +53,9 @@ impl SchemaCommand {
 }
 
 /// A schema for each flag that a project can give a default, in both of its spellings.
-fn play_flags() -> Map<String, Json> {
+fn flags_of<T: Args>() -> Map<String, Json> {
     let mut schemas = Map::new();
-    for flag in PlayCommand::augment_args(Command::new("play")).get_arguments() {
+    for flag in T::augment_args(Command::new("ocarina")).get_arguments() {
         if let Some(long) = flag.get_long().filter(|long| !FLAGS_WITHOUT_DEFAULT.contains(long)) {
             schemas.insert(long.replace('-', "_"), flag_schema(flag));
             schemas.insert(long.to_owned(), flag_schema(flag));

@@ -75,7 +75,7 @@ impl Contract {
 }
 
 /// A prompt's arguments as a JSON Schema, so that the code for a tool's arguments works for them too.
-fn prompt_schema(prompt: &Json) -> Json {
+pub fn prompt_schema(prompt: &Json) -> Json {
     let mut properties = Map::new();
     let mut required = Vec::new();
     for argument in array_or_empty(&prompt["arguments"]) {

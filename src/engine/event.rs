@@ -198,6 +198,8 @@ pub enum SkipReason {
     EmptyLoop,
     AfterFailure,
     Interrupted,
+    /// An audit has judged only the definition of this tool.
+    NotCalled,
     /// What the step would do in a real run.
     DryRun(String),
 }
@@ -210,6 +212,7 @@ impl std::fmt::Display for SkipReason {
             Self::EmptyLoop => formatter.write_str("the loop has no items"),
             Self::AfterFailure => formatter.write_str("an earlier step failed"),
             Self::Interrupted => formatter.write_str("the run was interrupted"),
+            Self::NotCalled => formatter.write_str("it was not called"),
             Self::DryRun(plan) => write!(formatter, "dry run: {plan}"),
         }
     }

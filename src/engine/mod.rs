@@ -38,6 +38,7 @@ pub use self::file_play::{FilePlay, RunResult};
 pub use self::plan::{Plan, PlannedCall};
 pub use self::prepared::PreparedRondo;
 pub use self::project_state::ProjectState;
+pub use self::response::StepResponse;
 pub use self::result_tracker::ResultTracker;
-pub use self::servers::{RondoServer, ServerLease, ServerSet, observer};
+pub use self::servers::{RondoServer, ServerLease, ServerSet, SessionHandle, observer};
 pub use self::snapshots::{RecordedRun, RecordedSnapshot, SnapshotFileUpdate, result_of};

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::evaluate::Evaluator;
 use super::servers::ServerPool;
 use super::snapshots::SnapshotFileUpdate;
-use super::{RecordedRun, RunContext};
+use super::{RecordedRun, RunContext, ServerSet, StepResponse};
 use crate::analysis::{Case, Program, RunNeeds};
 use crate::base::diagnostic::Diagnostic;
-use crate::syntax::Rondo;
+use crate::base::value::Value;
+use crate::syntax::{CheckGroup, Rondo};
 
 /// It owns all that a run needs, so it can be shared between tasks. Each [`FilePlay`](super::FilePlay)
 /// borrows a [`ServerSet`](super::ServerSet), which is leased from `servers`.
@@ -36,6 +38,18 @@ impl PreparedRondo {
 
     pub fn rondo(&self) -> &Rondo {
         &self.program.rondo
+    }
+
+    /// Runs checks that belong to no step, such as a project's for `audit`. They see the file's keys.
+    pub async fn run_checks(
+        &self,
+        servers: &ServerSet,
+        checks: &CheckGroup,
+        subject: &Value,
+        response: &StepResponse,
+    ) -> Vec<Diagnostic> {
+        let evaluator = Evaluator::new(&self.program, &self.context, &servers.initial_scope().variables);
+        evaluator.with_response(response).run_checks(std::slice::from_ref(checks), subject).await
     }
 
     /// What `--update` makes of the snapshot file, if the rondo has one and it changes.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::base::output_tail::OutputPosition;
+use crate::base::secrets;
 use crate::base::value::Value;
 use crate::mcp::{Answer, AnsweredQuestion};
 
@@ -42,6 +43,11 @@ impl StepResponse {
             "arguments" => self.arguments.clone(),
             "result" => self.result.clone(),
             "http_status" => self.http_status.map(|status| u64::from(status).into()),
+            "has_secret" => {
+                let reply = self.result.as_ref().or(self.error.as_ref())?.json();
+                secrets::add_inherited_in(&reply);
+                Some(secrets::appear_in(&reply).into())
+            }
             "tool" => self.tool.clone(),
             "server" => self.identity.clone(),
             "notifications" => Some(self.notifications.iter().cloned().collect()),

@@ -45,6 +45,8 @@ impl RpcError {
     pub const PARSE_ERROR: i64 = -32700;
     pub const INTERNAL: i64 = -32603;
     pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const RESOURCE_NOT_FOUND: i64 = -32002;
     pub const HEADER_MISMATCH: i64 = -32020;
     pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_REVISION: i64 = -32022;

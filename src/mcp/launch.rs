@@ -62,6 +62,10 @@ impl LaunchedServer {
         self.process.failure()
     }
 
+    pub async fn kill(&self) {
+        self.process.kill().await;
+    }
+
     pub async fn stop(&self) {
         self.process.ask_to_stop(EXIT_TIMEOUT).await;
     }
@@ -73,7 +77,7 @@ async fn wait_for_answer(url: &Url) {
     }
 }
 
-async fn accepts_connections(url: &Url) -> bool {
+pub async fn accepts_connections(url: &Url) -> bool {
     let address =
         format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0));
     matches!(timeout(PROBE_TIMEOUT, TcpStream::connect(address)).await, Ok(Ok(_)))

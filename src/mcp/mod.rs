@@ -46,8 +46,9 @@ use message::{is_handshake_method, non_null_field};
 pub use named::{NamedServers, ServerArgument, ServerListing};
 pub use relay::Relay;
 pub use revision::Revision;
-pub use session::{CallContext, ProgressObserver, Session, Tool};
+pub use session::{CallContext, ProgressObserver, Session, Tool, TransportFacts};
 pub use target::{Endpoint, HttpEndpoint, ServerCommand, ServerTarget, ToolListRefresh};
+pub use transport::EndOfInput;
 pub use wire::{Direction, Observer, ServerActivity};
 use wire::{Listener, Wire};
 

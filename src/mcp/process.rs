@@ -15,6 +15,7 @@ use crate::base::process_group::ProcessGroup;
 
 /// How long a process has to exit after its stdin is closed, and again after it is asked to stop.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
+const KILL_TIMEOUT: Duration = Duration::from_millis(300);
 
 pub struct ProcessPipes {
     pub stdin: ChildStdin,
@@ -74,6 +75,11 @@ impl ServerProcess {
         if timeout(EXIT_TIMEOUT, self.exit().status()).await.is_err() {
             self.ask_to_stop(EXIT_TIMEOUT).await;
         }
+    }
+
+    /// The process gets a moment to give up its locks and ports. Dropping it then ends it for good.
+    pub async fn kill(&self) {
+        self.ask_to_stop(KILL_TIMEOUT).await;
     }
 
     pub async fn ask_to_stop(&self, exit_timeout: Duration) {

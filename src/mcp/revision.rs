@@ -62,7 +62,7 @@ impl Revision {
         self >= Self("2025-06-18")
     }
 
-    pub(super) fn has_handshake(self) -> bool {
+    pub fn has_handshake(self) -> bool {
         self <= Self::NEWEST_WITH_HANDSHAKE
     }
 

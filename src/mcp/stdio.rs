@@ -83,6 +83,10 @@ impl Transport for StdioTransport {
         Some(status.map_or(EndOfInput::StillRunning, EndOfInput::Exited))
     }
 
+    async fn kill(&self) {
+        self.process.kill().await;
+    }
+
     async fn close(&self) {
         self.channel.lines.send(None).ok();
         self.process.stop().await;

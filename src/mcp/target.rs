@@ -1,6 +1,7 @@
 //! Where a server is and how to connect to it, with all templates expanded.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -97,6 +98,35 @@ impl Endpoint {
         }
     }
 
+    /// The names and values of the credentials in the server's environment and headers.
+    pub fn credentials(&self) -> Vec<(String, String)> {
+        let mut credentials = Vec::new();
+        if let Some(command) = self.clone().command_mut() {
+            let inherited = std::env::vars_os()
+                .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+            let mut variables: BTreeMap<String, String> =
+                inherited.filter(|(name, _)| !command.unset_env.contains(name)).collect();
+            variables.extend(command.env.clone());
+            for (name, value) in variables {
+                let password = Url::parse(&value).ok().and_then(|url| url.password().map(str::to_owned));
+                credentials.extend(
+                    password
+                        .or(secrets::looks_like_credential(&name).then_some(value))
+                        .map(|secret| (name, secret)),
+                );
+            }
+        }
+        if let Self::Http(http) = self {
+            for (name, value) in &http.headers {
+                let in_header =
+                    secrets::credentials_in_header(name.as_str(), value.to_str().unwrap_or_default());
+                credentials
+                    .extend(in_header.into_iter().map(|secret| (format!("the header {name}"), secret)));
+            }
+        }
+        credentials
+    }
+
     /// The process that Ocarina starts for this server, if it starts one.
     pub fn command_mut(&mut self) -> Option<&mut ServerCommand> {
         match self {
@@ -145,6 +175,12 @@ impl HttpEndpoint {
 
     pub fn has_credentials(&self) -> bool {
         !self.headers.is_empty() || self.auth.is_some()
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        let host = self.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        host == "localhost"
+            || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified())
     }
 
     pub fn has_origin_of(&self, other: &Self) -> bool {

@@ -24,6 +24,16 @@ pub enum EndOfInput {
     StillRunning,
 }
 
+/// The HTTP status that each odd request got. It is `None` where that was not tried, or got no response.
+#[derive(Default)]
+pub struct HttpFacts {
+    pub session_id: Option<String>,
+    pub with_foreign_origin: Option<u16>,
+    pub with_unknown_revision: Option<u16>,
+    pub without_session: Option<u16>,
+    pub with_ended_session: Option<u16>,
+}
+
 #[async_trait]
 pub trait Transport: Send + Sync {
     /// The reply goes to the wire's listener, which may be before or after this returns.
@@ -45,6 +55,16 @@ pub trait Transport: Send + Sync {
     /// Closes the stdin of the server's process, and waits for it to exit. It is `None` if there is no process.
     async fn end_input(&self, _time_limit: Duration) -> Option<EndOfInput> {
         None
+    }
+
+    /// Sends the request in ways that Streamable HTTP forbids, and ends the session. Other transports give `None`.
+    async fn probe_http(&self, _request: &Message) -> Option<HttpFacts> {
+        None
+    }
+
+    /// Stops a server that may not be answering, without waiting long.
+    async fn kill(&self) {
+        self.close().await;
     }
 
     /// Disconnects in good order. Dropping a transport cuts everything off at once.

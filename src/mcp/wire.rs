@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytestring::ByteString;
+use serde::de::IgnoredAny;
 
 use super::NoReply;
 use super::message::Message;
@@ -48,6 +49,7 @@ pub struct Wire {
     pub listener: Arc<dyn Listener>,
     warned_of_non_json: AtomicBool,
     warned_of_encoding: AtomicBool,
+    warned_of_numbers: AtomicBool,
 }
 
 impl Wire {
@@ -57,6 +59,7 @@ impl Wire {
             listener,
             warned_of_non_json: false.into(),
             warned_of_encoding: false.into(),
+            warned_of_numbers: false.into(),
         })
     }
 
@@ -87,6 +90,13 @@ impl Wire {
         if messages.is_empty() && !self.warned_of_non_json.swap(true, Ordering::Relaxed) {
             let start = shorten(&frame, 200);
             self.warn(format!("sent a line that is not JSON-RPC, and any such line is dropped: {start}"));
+        }
+        let has_bad_number = || {
+            (frame.contains("NaN") || frame.contains("Infinity"))
+                && serde_json::from_str::<IgnoredAny>(&frame).is_err()
+        };
+        if !messages.is_empty() && has_bad_number() && !self.warned_of_numbers.swap(true, Ordering::Relaxed) {
+            self.warn("sent NaN or Infinity, which JSON does not have; it reads as text".into());
         }
         messages
     }

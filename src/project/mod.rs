@@ -42,5 +42,5 @@ pub use self::project_file::flag_defaults;
 pub use self::rondo_file::LoadedRondo;
 pub use self::rondo_runs::RunPolicy;
 pub use self::runner::SuiteRunner;
-pub use self::server_lookup::{FoundServer, find_server, project_servers};
+pub use self::server_lookup::{FoundServer, find_server, project_servers, project_with_audit_checks};
 pub use self::shard::Shard;

@@ -1,6 +1,7 @@
 //! The one server of a command that has no rondo, such as `hum` or `docs`. It may be one of a project's.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -80,6 +81,33 @@ pub async fn project_servers(
     Ok(project.tree.servers.iter().map(|server| listing_of(server, &project.file.path)).collect())
 }
 
+/// The project of a rondo in this folder, ready to run its checks for `audit`. It is `None` if there are none.
+pub async fn project_with_audit_checks(
+    folder: &Path,
+    inputs: &CommandInputs,
+    events: &EventSink,
+) -> Result<Option<PreparedProject>, Diagnostic> {
+    let context = context_for(inputs, events)?;
+    let Some(loaded) = load_project(folder, inputs, &context).await? else { return Ok(None) };
+    let checks = &loaded.tree.audit;
+    if checks.definitions.groups.is_empty() && checks.results.groups.is_empty() {
+        return Ok(None);
+    }
+    prepare_alone(&loaded, context, StepErrors::Report).await.map(Some)
+}
+
+async fn prepare_alone(
+    loaded: &LoadedProject,
+    context: RunContext,
+    step_errors: StepErrors,
+) -> Result<PreparedProject, Diagnostic> {
+    let context = RunContext { project: Some(Arc::default()), ..context };
+    let preparation = prepare_project(&loaded.file, context, step_errors).await;
+    let first_error =
+        || preparation.diagnostics.into_iter().find(Diagnostic::is_error).expect("only an error leaves none");
+    preparation.prepared.ok_or_else(first_error)
+}
+
 fn context_for(inputs: &CommandInputs, events: &EventSink) -> Result<RunContext, Diagnostic> {
     let inputs = CommandInputs { headers: Vec::new(), ..inputs.clone() };
     inputs.run_context(RunOptions::default(), events, &Cancellation::default())
@@ -104,15 +132,7 @@ async fn server_of_project(
     index: usize,
     context: RunContext,
 ) -> Result<FoundServer, Diagnostic> {
-    let context = RunContext { project: Some(Default::default()), ..context };
-    let preparation = prepare_project(&loaded.file, context, StepErrors::Ignore).await;
-    let Some(project) = preparation.prepared else {
-        return Err(preparation
-            .diagnostics
-            .into_iter()
-            .find(Diagnostic::is_error)
-            .expect("only an error leaves none"));
-    };
+    let project = prepare_alone(loaded, context, StepErrors::Ignore).await?;
     let server = &project.servers.all()[index];
     let target = server.target().map_err(Diagnostic::clone)?.clone();
     Ok(FoundServer { target, as_written: server.key.as_str().into(), project: Some(project) })

@@ -12,7 +12,7 @@ use super::{Console, Report};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
 use crate::base::value::{Value, shorten};
-use crate::engine::{Event, FailureHandling, RunSummary, StepExecution, StepOutcome, StepReport};
+use crate::engine::{Event, EventSink, FailureHandling, RunSummary, StepExecution, StepOutcome, StepReport};
 use crate::mcp::{ServerActivity, content_blocks};
 use crate::plugin::LogLevel;
 
@@ -36,6 +36,18 @@ pub struct Transcriber {
 
 impl Report for Transcriber {
     fn on_event(&mut self, event: &Event, _: &Console) {
+        self.add(event);
+    }
+}
+
+impl Transcriber {
+    /// A sink that prints nothing, and masks nothing.
+    pub fn into_sink(self) -> EventSink {
+        let transcriber = Mutex::new(self);
+        Arc::new(move |event| lock(&transcriber).add(event))
+    }
+
+    fn add(&mut self, event: &Event) {
         match event {
             Event::Diagnostic(diagnostic) => self.add_diagnostic(diagnostic),
             Event::Server { key, activity: ServerActivity::Warning(warning) } => {
@@ -90,9 +102,7 @@ impl Report for Transcriber {
             _ => {}
         }
     }
-}
 
-impl Transcriber {
     pub fn new(transcript: &Arc<Mutex<Transcript>>) -> Self {
         Self { transcript: transcript.clone(), detail_bytes_left: None, logs: StepTexts::default() }
     }

@@ -29,7 +29,7 @@ impl<'a> Shape<'a> {
         Self::of_subschema(root, root)
     }
 
-    fn of_subschema(root: &'a Json, schema: &'a Json) -> Self {
+    pub fn of_subschema(root: &'a Json, schema: &'a Json) -> Self {
         Self::expand(root, vec![ShapePart { schema, is_alternative: false }])
     }
 

@@ -24,7 +24,9 @@ use std::time::Duration;
 pub use edit::with_results;
 pub use parse::Document;
 pub use plugin_declaration::{Access, Allowance, PluginDeclaration, PluginReference};
-pub use project::{FlagDefault, PARENT_PROJECT_VARIABLE, PROJECT_FILE, ProjectSettings};
+pub use project::{
+    AuditChecks, CheckList, FlagDefault, PARENT_PROJECT_VARIABLE, PROJECT_FILE, ProjectSettings,
+};
 pub use sections::{DataSource, Sections, Test};
 pub use server::{AuthSpec, DEFAULT_SERVER, ServerSpec};
 pub use step::*;
@@ -73,6 +75,7 @@ pub struct Rondo {
     pub sections: Sections,
     /// Whether this is an `ocarina.yaml`, whose only steps are its `setup` and `teardown`.
     pub is_project: bool,
+    pub audit: AuditChecks,
     /// The project that the rondo belongs to.
     pub project: Option<Arc<Rondo>>,
     /// How many steps there are, with a motif counted at each of its uses.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::{Action, Rondo, ServerSpec, SnapshotStore, Step, TemplatedValue};
+use super::{Action, CheckGroup, Rondo, ServerSpec, SnapshotStore, Step, TemplatedValue};
 use crate::base::diagnostic::Spanned;
+use crate::base::value::Value;
 
 pub const PROJECT_FILE: &str = "ocarina.yaml";
 /// The environment variable that tells a server which project has started it.
@@ -18,9 +19,24 @@ pub struct ProjectSettings {
     /// What a command with no path works on. The paths start at the working directory.
     pub rondos: Vec<Spanned<PathBuf>>,
     pub play: Vec<FlagDefault>,
+    pub audit: Vec<FlagDefault>,
 }
 
-/// One entry under `play`.
+/// A team's own rules for `ocarina audit`.
+#[derive(Default)]
+pub struct AuditChecks {
+    pub definitions: CheckList,
+    pub results: CheckList,
+}
+
+#[derive(Default)]
+pub struct CheckList {
+    pub groups: Vec<CheckGroup>,
+    /// One for each group.
+    pub as_written: Vec<Value>,
+}
+
+/// One entry under `play` or `audit`.
 pub struct FlagDefault {
     pub name: Spanned<String>,
     pub values: Vec<Spanned<String>>,

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Binding, CheckGroup, OutputSource, Setting, TemplatedValue};
 use crate::base::diagnostic::{Span, Spanned};
+use crate::base::value::{Fields, Value, fields};
 
 /// The key of a lone `server:`.
 pub const DEFAULT_SERVER: &str = "default";
@@ -79,6 +80,40 @@ impl ServerSpec {
     /// Whether it changes nothing about how the server under `use` is started or reached.
     pub fn is_only_a_name(&self) -> bool {
         self.base.is_some() && self.templated_values().count() == 1 && self.startup_timeout.is_none()
+    }
+
+    /// What says how to start or reach the server, as a rondo writes it.
+    pub fn as_written(&self) -> Value {
+        if let Some(name) = self.base.as_ref().filter(|_| self.is_only_a_name()) {
+            return name.as_written();
+        }
+        let mut written = Fields::new();
+        let values = [
+            ("use", &self.base),
+            ("command", &self.command),
+            ("args", &self.args),
+            ("cwd", &self.cwd),
+            ("url", &self.url),
+            ("protocol", &self.protocol),
+            ("roots", &self.roots),
+        ];
+        for (key, value) in values {
+            written.extend(value.as_ref().map(|value| (key.to_owned(), value.as_written())));
+        }
+        for (key, entries) in [("env", &self.env), ("headers", &self.headers)] {
+            let map: Fields =
+                entries.iter().map(|entry| (entry.name.value.clone(), entry.value.as_written())).collect();
+            written.extend((!map.is_empty()).then(|| (key.to_owned(), map.into())));
+        }
+        if let Some(auth) = &self.auth {
+            let mut credentials = fields([
+                ("client_id", auth.client_id.as_written()),
+                ("client_secret", auth.client_secret.as_written()),
+            ]);
+            credentials.extend(auth.scopes.as_ref().map(|scopes| ("scopes".to_owned(), scopes.as_written())));
+            written.insert("auth".to_owned(), credentials.into());
+        }
+        written.into()
     }
 
     /// How a sentence refers to the server with this key.

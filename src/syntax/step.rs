@@ -62,6 +62,28 @@ pub struct Call {
     pub args: Option<Spanned<TemplatedValue>>,
     pub from: Option<OutputSource>,
     pub pages: Option<Box<Pages>>,
+    pub generate: Option<Box<Generate>>,
+    pub fault: Option<InjectedFault>,
+}
+
+impl Call {
+    /// Whether there is an output that a snapshot could hold.
+    pub fn has_one_output(&self) -> bool {
+        self.generate.is_none() && self.fault != Some(InjectedFault::Cancel)
+    }
+}
+
+/// How a tool's arguments are generated.
+pub struct Generate {
+    pub cases: Setting<NonZeroU32>,
+    pub seed: Setting<u32>,
+}
+
+/// The values of `fault`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InjectedFault {
+    LoseReply,
+    Cancel,
 }
 
 /// How a tool's pages are followed.

@@ -89,6 +89,8 @@ fn tool_step(tool: &str, assignments: &[String]) -> Result<Step, Diagnostic> {
         args: Some(fixed(args.into())),
         from: None,
         pages: None,
+        generate: None,
+        fault: None,
     };
     Ok(Step { action: Action::Call(call), ..Step::default() })
 }

@@ -1,5 +1,6 @@
 //! The commands that are more than playing a suite. Each has one job, and none uses another.
 
+pub mod audit;
 pub mod author;
 pub mod demo;
 pub mod editor;

@@ -38,6 +38,9 @@ impl<'a> Checker<'a> {
             }
             self.check_expectations(&server.error_if, variables, WillRun::No).await;
         }
+        for checks in [&rondo.audit.definitions, &rondo.audit.results] {
+            self.check_expectations(&checks.groups, variables, WillRun::No).await;
+        }
         // The project has checked its servers. Those that are not shared get this rondo's values.
         let of_project = rondo.project.iter().flat_map(|project| &project.servers);
         for value in of_project.filter(|server| !server.is_shared).flat_map(ServerSpec::templated_values) {

@@ -98,6 +98,15 @@ impl<'a> Checker<'a> {
                 if let Some(args) = &call.args {
                     self.check_templates(args, variables, will_run).await;
                 }
+                if let Some(generate) = &call.generate {
+                    // Generated paths are in that folder.
+                    self.findings.needs.temp_dir = true;
+                    for setting in
+                        [generate.cases.templated(), generate.seed.templated()].into_iter().flatten()
+                    {
+                        self.check_templates(setting, variables, will_run).await;
+                    }
+                }
                 if let Some(pages) = &call.pages {
                     for grab in [&pages.next].into_iter().chain(&pages.items) {
                         self.check_grab(grab, variables, will_run).await;

@@ -25,6 +25,9 @@ pub fn lower(rondo: &Rondo, registry: &Registry, options: &ProgramOptions) -> (V
     for server in &rondo.servers {
         lowering.words.bind_error_if(&server.error_if, registry);
     }
+    for checks in [&rondo.audit.definitions, &rondo.audit.results] {
+        lowering.words.bind_error_if(&checks.groups, registry);
+    }
     let mut snapshot = SnapshotPolicy::new(options.snapshots);
     if let Some(project) = &rondo.project {
         snapshot = snapshot.inside_project(project, rondo);
@@ -157,7 +160,8 @@ impl Lowering<'_> {
         if snapshot_key.is_some() && self.options.compares_snapshot_files {
             snapshot = snapshot.at_least_comparing();
         }
-        let takes_snapshot = matches!(step.action, Action::Call(_)) && snapshot.is_active();
+        let takes_snapshot =
+            matches!(&step.action, Action::Call(call) if call.has_one_output()) && snapshot.is_active();
         ProgramStep {
             syntax: step.clone(),
             path: own.path,

@@ -93,4 +93,6 @@ pub enum Code {
     /// A person should look at a part of what `record` wrote.
     ReviewRecording,
     TracesNotSent,
+    /// `audit` has found a fault of a server.
+    AuditFinding,
 }

@@ -1,4 +1,6 @@
 //! Finding the name that the user probably meant, for "did you mean" hints.
+//!
+//! The `cel` plugin compiles this file too.
 
 /// A shorter prefix would match too many names.
 const MIN_PREFIX_BYTES: usize = 3;

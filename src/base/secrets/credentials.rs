@@ -97,7 +97,7 @@ pub fn add_in_url(text: &str) {
     }
 }
 
-fn credentials_in_header(name: &str, value: &str) -> Vec<String> {
+pub fn credentials_in_header(name: &str, value: &str) -> Vec<String> {
     if !looks_like_credential(name) {
         return Vec::new();
     }

@@ -20,8 +20,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use self::credentials::{
-    add_header, add_if_credential, add_in_url, add_inherited_in, is_surely_credential, looks_like_credential,
-    masks_ordinary_words,
+    add_header, add_if_credential, add_in_url, add_inherited_in, credentials_in_header, is_surely_credential,
+    looks_like_credential, masks_ordinary_words,
 };
 use self::registry::{SecretRegistry, SecretScope};
 pub use self::substitutions::SecretSubstitutions;

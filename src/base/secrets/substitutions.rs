@@ -43,6 +43,12 @@ impl SecretSubstitutions {
         this
     }
 
+    /// Adds a secret that something else has declared.
+    pub fn add_secret(&mut self, name: &str, secret: &str) {
+        self.add(name, secret);
+        self.substitutions.sort_by_key(|substitution| Reverse(substitution.secret.len()));
+    }
+
     /// A YAML comment that names the variables which the text of a rondo uses. It is empty if there are none.
     pub fn header_comment(&self, rondo: &str) -> String {
         let variables: Vec<&str> = self

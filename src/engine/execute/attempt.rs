@@ -14,7 +14,7 @@ use crate::engine::evaluate::{Evaluator, ExpandedAction, Expectation, unused_ans
 use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::response::StepResponse;
 use crate::engine::{Event, FailureHandling};
-use crate::syntax::Retry;
+use crate::syntax::{InjectedFault, Retry};
 
 /// What the latest attempt got. A failed step is reported with it.
 #[derive(Default)]
@@ -148,14 +148,18 @@ impl<'a> Executor<'a, '_> {
     ) -> Result<Option<Value>, StepFailure> {
         let AttemptSettings { action, expectation, limits } = *settings;
         let deadline = limits.deadline;
+        let generated = self.generated_arguments.clone();
         match action {
             ExpandedAction::Call { call, target } => {
-                let mut caller = ServerCaller { run: self.run, clock: &self.clock, item, deadline, response };
+                let mut caller =
+                    ServerCaller { run: self.run, clock: &self.clock, item, deadline, response, generated };
                 let work = caller.call(call, target, variables, expectation);
-                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+                let output = self.until_deadline_or_interrupt(item.step, deadline, work).await?;
+                Ok(Some(output).filter(|_| call.fault != Some(InjectedFault::Cancel)))
             }
             ExpandedAction::Plugin(plugin_use) => {
-                let caller = ServerCaller { run: self.run, clock: &self.clock, item, deadline, response };
+                let caller =
+                    ServerCaller { run: self.run, clock: &self.clock, item, deadline, response, generated };
                 let work = run_plugin_step(plugin_use, caller, variables);
                 self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
             }

@@ -25,6 +25,8 @@ pub struct ServerCaller<'c, 'a> {
     pub item: &'c ActiveStep<'a>,
     pub deadline: Option<Deadline>,
     pub response: &'c mut StepResponse,
+    /// The arguments of one case of `generate`.
+    pub generated: Option<Value>,
 }
 
 impl<'c> ServerCaller<'c, '_> {
@@ -37,9 +39,15 @@ impl<'c> ServerCaller<'c, '_> {
         expectation: Expectation,
     ) -> Result<Value, StepFailure> {
         let target = target.as_deref().map_err(Diagnostic::clone)?;
+        if let Some(arguments) = self.generated.take() {
+            return Box::pin(self.call_tool(target, arguments, expectation, self.item.step.from)).await;
+        }
         let args = self.run.evaluator(&self.item.path, variables).fields("args", call.args.as_ref()).await?;
         if let Some(pages) = &call.pages {
             return Box::pin(self.call_for_each_page(target, args, pages, variables, expectation)).await;
+        }
+        if let Some(fault) = call.fault {
+            return Box::pin(self.call_tool_with_fault(target, args.into(), expectation, fault)).await;
         }
         match call.kind {
             CallKind::Tool => self.call_tool(target, args.into(), expectation, self.item.step.from).await,

@@ -8,11 +8,11 @@ use crate::analysis::SnapshotMode;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::sync::lock;
 use crate::base::value::{Value, Variables};
-use crate::engine::evaluate::{set_variable, warn_if_weak_secret};
+use crate::engine::evaluate::{ExpandedAction, set_variable, warn_if_weak_secret};
 use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::response::StepResponse;
 use crate::engine::{Event, FailureHandling, SkipReason, StepExecution, StepInfo, StepOutcome};
-use crate::syntax::Step;
+use crate::syntax::{Action, Call, Step};
 
 /// A server's stderr may reach us just after the reply that it explains.
 const STDERR_WAIT: Duration = Duration::from_millis(1);
@@ -34,6 +34,36 @@ struct CheckedOutput {
     /// The output after the grab. It is `None` if there was no output or the grab failed.
     output: Option<Value>,
     errors: Vec<Diagnostic>,
+}
+
+/// What came of an action and its checks.
+#[derive(Default)]
+pub struct ActionTry {
+    attempt: LastAttempt,
+    /// That of the action itself.
+    pub failure: Option<StepFailure>,
+    /// The output before any grab.
+    received: Option<Value>,
+    checked: CheckedOutput,
+}
+
+impl ActionTry {
+    pub fn failed(failure: StepFailure) -> Self {
+        Self { failure: Some(failure), ..Self::default() }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some() || !self.checked.errors.is_empty()
+    }
+
+    /// Adds a note to the last error.
+    pub fn note(&mut self, label: &'static str, text: String) {
+        match (self.checked.errors.pop(), &mut self.failure) {
+            (Some(error), _) => self.checked.errors.push(error.note(label, text)),
+            (None, Some(failure)) => failure.note(label, text),
+            (None, None) => {}
+        }
+    }
 }
 
 impl<'a> Executor<'a, '_> {
@@ -71,24 +101,13 @@ impl<'a> Executor<'a, '_> {
         }
 
         let started = self.clock.now();
-        let mut attempt = LastAttempt::default();
-        let mut failure = self.run_attempts(item, &action, variables, &mut attempt).await.err();
-        let received = match &failure {
-            None => attempt.output.clone(),
-            Some(failure) if self.may_ignore_failure(item) => failure.output(),
-            Some(_) => None,
-        };
-
-        // After a failure there is no deadline, because the text of an ignored timeout still has to reach `echo`.
-        let deadline = if failure.is_none() && !step.is_group() { attempt.deadline } else { None };
-        let mut checked = CheckedOutput::default();
-        if let Some(received) = &received {
-            let checks = self.check_output(item, received, &attempt.response, variables);
-            match self.until_deadline(deadline, checks).await {
-                Ok(result) => checked = result,
-                Err(timed_out) => checked.errors.push(timed_out),
+        let tried = match &step.syntax.action {
+            Action::Call(call @ Call { generate: Some(generate), .. }) => {
+                Box::pin(self.try_generated_cases(item, &action, call, generate, variables)).await
             }
-        }
+            _ => self.try_action(item, &action, variables).await,
+        };
+        let ActionTry { mut attempt, mut failure, received, mut checked } = tried;
         match &checked.output {
             Some(output) => self.mask_if_collected_as_secret(&step.syntax, output),
             None => forget_echoes(&step.syntax, variables),
@@ -133,6 +152,34 @@ impl<'a> Executor<'a, '_> {
             }
         };
         ItemResult::Ran { outcome, output: checked.output }
+    }
+
+    /// Runs the action with its retries, and then the checks on its output. Nothing is reported yet.
+    pub(super) async fn try_action(
+        &mut self,
+        item: &ActiveStep<'a>,
+        action: &ExpandedAction<'_>,
+        variables: &mut Variables,
+    ) -> ActionTry {
+        let mut attempt = LastAttempt::default();
+        let failure = self.run_attempts(item, action, variables, &mut attempt).await.err();
+        let received = match &failure {
+            None => attempt.output.clone(),
+            Some(failure) if self.may_ignore_failure(item) => failure.output(),
+            Some(_) => None,
+        };
+
+        // After a failure there is no deadline, because the text of an ignored timeout still has to reach `echo`.
+        let deadline = if failure.is_none() && !item.step.is_group() { attempt.deadline } else { None };
+        let mut checked = CheckedOutput::default();
+        if let Some(received) = &received {
+            let checks = self.check_output(item, received, &attempt.response, variables);
+            match self.until_deadline(deadline, checks).await {
+                Ok(result) => checked = result,
+                Err(timed_out) => checked.errors.push(timed_out),
+            }
+        }
+        ActionTry { attempt, failure, received, checked }
     }
 
     /// `ignore_errors` does not cover an interrupt, or the timeout of a group that the step is in.

@@ -4,7 +4,7 @@
 //! A step passes through these files in turn:
 //!
 //! 1. `steps`: lists of steps, and loops. `branches` runs them side by side.
-//! 2. `item`: one step or one item of its loop, from `when` to `expect`.
+//! 2. `item`: one step or one item of its loop, from `when` to `expect`. `generate` repeats that with many arguments.
 //! 3. `attempt`: `timeout` and `retry`.
 //! 4. The action: `call`, `plugin_step`, `files`, `command`, or `groups`, which starts again at 1.
 //!
@@ -17,6 +17,7 @@ mod clock;
 mod command;
 mod dry_run;
 mod files;
+mod generate;
 mod groups;
 mod item;
 mod late_failures;
@@ -81,6 +82,8 @@ struct Executor<'a, 'run> {
     unhandled_errors: Vec<(StepPath, Value)>,
     /// The value of `error` in the `rescue` that is running.
     rescued_error: Option<Value>,
+    /// They take the place of `args` while a step with `generate` tries a case.
+    generated_arguments: Option<Value>,
     /// It is there for an executor that runs beside others.
     branch: Option<BranchState>,
 }
@@ -196,6 +199,7 @@ impl<'a, 'run> Executor<'a, 'run> {
             steps_run: 0,
             unhandled_errors: Vec::new(),
             rescued_error: None,
+            generated_arguments: None,
             branch: None,
         }
     }

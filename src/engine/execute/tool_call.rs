@@ -1,6 +1,9 @@
 //! Calling a tool: the checks before the call, and reading its result.
 
 use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
 
 use super::call::ServerCaller;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -10,7 +13,10 @@ use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::{CoverageLevel, Expectation, ToolAccess};
 use crate::mcp::{RpcError, Tool, ToolResult};
 use crate::schema::fit;
-use crate::syntax::OutputSource;
+use crate::syntax::{InjectedFault, OutputSource};
+
+/// How long a request that is to be cancelled gets to reach a server over HTTP.
+const HTTP_SEND_TIME: Duration = Duration::from_millis(50);
 
 impl ServerCaller<'_, '_> {
     pub async fn call_tool(
@@ -32,8 +38,52 @@ impl ServerCaller<'_, '_> {
         self.read_tool_result(name, tool.as_deref(), raw, from).await
     }
 
+    /// The output of a cancelled call is null.
+    pub(super) async fn call_tool_with_fault(
+        &mut self,
+        name: &str,
+        args: Value,
+        expectation: Expectation,
+        fault: InjectedFault,
+    ) -> Result<Value, StepFailure> {
+        if fault == InjectedFault::LoseReply {
+            let answers = self.response.unused_answers.clone();
+            // A client never sees the lost reply, whether or not it is an error.
+            if let Err(failure) = self.send_tool_call(name, args.clone(), expectation).await
+                && failure.kind != FailureKind::ServerError
+            {
+                return Err(failure);
+            }
+            self.response.unused_answers = answers;
+            self.response.answered.clear();
+            return self.call_tool(name, args, expectation, self.item.step.from).await;
+        }
+        let (args, tool) = self.prepare_tool_call(name, args, expectation).await?;
+        let session = self.session().await?;
+        let context = session.begin_call(Vec::new(), None);
+        // Dropping the request cancels it. On stdio its first poll has written it already.
+        let request = context.call_tool(name, &args, tool.as_deref());
+        if session.is_over_http() {
+            tokio::time::timeout(HTTP_SEND_TIME, request).await.ok();
+        } else {
+            request.now_or_never();
+        }
+        Ok(Value::NULL)
+    }
+
     /// Returns the raw result, and the tool if the server lists it.
     async fn send_tool_call(
+        &mut self,
+        name: &str,
+        args: Value,
+        expectation: Expectation,
+    ) -> Result<(Value, Option<Arc<Tool>>), StepFailure> {
+        let (args, tool) = self.prepare_tool_call(name, args, expectation).await?;
+        Ok((self.exchange(async |call| call.call_tool(name, &args, tool.as_deref()).await).await?, tool))
+    }
+
+    /// Returns the arguments to send, and the tool if the server lists it.
+    async fn prepare_tool_call(
         &mut self,
         name: &str,
         args: Value,
@@ -54,12 +104,11 @@ impl ServerCaller<'_, '_> {
                 if self.item.step.is_checked() { CoverageLevel::Checked } else { CoverageLevel::Called };
             self.run.servers.all()[self.server_index()?].record_call(name, level);
         }
-
-        Ok((self.exchange(async |call| call.call_tool(name, &args, tool).await).await?, listed))
+        Ok((args, listed))
     }
 
     /// Returns `None` for a tool that is not listed, if the step expects the server to reject the call.
-    async fn find_tool(
+    pub(super) async fn find_tool(
         &mut self,
         name: &str,
         expectation: Expectation,

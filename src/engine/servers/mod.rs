@@ -19,6 +19,6 @@ mod shared;
 
 pub use self::instance::{ServerFault, observer};
 pub use self::pool::{ServerLease, ServerPool};
-pub use self::server::RondoServer;
+pub use self::server::{RondoServer, SessionHandle};
 pub use self::set::ServerSet;
 pub use self::shared::SharedServers;

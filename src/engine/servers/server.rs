@@ -23,6 +23,15 @@ pub struct RondoServer {
     pub(super) called_tools: Mutex<CoveredTools>,
 }
 
+/// A running server's session, which can be kept beside the set that the server is in.
+pub struct SessionHandle(Arc<ServerInstance>);
+
+impl SessionHandle {
+    pub fn session(&self) -> &Session {
+        self.0.running_session().expect("a handle is made only for a running server")
+    }
+}
+
 impl RondoServer {
     pub fn target(&self) -> Result<&ServerTarget, &Diagnostic> {
         Ok(&self.instance.as_ref()?.target)
@@ -58,6 +67,11 @@ impl RondoServer {
         self.report_to(context);
         let session = self.start(context, StepPath::root()).await;
         session.map_err(|mut failure| self.with_stderr(failure.diagnostics.remove(0)))
+    }
+
+    pub async fn session_handle(&self, context: &RunContext) -> Result<SessionHandle, Diagnostic> {
+        self.connect(context).await?;
+        self.instance.clone().map(SessionHandle)
     }
 
     pub(in crate::engine) async fn start(

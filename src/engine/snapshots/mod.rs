@@ -73,7 +73,7 @@ impl<'a> SnapshotLog<'a> {
             (SkipReason::NotSelected | SkipReason::AfterFailure | SkipReason::Interrupted, _) => {
                 self.mark_cut_short(step)
             }
-            (SkipReason::When(_) | SkipReason::DryRun(_), _) => {}
+            (SkipReason::When(_) | SkipReason::NotCalled | SkipReason::DryRun(_), _) => {}
         }
     }
 

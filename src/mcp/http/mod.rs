@@ -9,6 +9,7 @@ mod error_response;
 mod events;
 mod headers;
 mod legacy_sse;
+mod probe;
 mod streamable;
 
 pub use headers::header_parameters;

@@ -14,17 +14,18 @@ use super::client::{CLOSE_TIMEOUT, EVENT_STREAM, HttpClient, ReadResponse, heade
 use super::error_response::ErrorResponse;
 use super::events::{ENDPOINT_EVENT, MESSAGE_EVENT, SseEvents};
 use super::headers::MirroredHeaders;
+use super::probe::probe;
 use crate::base::diagnostic::Code;
 use crate::base::sync::lock;
 use crate::base::value::Fields;
 use crate::mcp::message::Message;
 use crate::mcp::revision::REVISION_KEY;
-use crate::mcp::transport::Transport;
+use crate::mcp::transport::{HttpFacts, Transport};
 use crate::mcp::wire::Wire;
 use crate::mcp::{HttpEndpoint, McpError, McpErrorKind};
 
-const SESSION_HEADER: &str = "mcp-session-id";
-const REVISION_HEADER: &str = "mcp-protocol-version";
+pub(super) const SESSION_HEADER: &str = "mcp-session-id";
+pub(super) const REVISION_HEADER: &str = "mcp-protocol-version";
 const INITIALIZED: &str = "notifications/initialized";
 /// A stream is given up after this many attempts in a row that do not reach the server at all.
 const MAX_FAILED_CONNECTIONS: usize = 10;
@@ -104,6 +105,16 @@ impl Transport for StreamableTransport {
         let listener = tokio::spawn(self.0.clone().listen_to_subscription(request, opened_sender));
         lock(&self.0.state).listener = Some(AbortOnDropHandle::new(listener));
         timeout(LISTEN_TIMEOUT, opened).await.ok();
+    }
+
+    async fn probe_http(&self, request: &Message) -> Option<HttpFacts> {
+        let client = &self.0;
+        let end_session = client.with_session_headers(client.http.request(Method::DELETE, &client.http.url));
+        let facts = probe(&client.http, client.build_post(request), end_session).await;
+        if facts.as_ref().is_some_and(|facts| facts.with_ended_session.is_some()) {
+            lock(&client.state).session_id = None;
+        }
+        facts
     }
 
     async fn close(&self) {

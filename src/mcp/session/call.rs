@@ -55,7 +55,7 @@ impl<'a> CallContext<'a> {
         let mut params = fields([("name", name.into()), ("arguments", arguments.clone())]);
         if let Some(tool) = tool {
             let has_handshake = self.revision().has_handshake();
-            if !has_handshake && self.session.is_over_http {
+            if !has_handshake && self.session.is_over_http() {
                 tool.ensure_valid_header_marks(name)?;
             }
             let runs_tasks = || self.session.capability(&["tasks", "requests", "tools", "call"]).is_some();

@@ -27,7 +27,7 @@ pub struct Connection {
 pub struct NumberedRequest {
     pub id: u64,
     progress_token: Option<ProgressToken>,
-    message: Message,
+    pub message: Message,
 }
 
 impl Connection {

@@ -34,6 +34,11 @@ impl CallContext<'_> {
         self.list_if_supported("resources/templates/list", "resourceTemplates").await
     }
 
+    /// The entries under `key` in all pages of any list.
+    pub async fn list_entries(&self, method: &str, key: &str) -> Result<Vec<Value>, McpError> {
+        Ok(self.list(method, key).await?.entries)
+    }
+
     /// A server that does not know the method has an empty list.
     async fn list_if_supported(&self, method: &str, key: &str) -> Result<Vec<Value>, McpError> {
         match self.list(method, key).await {

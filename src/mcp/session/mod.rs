@@ -10,6 +10,7 @@ mod handshake;
 mod inbox;
 mod lists;
 mod open_calls;
+mod probe;
 mod progress;
 mod tasks;
 mod tool;
@@ -19,19 +20,22 @@ use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use reqwest::Url;
 use tokio::time::timeout;
 
 pub use self::call::CallContext;
 use self::connection::Connection;
 use self::handshake::Agreement;
 pub use self::open_calls::CallRecord;
+pub use self::probe::TransportFacts;
 pub use self::progress::ProgressObserver;
 pub use self::tool::{Tool, ToolsByName};
 use self::tool_cache::CachedTools;
 use crate::base::diagnostic::Code;
 use crate::base::output_tail::OutputTail;
 use crate::base::value::Value;
-use crate::mcp::launch::LaunchedServer;
+use crate::base::web::proxy_for;
+use crate::mcp::launch::{LaunchedServer, accepts_connections};
 use crate::mcp::{
     Answer, CassetteReader, Endpoint, McpError, Observer, Revision, ServerTarget, ToolListRefresh,
     non_null_field,
@@ -44,7 +48,8 @@ const TOOL_NAMES_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct Session {
     connection: Connection,
     server: Agreement,
-    is_over_http: bool,
+    /// It is there for a server over HTTP.
+    url: Option<Url>,
     /// The recording that stands in for the server, in a replay.
     cassette: Option<Arc<CassetteReader>>,
     cached_tools: Mutex<Option<CachedTools>>,
@@ -77,7 +82,7 @@ impl Session {
             turn_to_answer: if questions_have_owners { None } else { Some(tokio::sync::Mutex::new(())) },
             connection,
             server,
-            is_over_http: matches!(target.endpoint, Endpoint::Http(_)),
+            url: if let Endpoint::Http(http) = &target.endpoint { Some(http.url.clone()) } else { None },
             cassette: match &target.endpoint {
                 Endpoint::Replay(reader) => Some(reader.clone()),
                 Endpoint::Stdio(_) | Endpoint::Http(_) => None,
@@ -133,6 +138,18 @@ impl Session {
         self.connection.inbox.has_ended() || self.launched.as_ref().is_some_and(LaunchedServer::has_exited)
     }
 
+    /// Like [`Self::has_ended`], and also true of a server whose address no longer takes connections.
+    pub async fn is_gone(&self) -> bool {
+        match self.url.as_ref().filter(|url| proxy_for(url).is_none()) {
+            Some(url) => self.has_ended() || !accepts_connections(url).await,
+            None => self.has_ended(),
+        }
+    }
+
+    pub fn is_over_http(&self) -> bool {
+        self.url.is_some()
+    }
+
     /// The names of the server's tools. The server may have died, so a failure gives an empty list.
     pub async fn tool_names(&self) -> Vec<String> {
         if let Some(cached) = self.cached_tools() {
@@ -142,6 +159,14 @@ impl Session {
         match timeout(TOOL_NAMES_TIMEOUT, call.tools_with("")).await {
             Ok(Ok(tools)) => tools.keys().cloned().collect(),
             _ => Vec::new(),
+        }
+    }
+
+    /// For a server that may hang, or whose state is no longer wanted.
+    pub async fn kill(&self) {
+        match &self.launched {
+            Some(launched) => launched.kill().await,
+            None => self.connection.transport.kill().await,
         }
     }
 

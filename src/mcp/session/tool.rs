@@ -30,7 +30,7 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub(super) fn new(definition: Value) -> Self {
+    pub fn new(definition: Value) -> Self {
         let input_schema: Json =
             definition.get("inputSchema").and_then(|schema| schema.to_tree().ok()).unwrap_or_default();
         let read_only_hint = definition.get("annotations").and_then(|hints| hints.get("readOnlyHint"));

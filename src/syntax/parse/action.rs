@@ -7,20 +7,26 @@ use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::base::value::ValueKind;
 use crate::syntax::yaml::MapEntry;
 use crate::syntax::{
-    Action, Block, Call, CallKind, FileRead, MotifUse, OutputSource, Pages, PluginUse, ReadFormat,
-    TemplatedValue,
+    Action, Block, Call, CallKind, FileRead, Generate, InjectedFault, MotifUse, OutputSource, Pages,
+    PluginUse, ReadFormat, Setting, TemplatedValue,
 };
 
 const DEFAULT_MAX_PAGES: NonZeroU32 = NonZeroU32::new(10_000).unwrap();
+const DEFAULT_CASES: NonZeroU32 = NonZeroU32::new(100).unwrap();
+const DEFAULT_SEED: u32 = 0;
+const FAULTS: [(&str, InjectedFault); 2] =
+    [("lose_reply", InjectedFault::LoseReply), ("cancel", InjectedFault::Cancel)];
 
 /// Each key that only some actions take, with those actions.
-const ACTION_OPTIONS: [(&str, &[&str]); 6] = [
+const ACTION_OPTIONS: [(&str, &[&str]); 8] = [
     ("args", &["tool", "prompt"]),
     ("from", &["tool", "resource", "prompt"]),
     ("with", &["motif"]),
     ("rescue", &["block", "parallel"]),
     ("always", &["block", "parallel"]),
     ("pages", &["tool"]),
+    ("generate", &["tool"]),
+    ("fault", &["tool"]),
 ];
 
 const READ_FORMATS: [(&str, ReadFormat); 5] = [
@@ -65,11 +71,22 @@ impl Parser<'_> {
             }
         }
 
-        let [args, from, with, rescue, always, pages] = options;
+        let [args, from, with, rescue, always, pages, generate, fault] = options;
         let action = match CallKind::ALL.into_iter().find(|kind| kind.key() == *entry.key) {
             Some(kind) => {
+                if let [first, second, ..] =
+                    [pages, generate, fault].into_iter().flatten().collect::<Vec<_>>()[..]
+                {
+                    self.report(
+                        Code::MisplacedKey,
+                        &second.key.span,
+                        format!("give `{}` or `{}`, not both", *first.key, *second.key),
+                    );
+                }
                 let pages = pages.and_then(|pages| self.pages(pages)).map(Box::new);
-                Action::Call(Call { pages, ..self.call(kind, entry, args, from)? })
+                let generate = generate.and_then(|generate| self.generate(generate)).map(Box::new);
+                let fault = fault.and_then(|fault| self.choice(fault, "fault", &FAULTS));
+                Action::Call(Call { pages, generate, fault, ..self.call(kind, entry, args, from)? })
             }
             None if self.step_kinds.contains(&entry.key.as_str()) => {
                 Action::Plugin(PluginUse::new(entry.key.clone(), entry.value.templated_value()))
@@ -117,7 +134,7 @@ impl Parser<'_> {
         };
         let args = unless_blank(args).and_then(|args| self.collection(args, ValueKind::Map));
         let from = from.and_then(|from| self.output_source(kind, from));
-        Some(Call { kind, target: target?, args, from, pages: None })
+        Some(Call { kind, target: target?, args, from, pages: None, generate: None, fault: None })
     }
 
     fn pages(&mut self, entry: &MapEntry) -> Option<Pages> {
@@ -140,6 +157,20 @@ impl Parser<'_> {
             items: items.map(|items| self.grab(items)),
             max: self.setting_or(max, DEFAULT_MAX_PAGES),
         })
+    }
+
+    /// `generate` takes a count, or a map with `cases` and `seed`.
+    fn generate(&mut self, entry: &MapEntry) -> Option<Generate> {
+        if entry.value.kind() != ValueKind::Map {
+            return Some(Generate { cases: self.setting(entry)?, seed: Setting::Fixed(DEFAULT_SEED) });
+        }
+        let mut keys = self.map_reader("generate", &entry.value)?;
+        let generate = Generate {
+            cases: self.setting_or(keys.take("cases"), DEFAULT_CASES),
+            seed: self.setting_or(keys.take("seed"), DEFAULT_SEED),
+        };
+        keys.report_unknown_keys("`generate`", &[], self.diagnostics);
+        Some(generate)
     }
 
     /// `read` takes a path, or a map with `path` and `format`.

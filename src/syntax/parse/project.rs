@@ -7,7 +7,7 @@ use super::{Document, MapReader, Parser, parse_each, unless_blank};
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::base::locations;
 use crate::syntax::yaml::{MapEntry, NodeContent};
-use crate::syntax::{FlagDefault, PROJECT_FILE, ProjectSettings, Rondo};
+use crate::syntax::{AuditChecks, CheckList, FlagDefault, PROJECT_FILE, ProjectSettings, Rondo};
 
 impl Document {
     /// The files that could be the project of a rondo in this folder: the nearest first, and the working directory's last.
@@ -61,13 +61,8 @@ impl Document {
                 settings.rondos.push(Spanned::new(self.folder().join(path.as_str()), &path.span));
             }
         }
-        if let Some(play) = unless_blank(self.entry("play")) {
-            for entry in parser.entries("play", &play.value).unwrap_or_default() {
-                let values =
-                    parse_each(entry.value.one_or_many(), |node| parser.fixed_text(&entry.key, node));
-                settings.play.push(FlagDefault { name: entry.key.clone(), values });
-            }
-        }
+        settings.play = parser.flag_defaults(self.entry("play"), &[]);
+        settings.audit = parser.flag_defaults(self.entry("audit"), &["definitions", "results"]);
         settings
     }
 
@@ -94,6 +89,10 @@ impl Parser<'_> {
         project.sections.teardown = self.hook(keys.take("teardown"), &mut project);
         keys.take("rondos");
         keys.take("play");
+        let audit = keys.take("audit").map_or(&[][..], map_entries);
+        let [definitions, results] = ["definitions", "results"]
+            .map(|key| self.check_list(audit.iter().find(|entry| *entry.key == key)));
+        project.audit = AuditChecks { definitions, results };
         if let Some(profiles) = unless_blank(keys.take("profiles")) {
             for profile in self.entries("profiles", &profiles.value).unwrap_or_default() {
                 self.check_profile(profile);
@@ -101,6 +100,25 @@ impl Parser<'_> {
         }
         keys.report_unknown_keys("a project", &[], self.diagnostics);
         project
+    }
+
+    fn flag_defaults(&mut self, section: Option<&MapEntry>, other_keys: &[&str]) -> Vec<FlagDefault> {
+        let Some(section) = unless_blank(section) else { return Vec::new() };
+        let mut defaults = Vec::new();
+        for entry in self.entries(&section.key, &section.value).unwrap_or_default() {
+            if !other_keys.contains(&entry.key.as_str()) {
+                let values = parse_each(entry.value.one_or_many(), |node| self.fixed_text(&entry.key, node));
+                defaults.push(FlagDefault { name: entry.key.clone(), values });
+            }
+        }
+        defaults
+    }
+
+    fn check_list(&mut self, entry: Option<&MapEntry>) -> CheckList {
+        let Some(entry) = unless_blank(entry) else { return CheckList::default() };
+        let as_written =
+            entry.value.one_or_many().iter().map(|group| group.templated_value().as_written()).collect();
+        CheckList { groups: self.checks(entry), as_written }
     }
 
     fn check_profile(&mut self, profile: &MapEntry) {

@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::{MapReader, Parser, parse_each, unless_blank};
 use crate::base::diagnostic::Code;
 use crate::syntax::yaml::{MapEntry, Node, NodeContent};
-use crate::syntax::{Action, Assertion, CheckGroup, Echo, FromValue, Loop, Retry, Setting, Step};
+use crate::syntax::{
+    Action, Assertion, CheckGroup, Echo, FromValue, InjectedFault, Loop, Retry, Setting, Step,
+};
 
 const DEFAULT_RETRIES: u32 = 3;
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
@@ -78,6 +80,7 @@ impl Parser<'_> {
     fn check_output_keys(&mut self, action: &Action, entries: [Option<&MapEntry>; 5]) {
         let description = match action {
             Action::Block(_) => "a block",
+            Action::Call(call) if call.fault == Some(InjectedFault::Cancel) => "a call that is cancelled",
             Action::Motif(motif) if motif.rondo.returns.is_none() => "a motif without `return`",
             _ => return,
         };
@@ -100,6 +103,16 @@ impl Parser<'_> {
             return self.report(Code::MisplacedKey, &entry.key.span, message);
         }
         let misplaced = match action {
+            Action::Call(call) if !call.has_one_output() => {
+                if let Some(entry) = result {
+                    self.report(
+                        Code::MisplacedKey,
+                        &entry.key.span,
+                        "a step with `generate` or `fault: cancel` has no snapshot",
+                    );
+                }
+                None
+            }
             Action::Call(_) => None,
             Action::Plugin(_) | Action::Read(_) | Action::Run(_) => result.or(snapshot),
             Action::Block(_) | Action::Motif(_) => result,

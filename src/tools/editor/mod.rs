@@ -38,13 +38,23 @@ pub fn rondo_schema(registry: &Registry) -> Json {
 }
 
 /// The schema of `ocarina.yaml`. `play_flags` has a schema for each key under `play`.
-pub fn project_schema(registry: &Registry, play_flags: Map<String, Json>) -> Json {
+pub fn project_schema(
+    registry: &Registry,
+    play_flags: Map<String, Json>,
+    mut audit_keys: Map<String, Json>,
+) -> Json {
     let mut rondo = rondo_schema(registry);
     let mut schema: Json = serde_json::from_str(PROJECT_SCHEMA).expect("the project's schema is valid JSON");
     for key in COMMON_KEYS {
         schema["properties"][key] = rondo["properties"][key].take();
     }
     schema["properties"]["play"]["properties"] = play_flags.into();
+    for (key, subject) in [("definitions", "each tool's definition"), ("results", "each successful result")] {
+        let mut checks = rondo["definitions"]["step"]["properties"]["expect"].clone();
+        checks["description"] = format!("Checks as in `expect`, on {subject}.").into();
+        audit_keys.insert(key.to_owned(), checks);
+    }
+    schema["properties"]["audit"]["properties"] = audit_keys.into();
     for (name, definition) in rondo["definitions"].as_object_mut().expect("the core schema has definitions") {
         schema["definitions"][name] = definition.take();
     }

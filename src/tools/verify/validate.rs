@@ -21,7 +21,7 @@ pub struct ValidateOptions {
     pub is_strict: bool,
     /// Whether lock files take the place of the servers.
     pub is_offline: bool,
-    /// What is wrong with the flags under a project's `play`.
+    /// What is wrong with the flags under a project's `play` and `audit`.
     pub flag_error: Option<Diagnostic>,
 }
 

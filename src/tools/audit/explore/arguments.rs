@@ -1,0 +1,167 @@
+//! Turns a generated case into a call that can get past a tool's checks, with ids that exist.
+
+use serde_json::Value as Json;
+
+use super::known_values::{KnownValue, is_reference};
+use super::{Explored, Explorer, SentCall};
+use crate::schema::scalars_in;
+use crate::tools::audit::call::{AuditCall, CallNumber, Intent, Operation, ValueLink, ValueSource};
+
+/// How many calls may be played again to make a thing that a call needs, such as a note in a notebook.
+const MAX_PRODUCER_DEPTH: usize = 3;
+
+/// Which arguments take known values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Linking {
+    /// The fillers that name something, and those that the tool's good call had to link.
+    AsLearnt,
+    /// Every filler, each with its candidate of this rank.
+    Every(usize),
+    /// Mostly the arguments that name something, each with any candidate.
+    Random,
+    /// As learnt, with a value from this call where one suits.
+    Preferring(CallNumber),
+}
+
+impl Explorer<'_> {
+    pub(super) async fn call_tool(
+        &mut self,
+        index: usize,
+        case: &Json,
+        linking: Linking,
+    ) -> Explored<Option<SentCall>> {
+        self.running_server().await?;
+        let call = self.tool_call(index, case, linking);
+        if !self.tools[index].is_worth_sending(&call) {
+            return Ok(None);
+        }
+        self.send(call, None).await.map(Some)
+    }
+
+    /// Calls the tool as it succeeded before. Returns `None` if it never has.
+    pub(super) async fn repeat_good_call(
+        &mut self,
+        index: usize,
+        linking: Linking,
+    ) -> Explored<Option<SentCall>> {
+        match self.good_case(index) {
+            Some(case) => self.call_tool(index, &case, linking).await,
+            None => Ok(None),
+        }
+    }
+
+    pub(super) fn good_case(&self, index: usize) -> Option<Json> {
+        Some(self.tools[index].good.as_ref()?.arguments.clone())
+    }
+
+    /// Makes new things for the tool to work on, by the calls that made those of its good call.
+    pub(super) async fn replenish(&mut self, index: usize) -> Explored {
+        let mut producers = vec![index];
+        for depth in 0..MAX_PRODUCER_DEPTH {
+            let found = producers.get(depth).map(|consumer| self.producers_of(*consumer)).unwrap_or_default();
+            for producer in found {
+                if !producers.contains(&producer) {
+                    producers.push(producer);
+                }
+            }
+        }
+        for producer in producers.into_iter().skip(1).rev() {
+            self.repeat_good_call(producer, Linking::AsLearnt).await?;
+        }
+        Ok(())
+    }
+
+    /// The tools whose values the good call of this one has used.
+    pub(super) fn producers_of(&self, index: usize) -> Vec<usize> {
+        let links = self.tools[index].good.iter().flat_map(|good| &good.links);
+        let tool_of = |number: CallNumber| {
+            let mut histories = self.histories.iter();
+            let played = histories.find_map(|history| {
+                history.get(history.binary_search_by_key(&number, |played| played.call.number).ok()?)
+            })?;
+            self.tools.iter().position(|tool| played.call.tool_name() == Some(&tool.name))
+        };
+        links.filter_map(|link| tool_of(link.from)).filter(|producer| *producer != index).collect()
+    }
+
+    pub(super) fn tool_call(&mut self, index: usize, case: &Json, linking: Linking) -> AuditCall {
+        let mut arguments = case.clone();
+        let mut links = Vec::new();
+        for (pointer, value) in scalars_in(case) {
+            let tool = &self.tools[index];
+            let good_value = tool.good.as_ref().and_then(|good| good.arguments.pointer(&pointer)).cloned();
+            let is_filler = tool.generator.is_filler(&pointer, value) || good_value.as_ref() == Some(value);
+            let known = self
+                .choose_known(index, &pointer, is_filler, linking)
+                .filter(|_| value.is_string() || value.is_number());
+            let tool = &self.tools[index];
+            let mut try_value = |new_value: &Json| {
+                let place = arguments.pointer_mut(&pointer).expect("only scalars are replaced");
+                let old_value = std::mem::replace(place, new_value.clone());
+                let is_accepted = tool.generator.accepts(&arguments);
+                if let Some(place) = arguments.pointer_mut(&pointer).filter(|_| !is_accepted) {
+                    *place = old_value;
+                }
+                is_accepted
+            };
+            // An id that came in a sentence is text, and may be wanted as a number.
+            let as_number = |known: &KnownValue| {
+                known.value.as_str().and_then(|text| text.parse::<i64>().ok()).map(Json::from)
+            };
+            if let Some(known) = known.filter(|known| {
+                try_value(&known.value) || as_number(known).is_some_and(|number| try_value(&number))
+            }) {
+                links.push(ValueLink { pointer, from: known.from, source: known.source });
+            } else if is_filler {
+                let ordinary = good_value.unwrap_or_else(|| value.clone());
+                let new_name = ordinary.as_str().filter(|text| {
+                    tool.needs_new_names && text.contains("example") && !text.contains("example.invalid")
+                });
+                let new_name =
+                    new_name.map(|text| text.replacen("example", &format!("example{}", self.next_number), 1));
+                if !new_name.is_some_and(|name| try_value(&name.into())) && ordinary != *value {
+                    try_value(&ordinary);
+                }
+            }
+        }
+        self.tools[index].shorten_waits(&mut arguments);
+        self.new_call(Operation::Tool(self.tools[index].name.clone()), arguments, links, Intent::Valid)
+    }
+
+    fn choose_known(
+        &mut self,
+        index: usize,
+        pointer: &str,
+        is_filler: bool,
+        linking: Linking,
+    ) -> Option<KnownValue> {
+        let tool = &mut self.tools[index];
+        let good_link = tool.good.iter().flat_map(|good| &good.links).find(|link| link.pointer == pointer);
+        // A tool that has succeeded with an id of our own makes things by that id.
+        let takes_own_id =
+            good_link.is_none() && !tool.is_read_only && !tool.is_destructive && tool.needs_new_names;
+        let is_needed = good_link.is_some() || (is_reference(pointer) && !takes_own_id);
+        let is_wanted = match linking {
+            Linking::Every(_) => is_filler,
+            Linking::Random => tool.rng.u8(..10) < if is_needed { 8 } else { 1 },
+            Linking::AsLearnt | Linking::Preferring(_) => is_filler && is_needed,
+        };
+        if !is_wanted {
+            return None;
+        }
+        let candidates = self.known.candidates(&tool.name, pointer);
+        // A value from the same place as in the good call is of the same kind of thing.
+        let is_like_good = |known: &&&KnownValue| {
+            good_link.is_none_or(|link| link.source == known.source || link.source == ValueSource::Argument)
+        };
+        let best = candidates.iter().find(is_like_good).or(candidates.first());
+        let chosen = match linking {
+            Linking::AsLearnt => best,
+            Linking::Preferring(call) => candidates.iter().find(|known| known.from == call).or(best),
+            Linking::Every(rank) => candidates.get(rank).or(candidates.first()),
+            Linking::Random if tool.rng.bool() => best,
+            Linking::Random => tool.rng.choice(&candidates[..candidates.len().min(10)]),
+        };
+        chosen.map(|known| KnownValue::clone(known))
+    }
+}

@@ -1,0 +1,64 @@
+//! Trying tools together, so that one meets what another has made, changed or deleted.
+
+use fastrand::Rng;
+
+use super::arguments::Linking;
+use super::{Explored, Explorer};
+
+const MAX_LIFE_CYCLES: usize = 200;
+/// The random sequences have this many calls for each tool and each of `--runs`, in tenths.
+const RANDOM_CALLS_IN_TENTHS: usize = 5;
+
+impl Explorer<'_> {
+    /// Makes a thing, changes or deletes it, and then passes it to each tool that takes such things.
+    pub(super) async fn play_life_cycles(&mut self) -> Explored {
+        for (producer, changer, consumer) in self.life_cycles().into_iter().take(MAX_LIFE_CYCLES) {
+            self.show_progress("the sequences", &self.tools[changer].name);
+            self.replenish(producer).await?;
+            let made = self.repeat_good_call(producer, Linking::AsLearnt).await?;
+            let Some(made) = made.filter(|made| made.observation.has_succeeded()) else { continue };
+            for index in [changer, consumer] {
+                self.repeat_good_call(index, Linking::Preferring(made.number)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Those whose second tool destroys come first, as they find the most.
+    fn life_cycles(&self) -> Vec<(usize, usize, usize)> {
+        let all = || 0..self.tools.len();
+        let producers: Vec<Vec<usize>> = all().map(|index| self.producers_of(index)).collect();
+        let mut cycles = Vec::new();
+        for changer in all().filter(|index| !self.tools[*index].is_read_only) {
+            for producer in &producers[changer] {
+                let takes_it = |index: &usize| producers[*index].contains(producer);
+                let lists_all =
+                    |index: &usize| self.tools[*index].is_read_only && producers[*index].is_empty();
+                cycles.extend(
+                    all()
+                        .filter(|index| takes_it(index) || lists_all(index))
+                        .map(|consumer| (*producer, changer, consumer)),
+                );
+            }
+        }
+        cycles.sort_by_key(|(_, changer, consumer)| {
+            (producers[*consumer].is_empty(), !self.tools[*changer].is_destructive)
+        });
+        cycles
+    }
+
+    pub(super) async fn play_random_sequences(&mut self) -> Explored {
+        let options = self.judge.audit.options;
+        let mut rng = Rng::with_seed(options.seed);
+        self.show_progress("the sequences", "all tools");
+        for _ in 0..self.tools.len().saturating_mul(options.runs) / 10 * RANDOM_CALLS_IN_TENTHS {
+            let index = rng.usize(..self.tools.len());
+            if rng.bool() {
+                self.send_random_case(index).await?;
+            } else {
+                self.repeat_good_call(index, Linking::Random).await?;
+            }
+        }
+        Ok(())
+    }
+}

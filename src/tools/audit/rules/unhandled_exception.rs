@@ -1,0 +1,68 @@
+//! The rule `unhandled-exception`.
+
+use serde_json::json;
+
+use super::exception_signs::{ExceptionSign, find_exception};
+use super::{JudgedCall, Rule, RuleCheck, last_lines, pattern_for, wording_of};
+use crate::base::value::shorten;
+use crate::mcp::RpcError;
+use crate::tools::audit::call::{Intent, Operation};
+use crate::tools::audit::finding::Symptom;
+
+pub static RULE: Rule = Rule {
+    name: "unhandled-exception",
+    finds: "An exception that a tool did not mean: the error -32603, a stack trace on stderr or in the reply, or the wording that a language or an SDK has for one. A refusal on purpose is no fault. One that is sent as an exception gets a warning.",
+    why: "The model gets a message that it cannot act on, and the work may be half done.",
+    example: "`'NoneType' object is not iterable`, for `tags: null`.",
+    sources: &[(
+        "MCP",
+        "https://modelcontextprotocol.io/specification/2025-11-25/server/tools#error-handling",
+    )],
+    check: RuleCheck::Call(check),
+};
+
+/// A tool with such an argument runs what it is given, and rightly replies with that code's exceptions.
+const CODE_ARGUMENTS: [&str; 6] = ["code", "script", "expression", "function", "command", "source_code"];
+
+fn check(judged: &JudgedCall) -> Option<Symptom> {
+    let JudgedCall { call, observation, .. } = judged;
+    if matches!(call.intent, Intent::Unknown | Intent::MustSucceed) {
+        return None;
+    }
+    let runs_code = CODE_ARGUMENTS.iter().any(|name| {
+        judged.tool.is_some_and(|tool| tool.input_schema["properties"][name]["type"] == "string")
+    });
+    let text = observation.error_text().or_else(|| judged.unmarked_error())?;
+    // For a resource or a prompt, SDKs send this code for a refusal too.
+    let is_internal_error =
+        observation.rpc_code() == Some(RpcError::INTERNAL) && matches!(call.operation, Operation::Tool(_));
+    let sign = find_exception(&text, &observation.stderr, is_internal_error, !runs_code)?;
+    let quoted = shorten(text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default(), 200);
+    let mut checks =
+        json!({ "replies": true, "not": { "matches": pattern_for(&text, &call.arguments, judged.folder) } });
+    if is_internal_error {
+        checks["not"] = json!({ "error_code": RpcError::INTERNAL });
+    }
+    let symptom = match sign {
+        ExceptionSign::Refusal(how) => Symptom {
+            cause: "refusal".to_owned(),
+            is_certain: true,
+            ..Symptom::warning(format!("it refuses a call {how}: {quoted}"))
+        },
+        ExceptionSign::Fault { exception } => {
+            let cause = if matches!(call.intent, Intent::Invalid { .. }) {
+                judged.kind_of_input()
+            } else {
+                wording_of(exception.as_deref().unwrap_or(&quoted), &call.arguments)
+            };
+            let with_input = if let Intent::Invalid { breach, .. } = &call.intent {
+                format!(" when {breach}")
+            } else {
+                String::new()
+            };
+            let evidence = exception.or_else(|| last_lines(&observation.stderr));
+            Symptom { cause, evidence, ..Symptom::error(format!("it throws{with_input}: {quoted}")) }
+        }
+    };
+    Some(symptom.expecting(checks))
+}
