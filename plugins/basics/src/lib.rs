@@ -67,6 +67,7 @@ impl Plugin for BasicsPlugin {
             "lte" => number::compare(config, &subject.text, "of at most", Ordering::is_le),
             "close_to" => number::close_to(&decode(config)?, &subject.text),
             "is_error" => response::is_error(decode(config)?),
+            "replies" => response::replies(),
             "error_code" => response::error_code(decode(config)?),
             "max_duration" => response::max_duration(&decode::<String>(config)?),
             _ => Err(format!("there is no assertion `{name}`")),

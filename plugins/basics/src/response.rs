@@ -1,4 +1,4 @@
-//! The assertions on how a call went, whatever its output: `is_error`, `error_code` and `max_duration`.
+//! The assertions on how a call went, whatever its output: `is_error`, `replies`, `error_code` and `max_duration`.
 
 use kit::{Result, Verdict, response_field};
 use serde_json::Value as Json;
@@ -9,6 +9,12 @@ pub fn is_error(expected: bool) -> Result<Verdict> {
     let describe = |is_error| if is_error { "an error" } else { "a success" };
     let actual = call_failed()?;
     Ok(Verdict::new(actual == expected, describe(expected)).with_actual(describe(actual)))
+}
+
+/// A call that got no reply has failed its step before any check, so this has only to allow an error.
+pub fn replies() -> Result<Verdict> {
+    call_failed()?;
+    Ok(Verdict::new(true, "a reply"))
 }
 
 pub fn error_code(expected: f64) -> Result<Verdict> {

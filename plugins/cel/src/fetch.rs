@@ -10,11 +10,12 @@ use serde_json::{Map, Value as Json};
 /// The fields that follow a variable's name in an expression. An empty path means that all of it is used.
 pub type FieldPath<'a> = &'a [String];
 
-const RESPONSE_FIELDS: [&str; 10] = [
+const RESPONSE_FIELDS: [&str; 11] = [
     "is_error",
     "error",
     "duration_ms",
     "http_status",
+    "has_secret",
     "arguments",
     "result",
     "tool",
