@@ -56,6 +56,12 @@ def concurrent(work: Workload, server: list[str]) -> None:
     row("1,000 calls of 50 ms at `concurrency: 50`", ours, others, ours.seconds / empty.seconds, "1.2 s more")
 
 
+def audit(work: Workload, _: list[str]) -> None:
+    default, everything = side_by_side([work.audit(), work.audit("--call=all")], 5, work.folder)
+    others = f"with `--call all` {everything}"
+    row("An audit of 20 tools, 8 of them read-only", default, others, default.seconds / everything.seconds, "5 s")
+
+
 def compare_with_tenth(name: str, job: Callable[[int], Job], size: int, memory: str, work: Workload) -> None:
     """Compares a job with one a tenth of its size, to show whether time grows in proportion."""
     whole, tenth = side_by_side([job(size), job(size // 10)], 5, work.folder)
@@ -88,7 +94,7 @@ def load(work: Workload, _: list[str]) -> None:
 def main(ocarina: str, everything_script: str, *wanted: str) -> None:
     server = ["node", everything_script, "stdio"]
     print("| Work | Ocarina | Compared with | Ratio | At most |\n|---|---|---|---|---|")
-    for measure in (calls, one_call, everything, shared, concurrent, scale, growth, reply, load):
+    for measure in (calls, one_call, everything, shared, concurrent, audit, scale, growth, reply, load):
         if not wanted or measure.__name__ in wanted:
             with tempfile.TemporaryDirectory() as folder:
                 measure(Workload(Path(folder), str(Path(ocarina).resolve())), server)

@@ -89,6 +89,9 @@ class Workload:
         call = "tool: trigger-long-running-operation, args: {duration: 0.05, steps: 1}, expect: {contains: completed}"
         return self.play([f"{{loop: {list(range(calls))}, concurrency: 50, {call}}}"], server=server)
 
+    def audit(self, *flags: str) -> Job:
+        return Job([self.ocarina, "audit", "--seed=1", *flags, sys.executable, "-S", str(HERE / "notes_server.py")])
+
     def peer(self, calls: int, argument: str = "text", server: list[str] = MINIMAL_SERVER) -> Job:
         """mcp-assert checks one call, so the others are its `setup`. The minimal server's count shows that they ran."""
         expected = f'"call": {calls}}}' if server == MINIMAL_SERVER else "hello"

@@ -51,7 +51,7 @@ fn plugin_list_compiles_nothing() {
         "
         PLUGIN    VERSION  ORIGIN   KIND       PROVIDES
         basics    1.0.0    bundled  assertion  contains starts_with ends_with equals equals_strictly one_of has subset length
-                                               type gt gte lt lte close_to is_error error_code max_duration
+                                               type gt gte lt lte close_to is_error replies error_code max_duration
                                     selector   json sql sql_list lines url regex_escape base64 base64_decode
                                     step       sleep print value request
         path      1.0.0    bundled  selector   path

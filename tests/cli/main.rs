@@ -5,6 +5,9 @@
 mod answers;
 mod architecture;
 mod assertions;
+mod audit;
+mod audit_real;
+mod audit_sdks;
 mod auth;
 mod automation;
 mod cache;

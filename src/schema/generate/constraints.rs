@@ -6,12 +6,14 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value as Json, json};
 
 use super::ValueMaker;
+use super::work::BULK_PER_VALUE;
 use crate::schema::keywords::{array_or_empty, object_entries, required_names, type_names};
 use crate::schema::reference::referenced_schema;
 
 const MAX_DEPTH: usize = 16;
 const MAX_ALTERNATIVES: usize = 32;
 const MAX_EXPANSIONS: usize = 1000;
+const MAX_CHOICES: usize = 1000;
 
 /// The type of a schema that names none is guessed from these keywords.
 const KEYWORD_TYPES: [(JsonType, &[&str]); 4] = [
@@ -85,13 +87,12 @@ impl<'a> SchemaPlace<'a> {
 impl<'a> ValueMaker<'a> {
     /// Null comes last. There are none if the place allows nothing, or if the work has reached its limit.
     pub(super) fn alternatives(&self, place: &SchemaPlace<'a>) -> Vec<Constraints<'a>> {
-        let Some(values_left) = self.values_left.get().checked_sub(1).filter(|_| place.depth <= MAX_DEPTH)
-        else {
+        if place.depth > MAX_DEPTH || !self.work.spend(1) {
             return Vec::new();
-        };
-        self.values_left.set(values_left);
+        }
         let mut alternatives = Vec::new();
         for parts in conjunctions(self.root, &place.schemas) {
+            self.work.spend(parts.iter().map(|part| entry_count(part)).sum::<usize>() / BULK_PER_VALUE);
             for json_type in allowed_types(&parts) {
                 let alternative =
                     Constraints { name: place.name, depth: place.depth, json_type, parts: parts.clone() };
@@ -103,6 +104,14 @@ impl<'a> ValueMaker<'a> {
         alternatives.sort_by_key(|alternative| alternative.json_type == JsonType::Null);
         alternatives
     }
+}
+
+/// How much of a schema is read each time that a value is made for it.
+fn entry_count(schema: &Json) -> usize {
+    let properties = schema["properties"].as_object().map_or(0, |properties| properties.len());
+    1 + properties
+        + array_or_empty(&schema["required"]).len()
+        + array_or_empty(&schema["enum"]).len().min(MAX_CHOICES)
 }
 
 /// Follows `$ref` and `allOf`, and makes a list for each way through `anyOf`, `oneOf` and `if`.
@@ -210,7 +219,7 @@ impl<'a> Constraints<'a> {
         let others: Vec<&[Json]> = lists.collect();
         let is_allowed =
             |value: &&Json| self.json_type.includes(value) && others.iter().all(|list| list.contains(value));
-        Some(first.iter().filter(is_allowed).collect())
+        Some(first.iter().take(MAX_CHOICES).filter(is_allowed).collect())
     }
 
     /// The default and the examples that are of this type.

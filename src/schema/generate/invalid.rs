@@ -131,6 +131,10 @@ impl<'a> ValueMaker<'a> {
         let required = constraints.required();
         let mut cases = Vec::new();
         for (name, place) in constraints.fields() {
+            if cases.len() >= MAX_CASES || self.work.left() == 0 {
+                break;
+            }
+            let count_before = cases.len();
             let pointer = field_pointer(pointer, name);
             let has_default = self
                 .alternatives(&place)
@@ -148,6 +152,9 @@ impl<'a> ValueMaker<'a> {
             };
             for case in self.replacements(&place, &value, &pointer) {
                 cases.push(InvalidCase { arguments: with_field(name, case.arguments), ..case });
+            }
+            for case in &cases[count_before..] {
+                self.work.spend_on(&case.arguments);
             }
         }
         cases.push(

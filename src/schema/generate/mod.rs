@@ -6,20 +6,22 @@
 //! - `typical` makes an ordinary value, `systematic` varies one thing at a time, and `random` varies all.
 //! - `numbers`, `text` and `pattern` make the scalars.
 //! - `invalid` breaks one rule of the schema at a time, and `shrink` makes a value simpler.
+//! - `real_names` keeps real hosts and paths out, and `work` puts an end to a recursive or huge schema.
 
 mod constraints;
 mod invalid;
 mod numbers;
 mod pattern;
 mod random;
+mod real_names;
 mod shrink;
 mod systematic;
 #[cfg(test)]
 mod tests;
 mod text;
 mod typical;
+mod work;
 
-use std::cell::Cell;
 use std::collections::HashSet;
 
 use fastrand::Rng;
@@ -28,14 +30,21 @@ use serde_json::{Value as Json, json};
 use self::constraints::SchemaPlace;
 pub use self::invalid::InvalidCase;
 use self::pattern::PatternCache;
+use self::real_names::{is_harmless_suggestion, with_real_defaults_overridden};
 pub use self::shrink::simpler_values;
 pub use self::text::{UNREAL_HOST, name_words};
 use self::typical::Fullness;
+use self::work::Allowance;
 use super::{SchemaValidator, UnusableSchema};
 
 /// The work for one value, which ends a recursive or huge schema.
 const MAX_VALUES_IN_CASE: usize = 5_000;
-const MAX_VALUES_IN_ALL_CASES: usize = 100_000;
+/// The work of looking for cases that the validator accepts.
+const MAX_VALUES_IN_TRIES: usize = 10_000;
+/// Each level of a schema copies the values from below it, so more are made than are kept.
+const MAX_VALUES_MADE: usize = 200_000;
+const MAX_VALUES_KEPT: usize = 30_000;
+const MAX_EXTRAS_IN_CASE: usize = 200;
 const MAX_SYSTEMATIC_CASES: usize = 400;
 const TYPICAL_VARIANTS: usize = 5;
 /// A schema may have rules that only the validator knows, such as `not`.
@@ -65,26 +74,33 @@ struct ValueMaker<'a> {
     root: &'a Json,
     folder: &'a str,
     patterns: &'a PatternCache,
-    values_left: Cell<usize>,
+    work: Allowance,
+    /// The optional fields and the random values that one case may yet get. Without these it is still valid.
+    extras: Allowance,
 }
 
 impl Generator {
     pub fn new(schema: &Json, folder: &str) -> Result<Self, NoArguments> {
+        let schema = with_real_defaults_overridden(schema);
         let mut generator = Self {
-            validator: SchemaValidator::compile(schema)?,
-            schema: schema.clone(),
+            validator: SchemaValidator::compile(&schema)?,
+            schema,
             folder: folder.to_owned(),
             patterns: PatternCache::default(),
             typical: Vec::new(),
             full: json!({}),
         };
         let mut candidates = Vec::new();
+        let tries = Allowance::new(MAX_VALUES_IN_TRIES);
+        let root = generator.root_place();
         for fullness in [Fullness::Required, Fullness::Suggested, Fullness::All] {
-            candidates.extend(
-                (0..TYPICAL_VARIANTS).filter_map(|variant| generator.typical_with(fullness, variant)),
-            );
+            for variant in 0..TYPICAL_VARIANTS {
+                candidates
+                    .extend(generator.try_case(&tries, |maker| maker.typical(&root, fullness, variant)));
+            }
         }
-        generator.full = generator.typical_with(Fullness::All, 0).unwrap_or_default();
+        generator.full =
+            generator.maker(MAX_VALUES_IN_CASE).typical(&root, Fullness::All, 0).unwrap_or_default();
         generator.typical = generator.valid_among(candidates);
         if generator.typical.is_empty() {
             let first = generator.systematic().into_iter().next();
@@ -128,9 +144,11 @@ impl Generator {
     /// The schema's own examples, then one change to the typical arguments at a time, and then pairs of changes.
     pub fn systematic(&self) -> Vec<Json> {
         let mut candidates = super::array_or_empty(&self.schema["examples"]).to_vec();
+        candidates.retain(|example| is_harmless_suggestion(example, false));
         candidates.extend_from_slice(&self.typical);
-        let maker = self.maker(MAX_VALUES_IN_ALL_CASES);
-        candidates.extend(maker.variations(&self.root_place()));
+        candidates.extend(self.maker(MAX_VALUES_MADE).variations(&self.root_place()));
+        let kept = Allowance::new(MAX_VALUES_KEPT);
+        candidates.retain(|case| kept.spend_on(case));
         let mut cases = self.valid_among(candidates);
         cases.truncate(MAX_SYSTEMATIC_CASES);
         cases
@@ -142,19 +160,28 @@ impl Generator {
 
     /// Each case is `valid` with one thing changed, so that the schema rejects it.
     pub fn invalid(&self, valid: &Json) -> Vec<InvalidCase> {
-        let mut cases = self.maker(MAX_VALUES_IN_CASE).invalid_cases(&self.root_place(), valid);
+        let mut cases = self.maker(MAX_VALUES_KEPT).invalid_cases(&self.root_place(), valid);
         cases.retain(|case| !self.validator.is_valid(&case.arguments));
         cases
     }
 
     fn random_case(&self, rng: &mut Rng) -> Option<Json> {
+        let tries = Allowance::new(MAX_VALUES_IN_TRIES);
         let cases = (0..MAX_RANDOM_TRIES)
-            .filter_map(|_| self.maker(MAX_VALUES_IN_CASE).random(&self.root_place(), rng));
+            .filter_map(|_| self.try_case(&tries, |maker| maker.random(&self.root_place(), rng)));
         cases.into_iter().find(|case| self.accepts(case))
     }
 
-    fn typical_with(&self, fullness: Fullness, variant: usize) -> Option<Json> {
-        self.maker(MAX_VALUES_IN_CASE).typical(&self.root_place(), fullness, variant)
+    fn try_case<'a>(
+        &'a self,
+        tries: &Allowance,
+        make: impl FnOnce(&ValueMaker<'a>) -> Option<Json>,
+    ) -> Option<Json> {
+        let max_values = tries.left().min(MAX_VALUES_IN_CASE);
+        let maker = self.maker(max_values);
+        let case = make(&maker);
+        tries.spend(max_values - maker.work.left());
+        case
     }
 
     fn valid_among(&self, mut candidates: Vec<Json>) -> Vec<Json> {
@@ -172,7 +199,20 @@ impl Generator {
             root: &self.schema,
             folder: &self.folder,
             patterns: &self.patterns,
-            values_left: Cell::new(max_values),
+            work: Allowance::new(max_values),
+            extras: Allowance::new(MAX_EXTRAS_IN_CASE),
         }
+    }
+}
+
+impl ValueMaker<'_> {
+    /// Makes one value with an allowance of its own, so that one endless field leaves work for the others.
+    fn separately(&self, make: impl FnOnce(&Self) -> Option<Json>) -> Option<Json> {
+        let max_values = self.work.left().min(MAX_VALUES_IN_CASE);
+        let maker =
+            Self { work: Allowance::new(max_values), extras: Allowance::new(MAX_EXTRAS_IN_CASE), ..*self };
+        let value = make(&maker);
+        self.work.spend(max_values - maker.work.left());
+        value
     }
 }

@@ -47,6 +47,16 @@ impl NumberRange {
         stepped.max(self.least.unwrap_or(f64::MIN)).min(self.greatest.unwrap_or(f64::MAX))
     }
 
+    /// Counts up from the number nearest to 1, and then down from it, so that the values differ while they can.
+    pub fn nth(&self, index: usize) -> f64 {
+        let step = self.step.unwrap_or(1.0);
+        let upwards = self.nearest_to(1.0) + index as f64 * step;
+        match self.greatest {
+            Some(greatest) if upwards > greatest => self.nearest_to(greatest - index as f64 * step),
+            _ => self.nearest_to(upwards),
+        }
+    }
+
     /// The bounds and their neighbours, and the numbers that programs most often get wrong.
     pub fn boundaries(&self) -> Vec<Json> {
         let mut wanted = vec![0.0, 1.0, -1.0, 2.0, 0.5, 100.0];

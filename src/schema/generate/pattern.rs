@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use jsonschema::{PatternOptions, Validator};
 use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind};
 use serde_json::json;
 
 use crate::base::sync::lock;
-use crate::schema::SchemaValidator;
 
 const MAX_TEXT_BYTES: usize = 20_000;
 const MAX_BRANCHES: usize = 24;
+/// A text that takes more to match counts as no match. It could hang the server's own check too.
+const MAX_BACKTRACKS: usize = 10_000;
 /// What a class is asked for, in this order. The first character of a class such as `.` is unprintable.
 const PREFERRED_CHARACTERS: &str = "aA1z09Z_- .é";
 
@@ -20,7 +22,7 @@ pub struct PatternCache(Mutex<HashMap<String, Arc<TextPattern>>>);
 pub struct TextPattern {
     /// It is `None` for a pattern that only the validator can read.
     tree: Option<Hir>,
-    validator: Option<SchemaValidator>,
+    validator: Option<Validator>,
 }
 
 /// Which of a pattern's texts to make.
@@ -38,10 +40,9 @@ impl PatternCache {
     pub fn get(&self, pattern: &str) -> Arc<TextPattern> {
         let compile = || {
             let tree = regex_syntax::parse(&without_look_around(pattern)).ok();
-            Arc::new(TextPattern {
-                tree,
-                validator: SchemaValidator::compile(&json!({ "pattern": pattern })).ok(),
-            })
+            let options = jsonschema::options()
+                .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS));
+            Arc::new(TextPattern { tree, validator: options.build(&json!({ "pattern": pattern })).ok() })
         };
         lock(&self.0).entry(pattern.to_owned()).or_insert_with(compile).clone()
     }

@@ -13,14 +13,17 @@ const MAX_EXTRA_ITEMS: usize = 4;
 impl<'a> ValueMaker<'a> {
     pub(super) fn random(&self, place: &SchemaPlace<'a>, rng: &mut Rng) -> Option<Json> {
         // If every value were odd, few calls would get past a tool's first check.
-        if place.depth > MAX_OPTIONAL_DEPTH || (place.depth > 0 && rng.u8(..4) == 0) {
+        if place.depth > MAX_OPTIONAL_DEPTH || !self.extras.spend(1) || (place.depth > 0 && rng.u8(..4) == 0)
+        {
             return self.typical(place, Fullness::Required, 0);
         }
         let constraints = rng.choice(self.alternatives(place))?;
         match (constraints.choices(), constraints.json_type) {
             (None, JsonType::Object) => self.random_object(&constraints, rng),
             (None, JsonType::Array) => self.random_array(&constraints, rng),
-            (None, JsonType::String) => self.random_text(&constraints, rng).map(Json::from),
+            (None, JsonType::String) => {
+                self.random_text(&constraints, rng).map(Json::from).filter(|text| self.work.spend_on(text))
+            }
             (None, JsonType::Integer | JsonType::Number) if rng.u8(..4) > 0 => {
                 Some(NumberRange::of(&constraints).random(rng))
             }
@@ -30,8 +33,10 @@ impl<'a> ValueMaker<'a> {
 
     fn random_array(&self, constraints: &Constraints<'a>, rng: &mut Rng) -> Option<Json> {
         let (min_items, max_items) = constraints.count_range("minItems", "maxItems");
-        let length =
-            (min_items.min(MAX_ITEMS) + rng.usize(..=MAX_EXTRA_ITEMS)).min(max_items.unwrap_or(usize::MAX));
+        if min_items > MAX_ITEMS {
+            return None;
+        }
+        let length = (min_items + rng.usize(..=MAX_EXTRA_ITEMS)).min(max_items.unwrap_or(usize::MAX));
         let is_unique = constraints.values_of("uniqueItems").any(|flag| *flag == true);
         let mut items = Vec::new();
         for index in 0..length {
@@ -50,7 +55,7 @@ impl<'a> ValueMaker<'a> {
         for (name, place) in &fields {
             if required.contains(name) {
                 object.insert((*name).to_owned(), self.random(place, rng)?);
-            } else if rng.bool() {
+            } else if self.extras.left() > 0 && rng.bool() {
                 object.extend(self.random(place, rng).map(|value| ((*name).to_owned(), value)));
             }
         }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use super::ValueMaker;
 use super::constraints::{Constraints, JsonType, SchemaPlace};
 use super::numbers::{NumberRange, number_json};
-use super::typical::{Fullness, MAX_OPTIONAL_DEPTH};
+use super::typical::{Fullness, MAX_ITEMS, MAX_OPTIONAL_DEPTH};
 
 const MAX_VARIATIONS: usize = 250;
 const MAX_PAIRS: usize = 150;
@@ -45,7 +45,7 @@ impl<'a> ValueMaker<'a> {
         let mut values = self.valid_suggestions(constraints);
         values.extend(match (constraints.choices(), constraints.json_type) {
             (None, JsonType::Object | JsonType::Array) if constraints.depth > MAX_OPTIONAL_DEPTH => {
-                Vec::from_iter(self.typical_of(constraints, Fullness::Required, 0))
+                Vec::from_iter(self.least_of(constraints))
             }
             (None, JsonType::Object) => self.object_variations(constraints),
             (None, JsonType::Array) => self.array_variations(constraints),
@@ -56,8 +56,12 @@ impl<'a> ValueMaker<'a> {
 
     fn array_variations(&self, constraints: &Constraints<'a>) -> Vec<Json> {
         let (min_items, max_items) = constraints.count_range("minItems", "maxItems");
-        let of_length =
-            |length: usize| self.array_of(constraints, length.max(min_items), Fullness::Required, 0);
+        if min_items > MAX_ITEMS {
+            return Vec::new();
+        }
+        let of_length = |length: usize| {
+            self.separately(|maker| maker.array_of(constraints, length.max(min_items), Fullness::Required, 0))
+        };
         let mut values: Vec<Json> =
             [0, 1, 2, max_items.unwrap_or(LONG_LIST_ITEMS)].into_iter().filter_map(of_length).collect();
         let Some(Json::Array(base)) = of_length(constraints.tuple_length().max(1)) else { return values };
@@ -68,27 +72,35 @@ impl<'a> ValueMaker<'a> {
             Json::from(items)
         };
         let at_index = |index| {
-            self.variations(&constraints.item(index)).into_iter().map(|item| with_item(index, item)).collect()
+            self.affordable(
+                self.variations(&constraints.item(index)).into_iter().map(|item| with_item(index, item)),
+            )
         };
         values.extend(in_turns((0..constraints.tuple_length().clamp(1, base.len())).map(at_index).collect()));
         values
     }
 
     fn object_variations(&self, constraints: &Constraints<'a>) -> Vec<Json> {
-        let Some(Json::Object(base)) = self.typical_of(constraints, Fullness::Required, 0) else {
+        let Some(Json::Object(base)) = self.least_of(constraints) else {
             return Vec::new();
         };
-        let full = self.typical_of(constraints, Fullness::All, 0).unwrap_or_default();
-        let mut fields: Vec<(String, SchemaPlace)> =
-            constraints.fields().into_iter().map(|(name, place)| (name.to_owned(), place)).collect();
+        let full =
+            self.separately(|maker| maker.typical_of(constraints, Fullness::All, 0)).unwrap_or_default();
+        let mut fields: Vec<(String, SchemaPlace)> = constraints
+            .fields()
+            .into_iter()
+            .take(MAX_VARIATIONS)
+            .map(|(name, place)| (name.to_owned(), place))
+            .collect();
         if fields.is_empty() && constraints.depth > 0 {
             fields.push((self.free_key(constraints, 0), constraints.field("")));
         }
         let mut by_field = Vec::new();
-        for (name, place) in &fields {
+        for (name, place) in fields.iter().take_while(|_| self.work.left() > 0) {
             let with_value = |value| self.with_fields(constraints, &base, [(name.as_str(), value)]);
-            let mut values: Vec<Json> = self.variations(place).into_iter().map(with_value).collect();
+            let mut values = self.affordable(self.variations(place).into_iter().map(with_value));
             if let Some(mut all_others) = full.as_object().filter(|_| !base.contains_key(name)).cloned() {
+                self.work.spend_on(&full);
                 all_others.shift_remove(name);
                 values.insert(values.len().min(1), all_others.into());
             }
@@ -98,28 +110,30 @@ impl<'a> ValueMaker<'a> {
     }
 
     fn pairs_of_options(&self, constraints: &Constraints<'a>) -> Vec<Json> {
-        let Some(Json::Object(base)) = self.typical_of(constraints, Fullness::Required, 0) else {
+        let Some(Json::Object(base)) = self.least_of(constraints) else {
             return Vec::new();
         };
-        let options: Vec<(&str, Vec<Json>)> =
-            constraints.fields().iter().map(|(name, place)| (*name, self.options(place))).collect();
+        let options: Vec<(&str, Vec<Json>)> = constraints
+            .fields()
+            .iter()
+            .take(MAX_PAIRS)
+            .map(|(name, place)| (*name, self.options(place)))
+            .collect();
         let pairs = options
             .iter()
             .enumerate()
             .flat_map(|(index, first)| options[index + 1..].iter().map(move |second| (first, second)));
         let mut by_pair = Vec::new();
         for ((first_name, first_values), (second_name, second_values)) in pairs.take(MAX_PAIRS) {
-            let mut values = Vec::new();
-            for first in first_values {
-                for second in second_values {
-                    values.push(self.with_fields(
-                        constraints,
-                        &base,
-                        [(*first_name, first.clone()), (*second_name, second.clone())],
-                    ));
-                }
-            }
-            by_pair.push(values);
+            let values =
+                first_values.iter().flat_map(|first| second_values.iter().map(move |second| (first, second)));
+            by_pair.push(self.affordable(values.map(|(first, second)| {
+                self.with_fields(
+                    constraints,
+                    &base,
+                    [(*first_name, first.clone()), (*second_name, second.clone())],
+                )
+            })));
         }
         in_turns(by_pair)
     }
@@ -146,6 +160,15 @@ impl<'a> ValueMaker<'a> {
         values.dedup();
         values.truncate(MAX_OPTIONS);
         values
+    }
+
+    fn least_of(&self, constraints: &Constraints<'a>) -> Option<Json> {
+        self.separately(|maker| maker.typical_of(constraints, Fullness::Required, 0))
+    }
+
+    /// Each of these values holds a copy of all that is beside the part that it varies.
+    fn affordable(&self, values: impl Iterator<Item = Json>) -> Vec<Json> {
+        values.take(MAX_VARIATIONS).take_while(|value| self.work.spend_on(value)).collect()
     }
 
     fn with_fields<const N: usize>(

@@ -146,6 +146,58 @@ fn no_text_names_anything_real() {
 }
 
 #[test]
+fn a_default_or_an_example_that_names_something_real_is_not_sent() {
+    let schema = json!({
+        "properties": {
+            "data": { "type": "string", "format": "uri", "default": "https://real.example.com/a" },
+            "to": { "type": "string", "examples": ["me@example.com", "Ada"] },
+            "out_file": { "type": "string", "default": "report.txt" },
+            "host": { "type": "string" },
+        },
+        "examples": [{ "data": "https://example.invalid/", "out_file": "report.txt" }],
+    });
+    let cases = valid_cases(&generator(&schema), 1);
+    assert!(cases.iter().any(|case| case["to"] == "Ada"));
+    for case in cases {
+        // Without `data` the server would use its default.
+        assert!(case["data"].as_str().is_some_and(|url| url.contains("://example.invalid")), "{case}");
+        assert!(case["out_file"].as_str().is_none_or(|path| path.starts_with(FOLDER)), "{case}");
+        assert!(case["to"] != "me@example.com" && case["host"] != "0", "{case}");
+    }
+}
+
+#[test]
+fn paths_fit_their_pattern_and_a_destination_is_not_the_source() {
+    let path = json!({ "type": "string" });
+    let schema = json!({
+        "properties": { "source": path, "destination": path, "file": { "pattern": r"\w\.md$" } },
+        "required": ["source", "destination", "file"],
+    });
+    assert_eq!(
+        generator(&schema).typical()[0],
+        json!({ "source": "/scratch/example", "destination": "/scratch/new-example", "file": "/scratch/a.md" })
+    );
+}
+
+#[test]
+fn unique_numbers_differ_by_their_step() {
+    let items = json!({ "type": "integer", "multipleOf": 5, "minimum": -5, "maximum": 10 });
+    let list = json!({ "type": "array", "items": items, "uniqueItems": true, "minItems": 4 });
+    assert_eq!(generator(&with_field(list)).typical()[0], json!({ "x": [0, 5, 10, -5] }));
+}
+
+#[test]
+fn a_wide_or_branching_schema_gets_cases_of_a_modest_size() {
+    for (count, field) in [(5000, json!({ "type": "string" })), (20, json!({ "$ref": "#" }))] {
+        let fields: serde_json::Map<_, _> =
+            (0..count).map(|index| (format!("p{index}"), field.clone())).collect();
+        let cases = valid_cases(&generator(&json!({ "properties": fields })), 1);
+        let most_values = cases.iter().map(|case| crate::schema::scalars_in(case).len()).max().unwrap();
+        assert!((20..1000).contains(&most_values), "{most_values}");
+    }
+}
+
+#[test]
 fn a_recursive_schema_with_a_way_out_gets_arguments() {
     let node = json!({ "type": "object", "required": ["children", "next"], "properties": {
         "children": { "type": "array", "items": { "$ref": "#/$defs/node" } },
@@ -162,6 +214,8 @@ fn an_endless_impossible_or_huge_schema_gets_none() {
         json!({ "$ref": "#" }),
         json!({ "type": "integer", "minimum": 2, "maximum": 1 }),
         json!({ "type": "array", "minItems": 1_000_000_000, "items": { "type": "array", "minItems": 1_000_000_000 } }),
+        json!({ "type": "object", "minProperties": 1_000_000_000 }),
+        json!({ "type": "array", "minItems": 900, "items": { "type": "string", "minLength": 19_000 } }),
         json!({ "type": "string", "minLength": 1_000_000_000_000_u64 }),
     ] {
         assert!(matches!(Generator::new(&with_field(field), FOLDER), Err(NoArguments::NotFound)));

@@ -1,14 +1,15 @@
 //! Texts that fit a schema. None names a real host or address, or a path outside the given folder.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
+use indexmap::IndexSet;
 use regex::Regex;
 
 use super::ValueMaker;
 use super::constraints::Constraints;
 use super::pattern::PatternChoice;
+use super::real_names::is_harmless;
 
 pub const PLACEHOLDER: &str = "example";
 /// No name under `.invalid` can exist.
@@ -69,7 +70,8 @@ const FORMATS: [(&[&str], &[&str]); 11] = [
 ];
 
 /// What a field wants, by the last word of its name, where the schema does not say.
-const VALUES_BY_NAME: [(&[&str], &str); 7] = [
+const VALUES_BY_NAME: [(&[&str], &str); 8] = [
+    (&["revision"], "HEAD"),
     (&["timezone", "zone", "tz"], "UTC"),
     (&["sql"], "SELECT 1"),
     (&["json"], "{}"),
@@ -79,9 +81,12 @@ const VALUES_BY_NAME: [(&[&str], &str); 7] = [
     (&["expression"], "1 + 1"),
 ];
 
+const HOST_WORDS: [&str; 8] = ["host", "hostname", "domain", "ip", "address", "server", "url", "endpoint"];
 const PATH_WORDS: [&str; 8] = ["path", "filepath", "file", "filename", "dir", "directory", "folder", "cwd"];
 /// These are paths only if their description says so.
 const AMBIGUOUS_PATH_WORDS: [&str; 6] = ["source", "destination", "target", "output", "root", "location"];
+/// A path with one of these in its name is for something that is not there yet.
+const NEW_PATH_WORDS: [&str; 4] = ["destination", "dest", "new", "output"];
 
 /// The words of `noteId`, `note_id` or `note-ids`, in lower case and without a plural's `s`.
 pub fn name_words(name: &str) -> Vec<String> {
@@ -108,6 +113,9 @@ impl ValueMaker<'_> {
         let description = constraints.text_of("description").unwrap_or_default();
         let mut texts: Vec<String> = Vec::new();
         if is_path(constraints) {
+            if words.iter().any(|word| NEW_PATH_WORDS.contains(&word.as_str())) {
+                texts.push(self.path_to("new-example"));
+            }
             texts.extend([self.path_to(PLACEHOLDER), self.folder.to_owned(), self.path_to("example.txt")]);
         } else if let Some(values) = format_values(constraints.text_of("format").unwrap_or_default()) {
             texts.extend(values.iter().take(2).map(|value| (*value).to_owned()));
@@ -117,12 +125,17 @@ impl ValueMaker<'_> {
             );
             let by_name = VALUES_BY_NAME.iter().find(|(names, _)| names.contains(&last_word));
             texts.extend(by_name.map(|(_, value)| (*value).to_owned()));
-            if description.contains("SQL") {
+            if description.contains("CREATE TABLE") && !description.contains("SELECT") {
+                texts.push("CREATE TABLE example (id INTEGER)".to_owned());
+            } else if description.contains("SQL") {
                 texts.push("SELECT 1".to_owned());
             }
-            texts.extend(examples_in(description));
-            texts.push(PLACEHOLDER.to_owned());
+            let examples = examples_in(description);
+            // Other quoted words are often the choices, but they may as well be the names of other fields.
+            let guesses = if examples.is_empty() { quoted_in(description) } else { Vec::new() };
+            texts.extend([examples, vec![PLACEHOLDER.to_owned()], guesses].concat());
         }
+        texts = IndexSet::<String>::from_iter(texts).into_iter().collect();
         texts.retain(|text| self.allows_text(constraints, text));
         if texts.is_empty() {
             texts = self.texts_from_limits(constraints);
@@ -146,7 +159,7 @@ impl ValueMaker<'_> {
             );
             texts.extend(self.texts_from_limits(constraints));
         }
-        texts.retain(|text| self.allows_text(constraints, text));
+        texts.retain(|text| self.allows_text(constraints, text) && !could_mislead(constraints, text));
         texts
     }
 
@@ -167,7 +180,7 @@ impl ValueMaker<'_> {
                 format!("{letters}{}{}", rng.choice(AWKWARD_TEXTS)?, rng.choice(AWKWARD_TEXTS)?)
             }
         };
-        Some(if self.allows_text(constraints, &mixed) && is_harmless(&mixed) { mixed } else { first })
+        Some(if self.allows_made_up(constraints, &mixed) { mixed } else { first })
     }
 
     fn texts_from_limits(&self, constraints: &Constraints) -> Vec<String> {
@@ -197,8 +210,21 @@ impl ValueMaker<'_> {
             add(0, lengths[0].max(12), true);
         }
         texts.extend(lengths.map(|length| PLACEHOLDER.chars().cycle().take(length).collect()));
-        texts.retain(|text| self.allows_text(constraints, text) && is_harmless(text));
+        texts.retain(|text| self.allows_made_up(constraints, text));
+        if is_path(constraints) {
+            let in_folder = |text: String| {
+                Some(self.path_to(&text)).filter(|path| self.allows_text(constraints, path)).unwrap_or(text)
+            };
+            texts = texts.into_iter().map(in_folder).collect();
+        }
         texts
+    }
+
+    fn allows_made_up(&self, constraints: &Constraints, text: &str) -> bool {
+        self.allows_text(constraints, text)
+            && is_harmless(text)
+            && !could_mislead(constraints, text)
+            && !(text.starts_with('/') && is_path(constraints))
     }
 
     fn path_to(&self, name: &str) -> String {
@@ -210,32 +236,39 @@ fn format_values(format: &str) -> Option<&'static [&'static str]> {
     FORMATS.iter().find(|(names, _)| names.contains(&format)).map(|(_, values)| *values)
 }
 
-fn is_path(constraints: &Constraints) -> bool {
-    let words = name_words(constraints.name);
-    let last_word = words.last().map_or("", String::as_str);
-    let description = name_words(constraints.text_of("description").unwrap_or("path"));
-    PATH_WORDS.contains(&last_word)
+/// Where a host is wanted, a bare number is an address. `0` is this machine.
+fn could_mislead(constraints: &Constraints, text: &str) -> bool {
+    text.trim().parse::<u32>().is_ok()
+        && name_words(constraints.name).last().is_some_and(|word| HOST_WORDS.contains(&word.as_str()))
+}
+
+pub fn is_path_name(name: &str) -> bool {
+    let words = name_words(name);
+    words.last().is_some_and(|word| PATH_WORDS.contains(&word.as_str()))
         || words.ends_with(&["file".to_owned(), "name".to_owned()])
+}
+
+pub fn is_path(constraints: &Constraints) -> bool {
+    let description = || name_words(constraints.text_of("description").unwrap_or("path"));
+    is_path_name(constraints.name)
         || constraints.text_of("format").is_some_and(|format| format.ends_with("path"))
-        || (AMBIGUOUS_PATH_WORDS.contains(&last_word)
-            && description.iter().any(|word| PATH_WORDS.contains(&word.as_str())))
+        || (name_words(constraints.name)
+            .last()
+            .is_some_and(|word| AMBIGUOUS_PATH_WORDS.contains(&word.as_str()))
+            && description().iter().any(|word| PATH_WORDS.contains(&word.as_str())))
 }
 
 /// The quoted values after "e.g." or "such as" in a description.
 fn examples_in(description: &str) -> Vec<String> {
     static LEAD_IN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)e\.g\.|for example|examples?:|such as|one of|like ").unwrap());
-    static QUOTED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?:^|\W)['"`]([^'"`\n]{1,60})['"`]"#).unwrap());
-    let Some(lead_in) = LEAD_IN.find(description) else { return Vec::new() };
-    let quoted = QUOTED.captures_iter(&description[lead_in.end()..]).map(|found| found[1].to_owned());
-    // One with a dot may be a real host or file.
-    quoted.filter(|text| !text.contains('.') && is_harmless(text)).take(3).collect()
+    LEAD_IN.find(description).map_or_else(Vec::new, |lead_in| quoted_in(&description[lead_in.end()..]))
 }
 
-/// A pattern or a description could lead to a text that names something real.
-fn is_harmless(text: &str) -> bool {
-    static HOST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"://|^(\d+\.){3}\d+|^localhost$").unwrap());
-    let is_path = text.starts_with(['/', '~', '.']) && (text.starts_with('~') || Path::new(text).exists());
-    !is_path && !text.contains("..") && !HOST.is_match(text)
+fn quoted_in(description: &str) -> Vec<String> {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:^|\W)['"`]([^'"`\n]{1,60})['"`]"#).unwrap());
+    let quoted = QUOTED.captures_iter(description).map(|found| found[1].to_owned());
+    // One with a dot may be a real host or file.
+    quoted.filter(|text| !text.contains('.') && is_harmless(text)).take(3).collect()
 }

@@ -6,10 +6,14 @@ use super::ValueMaker;
 use super::constraints::{Constraints, JsonType, SchemaPlace};
 use super::numbers::{NumberRange, number_json};
 use super::pattern::PatternChoice;
+use super::real_names::is_harmless_suggestion;
+use super::text::is_path;
+use super::work::BULK_PER_VALUE;
 
 /// Deeper than this, nothing is filled in that may be left out. That ends most recursion with a valid value.
 pub const MAX_OPTIONAL_DEPTH: usize = 5;
 pub const MAX_ITEMS: usize = 1000;
+const MAX_SUGGESTIONS: usize = 20;
 
 /// Which optional fields an object gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,52 +59,59 @@ impl<'a> ValueMaker<'a> {
                 } else {
                     constraints.tuple_length().max(1)
                 };
+                if min_items > MAX_ITEMS {
+                    return None;
+                }
                 let length = wanted.min(max_items.unwrap_or(usize::MAX)).max(min_items);
                 self.array_of(constraints, length, fullness, variant)
                     .or_else(|| self.array_of(constraints, min_items, fullness, variant))
             }
             _ => {
-                let mut scalars = self.typical_scalars(constraints, variant);
-                (!scalars.is_empty()).then(|| scalars.swap_remove(variant % scalars.len()))
+                let scalar = self.typical_scalar(constraints, variant)?;
+                self.work.spend(scalar.as_str().map_or(0, str::len) / BULK_PER_VALUE);
+                Some(scalar)
             }
         }
     }
 
     /// The schema's own suggestions come first.
-    fn typical_scalars(&self, constraints: &Constraints<'a>, variant: usize) -> Vec<Json> {
+    fn typical_scalar(&self, constraints: &Constraints<'a>, variant: usize) -> Option<Json> {
         let mut values = self.valid_suggestions(constraints);
+        let suggested = values.len();
         let others: Vec<Json> = match (constraints.choices(), constraints.json_type) {
-            (Some(choices), _) => choices.into_iter().cloned().collect(),
+            (Some(choices), _) => choices.into_iter().take(variant + 1).cloned().collect(),
             (None, JsonType::String) => self.typical_texts(constraints).into_iter().map(Json::from).collect(),
             (None, JsonType::Integer | JsonType::Number) => {
                 let range = NumberRange::of(constraints);
-                let first = range.nearest_to(1.0);
-                (0..=variant.min(MAX_ITEMS))
-                    .map(|index| number_json(range.nearest_to(first + index as f64)))
-                    .collect()
+                if suggested == 0 {
+                    return Some(number_json(range.nth(variant)));
+                }
+                (0..=variant).map(|index| number_json(range.nth(index))).collect()
             }
             (None, JsonType::Boolean) => vec![false.into(), true.into()],
             (None, _) => vec![Json::Null],
         };
         for value in others {
-            if !values.contains(&value) {
+            if !values[..suggested].contains(&value) {
                 values.push(value);
             }
         }
-        values
+        (!values.is_empty()).then(|| values.swap_remove(variant % values.len()))
     }
 
     /// A server's own default may break its schema. What is inside a list or a map is left to the validator.
     pub(super) fn valid_suggestions(&self, constraints: &Constraints<'a>) -> Vec<Json> {
+        let choices = constraints.choices();
         let is_valid = |value: &&Json| match value {
-            _ if constraints.choices().is_some_and(|choices| !choices.contains(value)) => false,
+            _ if choices.as_ref().is_some_and(|choices| !choices.contains(value)) => false,
+            _ if choices.is_none() && !is_harmless_suggestion(value, is_path(constraints)) => false,
             Json::String(text) => self.allows_text(constraints, text),
             Json::Number(number) => {
                 number.as_f64().is_some_and(|number| NumberRange::of(constraints).contains(number))
             }
             _ => true,
         };
-        constraints.suggestions().into_iter().filter(is_valid).cloned().collect()
+        constraints.suggestions().into_iter().take(MAX_SUGGESTIONS).filter(is_valid).cloned().collect()
     }
 
     /// The items differ from each other as far as they can.
@@ -139,19 +150,22 @@ impl<'a> ValueMaker<'a> {
     ) -> Option<Json> {
         let required = constraints.required();
         let (min_fields, _) = constraints.count_range("minProperties", "maxProperties");
+        if min_fields > MAX_ITEMS {
+            return None;
+        }
         let mut spare = min_fields.saturating_sub(required.len());
         let mut object = Map::new();
         for (name, place) in constraints.fields() {
             if required.contains(name) {
                 object.insert(name.to_owned(), self.typical(&place, fullness, variant)?);
-            } else if (spare > 0 || self.is_wanted(&place, fullness))
+            } else if (spare > 0 || (self.is_wanted(&place, fullness) && self.extras.spend(1)))
                 && let Some(value) = self.typical(&place, fullness, variant)
             {
                 object.insert(name.to_owned(), value);
                 spare = spare.saturating_sub(1);
             }
         }
-        for index in 0..spare.min(MAX_ITEMS) {
+        for index in 0..spare {
             object.insert(
                 self.free_key(constraints, index),
                 self.typical(&constraints.field(""), fullness, variant)?,
@@ -163,7 +177,7 @@ impl<'a> ValueMaker<'a> {
     fn is_wanted(&self, optional: &SchemaPlace<'a>, fullness: Fullness) -> bool {
         match fullness {
             Fullness::Required => false,
-            _ if optional.depth > MAX_OPTIONAL_DEPTH => false,
+            _ if optional.depth > MAX_OPTIONAL_DEPTH || self.extras.left() == 0 => false,
             Fullness::Suggested => {
                 self.alternatives(optional).iter().any(|alternative| !alternative.suggestions().is_empty())
             }

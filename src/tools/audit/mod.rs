@@ -58,11 +58,36 @@ pub async fn audit(
         events(&Event::Diagnostic(&warning));
     }
 
+    let audit_of = |target, tools_of_all_servers| ServerAudit {
+        options,
+        target,
+        team_checks: team_checks.as_ref(),
+        events: &events,
+        cancellation,
+        tools_of_all_servers,
+    };
+    let mut tool_names = Vec::new();
+    if targets.len() > 1 && !(options.tools.is_empty() && options.skipped_tools.is_empty()) {
+        for target in &targets {
+            match audit_of(target, &[]).tool_names().await {
+                Ok(names) => tool_names.extend(names),
+                Err(failure) => {
+                    results.add_failure(failure);
+                    break;
+                }
+            }
+        }
+    }
     for target in &targets {
+        // What stops the audit of one server, such as a rondo that fails, would stop the next too.
+        if results.status != RunStatus::Passed || cancellation.interrupt.is_cancelled() {
+            break;
+        }
         events(&Event::StepStarted { path: StepPath::root(), name: "audit", sets_secret: false });
-        let audit =
-            ServerAudit { options, target, team_checks: team_checks.as_ref(), events: &events, cancellation };
-        let outcome = audit.run().await;
+        let outcome = audit_of(target, &tool_names).run().await;
+        if let Some(seed) = target.seed() {
+            seed.finish_plays().await;
+        }
         events(&Event::RunFinished(&RunSummary::default()));
         match outcome {
             Ok(mut server) => {
@@ -73,15 +98,11 @@ pub async fn audit(
                 }
                 results.add(server);
             }
-            Err(failure) => {
-                results.status = results.status.max(failure.status);
-                results.errors.push(failure.error);
-            }
+            Err(failure) => results.add_failure(failure),
         }
-        if cancellation.interrupt.is_cancelled() {
-            results.status = RunStatus::Interrupted;
-            break;
-        }
+    }
+    if cancellation.interrupt.is_cancelled() {
+        results.status = RunStatus::Interrupted;
     }
     results.duration = started.elapsed();
     Ok(options.reports.write(&results, options, console))

@@ -12,14 +12,14 @@ use super::finding::{AuditFinding, PlayedCall, RondoCheck};
 use super::live_server::SAMPLE_TEXT;
 use super::rules::grab_for;
 use super::target::{AuditTarget, ServerSource};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
 use crate::base::secrets::mask;
 use crate::base::value::{Fields, Value, fields};
 use crate::mcp::RpcError;
 use crate::report::preview;
 use crate::schema::name_words;
-use crate::syntax::write;
+use crate::syntax::{DEFAULT_SERVER, write};
 
 const MAX_NAME_CHARACTERS: usize = 60;
 const FIRST_READ: &str = "before";
@@ -35,6 +35,14 @@ pub fn write_reproducers(
         let Some(check) = finding.symptom.check.as_ref().filter(|_| !finding.steps.is_empty()) else {
             continue;
         };
+        if let Some(seed) = target.seed().filter(|seed| !seed.fits_in_reproducer()) {
+            let message = format!(
+                "no rondo was written, as {} has `run` or `save` and cannot be a motif",
+                seed.rondo.path().display()
+            );
+            return Err(Diagnostic::error(Code::NotChecked, message)
+                .help("move those steps to the `setup` of a project"));
+        }
         let text = RondoWriter { target, folder, variables: HashMap::new() }.text(finding, check, options);
         let path = free_path(folder, finding, &text);
         files::save(&path, text.as_bytes())?;
@@ -88,9 +96,12 @@ impl RondoWriter<'_> {
         if let RondoCheck::Strict = check {
             rondo.insert("strict".to_owned(), true.into());
         }
-        if let ServerSource::Rondo(seed, _) = &self.target.source
-            && seed.has_other_effects
-        {
+        if let Some(seed) = self.target.seed().filter(|seed| seed.has_other_effects) {
+            if seed.servers.len() > 1 {
+                for step in &mut steps {
+                    step.insert("server".to_owned(), self.target.name.as_str().into());
+                }
+            }
             steps.insert(
                 0,
                 fields([("motif", self.plain(self.path_from_folder(seed.rondo.path()).as_str().into()))]),
@@ -123,7 +134,15 @@ impl RondoWriter<'_> {
                 None => scalar.clone(),
             })
         };
-        let server = as_written(&seed.rondo.servers[index].as_written());
+        let server_at = |index: usize| as_written(&seed.rondo.servers[index].as_written());
+        // The steps of a motif may name any of its servers.
+        let (key, server) =
+            if seed.has_other_effects && (seed.servers.len() > 1 || self.target.name != DEFAULT_SERVER) {
+                let entry = |index: &usize| (seed.rondo.servers[*index].key.value.clone(), server_at(*index));
+                ("servers", seed.servers.keys().map(entry).collect::<Fields>().into())
+            } else {
+                ("server", server_at(index))
+            };
         let mut settings = Fields::new();
         if server.json().contains("{{") && !seed.rondo.keys.is_empty() {
             let keys: Fields =
@@ -140,7 +159,7 @@ impl RondoWriter<'_> {
             settings
                 .extend((!secrets.is_empty()).then(|| ("secrets".to_owned(), secrets.into_iter().collect())));
         }
-        settings.insert("server".to_owned(), server);
+        settings.insert(key.to_owned(), server);
         settings
     }
 

@@ -1,9 +1,11 @@
 //! A rondo that is played before an audit, to log in or to make data.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use futures::future::{Either, LocalBoxFuture, select};
+use futures::FutureExt;
+use futures::future::{Either, LocalBoxFuture, Shared, select};
 use indexmap::IndexMap;
 use tokio::sync::oneshot;
 
@@ -30,7 +32,11 @@ pub struct SeedRondo {
     /// Whether it does more than call tools, so that its calls alone cannot stand for it.
     pub has_other_effects: bool,
     context: RunContext,
+    /// An interrupt drops whatever awaits a play, and its teardowns are still due.
+    plays: RefCell<Vec<SeedPlay>>,
 }
+
+type SeedPlay = Shared<LocalBoxFuture<'static, RunStatus>>;
 
 /// One tool call that the rondo has made.
 pub struct SeedCall {
@@ -44,7 +50,7 @@ pub struct SeededServer {
     pub ready: ReadyServer,
     pub calls: Vec<SeedCall>,
     stop: oneshot::Sender<()>,
-    rest_of_play: LocalBoxFuture<'static, RunStatus>,
+    rest_of_play: SeedPlay,
 }
 
 pub struct ReadyServer {
@@ -93,7 +99,29 @@ impl SeedRondo {
         let has_other_effects = steps
             .iter()
             .any(|step| step.syntax.save.is_some() || matches!(step.syntax.action, Action::Run(_)));
-        Ok(Self { rondo: rondo.program.rondo.clone(), suite, servers, has_other_effects, context })
+        Ok(Self {
+            rondo: rondo.program.rondo.clone(),
+            suite,
+            servers,
+            has_other_effects,
+            context,
+            plays: RefCell::default(),
+        })
+    }
+
+    /// Whether a reproducer can stand for this rondo, by its calls or by having it as a motif.
+    pub fn fits_in_reproducer(&self) -> bool {
+        let rondo = &self.rondo;
+        let has_only_steps =
+            rondo.sections.tests.is_empty() && rondo.sections.body.len() == rondo.steps.len();
+        !self.has_other_effects || (has_only_steps && rondo.data.is_none() && !rondo.is_strict)
+    }
+
+    /// Plays the teardowns that an interrupt has left.
+    pub async fn finish_plays(&self) {
+        for play in self.plays.take() {
+            play.await;
+        }
     }
 
     /// Adds the secrets that the rondo declares, so that a reproducer takes them from the environment.
@@ -130,13 +158,15 @@ impl SeedRondo {
         let (ready_sender, ready) = oneshot::channel();
         let (stop, stopped) = oneshot::channel();
         let suite = self.suite.clone();
-        let mut play = Box::pin(async move {
+        let play = async move {
             let when_ready = async |server| {
                 ready_sender.send(server).ok();
                 stopped.await.ok();
             };
             play_and_wait(&suite, &context, index, seeding, when_ready).await
-        });
+        };
+        let mut play = play.boxed_local().shared();
+        self.plays.borrow_mut().push(play.clone());
         let status = match select(ready, &mut play).await {
             Either::Left((Ok(ready), _)) => {
                 return Ok(SeededServer {

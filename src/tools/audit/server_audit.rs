@@ -25,6 +25,8 @@ pub struct ServerAudit<'a> {
     pub team_checks: Option<&'a TeamChecks>,
     pub events: &'a EventSink,
     pub cancellation: &'a Cancellation,
+    /// The tools of all servers, if a rondo has several and a flag names tools.
+    pub tools_of_all_servers: &'a [String],
 }
 
 pub struct ServerResults {
@@ -100,6 +102,15 @@ impl ServerAudit<'_> {
         })
     }
 
+    /// Starts the server only to list its tools.
+    pub async fn tool_names(&self) -> Result<Vec<String>, AuditFailure> {
+        let server = self.start_server(Seeding::Play).await?;
+        let listing = Offer::read(server.session(), self.options.timeout);
+        let offer = self.cancellation.interrupt.run_until_cancelled(listing).await;
+        server.stop().await;
+        Ok(offer.iter().flat_map(|offer| offer.tools_by_name().into_keys()).collect())
+    }
+
     pub(super) async fn start_server(&self, seeding: Seeding) -> Result<LiveServer, AuditFailure> {
         LiveServer::start(self.target, seeding, self.options, self.events).await
     }
@@ -120,16 +131,15 @@ impl ServerAudit<'_> {
 
     /// A misspelt `--skip-tool` would let the very tool be called that was to be spared.
     fn check_tool_flags(&self, judge: &Judge) -> Result<(), Diagnostic> {
-        let names = || judge.tools.keys().map(String::as_str);
-        let skipped_names = self.options.skipped_tools.iter().filter(|glob| !glob.contains(['*', '?']));
-        for glob in self.options.tools.iter().chain(skipped_names) {
-            if !names().any(|name| glob_matches(glob, name)) {
-                return Err(Diagnostic::error(
-                    Code::NotOffered,
-                    format!("no tool of the server matches `{glob}`"),
-                )
-                .suggest(glob, names()));
+        let names = || judge.tools.keys().chain(self.tools_of_all_servers).map(String::as_str);
+        let is_unmatched = |glob: &&String| !names().any(|name| glob_matches(glob, name));
+        for glob in self.options.tools.iter().chain(&self.options.skipped_tools).filter(is_unmatched) {
+            let message = format!("no tool of the server matches `{glob}`");
+            // A project may skip a pattern such as `delete_*` on all its servers.
+            if self.options.tools.contains(glob) || !glob.contains(['*', '?']) {
+                return Err(Diagnostic::error(Code::NotOffered, message).suggest(glob, names()));
             }
+            (self.events)(&Event::Diagnostic(&Diagnostic::warning(Code::NotOffered, message)));
         }
         Ok(())
     }

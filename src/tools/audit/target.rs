@@ -1,6 +1,7 @@
 //! What the command line names: a server, or a rondo that is played first and whose servers are then audited.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::AuditOptions;
@@ -27,7 +28,7 @@ pub struct AuditTarget {
 pub enum ServerSource {
     Direct(Box<FoundServer>),
     /// The server with this index in a rondo.
-    Rondo(Arc<SeedRondo>, usize),
+    Rondo(Rc<SeedRondo>, usize),
 }
 
 impl AuditTarget {
@@ -37,6 +38,10 @@ impl AuditTarget {
             ServerSource::Direct(found) => &found.target,
             ServerSource::Rondo(seed, index) => &seed.servers[index],
         }
+    }
+
+    pub fn seed(&self) -> Option<&SeedRondo> {
+        if let ServerSource::Rondo(seed, _) = &self.source { Some(seed) } else { None }
     }
 }
 
@@ -55,7 +60,7 @@ pub async fn find_targets(
     let inputs = &options.inputs;
     let substitutions = || SecretSubstitutions::for_server(&[&options.target[..], &inputs.headers].concat());
     if let Some(path) = rondo_among(&options.target) {
-        let seed = Arc::new(SeedRondo::load(&path, options, console, cancellation).await?);
+        let seed = Rc::new(SeedRondo::load(&path, options, console, cancellation).await?);
         let target_of = |index: &usize| AuditTarget {
             name: seed.rondo.servers[*index].key.value.clone(),
             file: Some(path.clone()),
@@ -64,6 +69,12 @@ pub async fn find_targets(
             input_files: seed.suite.input_files(),
         };
         return Ok(seed.servers.keys().map(target_of).collect());
+    }
+    if let [_, extra, ..] = &options.target[..]
+        && rondo_among(&options.target[..1]).is_some()
+    {
+        return Err(Diagnostic::error(Code::Usage, format!("`{extra}` cannot follow a rondo"))
+            .help("give one rondo, after Ocarina's own flags"));
     }
     if !inputs.redirects.is_empty() {
         return Err(Diagnostic::error(Code::Usage, "`--server` is for a rondo, and the target is a server"));

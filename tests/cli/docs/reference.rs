@@ -106,6 +106,12 @@ fn the_manual_names_all_that_the_bundled_plugins_provide() {
     }
 }
 
+#[test]
+fn the_page_of_audit_rules_is_what_the_command_prints() {
+    let printed = Project::new().run(&["audit", "--rules"]).exits(0).stdout;
+    assert!(read("docs/audit-rules.md") == printed, "run `cargo run -- audit --rules > docs/audit-rules.md`");
+}
+
 fn play_example(path: &str) -> Run {
     ocarina().current_dir(CHECKOUT).args(["play", path]).output().unwrap().into()
 }

@@ -33,6 +33,8 @@ pub struct Response {
 struct HttpState {
     /// Whether `/loses-session` has refused its one call.
     has_lost_session: bool,
+    /// Whether the client has ended its session on `/guarded`.
+    has_ended_session: bool,
     /// The reply that `/resumes` has not sent yet, and how often it has been asked for.
     held_events: String,
     resumptions: u32,
@@ -182,6 +184,7 @@ fn route(server: &mut Server, state: &mut HttpState, request: &Request, port: u1
             oauth_metadata(port)
         }
         "/token" => issue_token(server, message),
+        "/guarded" => guarded(server, state, request),
         "/v1/traces" => Response::json("200 OK", "{}"),
         "/protected" if !has_valid_token(server, message) => {
             Response::empty("401 Unauthorized", "www-authenticate: Bearer")
@@ -245,6 +248,34 @@ fn route(server: &mut Server, state: &mut HttpState, request: &Request, port: u1
             Response::json("200 OK", server.handle(message).concat())
         }
         _ => Response::text("404 Not Found", ""),
+    }
+}
+
+/// Keeps the transport's rules on `Origin`, the revision and the session. The quirk `keeps-sessions` ends none.
+fn guarded(server: &mut Server, state: &mut HttpState, request: &Request) -> Response {
+    let message = &request.message;
+    let headers = &message["headers"];
+    let is_handshake = message["method"] == "initialize";
+    if is_handshake {
+        state.has_ended_session = false;
+    }
+    if headers["origin"].is_string() {
+        Response::text("403 Forbidden", "")
+    } else if headers["mcp-protocol-version"].as_str() > Some("2090")
+        || (headers["mcp-session-id"].is_null() && !is_handshake)
+    {
+        Response::text("400 Bad Request", "")
+    } else if state.has_ended_session {
+        Response::text("404 Not Found", "")
+    } else if request.method == "DELETE" {
+        state.has_ended_session = !has_argument("keeps-sessions");
+        Response::text("200 OK", "")
+    } else if request.method == "GET" {
+        Response::empty("405 Method Not Allowed", "allow: POST")
+    } else if message["id"].is_null() {
+        Response::empty("202 Accepted", "allow: POST")
+    } else {
+        Response::json("200 OK", server.handle(message).concat())
     }
 }
 

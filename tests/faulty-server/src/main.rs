@@ -33,9 +33,12 @@
 //! | `lingers` | Stays for a minute after its stdin closes. |
 //! | `ends-badly` | Prints an error and exits with 3 when its stdin closes. |
 //! | `extra-tools` | Also lists `meet` and `page`. |
+//! | `banner` | Writes a line of text to stdout when it starts. |
+//! | `notes` | Is the sound server in `notes`, which has quirks of its own. |
 
 mod http;
 mod meeting;
+mod notes;
 mod oauth;
 mod questions;
 mod server;
@@ -71,12 +74,15 @@ pub fn append_line(file: &str, line: impl std::fmt::Display) {
 }
 
 fn serve_stdio() {
-    if has_argument("fails-to-start") {
+    if has_argument("fails-to-start") || std::path::Path::new(notes::BROKEN_FILE).exists() {
         eprintln!("cannot open the database");
         std::process::exit(7);
     }
     if has_argument("noisy-start") {
         eprintln!("starting up");
+    }
+    if has_argument("banner") {
+        println!("Welcome!");
     }
     if has_argument("has-child") {
         start_child();

@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use crate::has_argument;
 use crate::meeting::Meeting;
+use crate::notes;
 use crate::questions::{AskCall, QUESTION_ID};
 
 #[derive(Default)]
@@ -53,6 +54,9 @@ impl Server {
             return Vec::new();
         }
         let catalog = read_catalog();
+        if has_argument("notes") {
+            return notes::handle(id, method, params, &catalog);
+        }
         let result = match method {
             _ if method.ends_with("/list") && catalog.is_object() => catalog_page(&catalog, method, params),
             "server/discover" if has_argument("modern") => {

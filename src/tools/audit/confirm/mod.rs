@@ -5,7 +5,7 @@
 mod replay;
 mod shrink;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use self::replay::{Replayed, ServerUse};
@@ -21,13 +21,15 @@ const MAX_STARTS: usize = 80;
 const MAX_TIME: Duration = Duration::from_secs(30);
 const MAX_TIMEOUTS: usize = 3;
 /// More than these are likely to be one cause with several wordings.
-const MAX_FINDINGS_OF_RULE_AND_TARGET: usize = 4;
+const MAX_FINDINGS_OF_RULE_AND_TARGET: usize = 8;
 
 pub struct Confirmer<'a> {
     judge: &'a Judge<'a>,
     histories: &'a [Vec<PlayedCall>],
     server: Option<LiveServer>,
     work: ConfirmationWork,
+    /// For each reader, the parts of its output that were seen to change by themselves.
+    volatile: HashMap<String, BTreeSet<String>>,
 }
 
 /// What has been spent on the current finding.
@@ -49,7 +51,7 @@ impl ConfirmationWork {
 
 impl<'a> Confirmer<'a> {
     pub fn new(judge: &'a Judge<'a>, histories: &'a [Vec<PlayedCall>]) -> Self {
-        Self { judge, histories, server: None, work: ConfirmationWork::new() }
+        Self { judge, histories, server: None, work: ConfirmationWork::new(), volatile: HashMap::new() }
     }
 
     /// After an interrupt, the suspects that are left are reported as they were seen.
@@ -115,6 +117,11 @@ impl<'a> Confirmer<'a> {
                     continue;
                 }
                 tried.push(numbers);
+                let calls = if width == ReplayWidth::Writes {
+                    self.narrow_to_culprit(calls, &key).await
+                } else {
+                    calls
+                };
                 if let Some(replayed) = self.reproduce(calls, &key).await {
                     return Some(self.shrink(replayed, &key).await);
                 }
@@ -123,7 +130,17 @@ impl<'a> Confirmer<'a> {
         None
     }
 
-    async fn reproduce(&mut self, calls: Vec<AuditCall>, key: &CauseKey) -> Option<Replayed> {
+    async fn reproduce(&mut self, mut calls: Vec<AuditCall>, key: &CauseKey) -> Option<Replayed> {
+        let (last, earlier) = calls.split_last_mut()?;
+        // Only the last read gets a control, so a clock must not be able to fail an earlier one.
+        for call in earlier.iter_mut().filter(|call| matches!(call.intent, Intent::Reread(_))) {
+            call.intent = Intent::Valid;
+        }
+        if let (Intent::Reread(reread), Some(parts)) =
+            (&mut last.intent, self.volatile.get(last.operation.name()))
+        {
+            reread.volatile.extend(parts.iter().cloned());
+        }
         let replayed = self.replay(&calls, key, ServerUse::Fresh).await?;
         let Some(Intent::Reread(_)) = calls.last().map(|last| &last.intent) else { return Some(replayed) };
         let calls = self.with_volatile_parts_learnt(calls).await?;

@@ -89,6 +89,7 @@ impl Confirmer<'_> {
             let (_, observation) = self.send_linked(&read, &mut outputs, pause).await?;
             reread.volatile.extend(changed_parts(&first, &comparable(&observation.output()?)));
         }
+        self.volatile.insert(read.operation.name().to_owned(), reread.volatile.clone());
         read.intent = Intent::Reread(reread);
         calls.push(read);
         Some(calls)

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value as Json;
 
-use super::Confirmer;
 use super::replay::{Replayed, ServerUse};
+use super::{Confirmer, with_needs};
 use crate::schema::{Generator, simpler_values};
 use crate::tools::audit::call::{AuditCall, CallNumber, Intent, Operation, TEMP_FOLDER};
 use crate::tools::audit::judge::CauseKey;
@@ -23,6 +23,34 @@ impl Confirmer<'_> {
             return fewest;
         }
         self.replay(&simplest, key, ServerUse::Fresh).await.unwrap_or(fewest)
+    }
+
+    /// Repeats a failing read after each of the writes before it, to find the one that breaks it. That takes two
+    /// starts of the server, where halving hundreds of writes takes twenty.
+    pub(super) async fn narrow_to_culprit(
+        &mut self,
+        calls: Vec<AuditCall>,
+        key: &CauseKey,
+    ) -> Vec<AuditCall> {
+        let Some((read, writes)) = calls.split_last() else { return calls };
+        if read.intent != Intent::Valid || self.judge.tool_of(read).is_some_and(|tool| !tool.is_read_only) {
+            return calls;
+        }
+        let last_needed = read.needs().into_iter().max().unwrap_or(0);
+        let mut probing = Vec::new();
+        for write in writes {
+            probing.push(write.clone());
+            probing.extend((write.number >= last_needed).then(|| read.clone()));
+        }
+        let Some(replayed) = self.replay(&probing, key, ServerUse::Fresh).await else { return calls };
+        let mut until_culprit = calls_of(&replayed);
+        until_culprit.retain(|call| call.number != read.number);
+        let wanted = until_culprit.last().into_iter().chain([read]).map(|call| call.number).collect();
+        until_culprit.push(read.clone());
+        let needed = with_needs(until_culprit.iter(), wanted);
+        let alone: Vec<_> =
+            until_culprit.iter().filter(|call| needed.contains(&call.number)).cloned().collect();
+        if self.replay(&alone, key, ServerUse::Fresh).await.is_some() { alone } else { until_culprit }
     }
 
     /// Leaves out ever smaller runs of calls, for as long as the fault stays.

@@ -4,11 +4,13 @@ use serde_json::Value as Json;
 
 use super::known_values::{KnownValue, is_reference};
 use super::{Explored, Explorer, SentCall};
-use crate::schema::scalars_in;
+use crate::schema::{UNREAL_HOST, name_words, scalars_in};
 use crate::tools::audit::call::{AuditCall, CallNumber, Intent, Operation, ValueLink, ValueSource};
 
 /// How many calls may be played again to make a thing that a call needs, such as a note in a notebook.
 const MAX_PRODUCER_DEPTH: usize = 3;
+/// An argument that ends in one of these may have to differ for each thing.
+const NAME_WORDS: [&str; 9] = ["name", "username", "login", "handle", "slug", "key", "code", "sku", "id"];
 
 /// Which arguments take known values.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,11 +116,10 @@ impl Explorer<'_> {
                 links.push(ValueLink { pointer, from: known.from, source: known.source });
             } else if is_filler {
                 let ordinary = good_value.unwrap_or_else(|| value.clone());
-                let new_name = ordinary.as_str().filter(|text| {
-                    tool.needs_new_names && text.contains("example") && !text.contains("example.invalid")
-                });
-                let new_name =
-                    new_name.map(|text| text.replacen("example", &format!("example{}", self.next_number), 1));
+                let new_name = ordinary
+                    .as_str()
+                    .filter(|_| tool.needs_new_names)
+                    .and_then(|text| new_name(&pointer, text, self.next_number));
                 if !new_name.is_some_and(|name| try_value(&name.into())) && ordinary != *value {
                     try_value(&ordinary);
                 }
@@ -164,4 +165,28 @@ impl Explorer<'_> {
         };
         chosen.map(|known| KnownValue::clone(known))
     }
+}
+
+/// A text of the same form that no earlier call has had. A host stays as it is, since another might exist.
+fn new_name(pointer: &str, text: &str, mut number: usize) -> Option<String> {
+    if text.contains(UNREAL_HOST) {
+        return text.split_once('@').map(|(user, host)| format!("{user}{number}@{host}"));
+    }
+    let is_name = name_words(pointer).last().is_some_and(|word| NAME_WORDS.contains(&word.as_str()));
+    if !is_name || text.contains(['/', '.', ':']) {
+        return text.contains("example").then(|| text.replacen("example", &format!("example{number}"), 1));
+    }
+    // A pattern or a length may hold the name, so letters stay letters and digits stay digits.
+    let mut characters: Vec<char> = text.chars().collect();
+    for character in characters.iter_mut().rev() {
+        let (first, count) = match character {
+            '0'..='9' => (b'0', 10),
+            'a'..='z' => (b'a', 26),
+            'A'..='Z' => (b'A', 26),
+            _ => continue,
+        };
+        *character = char::from(first + ((*character as usize - usize::from(first) + number) % count) as u8);
+        number /= count;
+    }
+    Some(characters.into_iter().collect())
 }

@@ -46,7 +46,7 @@ pub fn is_reference(pointer: &str) -> bool {
 }
 
 /// The last part of a pointer that is no index.
-fn field_name(pointer: &str) -> &str {
+pub fn field_name(pointer: &str) -> &str {
     pointer.rsplit('/').find(|part| part.parse::<usize>().is_err()).unwrap_or_default()
 }
 

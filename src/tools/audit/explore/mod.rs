@@ -1,11 +1,13 @@
 //! Sending calls to find the replies that a rule objects to.
 //!
 //! Start with [`Explorer::explore`], which lists the stages. `single_calls` tries each tool by itself, `sequences`
-//! and `state` try tools together, and `protocol` covers all that is no tool. They get their `arguments` from a
-//! tool's schema, and from the `known_values` that earlier calls have given.
+//! and `state` try tools together, `pages` follows lists, and `protocol` covers all that is no tool. They get their
+//! `arguments` and `choices` from a tool's schema, and from the `known_values` that earlier calls have given.
 
 mod arguments;
+mod choices;
 mod known_values;
+mod pages;
 mod protocol;
 mod sequences;
 mod single_calls;
@@ -115,11 +117,18 @@ impl<'a> Explorer<'a> {
         self.get_prompts(offer).await?;
         self.find_good_arguments().await?;
         // These come early, while there is little data and none of it is odd.
+        self.follow_short_lists().await?;
         if self.judge.audit.options.calls == CallScope::All {
             self.check_hints().await?;
             self.play_life_cycles().await?;
+            self.play_changes_of_state().await?;
+            self.check_options_that_may_write().await?;
         }
         self.send_systematic_cases().await?;
+        if self.judge.audit.options.calls == CallScope::All {
+            self.follow_long_lists().await?;
+            self.read_resources(offer).await?;
+        }
         self.send_random_cases().await?;
         if self.judge.audit.options.calls == CallScope::All {
             self.play_random_sequences().await?;

@@ -15,7 +15,7 @@ use crate::tools::audit::definitions::Offer;
 const UNKNOWN_METHOD: &str = "ocarina/no-such-method";
 const UNKNOWN_NAME: &str = "ocarina_no_such_name";
 const MAX_RESOURCES: usize = 200;
-const MAX_PROMPT_CASES: usize = 40;
+const MAX_PROMPT_CASES: usize = 80;
 
 impl Explorer<'_> {
     pub(super) async fn probe_protocol(&mut self, offer: &Offer) -> Explored {

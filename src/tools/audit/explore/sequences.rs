@@ -1,11 +1,15 @@
 //! Trying tools together, so that one meets what another has made, changed or deleted.
 
 use fastrand::Rng;
+use serde_json::Value as Json;
 
 use super::arguments::Linking;
 use super::{Explored, Explorer};
 
 const MAX_LIFE_CYCLES: usize = 200;
+const MAX_CHANGES_OF_STATE: usize = 300;
+/// A tool is called on one thing this often, to meet a limit or a list that has grown.
+const REPEATS: usize = 4;
 /// The random sequences have this many calls for each tool and each of `--runs`, in tenths.
 const RANDOM_CALLS_IN_TENTHS: usize = 5;
 
@@ -22,6 +26,49 @@ impl Explorer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Sets each option of a thing, such as its status, and then passes it to each tool that writes to such things.
+    pub(super) async fn play_changes_of_state(&mut self) -> Explored {
+        let writers: Vec<usize> =
+            self.in_safe_order().into_iter().filter(|index| !self.tools[*index].is_read_only).collect();
+        let mut changes: Vec<(usize, [(usize, Json); 2])> = Vec::new();
+        for &changer in writers.iter().filter(|index| !self.tools[**index].is_destructive) {
+            for (number, case) in self.cases_of_each_choice(changer).into_iter().enumerate().skip(1) {
+                for consumer in self.tools_after(changer).into_iter().filter(|index| writers.contains(index))
+                {
+                    let next_cases = self.cases_of_each_choice(consumer).into_iter().enumerate();
+                    changes.extend(next_cases.map(|(next_number, next)| {
+                        (number + 2 * next_number, [(changer, case.clone()), (consumer, next)])
+                    }));
+                }
+            }
+        }
+        // The limit is to cut the later options of all tools alike.
+        changes.sort_by_key(|(rank, _)| *rank);
+        for (_, [(changer, case), (consumer, next)]) in changes.into_iter().take(MAX_CHANGES_OF_STATE) {
+            self.show_progress("the sequences", &self.tools[changer].name);
+            self.replenish(changer).await?;
+            let changed = self.call_tool(changer, &case, Linking::AsLearnt).await?;
+            if let Some(changed) = changed.filter(|changed| changed.observation.has_succeeded()) {
+                self.call_tool(consumer, &next, Linking::Preferring(changed.number)).await?;
+            }
+        }
+        for writer in writers {
+            self.replenish(writer).await?;
+            for _ in 0..REPEATS {
+                self.repeat_good_call(writer, Linking::AsLearnt).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tools that work on what this one makes or changes.
+    pub(super) fn tools_after(&self, writer: usize) -> Vec<usize> {
+        let related = [self.producers_of(writer), vec![writer]].concat();
+        let takes_it =
+            |index: &usize| self.producers_of(*index).iter().any(|producer| related.contains(producer));
+        (0..self.tools.len()).filter(takes_it).collect()
     }
 
     /// Those whose second tool destroys come first, as they find the most.

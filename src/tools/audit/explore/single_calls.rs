@@ -1,13 +1,16 @@
 //! Trying each tool by itself: first to get in, then with systematic, random and invalid cases.
 
+use serde_json::Value as Json;
+
 use super::arguments::Linking;
 use super::{Explored, Explorer};
-use crate::tools::audit::call::Intent;
+use crate::schema::scalars_in;
+use crate::tools::audit::call::{CallNumber, Intent};
 
 /// Each round can get one tool further along a chain, such as from a notebook to a note to a comment.
 const MAX_ROUNDS: usize = 4;
 const MAX_CANDIDATE_RANKS: usize = 3;
-const MAX_READ_BACKS: usize = 3;
+const MAX_READ_BACKS: usize = 5;
 
 impl Explorer<'_> {
     /// The indexes of the tools that read, then of those that write, and then of those that destroy.
@@ -75,7 +78,8 @@ impl Explorer<'_> {
         for index in self.in_safe_order() {
             self.show_progress("the systematic cases", &self.tools[index].name);
             let mut has_its_things = false;
-            for case in self.tools[index].generator.systematic() {
+            for case in [self.tools[index].generator.systematic(), self.cases_of_all_choices(index)].concat()
+            {
                 if !has_its_things {
                     self.replenish(index).await?;
                 }
@@ -88,23 +92,29 @@ impl Explorer<'_> {
                 if let Some(sent) = sent.filter(|sent| {
                     sent.observation.has_succeeded() && !tool.is_read_only && !tool.is_destructive
                 }) {
-                    for reader in self.readers_after(index).into_iter().take(MAX_READ_BACKS) {
-                        self.repeat_good_call(reader, Linking::Preferring(sent.number)).await?;
-                    }
+                    self.read_back(index, &case, sent.number).await?;
                 }
             }
         }
         Ok(())
     }
 
-    /// The read-only tools that can show what this one has written, as they work on the same things.
-    fn readers_after(&self, writer: usize) -> Vec<usize> {
-        let related = [self.producers_of(writer), vec![writer]].concat();
-        let is_reader = |index: &usize| {
-            self.tools[*index].is_read_only
-                && self.producers_of(*index).iter().any(|producer| related.contains(producer))
+    /// Odd text may break only one form of a reader's output, so it is read with each option.
+    async fn read_back(&mut self, writer: usize, case: &Json, write: CallNumber) -> Explored {
+        let is_odd = |text: &str| {
+            !text.chars().all(|character| character.is_ascii_alphanumeric() || " -_.".contains(character))
         };
-        (0..self.tools.len()).filter(is_reader).collect()
+        let has_odd_text = scalars_in(case).iter().any(|(_, value)| value.as_str().is_some_and(is_odd));
+        let mut readers = self.tools_after(writer);
+        readers.retain(|index| self.tools[*index].is_read_only);
+        for reader in readers.into_iter().take(MAX_READ_BACKS) {
+            for read in
+                self.cases_of_each_choice(reader).iter().take(if has_odd_text { MAX_READ_BACKS } else { 1 })
+            {
+                self.call_tool(reader, read, Linking::Preferring(write)).await?;
+            }
+        }
+        Ok(())
     }
 
     /// The readers come last, so that they meet all the odd data.
@@ -124,7 +134,12 @@ impl Explorer<'_> {
     pub(super) async fn send_random_case(&mut self, index: usize) -> Explored {
         let tool = &mut self.tools[index];
         let case = tool.generator.random(&mut tool.rng);
-        self.call_tool(index, &case, Linking::Random).await.map(drop)
+        let is_write = !tool.is_read_only && !tool.is_destructive;
+        let sent = self.call_tool(index, &case, Linking::Random).await?;
+        match sent.filter(|sent| is_write && sent.observation.has_succeeded()) {
+            Some(sent) => self.read_back(index, &case, sent.number).await,
+            None => Ok(()),
+        }
     }
 
     /// These come last, since a server that takes them may be left with data that breaks other tools.

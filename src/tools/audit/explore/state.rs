@@ -4,35 +4,67 @@ use serde_json::Value as Json;
 
 use super::arguments::Linking;
 use super::{Explored, Explorer};
+use crate::schema::name_words;
 use crate::tools::audit::call::{AuditCall, Intent, Reread};
 use crate::tools::audit::rules::{changed_parts, comparable};
 
 const MAX_READERS: usize = 10;
-/// How many of a tool's first cases are checked besides its good one, since an option may be what writes.
-const MAX_OTHER_CASES: usize = 8;
+const MAX_READERS_OF_OPTION: usize = 4;
+/// How many of a tool's cases are checked besides its good one, since an option may be what writes.
+const MAX_OTHER_CASES: usize = 10;
+
+struct HintCheck {
+    suspect: usize,
+    case: Json,
+    reader: usize,
+    has_option_set: bool,
+}
 
 impl Explorer<'_> {
     pub(super) async fn check_hints(&mut self) -> Explored {
+        let mut checks = Vec::new();
         for index in self.in_safe_order() {
-            let tool = &self.tools[index];
-            let Some(good_case) = self.good_case(index).filter(|_| tool.is_read_only || tool.is_idempotent)
-            else {
-                continue;
-            };
-            self.show_progress("the hints", &tool.name);
-            let readers = self.readers_for(index);
-            for reader in readers.iter().take(MAX_READERS) {
-                self.read_around(index, &good_case, *reader).await?;
+            if self.tools[index].is_read_only || self.tools[index].is_idempotent {
+                checks.extend(self.hint_checks(index));
             }
-            let has_option_set = |case: &Json| {
-                case.as_object().is_some_and(|fields| fields.values().any(|value| *value == true))
-            };
-            let other_cases = self.tools[index].generator.systematic().into_iter().filter(has_option_set);
-            for case in other_cases.take(MAX_OTHER_CASES).collect::<Vec<_>>() {
-                for reader in readers.iter().take(3) {
-                    self.read_around(index, &case, *reader).await?;
-                }
-            }
+        }
+        // Each check makes things, and a list may show only its first few.
+        checks.sort_by_key(|check| (check.has_option_set, !self.producers_of(check.reader).is_empty()));
+        self.make_checks(checks).await
+    }
+
+    /// An option such as `purge` may write only once there are things in other states than their first.
+    pub(super) async fn check_options_that_may_write(&mut self) -> Explored {
+        let sweepers = (0..self.tools.len())
+            .filter(|index| self.tools[*index].is_read_only && self.producers_of(*index).is_empty());
+        let mut checks: Vec<HintCheck> = sweepers.flat_map(|index| self.hint_checks(index)).collect();
+        checks.retain(|check| check.has_option_set && self.producers_of(check.reader).is_empty());
+        self.make_checks(checks).await
+    }
+
+    fn hint_checks(&self, suspect: usize) -> Vec<HintCheck> {
+        let readers = self.readers_for(suspect);
+        let mut checks = Vec::new();
+        for (number, case) in
+            self.cases_of_each_choice(suspect).into_iter().take(1 + MAX_OTHER_CASES).enumerate()
+        {
+            let has_option_set = number > 0;
+            let readers =
+                readers.iter().take(if has_option_set { MAX_READERS_OF_OPTION } else { MAX_READERS });
+            checks.extend(readers.map(|&reader| HintCheck {
+                suspect,
+                case: case.clone(),
+                reader,
+                has_option_set,
+            }));
+        }
+        checks
+    }
+
+    async fn make_checks(&mut self, checks: Vec<HintCheck>) -> Explored {
+        for check in checks {
+            self.show_progress("the hints", &self.tools[check.suspect].name);
+            self.read_around(check.suspect, &check.case, check.reader).await?;
         }
         Ok(())
     }
@@ -51,7 +83,9 @@ impl Explorer<'_> {
                 .any(|producer| own_producers.contains(producer) || *producer == suspect);
             let argument_count =
                 self.good_case(*reader).and_then(|case| case.as_object().map(serde_json::Map::len));
-            (!shares_producer && argument_count != Some(0), argument_count)
+            let subject = |index: usize| name_words(&self.tools[index].name).pop();
+            let is_related = shares_producer || subject(*reader) == subject(suspect);
+            (!is_related, argument_count != Some(0), argument_count)
         });
         readers
     }
@@ -59,7 +93,9 @@ impl Explorer<'_> {
     /// Reads twice, to learn what changes by itself. It then calls the suspect, and reads once more.
     async fn read_around(&mut self, suspect: usize, case: &Json, reader: usize) -> Explored {
         self.running_server().await?;
-        self.replenish(reader).await?;
+        if self.producers_of(reader) != self.producers_of(suspect) {
+            self.replenish(reader).await?;
+        }
         self.replenish(suspect).await?;
         self.running_server().await?;
         let between = self.tool_call(suspect, case, Linking::AsLearnt);
@@ -80,9 +116,10 @@ impl Explorer<'_> {
                 linking = Linking::Preferring(first.number);
             }
         }
-        let Some(read) = self.good_case(reader).map(|case| self.tool_call(reader, &case, linking)) else {
+        let Some(read) = self.good_case(reader).map(|case| self.with_largest_page(reader, &case)) else {
             return Ok(());
         };
+        let read = self.tool_call(reader, &read, linking);
         let mut reads = Vec::new();
         for _ in 0..2 {
             let call = self.renumbered(&read);

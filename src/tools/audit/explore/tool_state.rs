@@ -38,6 +38,8 @@ pub struct ToolState {
     pub generator: Generator,
     /// Its own, so that leaving other tools out does not change its cases.
     pub rng: Rng,
+    /// Its enums and booleans, with their values.
+    pub options: Vec<(String, Vec<Json>)>,
     pub is_read_only: bool,
     pub is_idempotent: bool,
     /// Whether a call may use up the thing that it names.
@@ -100,9 +102,11 @@ impl ToolState {
         let properties = Shape::of(&tool.input_schema).properties();
         let waiting_arguments =
             properties.iter().filter(|(name, shape)| has_word(name, &WAITING_WORDS) && is_number(shape));
+        let generator = Generator::new(&tool.input_schema, TEMP_FOLDER)?;
         Ok(Self {
             name: name.to_owned(),
-            generator: Generator::new(&tool.input_schema, TEMP_FOLDER)?,
+            options: Self::options_in(&tool.input_schema, &generator.systematic()),
+            generator,
             rng: Rng::with_seed(seed ^ u64::from(crc32fast::hash(name.as_bytes()))),
             is_read_only: tool.is_read_only,
             is_idempotent: hint("idempotentHint"),

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use super::AuditOptions;
 use super::finding::AuditFinding;
-use super::server_audit::ServerResults;
+use super::server_audit::{AuditFailure, ServerResults};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::engine::RunStatus;
@@ -56,6 +56,11 @@ impl AuditResults {
     pub fn add(&mut self, mut server: ServerResults) {
         self.errors.extend(server.cut_short_by.take());
         self.servers.push(server);
+    }
+
+    pub fn add_failure(&mut self, failure: AuditFailure) {
+        self.status = self.status.max(failure.status);
+        self.errors.push(failure.error);
     }
 
     fn findings(&self) -> impl Iterator<Item = (&ServerResults, &AuditFinding)> {

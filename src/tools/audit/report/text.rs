@@ -51,12 +51,16 @@ pub fn text_report(results: &AuditResults, options: &AuditOptions) -> String {
     let errors = results.findings().filter(|(_, finding)| finding.is_error()).count();
     let warnings = results.findings().count() - errors;
     let style = if results.overall_status() == RunStatus::Passed { GREEN } else { RED };
-    let interrupted = if results.status == RunStatus::Interrupted { "interrupted: " } else { "" };
+    let caveat = match results.status {
+        RunStatus::Interrupted => "interrupted: ",
+        _ if results.errors.is_empty() => "",
+        _ => "incomplete: ",
+    };
     let calls = pluralize(tools().map(|tool| tool.calls).sum(), "call");
     let (time, seed) = (format_duration(results.duration), options.seed);
     let counts = format!("{}, {}", pluralize(errors, "error"), pluralize(warnings, "warning"));
     text + &format!(
-        "{style}{interrupted}{counts}{style:#} {DIM}from {calls} in {time}, with --seed {seed}{DIM:#}\n"
+        "{style}{caveat}{counts}{style:#} {DIM}from {calls} in {time}, with --seed {seed}{DIM:#}\n"
     )
 }
 

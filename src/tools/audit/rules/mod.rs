@@ -39,6 +39,7 @@ mod secret_leak;
 mod server_info;
 mod session;
 mod shutdown;
+mod stack_frames;
 mod state_changes;
 mod stdout_noise;
 mod team_definition;
@@ -161,7 +162,7 @@ impl ToolDefinition<'_> {
     }
 }
 
-/// Leaves out what a tool does with invalid input, if it has a finding that covers that.
+/// Leaves out what a tool does with invalid input, or a resource when it is read again, if a finding covers that.
 pub fn without_consequences(mut suspects: Vec<Suspect>) -> Vec<Suspect> {
     let errors: Vec<_> = suspects
         .iter()
@@ -178,7 +179,9 @@ pub fn without_consequences(mut suspects: Vec<Suspect>) -> Vec<Suspect> {
         };
         let is_lesser =
             cause == INVALID_INPUT || (rule == invalid_input_accepted::RULE.name && !cause.is_empty());
-        !(is_lesser && errors.iter().any(is_covered_by))
+        let is_read_again = rule == unhandled_exception::RULE.name
+            && errors.iter().any(|other| other.0 == unreadable_resource::RULE.name && other.1 == target);
+        !(is_read_again || (is_lesser && errors.iter().any(is_covered_by)))
     });
     suspects
 }

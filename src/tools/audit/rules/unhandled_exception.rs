@@ -1,8 +1,12 @@
 //! The rule `unhandled-exception`.
 
-use serde_json::json;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value as Json, json};
 
 use super::exception_signs::{ExceptionSign, find_exception};
+use super::stack_frames::throw_site;
 use super::{JudgedCall, Rule, RuleCheck, last_lines, pattern_for, wording_of};
 use crate::base::value::shorten;
 use crate::mcp::RpcError;
@@ -53,7 +57,8 @@ fn check(judged: &JudgedCall) -> Option<Symptom> {
             let cause = if matches!(call.intent, Intent::Invalid { .. }) {
                 judged.kind_of_input()
             } else {
-                wording_of(exception.as_deref().unwrap_or(&quoted), &call.arguments)
+                let trace = format!("{}\n{text}", observation.stderr);
+                cause_of(exception.as_deref().unwrap_or(&quoted), &trace, &call.arguments)
             };
             let with_input = if let Intent::Invalid { breach, .. } = &call.intent {
                 format!(" when {breach}")
@@ -65,4 +70,19 @@ fn check(judged: &JudgedCall) -> Option<Symptom> {
         }
     };
     Some(symptom.expecting(checks))
+}
+
+/// Two `KeyError`s on two lines are two faults, and all that a library throws at one line is one.
+fn cause_of(message: &str, trace: &str, arguments: &Json) -> String {
+    static PROPERTY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(reading '([A-Za-z_]+)'\)").unwrap());
+    let wording = wording_of(message, arguments);
+    match throw_site(trace) {
+        Some(site) if site.is_in_callee => site.place,
+        Some(site) => format!("{} {wording}", site.place),
+        // With no trace, the property that JavaScript names is all that tells two places apart.
+        None => match PROPERTY.captures(message).filter(|found| !arguments.to_string().contains(&found[1])) {
+            Some(found) => format!("{wording} {}", &found[1]),
+            None => wording,
+        },
+    }
 }
