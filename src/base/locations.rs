@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
+pub const PROJECT_FILE: &str = "ocarina.yaml";
+
 /// The folder for what can be rebuilt, such as compiled plugins.
 ///
 /// The default is never inside a project, because native code is run from this folder.
@@ -40,9 +42,14 @@ pub fn upward(folder: &Path) -> Vec<PathBuf> {
     upward_with(folder, |_| false)
 }
 
-/// Like [`upward`], but outside a repository it goes on through the folders that only this user can write to.
-pub fn upward_while_own(folder: &Path) -> Vec<PathBuf> {
-    upward_with(folder, is_own)
+/// The folders with a [`PROJECT_FILE`], from `folder` upward, and then the working directory.
+///
+/// Outside a repository the search goes on through the folders that only this user can write to.
+pub fn project_folders(folder: &Path) -> Vec<PathBuf> {
+    let mut folders = upward_with(folder, is_own);
+    folders.push(PathBuf::new());
+    folders.retain(|folder| folder.join(PROJECT_FILE).is_file());
+    folders
 }
 
 #[cfg(unix)]

@@ -176,10 +176,6 @@ async fn plan_call<'a>(
         arguments.value = evaluator.expand(args).await?.into_output();
         find_templates(evaluator, args, String::new(), &mut arguments).await?;
     }
-    if call.generate.is_some() {
-        arguments.templated.push(String::new());
-        arguments.unknown.push(String::new());
-    }
     let target = evaluator.expand_if_possible(&call.target).await?;
     Ok(PlannedCall {
         step: &step.syntax,

@@ -11,9 +11,10 @@ use super::redirects::accept_redirect;
 use super::{CommandInputs, LoadedRondo};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
+use crate::base::locations::PROJECT_FILE;
 use crate::data::{DataRows, WantedNames};
 use crate::engine::RunContext;
-use crate::syntax::{Document, PROJECT_FILE};
+use crate::syntax::Document;
 
 #[derive(Clone, Default)]
 pub struct LoadedSuite {

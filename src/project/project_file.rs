@@ -8,11 +8,10 @@ use super::{CommandInputs, LoadedRondo};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::files;
+use crate::base::locations::PROJECT_FILE;
 use crate::engine::RunContext;
 use crate::plugin::WordKind;
-use crate::syntax::{
-    DEFAULT_SERVER, Document, PROJECT_FILE, PluginDeclaration, ProjectSettings, Rondo, ServerSpec,
-};
+use crate::syntax::{DEFAULT_SERVER, Document, PluginDeclaration, ProjectSettings, Rondo, ServerSpec};
 
 const PROFILE_VARIABLE: &str = "OCARINA_PROFILE";
 

@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use super::LoadedSuite;
 use super::files::find_yaml_files;
+use crate::base::locations::PROJECT_FILE;
 use crate::plugin::PluginLocation;
-use crate::syntax::PROJECT_FILE;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 

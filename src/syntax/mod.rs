@@ -24,9 +24,7 @@ use std::time::Duration;
 pub use edit::with_results;
 pub use parse::Document;
 pub use plugin_declaration::{Access, Allowance, PluginDeclaration, PluginReference};
-pub use project::{
-    AuditChecks, CheckList, FlagDefault, PARENT_PROJECT_VARIABLE, PROJECT_FILE, ProjectSettings,
-};
+pub use project::{AuditChecks, CheckList, FlagDefault, PARENT_PROJECT_VARIABLE, ProjectSettings};
 pub use sections::{DataSource, Sections, Test};
 pub use server::{AuthSpec, DEFAULT_SERVER, ServerSpec};
 pub use step::*;

@@ -9,7 +9,6 @@ use super::{Action, CheckGroup, Rondo, ServerSpec, SnapshotStore, Step, Template
 use crate::base::diagnostic::Spanned;
 use crate::base::value::Value;
 
-pub const PROJECT_FILE: &str = "ocarina.yaml";
 /// The environment variable that tells a server which project has started it.
 pub const PARENT_PROJECT_VARIABLE: &str = "OCARINA_PARENT_PROJECT";
 

@@ -16,6 +16,7 @@ use self::starter::{starter_project, starter_rondo, starter_tests};
 use super::Contract;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files;
+use crate::base::locations::PROJECT_FILE;
 use crate::base::output_tail::OutputTail;
 use crate::base::secrets::SecretSubstitutions;
 use crate::base::value::Value;
@@ -23,7 +24,7 @@ use crate::engine::{EventSink, RunStatus, observer};
 use crate::mcp::{McpError, NamedServers, Session};
 use crate::project::{CommandInputs, FoundServer, find_server};
 use crate::report::{self, Console, OutputOptions, Verbosity, one_line, printable};
-use crate::syntax::{DEFAULT_SERVER, Document, PROJECT_FILE, write};
+use crate::syntax::{DEFAULT_SERVER, Document, write};
 
 const FIRST_TEST: &str = "tests/tools.yaml";
 

@@ -47,7 +47,11 @@ impl CallReviewer<'_> {
         }
         let templates = TemplatePointers { templated: &written.templated, unknown: &written.unknown };
         for violation in find_violations(&sent, templates, &schema, validator.ok()) {
-            findings.push(self.violation_finding(planned, name, violation));
+            let is_incomplete = violation.kind == ViolationKind::Missing || violation.argument.is_empty();
+            // `generate` adds what the written arguments lack.
+            if !is_incomplete || planned.call.generate.is_none() {
+                findings.push(self.violation_finding(planned, name, violation));
+            }
         }
         for pointer in &written.unknown {
             findings.extend(self.type_change_findings(planned, name, &dotted_path(pointer)));

@@ -103,6 +103,7 @@ fn is_server(entry: &Json) -> bool {
 pub fn candidates(rondo_folder: &Path) -> Vec<(PathBuf, PathBuf)> {
     let mut project_folders = vec![PathBuf::new()];
     project_folders.extend(locations::upward(rondo_folder));
+    project_folders.extend(locations::project_folders(rondo_folder));
     let mut candidates = Vec::new();
     for name in [MCP_JSON, VS_CODE_FILE, CURSOR_FILE] {
         for folder in &project_folders {

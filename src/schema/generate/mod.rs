@@ -34,7 +34,7 @@ use self::real_names::{is_harmless_suggestion, with_real_defaults_overridden};
 pub use self::shrink::simpler_values;
 pub use self::text::{UNREAL_HOST, name_words};
 use self::typical::Fullness;
-use self::work::Allowance;
+use self::work::WorkLimit;
 use super::{SchemaValidator, UnusableSchema};
 
 /// The work for one value, which ends a recursive or huge schema.
@@ -74,9 +74,9 @@ struct ValueMaker<'a> {
     root: &'a Json,
     folder: &'a str,
     patterns: &'a PatternCache,
-    work: Allowance,
+    work: WorkLimit,
     /// The optional fields and the random values that one case may yet get. Without these it is still valid.
-    extras: Allowance,
+    extras: WorkLimit,
 }
 
 impl Generator {
@@ -91,7 +91,7 @@ impl Generator {
             full: json!({}),
         };
         let mut candidates = Vec::new();
-        let tries = Allowance::new(MAX_VALUES_IN_TRIES);
+        let tries = WorkLimit::new(MAX_VALUES_IN_TRIES);
         let root = generator.root_place();
         for fullness in [Fullness::Required, Fullness::Suggested, Fullness::All] {
             for variant in 0..TYPICAL_VARIANTS {
@@ -147,7 +147,7 @@ impl Generator {
         candidates.retain(|example| is_harmless_suggestion(example, false));
         candidates.extend_from_slice(&self.typical);
         candidates.extend(self.maker(MAX_VALUES_MADE).variations(&self.root_place()));
-        let kept = Allowance::new(MAX_VALUES_KEPT);
+        let kept = WorkLimit::new(MAX_VALUES_KEPT);
         candidates.retain(|case| kept.spend_on(case));
         let mut cases = self.valid_among(candidates);
         cases.truncate(MAX_SYSTEMATIC_CASES);
@@ -166,7 +166,7 @@ impl Generator {
     }
 
     fn random_case(&self, rng: &mut Rng) -> Option<Json> {
-        let tries = Allowance::new(MAX_VALUES_IN_TRIES);
+        let tries = WorkLimit::new(MAX_VALUES_IN_TRIES);
         let cases = (0..MAX_RANDOM_TRIES)
             .filter_map(|_| self.try_case(&tries, |maker| maker.random(&self.root_place(), rng)));
         cases.into_iter().find(|case| self.accepts(case))
@@ -174,7 +174,7 @@ impl Generator {
 
     fn try_case<'a>(
         &'a self,
-        tries: &Allowance,
+        tries: &WorkLimit,
         make: impl FnOnce(&ValueMaker<'a>) -> Option<Json>,
     ) -> Option<Json> {
         let max_values = tries.left().min(MAX_VALUES_IN_CASE);
@@ -199,18 +199,18 @@ impl Generator {
             root: &self.schema,
             folder: &self.folder,
             patterns: &self.patterns,
-            work: Allowance::new(max_values),
-            extras: Allowance::new(MAX_EXTRAS_IN_CASE),
+            work: WorkLimit::new(max_values),
+            extras: WorkLimit::new(MAX_EXTRAS_IN_CASE),
         }
     }
 }
 
 impl ValueMaker<'_> {
-    /// Makes one value with an allowance of its own, so that one endless field leaves work for the others.
+    /// Makes one value with a limit of its own, so that one endless field leaves work for the others.
     fn separately(&self, make: impl FnOnce(&Self) -> Option<Json>) -> Option<Json> {
         let max_values = self.work.left().min(MAX_VALUES_IN_CASE);
         let maker =
-            Self { work: Allowance::new(max_values), extras: Allowance::new(MAX_EXTRAS_IN_CASE), ..*self };
+            Self { work: WorkLimit::new(max_values), extras: WorkLimit::new(MAX_EXTRAS_IN_CASE), ..*self };
         let value = make(&maker);
         self.work.spend(max_values - maker.work.left());
         value

@@ -13,7 +13,7 @@ const MAX_EXTRA_ITEMS: usize = 4;
 impl<'a> ValueMaker<'a> {
     pub(super) fn random(&self, place: &SchemaPlace<'a>, rng: &mut Rng) -> Option<Json> {
         // If every value were odd, few calls would get past a tool's first check.
-        if place.depth > MAX_OPTIONAL_DEPTH || !self.extras.spend(1) || (place.depth > 0 && rng.u8(..4) == 0)
+        if !self.extras.spend(1) || place.depth > MAX_OPTIONAL_DEPTH || (place.depth > 0 && rng.u8(..4) == 0)
         {
             return self.typical(place, Fullness::Required, 0);
         }

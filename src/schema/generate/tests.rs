@@ -94,7 +94,7 @@ fn every_choice_bound_and_branch_is_covered() {
     covers(json!({ "enum": ["a", 2, null] }), &[json!("a"), json!(2), Json::Null]);
     covers(json!({ "type": "integer", "exclusiveMinimum": 3, "maximum": 90 }), &[json!(4), json!(90)]);
     covers(json!({ "type": "string", "maxLength": 3 }), &[json!(""), json!("exa"), json!("日本語")]);
-    covers(json!({ "type": "string", "pattern": r"^\d(ms|[sh])$" }), &[json!("1ms"), json!("0s")]);
+    covers(json!({ "type": "string", "pattern": "^5(ms|[sh])$" }), &[json!("5ms"), json!("5s"), json!("5h")]);
     covers(
         json!({ "anyOf": [{ "type": "array", "items": { "const": 1 }, "maxItems": 3 }, { "type": "null" }] }),
         &[json!([]), json!([1, 1, 1]), Json::Null],

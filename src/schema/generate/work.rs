@@ -8,9 +8,9 @@ use serde_json::Value as Json;
 pub const BULK_PER_VALUE: usize = 64;
 
 /// How many more values may be made.
-pub struct Allowance(Cell<usize>);
+pub struct WorkLimit(Cell<usize>);
 
-impl Allowance {
+impl WorkLimit {
     pub fn new(values: usize) -> Self {
         Self(Cell::new(values))
     }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use super::Parser;
 use crate::base::diagnostic::{Code, Diagnostic, Source, Span};
+use crate::base::locations::PROJECT_FILE;
 use crate::syntax::yaml::{self, MapEntry, Node, NodeContent};
-use crate::syntax::{CallKind, MAX_RONDO_BYTES, PROJECT_FILE, PluginDeclaration, Rondo};
+use crate::syntax::{CallKind, MAX_RONDO_BYTES, PluginDeclaration, Rondo};
 
 /// A rondo file as YAML. It is parsed in two passes, `plugins` first, because the plugins decide
 /// which words are step kinds.

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use super::document::parser;
 use super::{Document, MapReader, Parser, parse_each, unless_blank};
 use crate::base::diagnostic::{Code, Diagnostic, Span, Spanned};
-use crate::base::locations;
+use crate::base::locations::{self, PROJECT_FILE};
 use crate::syntax::yaml::{MapEntry, NodeContent};
-use crate::syntax::{AuditChecks, CheckList, FlagDefault, PROJECT_FILE, ProjectSettings, Rondo};
+use crate::syntax::{AuditChecks, CheckList, FlagDefault, ProjectSettings, Rondo};
 
 impl Document {
     /// The files that could be the project of a rondo in this folder: the nearest first, and the working directory's last.
     pub fn project_candidates(rondo_folder: &Path) -> Vec<PathBuf> {
-        let folders = locations::upward_while_own(rondo_folder).into_iter().chain([PathBuf::new()]);
-        folders.map(|folder| folder.join(PROJECT_FILE)).filter(|path| path.is_file()).collect()
+        locations::project_folders(rondo_folder).iter().map(|folder| folder.join(PROJECT_FILE)).collect()
     }
 
     /// The project of a rondo in this folder. A file that cannot be read ends the search with an error.

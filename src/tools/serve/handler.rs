@@ -11,7 +11,7 @@ use super::http::HttpListener;
 use super::stdio;
 use super::streamable::StreamableServer;
 use super::tool_server::ToolServer;
-use crate::tools::TOOL_LIST_TTL_MS;
+use crate::tools::{TOOL_LIST_TTL_MS, refuse_cursor};
 
 const PIPE_BYTES: usize = 64 << 10;
 
@@ -47,9 +47,10 @@ impl ServerHandler for McpHandler {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        request: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        refuse_cursor(request)?;
         let tools = self.0.tools.iter().map(|tool| tool.definition.clone()).collect();
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(TOOL_LIST_TTL_MS))
     }

@@ -29,7 +29,7 @@ fn a_cancelled_call_is_sent_and_then_cancelled_by_its_id() {
 fn a_call_is_cancelled_over_http_too() {
     let project = Project::new();
     let (_server, origin) = project.http_server(&["extra-tools"]);
-    let steps = "[{tool: meet, args: {text: a, count: 2}, fault: cancel}, {tool: count}]";
+    let steps = "[{tool: meet, args: {text: a, of: 2}, fault: cancel}, {tool: count}]";
     project.passes(&format!("{{server: {{url: '{origin}/events'}}, rondo: {steps}}}"));
     wait_until(|| project.methods().contains(&"notifications/cancelled".to_owned()));
     assert_eq!(project.texts(), ["a"]);

@@ -101,10 +101,11 @@ fn annotations_leave_json_on_stdout_whole() {
 }
 
 #[test]
-fn a_report_that_cannot_be_written_fails_the_audit() {
+fn a_report_that_cannot_be_written_is_refused_before_the_audit() {
     let project = notes(&[]);
     project.write("taken", "");
     for flag in ["--report=sarif=taken/a", "--report=junit=taken/a"] {
-        audit(&project, &[flag, "faulty"]).exits(1).says(&["taken"]);
+        audit(&project, &[flag, "faulty"]).exits(2).says(&["cannot write taken/a"]);
+        assert!(!project.path("pids").exists());
     }
 }

@@ -30,7 +30,11 @@ fn every_rondo_for_the_demo_server_passes() {
     let rondos: Vec<String> = whole_rondos().into_iter().filter(|rondo| uses_demo(rondo)).collect();
     assert!(rondos.len() >= 6, "only {} were found", rondos.len());
     for rondo in rondos {
-        Project::new().play(&rondo).exits(0).never_says("warning");
+        let project = Project::new();
+        if rondo.contains("store: file") {
+            project.play_with(&rondo, &["--update"]).exits(0);
+        }
+        project.play(&rondo).exits(0).never_says("warning");
     }
 }
 

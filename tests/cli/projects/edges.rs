@@ -23,8 +23,8 @@ fn a_chosen_test_is_replayed_with_its_own_replies() {
     let tests = "
         server: faulty
         tests:
-          - {name: early, steps: [{tool: count, expect: {equals: 1}}]}
-          - {name: late, steps: [{tool: count, expect: {equals: 2}}]}";
+          - {name: early, steps: [{tool: count, expect: {subset: {n: 1}}}]}
+          - {name: late, steps: [{tool: count, expect: {subset: {n: 2}}}]}";
     project.play_with(tests, &["--record=tape"]).exits(0).never_says("warning");
     project.play_with(tests, &["--replay=tape", "-k", "late"]).exits(0);
     project.play_with(tests, &["--record=tape", "-k", "early"]).exits(0).says(&["only the chosen runs"]);

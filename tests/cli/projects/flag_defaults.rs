@@ -14,13 +14,13 @@ fn with_settings(settings: &str) -> Project {
 #[test]
 fn a_default_applies_until_the_flag_is_given() {
     let project = with_settings("play: {tags: [a], report: [junit=results.xml]}");
-    project.run(&["play", "--tags=b", "--report=json=results.json"]).exits(0);
+    project.run(&["play", "--tags=b", "--report=junit=other.xml"]).exits(0);
     assert_eq!(project.texts(), ["b"]);
-    assert!(project.path("results.json").exists() && !project.path("results.xml").exists());
+    assert!(project.path("other.xml").exists() && !project.path("results.xml").exists());
 
-    project.run(&["play", "a.yaml"]).exits(0);
+    project.run(&["play", "a.yaml", "--report=json=results.json"]).exits(0);
     assert_eq!(project.texts(), ["a"]);
-    assert!(project.read("results.xml").contains("<testsuites"));
+    assert!(project.read("results.xml").contains("<testsuites") && project.path("results.json").exists());
 }
 
 #[test]

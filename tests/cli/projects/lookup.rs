@@ -17,13 +17,10 @@ fn no_path_plays_what_the_project_lists_or_else_its_folder() {
 }
 
 #[test]
-fn a_subfolder_of_a_repository_finds_the_project_and_its_paths_start_at_its_folder() {
+fn a_subfolder_finds_the_project_and_its_paths_start_at_its_folder() {
     let server = format!("servers: {{app: {{command: '{}'}}}}\n", *FAULTY_SERVER);
     let project = project_with(&format!("{server}rondos: [tests]\nplay: {{report: [junit=results.xml]}}"));
     project.write("tests/a.yaml", rondo_saying("{{project_dir}}")).write("src/main.py", "");
-    run_in(&project, "src", &["play"]).exits(2).says(&["there is no ocarina.yaml here"]);
-
-    project.write(".git/HEAD", "");
     let root = project.path("").canonicalize().unwrap().display().to_string();
     for (folder, args) in [("src", &["play"][..]), ("tests", &["play", "a.yaml"])] {
         run_in(&project, folder, args).exits(0);
@@ -31,6 +28,18 @@ fn a_subfolder_of_a_repository_finds_the_project_and_its_paths_start_at_its_fold
         assert_eq!(project.texts(), [root.as_str()]);
         std::fs::remove_file(project.path("results.xml")).unwrap();
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_folder_that_others_can_write_to_is_searched_only_in_a_repository() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = project_with(OWN_SERVER);
+    project.write("src/a.yaml", rondo_saying("a"));
+    std::fs::set_permissions(project.path(""), PermissionsExt::from_mode(0o777)).unwrap();
+    run_in(&project, "src", &["play"]).exits(2).says(&["there is no ocarina.yaml here"]);
+    project.write(".git/HEAD", "");
+    run_in(&project, "src", &["play"]).exits(0);
 }
 
 #[test]

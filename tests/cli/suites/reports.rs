@@ -76,11 +76,8 @@ fn github_gets_annotations_on_the_line_and_a_summary() {
     );
     let summary = project.read("summary.md");
     let page = parse_markdown(&summary);
-    assert!(
-        summary.starts_with("earlier")
-            && page.headings.len() == 2
-            && page.headings[1] == "rondo.yaml › a, b: | <i>"
-    );
+    assert!(summary.starts_with("earlier"));
+    assert_eq!(page.headings[1..], ["rondo.yaml › a, b: | <i>", "Warnings"]);
     assert_eq!(page.rows[1][1..6], ["rondo.yaml", "2", "1", "1", "1"]);
     let run =
         project.play_with(MIXED, &["--report=github", "--output=json"]).exits(1).says(&["::error file"]);
