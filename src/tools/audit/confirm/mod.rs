@@ -2,6 +2,7 @@
 //!
 //! Start with [`Confirmer::findings_of`]. `replay` plays a list of calls, and `shrink` looks for a shorter one.
 
+mod links;
 mod replay;
 mod shrink;
 

@@ -1,19 +1,22 @@
 //! Looks for the fewest calls and the simplest arguments that still show a fault.
 
-use std::collections::HashSet;
-
 use serde_json::Value as Json;
 
+use super::links::{linked_to_origins, without};
 use super::replay::{Replayed, ServerUse};
 use super::{Confirmer, with_needs};
 use crate::schema::{Generator, simpler_values};
-use crate::tools::audit::call::{AuditCall, CallNumber, Intent, Operation, TEMP_FOLDER};
+use crate::tools::audit::call::{AuditCall, Intent, Operation, TEMP_FOLDER};
 use crate::tools::audit::judge::CauseKey;
 
 const MAX_ARGUMENT_TRIES: usize = 300;
 
 impl Confirmer<'_> {
     pub(super) async fn shrink(&mut self, replayed: Replayed, key: &CauseKey) -> Replayed {
+        let replayed = match linked_to_origins(&calls_of(&replayed)) {
+            Some(relinked) => self.replay(&relinked, key, ServerUse::Fresh).await.unwrap_or(replayed),
+            None => replayed,
+        };
         let fewest = self.drop_calls(replayed, key).await;
         let calls = calls_of(&fewest);
         // One call needs nothing of a fresh server, unless its own tries leave something behind.
@@ -126,19 +129,6 @@ impl Confirmer<'_> {
 
 fn calls_of(replayed: &Replayed) -> Vec<AuditCall> {
     replayed.steps.iter().map(|step| step.call.clone()).collect()
-}
-
-/// Also leaves out the calls that need a dropped one. Returns `None` if the last call is among those.
-fn without(calls: &[AuditCall], mut dropped: HashSet<CallNumber>) -> Option<Vec<AuditCall>> {
-    let mut kept = Vec::new();
-    for call in calls {
-        if dropped.contains(&call.number) || call.needs().iter().any(|number| dropped.contains(number)) {
-            dropped.insert(call.number);
-        } else {
-            kept.push(call.clone());
-        }
-    }
-    Some(kept).filter(|_| calls.last().is_some_and(|last| !dropped.contains(&last.number)))
 }
 
 fn simpler_calls(call: &AuditCall, generator: &Generator) -> Vec<AuditCall> {

@@ -45,6 +45,11 @@ pub fn is_reference(pointer: &str) -> bool {
     name_words(field_name(pointer)).last().is_some_and(|word| REFERENCE_WORDS.contains(&word.as_str()))
 }
 
+/// Whether the value is an id or a long text, which a server is likely to have made up.
+pub fn is_distinctive(pointer: &str, value: &Json) -> bool {
+    is_reference(pointer) || value.as_str().is_some_and(|text| text.len() >= 8)
+}
+
 /// The last part of a pointer that is no index.
 pub fn field_name(pointer: &str) -> &str {
     pointer.rsplit('/').find(|part| part.parse::<usize>().is_err()).unwrap_or_default()
@@ -153,9 +158,8 @@ impl KnownValueStore {
         };
         let mut links = Vec::new();
         for (pointer, value) in scalars_in(arguments) {
-            let is_distinctive = is_reference(&pointer) || value.as_str().is_some_and(|text| text.len() >= 8);
             if let Some(known) = outputs()
-                .filter(|known| is_distinctive && known.value == *value && !was_given(value))
+                .filter(|known| is_distinctive(&pointer, value) && known.value == *value && !was_given(value))
                 .min_by_key(|known| known.from)
             {
                 links.push(ValueLink { pointer, from: known.from, source: known.source.clone() });

@@ -1,0 +1,103 @@
+//! Changes to the links between calls, so that a call is kept only if the fault needs it.
+
+use std::collections::HashSet;
+
+use crate::tools::audit::call::{AuditCall, CallNumber, ValueLink};
+use crate::tools::audit::explore::{field_name, is_distinctive};
+
+/// Many tools return the id that they were given. This links each value to the call that first gave it.
+/// Returns `None` if that changes nothing.
+pub fn linked_to_origins(calls: &[AuditCall]) -> Option<Vec<AuditCall>> {
+    let mut relinked: Vec<AuditCall> = Vec::new();
+    for call in calls {
+        let links = call.links.iter().map(|link| origin_of(link, call, &relinked)).collect();
+        relinked.push(AuditCall { links, ..call.clone() });
+    }
+    let has_changed = relinked.iter().zip(calls).any(|(new, old)| new.links != old.links);
+    has_changed.then_some(relinked)
+}
+
+fn origin_of(link: &ValueLink, call: &AuditCall, earlier: &[AuditCall]) -> ValueLink {
+    let Some(giver) = earlier.iter().find(|giver| giver.number == link.from) else { return link.clone() };
+    let value = call.arguments.pointer(&link.pointer);
+    // Two ids that are small numbers may be equal by chance, so their names have to agree too.
+    let is_long_text = value.is_some_and(|value| is_distinctive("", value));
+    let is_same_value = |own: &&ValueLink| {
+        giver.arguments.pointer(&own.pointer) == value
+            && (is_long_text || field_name(&own.pointer) == field_name(&link.pointer))
+    };
+    let origin = giver.links.iter().find(is_same_value).unwrap_or(link);
+    ValueLink { pointer: link.pointer.clone(), ..origin.clone() }
+}
+
+/// A call that took an ordinary value from a dropped one keeps that value. One that needs more is left out too.
+/// Returns `None` if the last call is among those.
+pub fn without(calls: &[AuditCall], mut dropped: HashSet<CallNumber>) -> Option<Vec<AuditCall>> {
+    let mut kept = Vec::new();
+    for call in calls {
+        let is_needed = |link: &ValueLink| {
+            !dropped.contains(&link.from)
+                || call
+                    .arguments
+                    .pointer(&link.pointer)
+                    .is_none_or(|value| is_distinctive(&link.pointer, value))
+        };
+        let mut call = call.clone();
+        call.links.retain(is_needed);
+        if dropped.contains(&call.number) || call.needs().iter().any(|number| dropped.contains(number)) {
+            dropped.insert(call.number);
+        } else {
+            kept.push(call);
+        }
+    }
+    Some(kept).filter(|_| calls.last().is_some_and(|last| !dropped.contains(&last.number)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+    use crate::tools::audit::call::{Intent, Operation, ValueSource};
+
+    /// Each link is an argument's name, and the number of the call whose output has a field of that name.
+    fn call(number: CallNumber, arguments: Json, links: &[(&str, CallNumber)]) -> AuditCall {
+        let link = |(name, from): &(&str, CallNumber)| ValueLink {
+            pointer: format!("/{name}"),
+            from: *from,
+            source: ValueSource::Output(format!("/{name}")),
+        };
+        let links = links.iter().map(link).collect();
+        AuditCall { number, operation: Operation::Tool("t".into()), arguments, links, intent: Intent::Valid }
+    }
+
+    fn needs_of(calls: &[AuditCall]) -> Vec<Vec<CallNumber>> {
+        calls.iter().map(AuditCall::needs).collect()
+    }
+
+    #[test]
+    fn an_id_that_was_handed_on_is_linked_to_the_call_that_made_it() {
+        let with_id = |number| call(number, json!({ "id": 7 }), &[("id", number - 1)]);
+        let relinked =
+            linked_to_origins(&[call(0, json!({}), &[]), with_id(1), with_id(2), with_id(3)]).unwrap();
+        assert_eq!(needs_of(&relinked), [vec![], vec![0], vec![0], vec![0]]);
+    }
+
+    #[test]
+    fn ids_of_two_things_stay_apart_though_they_are_equal() {
+        let calls = [
+            call(0, json!({}), &[]),
+            call(1, json!({ "list_id": 1 }), &[("list_id", 0)]),
+            call(2, json!({ "task_id": 1 }), &[("task_id", 1)]),
+        ];
+        assert!(linked_to_origins(&calls).is_none());
+    }
+
+    #[test]
+    fn a_call_can_do_without_the_giver_of_a_word_but_not_of_an_id() {
+        let last = call(2, json!({ "id": 7, "status": "closed" }), &[("id", 0), ("status", 1)]);
+        let calls = [call(0, json!({}), &[]), call(1, json!({}), &[]), last];
+        assert_eq!(needs_of(&without(&calls, HashSet::from([1])).unwrap()), [vec![], vec![0]]);
+        assert!(without(&calls, HashSet::from([0])).is_none());
+    }
+}
