@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::tools::audit::call::{AuditCall, CallNumber, ValueLink};
-use crate::tools::audit::explore::{field_name, is_distinctive};
+use crate::tools::audit::explore::{is_distinctive, link_with_value};
 
 /// Many tools return the id that they were given. This links each value to the call that first gave it.
 /// Returns `None` if that changes nothing.
@@ -18,16 +18,10 @@ pub fn linked_to_origins(calls: &[AuditCall]) -> Option<Vec<AuditCall>> {
 }
 
 fn origin_of(link: &ValueLink, call: &AuditCall, earlier: &[AuditCall]) -> ValueLink {
-    let Some(giver) = earlier.iter().find(|giver| giver.number == link.from) else { return link.clone() };
+    let giver = earlier.iter().find(|giver| giver.number == link.from);
     let value = call.arguments.pointer(&link.pointer);
-    // Two ids that are small numbers may be equal by chance, so their names have to agree too.
-    let is_long_text = value.is_some_and(|value| is_distinctive("", value));
-    let is_same_value = |own: &&ValueLink| {
-        giver.arguments.pointer(&own.pointer) == value
-            && (is_long_text || field_name(&own.pointer) == field_name(&link.pointer))
-    };
-    let origin = giver.links.iter().find(is_same_value).unwrap_or(link);
-    ValueLink { pointer: link.pointer.clone(), ..origin.clone() }
+    let origin = giver.zip(value).and_then(|(giver, value)| link_with_value(giver, &link.pointer, value));
+    ValueLink { pointer: link.pointer.clone(), ..origin.unwrap_or(link).clone() }
 }
 
 /// A call that took an ordinary value from a dropped one keeps that value. One that needs more is left out too.

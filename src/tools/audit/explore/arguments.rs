@@ -76,14 +76,17 @@ impl Explorer<'_> {
     /// The tools whose values the good call of this one has used.
     pub(super) fn producers_of(&self, index: usize) -> Vec<usize> {
         let links = self.tools[index].good.iter().flat_map(|good| &good.links);
-        let tool_of = |number: CallNumber| {
-            let mut histories = self.histories.iter();
-            let played = histories.find_map(|history| {
-                history.get(history.binary_search_by_key(&number, |played| played.call.number).ok()?)
-            })?;
-            self.tools.iter().position(|tool| played.call.tool_name() == Some(&tool.name))
-        };
-        links.filter_map(|link| tool_of(link.from)).filter(|producer| *producer != index).collect()
+        links
+            .filter_map(|link| self.tool_called_in(link.from))
+            .filter(|producer| *producer != index)
+            .collect()
+    }
+
+    fn tool_called_in(&self, number: CallNumber) -> Option<usize> {
+        let played = self.histories.iter().find_map(|history| {
+            history.get(history.binary_search_by_key(&number, |played| played.call.number).ok()?)
+        })?;
+        self.tools.iter().position(|tool| played.call.tool_name() == Some(&tool.name))
     }
 
     pub(super) fn tool_call(&mut self, index: usize, case: &Json, linking: Linking) -> AuditCall {
@@ -137,7 +140,8 @@ impl Explorer<'_> {
         linking: Linking,
     ) -> Option<KnownValue> {
         let tool = &mut self.tools[index];
-        let good_link = tool.good.iter().flat_map(|good| &good.links).find(|link| link.pointer == pointer);
+        let good_link =
+            tool.good.iter().flat_map(|good| &good.links).find(|link| link.pointer == pointer).cloned();
         // A tool that has succeeded with an id of our own makes things by that id.
         let takes_own_id =
             good_link.is_none() && !tool.is_read_only && !tool.is_destructive && tool.needs_new_names;
@@ -150,20 +154,31 @@ impl Explorer<'_> {
         if !is_wanted {
             return None;
         }
-        let candidates = self.known.candidates(&tool.name, pointer);
-        // A value from the same place as in the good call is of the same kind of thing.
-        let is_like_good = |known: &&&KnownValue| {
-            good_link.is_none_or(|link| link.source == known.source || link.source == ValueSource::Argument)
-        };
-        let best = candidates.iter().find(is_like_good).or(candidates.first());
+        let candidates = self.known.candidates(&self.tools[index].name, pointer);
+        let best = self.likeliest(&candidates, good_link.as_ref());
+        let rng = &mut self.tools[index].rng;
         let chosen = match linking {
             Linking::AsLearnt => best,
             Linking::Preferring(call) => candidates.iter().find(|known| known.from == call).or(best),
             Linking::Every(rank) => candidates.get(rank).or(candidates.first()),
-            Linking::Random if tool.rng.bool() => best,
-            Linking::Random => tool.rng.choice(&candidates[..candidates.len().min(10)]),
+            Linking::Random if rng.bool() => best,
+            Linking::Random => rng.choice(&candidates[..candidates.len().min(10)]),
         };
         chosen.map(|known| KnownValue::clone(known))
+    }
+
+    /// A value from the same tool and place as in the good call is of the same kind of thing.
+    fn likeliest<'c, 'k>(
+        &self,
+        candidates: &'c [&'k KnownValue],
+        good_link: Option<&ValueLink>,
+    ) -> Option<&'c &'k KnownValue> {
+        let Some(link) = good_link else { return candidates.first() };
+        let producer = self.tool_called_in(link.from);
+        candidates.iter().min_by_key(|known| {
+            let is_same_place = link.source == known.source || link.source == ValueSource::Argument;
+            (!is_same_place, self.tool_called_in(known.from) != producer)
+        })
     }
 }
 

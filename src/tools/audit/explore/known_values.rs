@@ -39,6 +39,8 @@ pub struct KnownValue {
     pub value: Json,
     pub from: CallNumber,
     pub source: ValueSource,
+    /// Whether the call only returned what it was given. The thing may be an old one, or deleted by now.
+    is_echo: bool,
 }
 
 pub fn is_reference(pointer: &str) -> bool {
@@ -47,7 +49,20 @@ pub fn is_reference(pointer: &str) -> bool {
 
 /// Whether the value is an id or a long text, which a server is likely to have made up.
 pub fn is_distinctive(pointer: &str, value: &Json) -> bool {
-    is_reference(pointer) || value.as_str().is_some_and(|text| text.len() >= 8)
+    is_reference(pointer) || is_long_text(value)
+}
+
+fn is_long_text(value: &Json) -> bool {
+    value.as_str().is_some_and(|text| text.len() >= 8)
+}
+
+/// The link by which the call got this value, which is at `pointer` somewhere else.
+pub fn link_with_value<'c>(call: &'c AuditCall, pointer: &str, value: &Json) -> Option<&'c ValueLink> {
+    // Two ids that are small numbers may be equal by chance, so their names have to agree too.
+    call.links.iter().find(|link| {
+        call.arguments.pointer(&link.pointer) == Some(value)
+            && (is_long_text(value) || field_name(&link.pointer) == field_name(pointer))
+    })
 }
 
 /// The last part of a pointer that is no index.
@@ -79,8 +94,9 @@ impl KnownValueStore {
             if value.is_number()
                 || value.as_str().is_some_and(|text| !text.is_empty() && text.len() <= MAX_VALUE_BYTES)
             {
-                let known =
-                    KnownValue { value: replace_text(value, folder, TEMP_FOLDER), from: call.number, source };
+                let value = replace_text(value, folder, TEMP_FOLDER);
+                let is_echo = link_with_value(call, pointer, &value).is_some();
+                let known = KnownValue { value, from: call.number, source, is_echo };
                 self.add(tool, pointer, known, is_read_only);
             }
         };
@@ -140,7 +156,17 @@ impl KnownValueStore {
                 field.is_argument && (owner == tool || field.is_from_read) && is_reference(pointer);
             if let Some(score) = field.score(&wanted, &tool_words).filter(|_| !is_own_guess) {
                 scored.extend(field.values.iter().map(|known| {
-                    ((score, !field.is_from_read, owner != tool, known.from, !field.is_argument), known)
+                    (
+                        (
+                            !known.is_echo,
+                            score,
+                            !field.is_from_read,
+                            owner != tool,
+                            known.from,
+                            !field.is_argument,
+                        ),
+                        known,
+                    )
                 }));
             }
         }

@@ -20,7 +20,7 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use self::known_values::KnownValueStore;
-pub use self::known_values::{field_name, is_distinctive, labelled_word_pattern, value_from};
+pub use self::known_values::{is_distinctive, labelled_word_pattern, link_with_value, value_from};
 use self::tool_state::ToolState;
 pub use self::tool_state::ToolStatistics;
 use super::CallScope;
