@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::tools::audit::call::{AuditCall, CallNumber, ValueLink};
+use crate::tools::audit::call::{AuditCall, CallNumber, ValueLink, ValueSource};
 use crate::tools::audit::explore::{is_distinctive, link_with_value};
 
 /// Many tools return the id that they were given. This links each value to the call that first gave it.
@@ -29,15 +29,15 @@ fn origin_of(link: &ValueLink, call: &AuditCall, earlier: &[AuditCall]) -> Value
 pub fn without(calls: &[AuditCall], mut dropped: HashSet<CallNumber>) -> Option<Vec<AuditCall>> {
     let mut kept = Vec::new();
     for call in calls {
-        let is_needed = |link: &ValueLink| {
-            !dropped.contains(&link.from)
-                || call
+        let is_made_by_server = |link: &ValueLink| {
+            link.source != ValueSource::Argument
+                && call
                     .arguments
                     .pointer(&link.pointer)
                     .is_none_or(|value| is_distinctive(&link.pointer, value))
         };
-        let mut call = call.clone();
-        call.links.retain(is_needed);
+        let links = call.links.iter().filter(|link| !dropped.contains(&link.from) || is_made_by_server(link));
+        let call = AuditCall { links: links.cloned().collect(), ..call.clone() };
         if dropped.contains(&call.number) || call.needs().iter().any(|number| dropped.contains(number)) {
             dropped.insert(call.number);
         } else {
@@ -52,7 +52,7 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::tools::audit::call::{Intent, Operation, ValueSource};
+    use crate::tools::audit::call::{Intent, Operation};
 
     /// Each link is an argument's name, and the number of the call whose output has a field of that name.
     fn call(number: CallNumber, arguments: Json, links: &[(&str, CallNumber)]) -> AuditCall {

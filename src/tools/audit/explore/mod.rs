@@ -147,7 +147,10 @@ impl<'a> Explorer<'a> {
             let state = self.tools.iter().find(|state| state.name == *name);
             tools
                 .push(state.map_or_else(|| ToolStatistics::of(name, tool), |state| state.statistics.clone()));
-            if let Some(state) = state.filter(|state| has_tried_all && state.statistics.succeeded == 0) {
+            // A good call may be one of the rondo's, which the statistics do not count.
+            let has_never_succeeded =
+                |state: &&ToolState| state.statistics.succeeded == 0 && state.good.is_none();
+            if let Some(state) = state.filter(has_never_succeeded).filter(|_| has_tried_all) {
                 self.findings.push(rules::never_succeeded(name, state.first_refusal.as_deref()));
             }
         }

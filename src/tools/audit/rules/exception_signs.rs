@@ -101,6 +101,14 @@ pub fn is_output_rejected_by_sdk(text: &str, stderr: &str) -> bool {
     OUTPUT_REJECTED.is_match(text) || (SDK_FAULT.is_match(text) && OUTPUT_REJECTED.is_match(stderr))
 }
 
+/// The first line with a language's own wording, and that wording. It is `None` if that line starts the text.
+pub fn language_fault_after_first_line(text: &str) -> Option<(&str, &str)> {
+    let mut lines = text.trim_start().lines().enumerate();
+    let (index, line, wording) =
+        lines.find_map(|(index, line)| Some((index, line, LANGUAGE_FAULT.find(line)?)))?;
+    (index > 0).then_some((line, wording.as_str()))
+}
+
 /// `text` is the error in the reply. It is searched for a language's own wordings only if `reads_wording`.
 pub fn find_exception(
     text: &str,
@@ -175,6 +183,15 @@ mod tests {
 
     fn is_fault(text: &str, stderr: &str) -> bool {
         matches!(find_exception(text, stderr, false, true), Some(ExceptionSign::Fault { .. }))
+    }
+
+    #[test]
+    fn an_exception_is_found_inside_a_wrapped_error() {
+        let line = r#"  "error": "'NoneType' object has no attribute 'description'","#;
+        let wrapped = format!("Error calling tool 'query': {{\n{line}\n}}");
+        let wording = "'NoneType' object has no attribute";
+        assert_eq!(language_fault_after_first_line(&wrapped), Some((line, wording)));
+        assert_eq!(language_fault_after_first_line(line), None);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value as Json, json};
 
-use super::exception_signs::{ExceptionSign, find_exception};
+use super::exception_signs::{ExceptionSign, find_exception, language_fault_after_first_line};
 use super::stack_frames::throw_site;
 use super::{JudgedCall, Rule, RuleCheck, last_lines, pattern_for, wording_of};
 use crate::base::value::shorten;
@@ -41,9 +41,16 @@ fn check(judged: &JudgedCall) -> Option<Symptom> {
     let is_internal_error =
         observation.rpc_code() == Some(RpcError::INTERNAL) && matches!(call.operation, Operation::Tool(_));
     let sign = find_exception(&text, &observation.stderr, is_internal_error, !runs_code)?;
-    let quoted = shorten(text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default(), 200);
-    let mut checks =
-        json!({ "replies": true, "not": { "matches": pattern_for(&text, &call.arguments, judged.folder) } });
+    // A server may wrap its refusals and its exceptions alike, and then the first line does not tell them apart.
+    let (line, pattern) = match language_fault_after_first_line(&text) {
+        Some((line, wording)) => (line, regex::escape(wording)),
+        None => {
+            let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+            (first_line, pattern_for(&text, &call.arguments, judged.folder))
+        }
+    };
+    let quoted = shorten(line.trim(), 200);
+    let mut checks = json!({ "replies": true, "not": { "matches": pattern } });
     if is_internal_error {
         checks["not"] = json!({ "error_code": RpcError::INTERNAL });
     }
