@@ -37,7 +37,7 @@ impl Document {
         let source = Source::read_within(path, MAX_RONDO_BYTES)?;
         let has_content = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
         // An empty file is enough to mark a folder as a project.
-        if path.ends_with(PROJECT_FILE) && !source.text.lines().any(has_content) {
+        if path.ends_with(PROJECT_FILE) && !source.text.split(['\n', '\r']).any(has_content) {
             return Ok(Self { span: source.span_at(0), source, entries: Rc::default() });
         }
         let root = yaml::load(&source, diagnostics)?;

@@ -17,6 +17,17 @@ fn no_path_plays_what_the_project_lists_or_else_its_folder() {
 }
 
 #[test]
+fn a_project_that_begins_with_a_comment_is_read_whatever_its_line_ends() {
+    for line_end in ["\n", "\r\n", "\r"] {
+        let project = Project::new();
+        let yaml = format!("# Ours\n{OWN_SERVER}keys: {{who: me}}\n").replace('\n', line_end);
+        project.write("ocarina.yaml", yaml).write("a.yaml", rondo_saying("{{who}}"));
+        project.run(&["play"]).exits(0);
+        assert_eq!(project.texts(), ["me"]);
+    }
+}
+
+#[test]
 fn a_subfolder_finds_the_project_and_its_paths_start_at_its_folder() {
     let server = format!("servers: {{app: {{command: '{}'}}}}\n", *FAULTY_SERVER);
     let project = project_with(&format!("{server}rondos: [tests]\nplay: {{report: [junit=results.xml]}}"));
