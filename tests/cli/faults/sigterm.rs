@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Output, Stdio};
 use std::time::{Duration, Instant};
 
@@ -182,7 +182,16 @@ fn an_interrupted_recording_leaves_the_old_cassette() {
 fn sighup_runs_always_and_removes_the_temporary_folder() {
     let project = project_with(&[]);
     project.rondo("- {block: [tool: stall], always: [{tool: text, args: {text: '{{temp_dir}}'}}]}");
-    let mut ocarina = Background::start(project.command(&["play", "rondo.yaml"]).stdout(Stdio::null()));
+    let mut command = project.command(&["play", "rondo.yaml"]);
+    // Tests that run under `nohup` would pass on an ignored SIGHUP.
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        });
+    }
+    let mut ocarina = Background::start(command.stdout(Stdio::null()));
     wait_until(|| project.sent().len() == 1);
     ocarina.signal(Signal::HUP);
     assert_eq!(ocarina.child.wait().unwrap().code(), Some(130));
