@@ -15,11 +15,12 @@ const LIBRARY_FAULTS: [PlantedFault; 6] = [
     ("lost-resource", "unreadable-resource", "library://hours", 1),
 ];
 
-const TICKET_FAULTS: [PlantedFault; 11] = [
+const TICKET_FAULTS: [PlantedFault; 12] = [
     ("deep-field", "unhandled-exception", "create_ticket", 1),
     ("emoji", "unhandled-exception", "get_ticket", 2),
     ("closed-ticket", "unhandled-exception", "add_comment", 3),
     ("double-delete", "unhandled-exception", "delete_ticket", 3),
+    ("dangling-work", "unhandled-exception", "get_work", 4),
     ("repeated-tag", "not-idempotent", "add_tag", 5),
     ("counted-view", "read-only-writes", "get_ticket", 4),
     ("null-cursor", "output-schema", "list_tickets", 4),
@@ -86,7 +87,7 @@ fn check_faulty(server: &[String; 2], faults: &[PlantedFault]) {
         assert!(!text.contains(API_KEY), "{text}");
         let statuses = project.run(&["play", rondo, "--output=json"]).exits(1).statuses();
         let (last, earlier) = statuses.split_last().unwrap();
-        assert!(last == "failed" && earlier.iter().all(|status| status == "passed"), "{statuses:?}\n{text}");
+        assert!(last == "failed" && earlier.iter().all(|status| status == "ok"), "{statuses:?}\n{text}");
         assert!(statuses.len() <= *max_steps, "{text}");
     }
     plant(&project, server, &[]);

@@ -6,7 +6,7 @@ const { z } = require("zod");
 
 const FAULTS = [
   "deep-field", "emoji", "closed-ticket", "double-delete", "repeated-tag", "counted-view",
-  "null-cursor", "option-pair", "pattern-branch", "longest-query", "optional-tone",
+  "null-cursor", "option-pair", "pattern-branch", "longest-query", "optional-tone", "dangling-work",
 ];
 const planted = new Set(process.argv.slice(2));
 for (const fault of planted) {
@@ -16,6 +16,7 @@ for (const fault of planted) {
 const server = new McpServer({ name: "tickets", version: "1.0.0" });
 const tickets = new Map();
 const deleted = new Set();
+const work = new Map();
 const started = Date.now();
 const id = z.string();
 const reads = { annotations: { readOnlyHint: true } };
@@ -68,6 +69,18 @@ tool("add_comment", "Comments on an open ticket.", { id, text: z.string().max(20
   if (ticket.status === "closed" && !planted.has("closed-ticket")) throw new Error("That ticket is closed");
   const thread = { open: ticket.comments }[ticket.status];
   return { comments: thread.push(text) };
+});
+
+tool("log_work", "Notes time spent on a ticket.", { ticket_id: id }, {}, ({ ticket_id }) => {
+  const work_id = randomUUID();
+  work.set(work_id, find(ticket_id).id);
+  return { work_id };
+});
+
+tool("get_work", "Tells what time was spent on.", { work_id: id }, reads, ({ work_id }) => {
+  if (!work.has(work_id)) throw new Error("There is no such work");
+  const ticket = tickets.get(work.get(work_id));
+  return { title: planted.has("dangling-work") ? ticket.title : (ticket?.title ?? null) };
 });
 
 tool("delete_ticket", "Deletes a ticket.", { id }, { annotations: { destructiveHint: true } }, ({ id }) => {

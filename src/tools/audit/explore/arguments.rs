@@ -126,10 +126,20 @@ impl Explorer<'_> {
                 if !new_name.is_some_and(|name| try_value(&name.into())) && ordinary != *value {
                     try_value(&ordinary);
                 }
+                links.extend(self.link_of_good_value(index, &pointer, &arguments));
             }
         }
         self.tools[index].shorten_waits(&mut arguments);
         self.new_call(Operation::Tool(self.tools[index].name.clone()), arguments, links, Intent::Valid)
+    }
+
+    /// An id that is kept from the good call keeps its link, since a fresh server would give another id.
+    fn link_of_good_value(&self, index: usize, pointer: &str, arguments: &Json) -> Option<ValueLink> {
+        let good = self.tools[index].good.as_ref()?;
+        let link = good.links.iter().find(|link| link.pointer == pointer)?;
+        let is_from_this_server = self.history().first()?.call.number <= link.from;
+        let is_kept = arguments.pointer(pointer) == good.arguments.pointer(pointer);
+        (is_from_this_server && is_kept).then(|| link.clone())
     }
 
     fn choose_known(

@@ -121,6 +121,7 @@ impl<'a> Explorer<'a> {
         if self.judge.audit.options.calls == CallScope::All {
             self.check_hints().await?;
             self.play_life_cycles().await?;
+            self.play_dangling_references().await?;
             self.play_changes_of_state().await?;
             self.check_options_that_may_write().await?;
         }

@@ -5,8 +5,10 @@ use serde_json::Value as Json;
 
 use super::arguments::Linking;
 use super::{Explored, Explorer};
+use crate::tools::audit::call::CallNumber;
 
 const MAX_LIFE_CYCLES: usize = 200;
+const MAX_DANGLING_REFERENCES: usize = 100;
 const MAX_CHANGES_OF_STATE: usize = 300;
 /// A tool is called on one thing this often, to meet a limit or a list that has grown.
 const REPEATS: usize = 4;
@@ -18,14 +20,37 @@ impl Explorer<'_> {
     pub(super) async fn play_life_cycles(&mut self) -> Explored {
         for (producer, changer, consumer) in self.life_cycles().into_iter().take(MAX_LIFE_CYCLES) {
             self.show_progress("the sequences", &self.tools[changer].name);
-            self.replenish(producer).await?;
-            let made = self.repeat_good_call(producer, Linking::AsLearnt).await?;
-            let Some(made) = made.filter(|made| made.observation.has_succeeded()) else { continue };
+            let Some(made) = self.make_new_thing(producer).await? else { continue };
             for index in [changer, consumer] {
-                self.repeat_good_call(index, Linking::Preferring(made.number)).await?;
+                self.repeat_good_call(index, Linking::Preferring(made)).await?;
             }
         }
         Ok(())
+    }
+
+    /// Makes a thing and another that refers to it, such as an item and an order. It then deletes the first, and
+    /// passes the second to each tool that takes such things.
+    pub(super) async fn play_dangling_references(&mut self) -> Explored {
+        for [producer, referrer, deleter, consumer] in
+            self.dangling_references().into_iter().take(MAX_DANGLING_REFERENCES)
+        {
+            self.show_progress("the sequences", &self.tools[deleter].name);
+            self.replenish(referrer).await?;
+            let Some(made) = self.make_new_thing(producer).await? else { continue };
+            let Some(referring) = self.repeat_good_call(referrer, Linking::Preferring(made)).await? else {
+                continue;
+            };
+            self.repeat_good_call(deleter, Linking::Preferring(made)).await?;
+            self.repeat_good_call(consumer, Linking::Preferring(referring.number)).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns the number of the call, if it succeeded.
+    async fn make_new_thing(&mut self, producer: usize) -> Explored<Option<CallNumber>> {
+        self.replenish(producer).await?;
+        let made = self.repeat_good_call(producer, Linking::AsLearnt).await?;
+        Ok(made.filter(|made| made.observation.has_succeeded()).map(|made| made.number))
     }
 
     /// Sets each option of a thing, such as its status, and then passes it to each tool that writes to such things.
@@ -92,6 +117,26 @@ impl Explorer<'_> {
             (producers[*consumer].is_empty(), !self.tools[*changer].is_destructive)
         });
         cycles
+    }
+
+    /// Each has the tools that make a thing, refer to it, delete it, and use what referred to it.
+    fn dangling_references(&self) -> Vec<[usize; 4]> {
+        let producers: Vec<Vec<usize>> =
+            (0..self.tools.len()).map(|index| self.producers_of(index)).collect();
+        let consumers_of = |producer: usize| -> Vec<usize> {
+            (0..self.tools.len()).filter(|index| producers[*index].contains(&producer)).collect()
+        };
+        let mut sequences = Vec::new();
+        for producer in 0..self.tools.len() {
+            let (deleters, others): (Vec<usize>, Vec<usize>) =
+                consumers_of(producer).into_iter().partition(|index| self.tools[*index].is_destructive);
+            for referrer in others.into_iter().filter(|index| !self.tools[*index].is_read_only) {
+                for consumer in consumers_of(referrer) {
+                    sequences.extend(deleters.iter().map(|deleter| [producer, referrer, *deleter, consumer]));
+                }
+            }
+        }
+        sequences
     }
 
     pub(super) async fn play_random_sequences(&mut self) -> Explored {

@@ -35,18 +35,26 @@ static LANGUAGE_FAULT: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
-/// An author might quote these in a refusal, so they count only as the whole message, with an SDK's words before it.
-static BARE_FAULT: LazyLock<Regex> = LazyLock::new(|| {
-    let python = any_of(&[
+/// An author might quote these two sets in a refusal, so they count only after an SDK's words or with its code.
+static PYTHON_FAULT: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
         r"(float |integer )?(division|modulo|division or modulo) by zero$|math (domain|range) error$|'[^' ]*'$",
         r"invalid literal for int\(\)|could not convert string to float|'[\w-]+' codec can't|embedded null|\S+ is not in list$",
         r"range\(\) arg 3|slice step cannot|empty separator$|Python int too large|date value out of range|Expecting value: line",
-    ]);
-    let javascript = r"Invalid (time value|array length|string length|count value: \S+|URL)$|Invalid regular expression: /|URI malformed$|\w+\(\) (digits )?argument must be|Unexpected (token .* JSON|end of JSON input)|\w+ is not defined$";
-    Regex::new(&format!(
-        r"^(Error (executing|calling) tool \S+ ({python})|(MCP error -32603: )?({javascript}))"
-    ))
-    .unwrap()
+    ])
+});
+const JAVASCRIPT_FAULT: &str = r"Invalid (time value|array length|string length|count value: \S+|URL)$|Invalid regular expression: /|URI malformed$|\w+\(\) (digits )?argument must be|Unexpected (token .* JSON|end of JSON input)|\w+ is not defined$";
+
+/// Such a wording as the whole of an SDK's message.
+static BARE_FAULT: LazyLock<Regex> = LazyLock::new(|| {
+    let python = format!(r"Error (executing|calling) tool \S+ ({})", *PYTHON_FAULT);
+    Regex::new(&format!(r"^({python}|(MCP error -32603: )?({JAVASCRIPT_FAULT}))")).unwrap()
+});
+
+/// Such a wording as the message of the error -32603.
+static INTERNAL_FAULT: LazyLock<Regex> = LazyLock::new(|| {
+    let prefix = r"(MCP error -32603: )?(Internal (server )?error: )?(\w+Error: )?";
+    Regex::new(&format!(r"^{prefix}({}|{JAVASCRIPT_FAULT})", *PYTHON_FAULT)).unwrap()
 });
 
 /// What SDKs say only of an exception that is not their own kind of refusal.
@@ -131,7 +139,10 @@ pub fn find_exception(
         format!("{}{}", &first[1], first.get(3).map_or("", |message| message.as_str().trim_end()))
     });
     let fault = Some(ExceptionSign::Fault { exception });
-    if reads_wording && (LANGUAGE_FAULT.is_match(text) || BARE_FAULT.is_match(text)) {
+    let has_fault_wording = LANGUAGE_FAULT.is_match(text)
+        || BARE_FAULT.is_match(text)
+        || (is_internal_error && INTERNAL_FAULT.is_match(text));
+    if reads_wording && has_fault_wording {
         return fault;
     }
     let is_sdk_fault = SDK_FAULT.is_match(text);
@@ -207,6 +218,19 @@ mod tests {
         ] {
             assert!(is_fault(text, ""), "{text}");
         }
+    }
+
+    #[test]
+    fn an_internal_error_in_a_languages_words_is_a_fault_though_it_reads_like_a_refusal() {
+        let sign = |text| find_exception(text, "", true, true);
+        for text in [
+            "invalid literal for int() with base 10: 'x'",
+            "Internal error: ValueError: invalid literal for int() with base 10: 'x'",
+            "RangeError: Invalid array length",
+        ] {
+            assert_eq!(sign(text), Some(ExceptionSign::Fault { exception: None }), "{text}");
+        }
+        assert!(matches!(sign("Unknown note: 'x'"), Some(ExceptionSign::Refusal(_))));
     }
 
     #[test]
