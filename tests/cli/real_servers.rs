@@ -15,7 +15,9 @@ fn play(rondo: &str, flags: &[&str]) -> Run {
     )
     .exits(0);
     assert!(run.json()["passed"].as_u64().unwrap() > 0);
-    run.never_says("warning")
+    assert_eq!(run.json()["warnings"], serde_json::json!([]));
+    assert!(!run.stderr.contains("warning"), "{}", run.stderr);
+    run
 }
 
 /// The path of a file that `tests/real/run` has installed.
