@@ -1,6 +1,7 @@
 //! Setting up HTTP clients, and describing URLs and request errors without their secrets.
 
 use std::error::Error;
+use std::net::IpAddr;
 
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Client, ClientBuilder, Response, Url};
@@ -40,6 +41,17 @@ pub fn proxy_for(url: &Url) -> Option<String> {
 
 pub fn is_url(text: &str) -> bool {
     text.starts_with("http://") || text.starts_with("https://")
+}
+
+/// Whether a plugin's `source` is a URL or names a registry, and so is no file.
+pub fn is_download_address(text: &str) -> bool {
+    is_url(text) || text.starts_with(OCI_SCHEME)
+}
+
+/// `host` is as in a URL, where an IPv6 address has brackets.
+pub fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 /// The message of the innermost error.

@@ -20,6 +20,8 @@ pub enum DownloadError {
     Status(reqwest::StatusCode),
     #[error("it has more than {} MiB", MAX_DOWNLOAD_BYTES >> 20)]
     TooLarge,
+    #[error("it took more than {}", humantime::format_duration(DOWNLOAD_TIMEOUT))]
+    TooSlow,
 }
 
 /// The URL is left out, because it may hold a credential.
@@ -36,11 +38,15 @@ pub async fn download(url: &str, pinned_sha256: Option<&str>) -> Result<Vec<u8>,
     if let Some(wasm) = pinned_sha256.and_then(read_cached) {
         return Ok(wasm);
     }
-    let wasm = if url.starts_with(web::OCI_SCHEME) {
-        Artifact::at(url).await?.pull().await?
-    } else {
-        fetch(url).await?
+    let transfer = async {
+        if url.starts_with(web::OCI_SCHEME) {
+            Artifact::at(url).await?.pull().await
+        } else {
+            fetch(url).await
+        }
     };
+    let wasm =
+        tokio::time::timeout(DOWNLOAD_TIMEOUT, transfer).await.map_err(|_| DownloadError::TooSlow)??;
     let sha256 = sha256_hex(&wasm);
     if pinned_sha256.is_none_or(|pinned| pinned == sha256)
         && let Some(path) = cache_path(&sha256)
@@ -62,11 +68,7 @@ fn read_cached(sha256: &str) -> Option<Vec<u8>> {
 }
 
 async fn fetch(url: &str) -> Result<Vec<u8>, DownloadError> {
-    let client = web::client()
-        .timeout(DOWNLOAD_TIMEOUT)
-        .connect_timeout(IDLE_TIMEOUT)
-        .read_timeout(IDLE_TIMEOUT)
-        .build()?;
+    let client = web::client().connect_timeout(IDLE_TIMEOUT).read_timeout(IDLE_TIMEOUT).build()?;
     let response = client.get(url).send().await?;
     if !response.status().is_success() {
         return Err(DownloadError::Status(response.status()));

@@ -1,7 +1,7 @@
 //! Plugins in OCI registries, in the CNCF's layout for WebAssembly artifacts.
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
+
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -162,10 +162,7 @@ fn parse_reference(address: &str) -> Result<Reference, DownloadError> {
 /// The registry's address over plain HTTP, if it is on this machine.
 fn loopback_url(registry: &str) -> Option<Url> {
     let url = Url::parse(&format!("http://{registry}/v2/")).ok()?;
-    let host = url.host_str()?.trim_matches(['[', ']']);
-    let is_loopback =
-        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-    if is_loopback { Some(url) } else { None }
+    if web::is_loopback(url.host_str()?) { Some(url) } else { None }
 }
 
 /// A registry on this machine may use either. One with TLS answers plain HTTP with status 400.

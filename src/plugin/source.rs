@@ -17,11 +17,17 @@ pub enum PluginSource {
 impl PluginSource {
     /// Reads `text` as a URL, or else as a path that starts from `base_folder`.
     pub fn new(text: &str, base_folder: &Path) -> Self {
-        if web::is_url(text) || text.starts_with(web::OCI_SCHEME) {
+        if web::is_download_address(text) {
             Self::Url(text.to_owned())
         } else {
             Self::File(base_folder.join(text))
         }
+    }
+
+    /// Whether the source as it is shown lacks a part that a download needs.
+    pub fn has_hidden_parts(&self) -> bool {
+        let Self::Url(text) = self else { return false };
+        Url::parse(text).is_ok_and(|url| url.authority().contains('@') || url.query().is_some())
     }
 }
 

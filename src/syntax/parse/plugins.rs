@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Parser;
 use crate::base::diagnostic::{Code, Spanned};
 use crate::base::value::{ValueKind, parse_duration};
-use crate::base::web::{OCI_SCHEME, is_url};
+use crate::base::web::is_download_address;
 use crate::syntax::yaml::{MapEntry, Node, NodeContent};
 use crate::syntax::{Access, Allowance, PluginDeclaration, PluginReference};
 
@@ -71,7 +71,7 @@ impl Parser<'_> {
     fn source(&mut self, source: Spanned<String>, sha256: Option<&MapEntry>) -> Option<PluginReference> {
         let sha256 = match sha256 {
             Some(entry) => Some(Spanned::new(self.parse_text(entry, parse_sha256)?, &entry.value.span)),
-            None if is_url(&source) || source.starts_with(OCI_SCHEME) => {
+            None if is_download_address(&source) => {
                 return self.reject(
                     Code::MissingKey,
                     &source.span,

@@ -116,6 +116,9 @@ impl<'a> PluginManager<'a> {
             "with these lines, a rondo or a project fetches it by itself:\n{}",
             printable(&lines)
         ));
+        if address.has_hidden_parts() {
+            self.print_line("the address's user, password or query is left out above, as it may be a secret");
+        }
     }
 
     pub async fn remove(&self, name: &str, scope: InstallScope) -> Result<RunStatus, Diagnostic> {

@@ -1,12 +1,12 @@
 //! Which HTTP requests are let in.
 
-use std::net::IpAddr;
-
 use http::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN};
 use http::uri::Authority;
 use http::{HeaderMap, StatusCode, Uri};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
+
+use crate::base::web::is_loopback;
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
 
@@ -26,7 +26,7 @@ impl AccessGuard {
             return Err((StatusCode::BAD_REQUEST, "the request has no Host"));
         };
         // With DNS rebinding, a page on another site can reach loopback under that site's own name.
-        if self.is_on_loopback && !is_loopback(&host) {
+        if self.is_on_loopback && !is_loopback(host.host()) {
             return Err((StatusCode::FORBIDDEN, "the Host is not a name of loopback"));
         }
         if header(ORIGIN).is_some_and(|origin| !self.is_own_origin(origin, &host)) {
@@ -47,7 +47,7 @@ impl AccessGuard {
     fn is_own_origin(&self, origin: &str, host: &Authority) -> bool {
         let Ok(origin) = origin.parse::<Uri>() else { return false };
         let (Some(_), Some(authority)) = (origin.scheme(), origin.authority()) else { return false };
-        if self.is_on_loopback { is_loopback(authority) } else { authority == host }
+        if self.is_on_loopback { is_loopback(authority.host()) } else { authority == host }
     }
 }
 
@@ -58,12 +58,6 @@ fn has_bearer_token(authorization: &str, token: &str) -> bool {
     };
     // Digests are compared, so that the time taken does not reveal the token's length either.
     Sha256::digest(token).ct_eq(&Sha256::digest(given)).into()
-}
-
-fn is_loopback(authority: &Authority) -> bool {
-    let host = authority.host().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost")
-        || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 #[cfg(test)]

@@ -235,3 +235,13 @@ fn the_credentials_in_a_url_are_not_shown() {
         .says(&["/plugin.wasm", "HTTP 404"])
         .never_says("hush");
 }
+
+#[test]
+fn adding_a_url_with_a_secret_says_that_the_lines_to_paste_lack_it() {
+    let url = || serve_once("200 OK", WatPlugin::new("mine", "pick").component());
+    let add =
+        |url: String| Project::new().run(&["plugin", "add", &url]).exits(0).says(&["- source: http://"]);
+    add(url() + "?key=hush").says(&["is left out above"]).never_says("hush");
+    add(url().replace("://", "://me:hush@")).says(&["is left out above"]).never_says("hush");
+    add(url()).never_says("left out");
+}
