@@ -1,4 +1,4 @@
-"""Writes the same work for Ocarina, for mcp-assert (the peer) and for floor.py, and makes a job of each."""
+"""Writes the same work for Ocarina, for mcp-assert (the peer) and for the native loop (the floor), and makes a job of each."""
 
 import json
 import sys
@@ -36,6 +36,8 @@ class Workload:
 
     folder: Path
     ocarina: str
+    native: str
+    everything: list[str]
 
     def write_file(self, suffix: str, *parts: Iterable[str]) -> str:
         """Writes a line at a time, because a child process starts with the peak memory of this one."""
@@ -55,10 +57,10 @@ class Workload:
         step = '{loop: %s, tool: echo, args: {text: "{{word}} {{item}}"}, expect: {contains: "hello {{item}}"}}'
         return self.play([step % f"[{','.join(map(str, range(items)))}]"])
 
-    def rows(self, rows: int) -> Job:
-        data = self.write_file("csv", ["n"], map(str, range(rows)))
+    def rows(self, rows: int, server: list[str] = MINIMAL_SERVER) -> Job:
+        data = self.write_file("csv", ["n,email"], (f"{row},user-{row}@example.com" for row in range(rows)))
         step = '{tool: echo, args: {text: "{{word}} {{n}}"}, expect: {contains: "hello {{n}}"}}'
-        return self.play([step], "--data", data)
+        return self.play([step], "--data", data, server=server)
 
     def secret_rows(self, rows: int) -> Job:
         data = self.write_file("csv", ["password"], (f"pw-{uuid4().hex}" for _ in range(rows)))
@@ -73,21 +75,22 @@ class Workload:
     def reply(self, megabytes: int) -> Job:
         return self.play([f"{{tool: rows, args: {{megabytes: {megabytes}}}, grab: .last, expect: {{equals: end}}}}"])
 
-    def shared_suite(self, rondos: int, server: list[str]) -> Job:
+    def shared_suite(self, rondos: int) -> Job:
         """The project has a folder of its own, since the rondos beside it would belong to it."""
         folder = self.folder / f"project-{next(FILE_NUMBERS)}"
         folder.mkdir()
         project = folder / "ocarina.yaml"
-        project.write_text(json.dumps({"server": {"command": server[0], "args": server[1:], "shared": True}}))
+        server = {"command": self.everything[0], "args": self.everything[1:], "shared": True}
+        project.write_text(json.dumps({"server": server}))
         step = "{tool: echo, args: {message: hello}, expect: {contains: hello}}"
         for number in range(rondos):
             (folder / f"{number}.yaml").write_text(f"rondo: [{step}]")
         return Job([self.ocarina, "play", str(project)])
 
-    def slow_calls(self, calls: int, server: list[str]) -> Job:
+    def slow_calls(self, calls: int) -> Job:
         """Each call takes server-everything 50 ms, and 50 are in flight at a time."""
         call = "tool: trigger-long-running-operation, args: {duration: 0.05, steps: 1}, expect: {contains: completed}"
-        return self.play([f"{{loop: {list(range(calls))}, concurrency: 50, {call}}}"], server=server)
+        return self.play([f"{{loop: {list(range(calls))}, concurrency: 50, {call}}}"], server=self.everything)
 
     def audit(self, *flags: str) -> Job:
         return Job([self.ocarina, "audit", "--seed=1", *flags, sys.executable, "-S", str(HERE / "notes_server.py")])
@@ -101,6 +104,5 @@ class Workload:
         suite = self.write_file("yaml", head, setup)
         return Job([str(files("mcp_assert") / "bin/mcp-assert"), "run", "--suite", suite])
 
-
-def floor(calls: int, argument: str = "text", server: list[str] = MINIMAL_SERVER) -> Job:
-    return Job([sys.executable, "-S", str(HERE / "floor.py"), str(calls), argument, *server])
+    def floor(self, calls: int, argument: str = "text", server: list[str] = MINIMAL_SERVER) -> Job:
+        return Job([self.native, "loop", str(calls), argument, *server])

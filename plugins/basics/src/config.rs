@@ -10,8 +10,12 @@ use crate::duration::parse_duration;
 ///
 /// YAML takes the bare word in `type: null` for a null, so a null is read as the string `null`.
 pub fn strings(json: &str) -> Result<Vec<String>> {
-    let items: Vec<Option<String>> = if json.starts_with('[') { decode(json)? } else { vec![decode(json)?] };
-    Ok(items.into_iter().map(|item| item.unwrap_or_else(|| "null".to_owned())).collect())
+    let or_null = |item: Option<String>| item.unwrap_or_else(|| "null".to_owned());
+    if json.starts_with('[') {
+        Ok(decode::<Vec<_>>(json)?.into_iter().map(or_null).collect())
+    } else {
+        Ok(vec![or_null(decode(json)?)])
+    }
 }
 
 /// Reads text such as `500ms`.

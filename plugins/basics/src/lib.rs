@@ -95,3 +95,21 @@ impl Plugin for BasicsPlugin {
         Ok(VariableUses::default())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manifest_skips_the_inspection_of_just_the_words_that_take_any_config() {
+        let manifest: serde_json::Value = decode(BasicsPlugin::MANIFEST).unwrap();
+        for entry in manifest["provides"].as_array().unwrap() {
+            let name = entry["name"].as_str().unwrap();
+            assert_eq!(
+                entry["skip_inspection"] == true,
+                BasicsPlugin::inspect(name, r#"{"method": "tools/call"}"#).is_ok(),
+                "{name}"
+            );
+        }
+    }
+}

@@ -7,11 +7,14 @@ const SHOWN_END_CHARACTERS: usize = 100;
 
 /// Passes if `text` has all of `parts`. A failure names only those that are missing.
 pub fn contains(parts: &[String], text: &str) -> Verdict {
-    let missing: Vec<&String> = parts.iter().filter(|part| !text.contains(*part)).collect();
-    let passed = missing.is_empty();
-    let listed = if passed { parts.iter().collect() } else { missing };
-    let quoted: Vec<String> = listed.into_iter().map(|part| quote(part)).collect();
-    Verdict::new(passed, format!("text containing {}", quoted.join(" and ")))
+    let is_missing = |part: &String| !text.contains(part);
+    let passed = !parts.iter().any(is_missing);
+    let mut expected = String::with_capacity(64);
+    for part in parts.iter().filter(|part| passed || is_missing(part)) {
+        expected += if expected.is_empty() { "text containing " } else { " and " };
+        expected += &quote(part);
+    }
+    Verdict::new(passed, expected)
 }
 
 pub fn starts_with(prefix: &str, text: &str) -> Verdict {

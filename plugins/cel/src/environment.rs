@@ -109,7 +109,10 @@ fn call_with_values<'b, 'v, const N: usize>(
 
 /// Reads an argument that names something: an operator, a variable or a key.
 fn as_name(argument: &Value) -> String {
-    text_of(argument, NO_VARIABLE).unwrap_or_default()
+    match argument {
+        Value::String(name) => name.as_str().to_owned(),
+        other => text_of(other, NO_VARIABLE).unwrap_or_default(),
+    }
 }
 
 fn arithmetic([left, right, operator]: [Value; 3]) -> ResolveResult {

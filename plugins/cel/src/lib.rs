@@ -60,7 +60,7 @@ impl Plugin for CelPlugin {
         let source: String = decode(config)?;
         let rule = Expression::compile(&source)?;
         let scope = Scope::new(&rule, Some(subject))?;
-        let expected = format!("a result where `{}`", source.trim());
+        let expected = ["a result where `", source.trim(), "`"].concat();
         match scope.evaluate(&rule)? {
             cel::Value::Bool(true) => Ok(Verdict::new(true, expected)),
             cel::Value::Bool(false) => Ok(Verdict::new(false, expected).with_actual(scope.explain(&rule))),

@@ -6,7 +6,7 @@
 use std::mem;
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, MapExpr, operators as op};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, MapExpr, operators as op};
 
 use crate::calls;
 use crate::environment::{
@@ -123,6 +123,9 @@ fn wrap_in_call(function: &str, expression: &mut IdedExpr) {
 }
 
 fn convert_to_text(expression: &mut IdedExpr) {
+    if matches!(expression.expr, Expr::Literal(LiteralValue::String(_))) {
+        return;
+    }
     let variable_name = variable_name_literal(expression);
     *expression = function_call(TO_TEXT, vec![mem::take(expression), variable_name]);
 }

@@ -6,6 +6,9 @@ const MAX_CHARACTERS: usize = 200;
 
 /// The start of `text`, with an ellipsis if it was cut.
 pub fn excerpt(text: &str) -> String {
+    if text.len() <= MAX_CHARACTERS {
+        return text.to_owned();
+    }
     match text.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
@@ -19,6 +22,10 @@ pub fn json_excerpt(json: &Json) -> String {
 
 /// The start of `text` as a JSON string, with quotes and escapes.
 pub fn quote(text: &str) -> String {
+    // Most checks quote their config, and that is seldom long or in need of an escape.
+    if text.len() <= MAX_CHARACTERS && !text.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+        return ["\"", text, "\""].concat();
+    }
     Json::from(excerpt(text)).to_string()
 }
 

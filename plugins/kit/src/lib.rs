@@ -28,6 +28,11 @@ pub use cache::CompileCache;
 pub use excerpt::{excerpt, json_excerpt, quote};
 pub use plugin::{Exports, Plugin, VariableUses};
 
+/// A check is mostly small allocations, on which the standard allocator is slow in baseline code.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// An error is a sentence for the rondo's author, as the contract demands.
 pub type Result<T> = std::result::Result<T, String>;
 

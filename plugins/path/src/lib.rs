@@ -13,9 +13,15 @@ mod syntax;
 mod tests;
 mod walk;
 
-use kit::{Plugin, Result, Value, VariableUses, decode};
+use std::rc::Rc;
+
+use kit::{CompileCache, Plugin, Result, Value, VariableUses, decode};
 
 pub use crate::syntax::DotPath;
+
+thread_local! {
+    static PARSED: CompileCache<DotPath> = CompileCache::default();
+}
 
 pub struct PathPlugin;
 
@@ -34,6 +40,6 @@ impl Plugin for PathPlugin {
     }
 }
 
-fn parse_config(config: &str) -> Result<DotPath> {
-    DotPath::parse(&decode::<String>(config)?)
+fn parse_config(config: &str) -> Result<Rc<DotPath>> {
+    PARSED.with(|cache| cache.get_or_compile(config, |config| DotPath::parse(&decode::<String>(config)?)))
 }

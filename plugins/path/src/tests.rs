@@ -1,6 +1,8 @@
 //! Tests of dot paths, from their text to what they select.
 
-use crate::DotPath;
+use kit::Plugin;
+
+use crate::{DotPath, PathPlugin};
 
 const TASKS: &str = r#"[
     {"id": 1, "state": "done", "cost": 1.50, "size": "10", "due": null},
@@ -108,5 +110,23 @@ fn syntax_errors_are_explained() {
     ];
     for (path, message) in cases {
         assert_eq!(DotPath::parse(path).err().as_deref(), Some(message));
+    }
+}
+
+#[test]
+fn the_manifest_skips_the_inspection_of_valid_paths_only() {
+    let manifest: serde_json::Value = kit::decode(PathPlugin::MANIFEST).unwrap();
+    let skipped =
+        regex::Regex::new(manifest["provides"][0]["skip_inspection"]["pattern"].as_str().unwrap()).unwrap();
+    assert!(skipped.is_match(".items.0.first-name"));
+    let mut paths = vec![String::new()];
+    for _ in 0..4 {
+        paths = paths
+            .iter()
+            .flat_map(|path| r#".a0-|#([]"\"#.chars().map(move |last| format!("{path}{last}")))
+            .collect();
+        for path in paths.iter().filter(|path| skipped.is_match(path)) {
+            assert!(DotPath::parse(path).is_ok(), "{path}");
+        }
     }
 }

@@ -21,7 +21,7 @@ fn follow(segments: &[Segment], json: &str) -> Option<String> {
     let Some((segment, rest)) = segments.split_first() else {
         return Some(json.to_owned());
     };
-    let value = gjson::parse(json);
+    let whole = || gjson::parse(json);
     match segment {
         Segment::Gjson(path) => {
             let child = gjson::get(json, path);
@@ -32,14 +32,15 @@ fn follow(segments: &[Segment], json: &str) -> Option<String> {
             }
             follow(rest, child.json())
         }
-        Segment::Each if rest.is_empty() => Some(list_elements(&value)?.len().to_string()),
-        Segment::Each => follow_in_each(rest, &list_elements(&value)?),
+        Segment::Each if rest.is_empty() => Some(list_elements(&whole())?.len().to_string()),
+        Segment::Each => follow_in_each(rest, &list_elements(&whole())?),
         Segment::FirstMatch(query) => {
-            let elements = list_elements(&value)?;
+            let list = whole();
+            let elements = list_elements(&list)?;
             let first = elements.iter().find(|element| query.test(element.json()) == QueryOutcome::Match)?;
             follow(rest, first.json())
         }
-        Segment::AllMatches(query) => follow_in_each(rest, &all_matches(query, list_elements(&value)?)?),
+        Segment::AllMatches(query) => follow_in_each(rest, &all_matches(query, list_elements(&whole())?)?),
     }
 }
 
