@@ -28,27 +28,35 @@ const MAX_LINKS: usize = 40;
 static TEMPORARY_FILE_LOCK: Mutex<()> = Mutex::new(());
 
 pub fn read_within(path: &Path, max_bytes: usize) -> Result<Vec<u8>, Diagnostic> {
-    let name = path.display();
-    let cannot_read = |error| Diagnostic::error(Code::UnreadableFile, format!("cannot read {name}: {error}"));
+    let length = path.metadata().map_or(0, |metadata| metadata.len().min(max_bytes as u64));
+    let mut bytes = Vec::with_capacity(length as usize);
+    open_within(path, max_bytes)?.read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))?;
+    if bytes.len() > max_bytes { Err(too_large(path, max_bytes)) } else { Ok(bytes) }
+}
+
+/// Refuses a file that is too large. A pipe has no length, so it gives one byte more if it goes on past the limit.
+pub fn open_within(path: &Path, max_bytes: usize) -> Result<Box<dyn Read>, Diagnostic> {
     if let Some(text) = buffers::get(path) {
-        return Ok(text.into_bytes());
+        return Ok(Box::new(io::Cursor::new(text)));
     }
     // A language server must not wait for a pipe, or read its own stdin.
     if buffers::is_any_open() && path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(cannot_read(io::Error::other("it is not a regular file")));
+        return Err(cannot_read(path, "it is not a regular file"));
     }
-    let file = File::open(path).map_err(cannot_read)?;
-    let length = file.metadata().map_err(cannot_read)?.len();
-    if length <= max_bytes as u64 {
-        // A pipe has no length, so one byte more shows whether it goes on past the limit.
-        let mut bytes = Vec::with_capacity(length as usize);
-        file.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
-        if bytes.len() <= max_bytes {
-            return Ok(bytes);
-        }
+    let file = File::open(path).map_err(|error| cannot_read(path, error))?;
+    if file.metadata().map_err(|error| cannot_read(path, error))?.len() > max_bytes as u64 {
+        return Err(too_large(path, max_bytes));
     }
-    let message = format!("{name} is larger than the limit of {} MiB", max_bytes >> 20);
-    Err(Diagnostic::error(Code::LimitExceeded, message))
+    Ok(Box::new(file.take(max_bytes as u64 + 1)))
+}
+
+pub fn cannot_read(path: &Path, cause: impl Display) -> Diagnostic {
+    Diagnostic::error(Code::UnreadableFile, format!("cannot read {}: {cause}", path.display()))
+}
+
+pub fn too_large(path: &Path, max_bytes: usize) -> Diagnostic {
+    let message = format!("{} is larger than the limit of {} MiB", path.display(), max_bytes >> 20);
+    Diagnostic::error(Code::LimitExceeded, message)
 }
 
 /// Creates or overwrites a file that the user asked for. A file keeps its permissions, and symbolic links
@@ -119,7 +127,8 @@ pub fn lock_folder(folder: &Path) -> Option<File> {
     } else {
         File::open(folder)
     };
-    handle.ok().filter(|handle| handle.lock().is_ok())
+    let handle = handle.ok()?;
+    if handle.lock().is_ok() { Some(handle) } else { None }
 }
 
 /// Checks early that `path` can be written, so that a long run does not end with nowhere to put its output.

@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 
 use super::records::{CsvRecord, is_blank, is_padded, records};
+use super::text::DataText;
 use super::{WantedNames, error_at_line};
 use crate::base::diagnostic::{Diagnostic, Source};
 
 /// How many records from the top may be the header. Those above the header are a title.
 const MAX_HEADER_POSITION: usize = 10;
+/// How much of the start of a file the layout is judged by.
+const SAMPLE_BYTES: usize = 1 << 20;
 
 pub struct TableLayout {
     pub separator: u8,
@@ -21,18 +24,22 @@ pub struct TableLayout {
 impl TableLayout {
     /// Chooses among `separators`. It returns `None` if the file has no record.
     pub fn detect(
-        source: &Source,
+        text: &mut DataText,
         separators: &[u8],
         wanted: &WantedNames,
     ) -> Result<Option<Self>, Diagnostic> {
+        while text.whole_lines().trim_start().len() < SAMPLE_BYTES && !text.has_ended() {
+            text.read_more()?;
+        }
+        let source = &Source::new(text.path, text.whole_lines().to_owned());
         // As in Excel, a first line such as `sep=;` names the separator.
         let first_line = source.line(1);
         let (start, separators) = match first_line.strip_prefix("sep=") {
             Some(named) if named.len() == 1 => (first_line.len(), named.as_bytes()),
             _ => (0, separators),
         };
-        let mut layouts: Vec<Self> =
-            separators.iter().filter_map(|separator| Self::with(source, start, *separator, wanted)).collect();
+        let with_separator = |separator: &u8| Self::with(text, start, *separator, wanted);
+        let mut layouts: Vec<Self> = separators.iter().filter_map(with_separator).collect();
         // The sort is stable, so the earlier separator wins a tie.
         layouts.sort_by_key(|layout| {
             Reverse((layout.has_wanted_name, layout.is_grid, layout.header.cells.len()))
@@ -60,9 +67,9 @@ impl TableLayout {
         Ok(Some(best))
     }
 
-    fn with(source: &Source, start: usize, separator: u8, wanted: &WantedNames) -> Option<Self> {
-        let mut top: Vec<CsvRecord> =
-            records(&source.text, start, separator).take(MAX_HEADER_POSITION).collect();
+    fn with(text: &DataText, start: usize, separator: u8, wanted: &WantedNames) -> Option<Self> {
+        let sample = text.whole_lines();
+        let mut top: Vec<CsvRecord> = records(sample, start, separator).take(MAX_HEADER_POSITION).collect();
         let has_wanted_name = |record: &CsvRecord| record.cells.iter().any(|cell| wanted.has(cell));
         // A title may itself be a wanted name, so the records below it are tried first.
         let below_title = index_below_title(&top);
@@ -74,12 +81,14 @@ impl TableLayout {
         let fits = |record: CsvRecord| {
             record.cells.len() == width || (is_padded(&header.cells) && record.cells.len() > width)
         };
-        let is_grid = width > 1 && records(&source.text, header.offset, separator).all(fits);
+        let mut rest = records(sample, header.offset, separator);
+        // The sample may end in the middle of its last record.
+        let is_grid = width > 1 && (rest.all(fits) || (!text.has_ended() && rest.next().is_none()));
         Some(Self { separator, has_wanted_name: with_wanted_name.is_some(), is_grid, header })
     }
 
     fn error(&self, source: &Source, message: String) -> Diagnostic {
-        error_at_line(source, source.line_at(self.header.offset), message)
+        error_at_line(&source.path, source.line_at(self.header.offset), message)
     }
 }
 

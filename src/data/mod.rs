@@ -4,13 +4,17 @@
 //!
 //! - `json` reads JSON and JSON Lines.
 //! - `table` reads CSV and TSV. `layout` finds their separator and header, and `records` splits them.
+//!
+//! Both read a `text` piece by piece, and put the rows in a `store`. So a large file takes little memory.
 
 mod json;
 mod layout;
 mod records;
+mod store;
 mod table;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -20,7 +24,9 @@ use indexmap::IndexSet;
 
 use self::json::JsonRows;
 use self::table::CsvTable;
-use crate::base::diagnostic::{Code, Diagnostic, Source, Spanned};
+use self::text::DataText;
+use crate::base::diagnostic::{Code, Diagnostic, Spanned};
+use crate::base::files;
 use crate::base::value::{Fields, Value, shorten};
 use crate::syntax::{BUILT_IN_NAMES, TemplatedValue};
 
@@ -124,20 +130,19 @@ impl DataFormat {
 impl DataRows {
     pub fn read(path: &Path, wanted: &WantedNames) -> Result<Self, Diagnostic> {
         let format = DataFormat::from_extension(path)?;
-        Self::parse(&Source::read_within(path, MAX_DATA_BYTES)?, format, wanted)
+        Self::parse(DataText::new(path, files::open_within(path, MAX_DATA_BYTES)?), format, wanted)
     }
 
-    fn parse(source: &Arc<Source>, format: DataFormat, wanted: &WantedNames) -> Result<Self, Diagnostic> {
+    fn parse(text: DataText, format: DataFormat, wanted: &WantedNames) -> Result<Self, Diagnostic> {
+        let path = text.path;
         let rows = match format {
-            DataFormat::Table { separators } => {
-                StoredRows::Table(CsvTable::parse(source, separators, wanted)?)
-            }
-            DataFormat::Json => StoredRows::Json(JsonRows::parse_list(source)?),
-            DataFormat::JsonLines => StoredRows::Json(JsonRows::parse_lines(source)?),
+            DataFormat::Table { separators } => StoredRows::Table(CsvTable::parse(text, separators, wanted)?),
+            DataFormat::Json => StoredRows::Json(JsonRows::parse_list(text)?),
+            DataFormat::JsonLines => StoredRows::Json(JsonRows::parse_lines(text)?),
         };
         let data = Self::of(rows, wanted);
         if data.row_count() == 0 {
-            let message = format!("{} has no rows, so nothing would run", source.path.display());
+            let message = format!("{} has no rows, so nothing would run", path.display());
             return Err(Diagnostic::error(Code::InvalidData, message));
         }
         Ok(data)
@@ -221,16 +226,17 @@ fn written_cells(row: &TemplatedValue) -> Fields {
 }
 
 /// Reads a table as a list of maps, for the action `read`. Unlike a data file, it may have no rows.
-pub fn read_table(source: &Arc<Source>) -> Result<Value, Diagnostic> {
-    let separators = match DataFormat::from_extension(&source.path) {
+pub fn read_table(path: &Path) -> Result<Value, Diagnostic> {
+    let separators = match DataFormat::from_extension(path) {
         Ok(DataFormat::Table { separators }) => separators,
         _ => CSV_SEPARATORS,
     };
-    let table = CsvTable::parse(source, separators, &WantedNames::default())?;
+    let text = DataText::new(path, files::open_within(path, MAX_DATA_BYTES)?);
+    let table = CsvTable::parse(text, separators, &WantedNames::default())?;
     Ok((0..table.row_count()).map(|index| Value::from(table.row(index))).collect())
 }
 
 /// An error that gives a line's number and does not show its text, since a cell may be a secret.
-fn error_at_line(source: &Source, line: u32, message: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(Code::InvalidData, format!("{}:{line}: {message}", source.path.display()))
+fn error_at_line(path: &Path, line: u32, message: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Code::InvalidData, format!("{}:{line}: {message}", path.display()))
 }

@@ -15,7 +15,16 @@ pub struct CsvRecord {
 /// What is wrong with the quotes of a cell, and where in the text.
 pub struct QuoteError {
     pub offset: usize,
-    pub problem: &'static str,
+    pub problem: QuoteProblem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum QuoteProblem {
+    /// `row_offset` is where the cell's row starts.
+    #[error("a quote on this line is never closed")]
+    NeverClosed { row_offset: usize },
+    #[error("a cell on this line goes on after its closing quote")]
+    TextAfterQuote,
 }
 
 /// The records from the byte offset `start` on, without the blank ones.
@@ -54,14 +63,18 @@ pub fn check_and_trim(text: &str, separator: u8, is_padded: bool) -> Result<Cow<
     let cell_starts = Regex::new(&pattern).expect("the separator is escaped");
     let mut trimmed = String::new();
     let mut copied = 0;
+    let mut row_offset = 0;
     for found in cell_starts.find_iter(text) {
+        if text[..found.start()].ends_with(['\r', '\n']) {
+            row_offset = found.start();
+        }
         let (before, quoted) = found.as_str().split_at(found.as_str().find('"').unwrap_or(found.len()));
         let error = |problem| Err(QuoteError { offset: found.start() + before.len(), problem });
         let next = text[found.end()..].trim_start_matches(' ').chars().next();
         if quoted.matches('"').count() % 2 == 1 {
-            return error("a quote on this line is never closed");
+            return error(QuoteProblem::NeverClosed { row_offset });
         } else if !quoted.is_empty() && next.is_some_and(|next| !['\r', '\n', separator].contains(&next)) {
-            return error("a cell on this line goes on after its closing quote");
+            return error(QuoteProblem::TextAfterQuote);
         } else if is_padded {
             trimmed.extend([&text[copied..found.start()], before.trim_matches(' '), quoted]);
             copied = found.end();

@@ -8,7 +8,7 @@ fn parse_for(names: &[&str], file_name: &str, text: &str) -> Result<DataRows, Di
     for name in names {
         wanted.add((*name).to_owned());
     }
-    DataRows::parse(&Source::new(path, text.to_owned()), DataFormat::from_extension(path)?, &wanted)
+    DataRows::parse(DataText::new(path, text.as_bytes()), DataFormat::from_extension(path)?, &wanted)
 }
 
 fn parse(file_name: &str, text: &str) -> Result<DataRows, Diagnostic> {
@@ -136,4 +136,62 @@ fn a_json_row_is_a_map_without_repeated_keys() {
     assert_eq!(error("d.json", "[{}, []]"), "d.json: row 2 is a list, and a row is a map");
     assert_eq!(error("d.jsonl", "{}\n{\"a\": 1, \"a\": 2}"), "d.jsonl:2: this has the key `a` twice");
     assert_eq!(error("d.jsonl", "{}\n{x}"), "d.jsonl:2: this is not valid JSON, at column 2");
+}
+
+/// Enough rows for several pieces after the sample that the layout is judged by.
+const MANY: usize = 40_000;
+
+#[test]
+fn a_large_table_is_read_whole_wherever_its_pieces_end() {
+    for (separator, line_end) in [(",", "\r\n"), (", ", "\n"), (";", "\r")] {
+        let note = |number: usize| format!("é{line_end}\"{number}\"{}", line_end.repeat(30));
+        let mut text = format!("id{separator}note{line_end}");
+        for number in 0..MANY {
+            text += &format!("{number}{separator}\"{}\"{line_end}", note(number).replace('"', "\"\""));
+        }
+        let data = parse("d.csv", &text).unwrap();
+        assert_eq!(data.row_count(), MANY);
+        for number in 0..MANY {
+            let cells = data.row(number).cells;
+            assert_eq!(cells["id"].text(), number.to_string());
+            assert_eq!(cells["note"].text(), note(number).replace("\r\n", "\n"));
+        }
+        let line = 2 + 32 * MANY;
+        assert_eq!(
+            error("d.csv", &(text + "1")),
+            format!("d.csv:{line}: this row has 1 cell, and the header on line 1 has 2 cells")
+        );
+    }
+}
+
+#[test]
+fn a_row_may_be_longer_than_a_piece() {
+    let cell = "line\n".repeat(500_000);
+    let data = parse("d.csv", &format!("a,b\n1,\"{cell}\"\n2,x")).unwrap();
+    assert_eq!(data.row(0).cells["b"].text(), cell);
+    assert_eq!(data.row(1).label(), "row 2: a=2, b=x");
+}
+
+#[test]
+fn large_json_is_read_whole_and_its_errors_have_their_lines() {
+    let rows: Vec<String> = (0..MANY).map(|number| format!(r#"{{"é": {number}}}"#)).collect();
+    let list = format!("[{}", rows.join(",\r\n"));
+    let lines = rows.join("\r\n");
+    for (file_name, text) in [("d.json", format!("{list}]")), ("d.jsonl", lines.clone())] {
+        let data = parse(file_name, &text).unwrap();
+        assert_eq!(data.row_count(), MANY);
+        assert!((0..MANY).all(|number| data.row(number).cells["é"].json() == number.to_string()));
+    }
+    assert_eq!(
+        error("d.jsonl", &format!("{lines}x")),
+        format!("d.jsonl:{MANY}: this is not valid JSON, at column 14")
+    );
+    assert!(
+        error("d.json", &format!("{list}x")).starts_with(&format!("d.json:{MANY}: this is not valid JSON"))
+    );
+    for (file_name, text) in [("d.json", list), ("d.jsonl", lines)] {
+        let error = parse(file_name, &format!("{text}\0")).err().unwrap();
+        assert_eq!(error.message, format!("{file_name} is not UTF-8 text"));
+        assert_eq!(error.span.start.line as usize, MANY);
+    }
 }

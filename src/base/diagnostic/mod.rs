@@ -9,7 +9,7 @@ mod span;
 
 pub use code::Code;
 pub use nearest::nearest;
-pub use source::Source;
+pub use source::{Source, first_non_text};
 pub use span::{FilePosition, Position, Span, Spanned};
 
 use crate::base::secrets::{appear_in, mask};

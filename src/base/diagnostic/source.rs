@@ -20,6 +20,8 @@ pub struct Source {
     pub text: String,
     /// The byte offset of each line in `text`.
     line_starts: Vec<u32>,
+    /// If so, a column is a byte offset.
+    is_ascii: bool,
     /// The byte offset of every [`CHECKPOINT_CHARACTERS`]th character, once a long line has needed it.
     checkpoints: OnceLock<Vec<usize>>,
     /// The encoding that the file's byte order mark names, if it has one.
@@ -45,22 +47,23 @@ impl Source {
         let (text, _, is_malformed) = UTF_8.decode(bytes);
         let bom_encoding = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
         let source = Self::with_encoding(path, text.into_owned(), bom_encoding);
-        let is_binary = |c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER);
-        if let Some(offset) = source.text.find(is_binary) {
-            return Err(Diagnostic::error(
-                Code::UnreadableFile,
-                format!("{} is not UTF-8 text", path.display()),
-            )
-            .at(&source.span_at(offset))
-            .help("save it with the encoding UTF-8"));
+        match first_non_text(&source.text, is_malformed) {
+            Some(offset) => Err(source.non_text_error(offset)),
+            None => Ok(source),
         }
-        Ok(source)
+    }
+
+    pub fn non_text_error(self: &Arc<Self>, offset: usize) -> Diagnostic {
+        Diagnostic::error(Code::UnreadableFile, format!("{} is not UTF-8 text", self.path.display()))
+            .at(&self.span_at(offset))
+            .help("save it with the encoding UTF-8")
     }
 
     fn with_encoding(path: &Path, text: String, bom_encoding: Option<&'static Encoding>) -> Arc<Self> {
         let line_starts = line_starts(&text);
         Arc::new(Self {
             path: path.to_owned(),
+            is_ascii: text.is_ascii(),
             text,
             line_starts,
             checkpoints: OnceLock::new(),
@@ -110,6 +113,9 @@ impl Source {
             Some(line_start) => {
                 let line_start = *line_start as usize;
                 let line_end = line_start + self.line(position.line).len();
+                if self.is_ascii {
+                    return line_end.min(line_start + position.column as usize);
+                }
                 let (start, column) = self.nearest_known_column(line_start, position.column as usize);
                 let rest = self.text.get(start..line_end).unwrap_or_default();
                 rest.char_indices().nth(column).map_or(line_end, |(offset, _)| start + offset)
@@ -150,10 +156,15 @@ impl Source {
     }
 }
 
+/// The offset of the first sign that decoded text came from a binary file, or from one in another encoding.
+pub fn first_non_text(text: &str, is_malformed: bool) -> Option<usize> {
+    if is_malformed { text.find(['\0', char::REPLACEMENT_CHARACTER]) } else { text.find('\0') }
+}
+
 /// As in YAML, a line ends with `\n`, `\r\n` or a lone `\r`.
 fn line_starts(text: &str) -> Vec<u32> {
     let mut starts = vec![0];
-    for (offset, _) in text.match_indices(['\n', '\r']) {
+    for offset in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()) {
         if !text[offset..].starts_with("\r\n") {
             starts.push(offset as u32 + 1);
         }

@@ -37,7 +37,7 @@ fn read_as(path: &Path, format: ReadFormat) -> Result<Value, Diagnostic> {
             Diagnostic::error(Code::InvalidData, format!("{} is not valid JSON: {error}", path.display()))
         }),
         ReadFormat::Yaml => read_yaml_data(&source()?),
-        ReadFormat::Csv => read_table(&source()?),
+        ReadFormat::Csv => read_table(path),
     }
 }
 

@@ -156,3 +156,16 @@ fn a_misread_file_is_refused_even_where_keys_give_defaults() {
             .says(&[message]);
     }
 }
+
+#[test]
+fn a_large_file_plays_the_same_with_or_without_a_temporary_folder() {
+    let padding = "x".repeat(2000);
+    let rows: String = (0..200).map(|number| format!("{number},{padding}\n")).collect();
+    for folder in ["temporary", "missing"] {
+        let project = Project::new().env("TMPDIR", folder);
+        project.write("temporary/kept", "").write("d.csv", format!("n,padding\n{rows}"));
+        project.play_with("- {tool: text, args: {text: '{{n}}'}}", &["--data", "d.csv"]).exits(0);
+        assert_eq!(project.texts(), Vec::from_iter((0..200).map(|number| number.to_string())));
+        assert_eq!(project.files_in("temporary"), ["kept"]);
+    }
+}
