@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 
@@ -15,6 +16,10 @@ use crate::base::sync::lock;
 /// The width that is assumed when stdout is not a terminal.
 const DEFAULT_COLUMNS: usize = 120;
 const MIN_COLUMNS: usize = 40;
+/// A person does not notice this delay. A write for each step would wake the reader of a pipe each time.
+const MAX_DEFERRAL: Duration = Duration::from_millis(20);
+/// Past this, the run waits for its reader.
+const MAX_DEFERRED_BYTES: usize = 256 << 10;
 
 /// stdout and stderr. Text may contain ANSI styles, which are removed for a pipe and under `NO_COLOR`.
 pub struct Console {
@@ -29,7 +34,8 @@ pub struct Console {
     has_stderr_failed: AtomicBool,
     /// Text from [`Self::out_deferred`] that has not been written yet.
     deferred_stdout: Mutex<String>,
-    /// A handle for the task that writes the deferred text. It is empty in a buffered console.
+    is_flush_scheduled: AtomicBool,
+    /// A handle for the thread that writes the deferred text. It is empty in a buffered console.
     weak_self: Weak<Self>,
     /// The console to which a [buffered](Self::buffered) one passes its text.
     parent: Option<Arc<Self>>,
@@ -69,6 +75,7 @@ impl Console {
             stdout_error: Mutex::default(),
             has_stderr_failed: AtomicBool::new(false),
             deferred_stdout: Mutex::default(),
+            is_flush_scheduled: AtomicBool::new(false),
             weak_self: weak_self.clone(),
             parent: None,
             buffer: Mutex::default(),
@@ -97,6 +104,7 @@ impl Console {
             stdout_error: Mutex::default(),
             has_stderr_failed: AtomicBool::new(false),
             deferred_stdout: Mutex::default(),
+            is_flush_scheduled: AtomicBool::new(false),
             weak_self: Weak::new(),
             parent: Some(self.clone()),
             buffer: Mutex::default(),
@@ -109,7 +117,7 @@ impl Console {
     pub(super) fn begin_section(&self) {
         let is_buffered = lock(&self.buffer).is_some();
         if is_buffered || self.has_begun_section.swap(true, Ordering::Relaxed) {
-            self.out("\n");
+            self.out_deferred("\n");
         }
     }
 
@@ -131,21 +139,47 @@ impl Console {
         self.print(StandardStream::Stdout, text);
     }
 
-    /// Writes to stdout when the run next has to wait. The next step's request then goes out first, and the
-    /// text is written while the server works.
+    /// Writes to stdout in a moment, together with the text that follows until then.
     pub(super) fn out_deferred(&self, text: &str) {
-        let Some(console) = self.weak_self.upgrade() else {
-            self.out(text);
+        if let Some(parent) = &self.parent {
+            let mut buffer = lock(&self.buffer);
+            match &mut *buffer {
+                Some(buffer) => buffer.push((StandardStream::Stdout, text.to_owned())),
+                None if self.is_all_on_stderr => parent.err(text),
+                None => parent.out_deferred(text),
+            }
             return;
-        };
-        let mut deferred = lock(&self.deferred_stdout);
-        if deferred.is_empty() {
-            tokio::spawn(async move {
-                tokio::task::yield_now().await;
-                console.flush_deferred();
-            });
         }
+        let mut deferred = lock(&self.deferred_stdout);
         deferred.push_str(text);
+        let is_full = deferred.len() > MAX_DEFERRED_BYTES;
+        drop(deferred);
+        if is_full || self.schedule_flush().is_err() {
+            self.flush_deferred();
+        }
+    }
+
+    /// A thread writes the text, since the run's own may be busy for a long time.
+    fn schedule_flush(&self) -> io::Result<()> {
+        if self.is_flush_scheduled.swap(true, Ordering::SeqCst) {
+            return Ok(());
+        }
+        let console = self.weak_self.clone();
+        let spawned = std::thread::Builder::new().spawn(move || {
+            std::thread::sleep(MAX_DEFERRAL);
+            if let Some(console) = console.upgrade() {
+                console.flush_deferred();
+                // Only now, so that threads do not pile up behind a reader that is slow.
+                console.is_flush_scheduled.store(false, Ordering::SeqCst);
+                if !lock(&console.deferred_stdout).is_empty() {
+                    console.out_deferred("");
+                }
+            }
+        });
+        if spawned.is_err() {
+            self.is_flush_scheduled.store(false, Ordering::SeqCst);
+        }
+        spawned.map(drop)
     }
 
     /// Writes data to stdout. A program gets it unchanged, and a terminal gets no control characters.

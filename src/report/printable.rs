@@ -70,7 +70,9 @@ fn escape_where(text: &str, needs_escape: impl Fn(usize, char) -> bool) -> Cow<'
     let mut escaped = String::new();
     let mut copied_up_to = 0;
     for (offset, character) in text.char_indices() {
-        if needs_escape(offset, character) {
+        // Nearly all text is ASCII, of which only these can start a command.
+        let is_plain = matches!(character, ' '..='~') && !matches!(character, '[' | ':');
+        if !is_plain && needs_escape(offset, character) {
             write!(escaped, "{}\\u{:04x}", &text[copied_up_to..offset], u32::from(character)).ok();
             copied_up_to = offset + character.len_utf8();
         }
@@ -80,24 +82,37 @@ fn escape_where(text: &str, needs_escape: impl Fn(usize, char) -> bool) -> Cow<'
 
 /// Like [`printable`], but also escapes line breaks, so that the text cannot end the line that it is put in.
 pub fn one_line(text: &str) -> String {
-    printable(text).replace("\r\n", "\\n").replace('\n', "\\n")
+    let text = printable(text);
+    if text.contains('\n') { text.replace("\r\n", "\\n").replace('\n', "\\n") } else { text.into_owned() }
 }
 
 /// The start of `text` on one line of at most `columns`. Each run of white space becomes one space.
 pub fn preview(text: &str, columns: usize) -> String {
     // The text may be very long, so no more of it is copied than could fit.
-    let spaced_words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
-    let start: String = spaced_words.skip(1).take(columns + 1).collect();
-    let mut line = String::new();
+    let max_bytes = (columns + 1) * char::MAX_LEN_UTF8;
+    let mut start = String::with_capacity(text.len().min(max_bytes));
+    for word in text.split_whitespace() {
+        if start.len() > max_bytes {
+            break;
+        }
+        if !start.is_empty() {
+            start.push(' ');
+        }
+        start.push_str(&word[..word.floor_char_boundary(max_bytes)]);
+    }
+    let line = printable(&start);
+    // No character is wider than it is long in bytes.
+    if line.len() < columns {
+        return line.into_owned();
+    }
     let mut width = 0;
-    for character in printable(&start).chars() {
+    for (offset, character) in line.char_indices() {
         width += character.width().unwrap_or(1).max(1);
         if width >= columns {
-            return line + "…";
+            return format!("{}…", &line[..offset]);
         }
-        line.push(character);
     }
-    line
+    line.into_owned()
 }
 
 #[cfg(test)]

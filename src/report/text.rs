@@ -1,7 +1,7 @@
 //! The report for people: one line for each step, failures in full, and a summary.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::fmt::{self, Display, Write};
 use std::path::Path;
 
 use super::printable::{one_line, preview};
@@ -24,6 +24,7 @@ const MAX_BUFFERED_LOG_BYTES: usize = 64 << 10;
 
 /// The width of the `  │ ` in front of a step's output.
 const OUTPUT_PREFIX_COLUMNS: usize = 4;
+const USUAL_STEP_BYTES: usize = 256;
 
 pub struct TextReport {
     verbosity: Verbosity,
@@ -136,7 +137,7 @@ impl TextReport {
         {
             writeln!(heading, "{DIM}{}{DIM:#}", preview(description, console.columns)).ok();
         }
-        console.out(&(heading + &std::mem::take(&mut self.early_server_lines)));
+        console.out_deferred(&(heading + &std::mem::take(&mut self.early_server_lines)));
     }
 
     fn attempt_label(&self) -> String {
@@ -173,10 +174,10 @@ impl TextReport {
                 }
             }
             _ => {
-                let hidden_skips = self.take_hidden_skips_line();
-                console.out_deferred(
-                    &(hidden_skips + &self.format_step(report, &logs, &progress, console.columns)),
-                );
+                if self.consecutive_skips > 0 {
+                    console.out_deferred(&self.take_hidden_skips_line());
+                }
+                console.out_deferred(&self.format_step(report, &logs, &progress, console.columns));
             }
         }
     }
@@ -218,8 +219,10 @@ impl TextReport {
             } else {
                 writeln!(text, "{blank_line}{}", summary_line(summary)).ok();
             }
+            console.out(&text);
+        } else if !text.is_empty() {
+            console.out_deferred(&text);
         }
-        console.out(&text);
     }
 
     /// Ends a series of skipped steps. Returns a line that counts those that were not shown, or an empty string.
@@ -240,11 +243,12 @@ impl TextReport {
         let details = Self::format_details(report, &action, progress);
         match &report.outcome {
             StepOutcome::Passed { output } => {
-                let output = match output {
-                    Some(output) => self.format_output(output, logs, columns),
-                    None => String::new(),
-                };
-                format!("{GREEN}✓{GREEN:#} {name}{details}\n{logs}{output}")
+                let mut text = String::with_capacity(USUAL_STEP_BYTES);
+                write!(text, "{GREEN}✓{GREEN:#} {name}{details}\n{logs}").ok();
+                if let Some(output) = output {
+                    self.write_output(&mut text, output, logs, columns);
+                }
+                text
             }
             StepOutcome::Failed { diagnostics, handled: Some(_), .. }
                 if self.verbosity != Verbosity::Verbose =>
@@ -276,31 +280,33 @@ impl TextReport {
     }
 
     /// The dim text after a step's name, such as " (add_task) 12 ms, 2 attempts · 3/10".
-    fn format_details(report: &StepReport, action: &str, progress: &str) -> String {
+    fn format_details(report: &StepReport, action: &str, progress: &str) -> impl Display {
         let duration = format_duration(report.execution.duration);
         let attempts = match report.execution.attempts {
             0 | 1 => String::new(),
             count => format!(", {count} attempts"),
         };
-        format!("{DIM}{action} {duration}{attempts}{progress}{DIM:#}")
+        fmt::from_fn(move |formatter| {
+            write!(formatter, "{DIM}{action} {duration}{attempts}{progress}{DIM:#}")
+        })
     }
 
     /// The whole output under `-v`, and otherwise as much of it as fits on one line.
-    fn format_output(&self, output: &Value, logs: &str, columns: usize) -> String {
+    fn write_output(&self, lines: &mut String, output: &Value, logs: &str, columns: usize) {
         let text = output.text();
         // A step such as `sleep` gives null, which is not worth a line.
         let is_null = text == "null" && output.as_str().is_none();
         if is_null || text.trim().is_empty() {
-            return String::new();
+            return;
         }
         // A `print` step has already logged its output.
         if !logs.is_empty() && logs == log_lines(LogLevel::Info, &text, self.verbosity) {
-            return String::new();
+            return;
         }
         if self.verbosity == Verbosity::Verbose {
-            log_lines(LogLevel::Info, &text, self.verbosity)
+            *lines += &log_lines(LogLevel::Info, &text, self.verbosity);
         } else {
-            format!("  {DIM}│ {}{DIM:#}\n", preview(&text, columns - OUTPUT_PREFIX_COLUMNS))
+            writeln!(lines, "  {DIM}│ {}{DIM:#}", preview(&text, columns - OUTPUT_PREFIX_COLUMNS)).ok();
         }
     }
 }
@@ -311,7 +317,9 @@ mod tests {
     use crate::report::testing::unstyled;
 
     fn shown(verbosity: Verbosity, output: Value, logs: &str) -> String {
-        unstyled(&TextReport::new(verbosity).format_output(&output, logs, 14))
+        let mut lines = String::new();
+        TextReport::new(verbosity).write_output(&mut lines, &output, logs, 14);
+        unstyled(&lines)
     }
 
     #[test]

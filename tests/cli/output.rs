@@ -1,5 +1,6 @@
 //! What `play` prints.
 
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::json;
@@ -209,4 +210,37 @@ fn a_report_that_cannot_be_written_is_a_failure() {
     Run::from(command.stdout(std::fs::File::create("/dev/full").unwrap()).output().unwrap())
         .exits(1)
         .says(&["cannot write to stdout"]);
+}
+
+#[test]
+fn a_steps_line_reaches_a_pipe_while_the_next_step_is_still_running() {
+    let project = Project::new();
+    project.rondo("- {name: first, tool: count}\n- {tool: await_file, args: {name: seen}, timeout: 1m}");
+    let mut child = project.command(&["play", "rondo.yaml"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("✓ first")));
+    project.write("seen", "");
+    assert!(lines.last().unwrap().unwrap().starts_with("2 passed"));
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+#[cfg(unix)]
+fn many_lines_keep_their_order_with_those_on_stderr() {
+    let project = Project::new();
+    let items: Vec<usize> = (0..3000).collect();
+    project.rondo(&format!("- {{loop: {items:?}, tool: text, args: {{text: '{{{{item}}}}'}}}}"));
+    let run: Run =
+        project.command_in(r#""$@" 2>&1"#, &["play", "rondo.yaml", "--trace"]).output().unwrap().into();
+    let output = run.exits(0).all_output();
+    let calls_and_steps = output.lines().filter(|line| line.contains("tools/call") || line.starts_with('✓'));
+    let mut count = 0;
+    for (index, line) in calls_and_steps.enumerate() {
+        let item = index / 2;
+        let expected =
+            if index % 2 == 0 { format!(r#"{{"text":{item}}}"#) } else { format!("✓ text [{item}]") };
+        assert!(line.contains(&expected), "{line}");
+        count += 1;
+    }
+    assert_eq!(count, 2 * items.len());
 }
