@@ -177,7 +177,7 @@ pub struct PluginUse {
 }
 
 /// Identifies one [`PluginUse`], so that later layers can keep what they learn about it in a map.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PluginUseId(u64);
 
 impl PluginUse {

@@ -1,6 +1,6 @@
 //! Binds each selector, assertion and step kind in a rondo to the plugin that provides it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Value;
@@ -25,13 +25,13 @@ pub enum BoundConfig {
 
 /// The bindings of every plugin use in a program. All uses of one motif share its bindings.
 pub(super) struct BoundWords {
-    by_use: HashMap<PluginUseId, Result<BoundWord, Box<Diagnostic>>>,
+    by_use: BTreeMap<PluginUseId, Result<BoundWord, Box<Diagnostic>>>,
     is_strict: bool,
 }
 
 impl BoundWords {
     pub fn new(is_strict: bool) -> Self {
-        Self { by_use: HashMap::new(), is_strict }
+        Self { by_use: BTreeMap::new(), is_strict }
     }
 
     pub fn get(&self, plugin_use: &PluginUse) -> Result<&BoundWord, Diagnostic> {

@@ -3,6 +3,8 @@
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::syntax::yaml::MapEntry;
 
+/// About as many as the parser asks for in a step, which is the commonest map.
+const KEYS_OF_A_STEP: usize = 48;
 const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// A map that is being read. The keys that the parser asks for are the valid ones, so there is no
@@ -14,13 +16,17 @@ pub struct MapReader<'n> {
 
 impl<'n> MapReader<'n> {
     pub fn new(entries: &'n [MapEntry]) -> Self {
-        Self { unread: entries.iter().collect(), valid_keys: Vec::new() }
+        Self { unread: entries.iter().collect(), valid_keys: Vec::with_capacity(KEYS_OF_A_STEP) }
     }
 
     pub fn take(&mut self, key: &'static str) -> Option<&'n MapEntry> {
         self.valid_keys.push(key);
         let position = self.unread.iter().position(|entry| *entry.key == key)?;
         Some(self.unread.remove(position))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.unread.iter().any(|entry| *entry.key == key)
     }
 
     pub fn take_where(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<&'n MapEntry> {

@@ -176,7 +176,7 @@ impl Parser<'_> {
         keys: &mut MapReader<'n>,
         key: &'static str,
     ) -> Option<&'n MapEntry> {
-        if self.step_kinds.contains(&key) { None } else { keys.take(key) }
+        if keys.has(key) && self.step_kinds.contains(&key) { None } else { keys.take(key) }
     }
 
     /// A list or a map, or a template that must expand to one.

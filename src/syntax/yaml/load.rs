@@ -1,11 +1,13 @@
 //! Building the tree from the YAML parser's events, with limits and with help for common slips.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use saphyr_parser::{Event, Marker, ScalarStyle, ScanError, Tag};
 
 use super::comments::{comment_as_value_error, cut_off_value_warning};
+use super::events::{Events, with_events};
 use super::{MapEntry, Node, NodeContent};
 use crate::base::diagnostic::{Code, Diagnostic, Position, Source, Span, Spanned};
 
@@ -23,9 +25,18 @@ const QUOTE_TEMPLATES: &str = r#"put the whole value in quotes, as in "{{name}}"
 
 /// An error that leaves no tree is returned. Other errors are added to `diagnostics`.
 pub fn load(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Result<Node, Diagnostic> {
-    let events = Parser::new_from_str(&source.text);
-    TreeBuilder { source, events, anchors: HashMap::new(), size: 0, aliased_size: 0, deepest: 0, diagnostics }
+    with_events(&source.text, |events| {
+        TreeBuilder {
+            source,
+            events,
+            anchors: HashMap::new(),
+            size: 0,
+            aliased_size: 0,
+            deepest: 0,
+            diagnostics,
+        }
         .document()
+    })
 }
 
 /// A node with an anchor (`&name`), and what each alias of it adds to the size and depth of the tree.
@@ -35,9 +46,9 @@ struct Anchor {
     height: usize,
 }
 
-struct TreeBuilder<'a> {
+struct TreeBuilder<'a, 'b> {
     source: &'a Arc<Source>,
-    events: Parser<'a, StrInput<'a>>,
+    events: &'b mut Events<'a>,
     anchors: HashMap<usize, Anchor>,
     /// How many values the tree has so far, with aliases expanded.
     size: usize,
@@ -45,10 +56,10 @@ struct TreeBuilder<'a> {
     aliased_size: usize,
     /// The greatest depth reached inside the node that is being read.
     deepest: usize,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'b mut Vec<Diagnostic>,
 }
 
-impl<'a> TreeBuilder<'a> {
+impl<'a> TreeBuilder<'a, '_> {
     fn document(mut self) -> Result<Node, Diagnostic> {
         let mut root = None;
         loop {
@@ -75,7 +86,7 @@ impl<'a> TreeBuilder<'a> {
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Diagnostic> {
-        match self.events.next_event() {
+        match self.events.next() {
             Some(Ok((event, span))) => Ok((event, self.span(span.start, span.end))),
             Some(Err(error)) => Err(self.syntax_error(&error)),
             None => Ok((Event::StreamEnd, Span::default())),
@@ -124,7 +135,7 @@ impl<'a> TreeBuilder<'a> {
                 if style == ScalarStyle::Plain && span.start != span.end {
                     self.diagnostics.extend(cut_off_value_warning(self.source, &text, &span));
                 }
-                (NodeContent::Scalar { text: text.into(), plain }, anchor, tag)
+                (NodeContent::Scalar { text: Rc::from(&*text), plain }, anchor, tag)
             }
             Event::SequenceStart(anchor, tag) => {
                 (NodeContent::List(self.children(&mut span, depth)?.into()), anchor, tag)
@@ -185,7 +196,7 @@ impl<'a> TreeBuilder<'a> {
 
     /// Reads the children of a list or a map, and extends its `span` over them.
     fn children(&mut self, span: &mut Span, depth: usize) -> Result<Vec<Node>, Diagnostic> {
-        let mut children = Vec::new();
+        let mut children = Vec::with_capacity(8);
         loop {
             match self.next()? {
                 (Event::SequenceEnd | Event::MappingEnd, closing) => {
@@ -200,9 +211,9 @@ impl<'a> TreeBuilder<'a> {
     }
 
     fn map(&mut self, children: Vec<Node>, span: &Span) -> NodeContent {
-        let mut entries: Vec<MapEntry> = Vec::new();
+        let mut entries: Vec<MapEntry> = Vec::with_capacity(children.len() / 2);
         let mut merged = Vec::new();
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let NodeContent::Scalar { text, plain } = key.content else {
@@ -222,6 +233,9 @@ impl<'a> TreeBuilder<'a> {
             } else {
                 entries.push(entry);
             }
+        }
+        if merged.is_empty() {
+            return NodeContent::Map(entries.into());
         }
         // The map's own keys win over merged ones, and an earlier merged map wins over a later one.
         merged.retain(|entry| seen.insert(entry.key.as_str().into()));

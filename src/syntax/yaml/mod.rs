@@ -3,6 +3,7 @@
 //! Start with [`load`]. For an editor, [`repair`] makes half-typed text loadable.
 
 mod comments;
+mod events;
 mod load;
 mod repair;
 mod scalar;
