@@ -10,6 +10,7 @@ pub mod digest;
 pub mod environment;
 pub mod files;
 pub mod locations;
+pub mod memory;
 pub mod output_tail;
 pub mod process_group;
 pub mod program;

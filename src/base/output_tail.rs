@@ -45,6 +45,9 @@ impl OutputTail {
     /// Like [`Self::take`], for what came after `position`. The buffer stays as it is.
     pub fn since(&self, position: OutputPosition) -> Option<String> {
         let mut buffer = lock(&self.0);
+        if buffer.bytes.is_empty() {
+            return None;
+        }
         let new_bytes = buffer.position - position;
         let bytes = last(buffer.bytes.make_contiguous(), new_bytes);
         // The ellipsis also lets masking find a secret whose start was cut off.

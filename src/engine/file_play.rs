@@ -1,5 +1,7 @@
 //! One play of a file: its `setup`, a run for each test and row, and its `teardown`.
 
+use std::pin::pin;
+
 use super::evaluate::{
     Evaluator, FileScope, KnownValues, RunInput, ScopeBuilder, UnsetVariables, current_time,
 };
@@ -337,7 +339,8 @@ impl<'a> FilePlay<'a> {
         let is_case = matches!(part, RunPart::Case { .. });
         let is_teardown = matches!(part, RunPart::Teardown);
         let run = Run::new(scopes, servers, &self.rondo.needs, part, &scope.variables);
-        let was_stopped = context.cancellation.stop.run_until_cancelled(run.execute(scope)).await.is_none();
+        let was_stopped =
+            context.cancellation.stop.run_until_cancelled(pin!(run.execute(scope))).await.is_none();
 
         let mut result = RunResult::of(lock(&run.results).summary());
         let summary = &mut result.summary;

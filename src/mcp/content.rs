@@ -1,7 +1,10 @@
 //! From the results of MCP requests to the text and data that a rondo sees.
 
 use super::McpError;
+use crate::base::memory;
 use crate::base::value::{Fields, Value, ValueKind};
+
+const LARGE_RESULT_BYTES: usize = 8 << 20;
 
 pub struct ToolResult {
     blocks: Vec<Value>,
@@ -13,20 +16,15 @@ impl ToolResult {
     pub fn read(result: &Value) -> Result<Self, McpError> {
         let malformed =
             || McpError::protocol(format!("the server's reply is not a tool result: {}", result.brief()));
-        let has_content = |fields: &Fields| {
-            ["content", "structuredContent", "isError"].iter().any(|key| fields.contains_key(*key))
-        };
-        let mut fields = result.fields().filter(has_content).ok_or_else(malformed)?;
-        let mut take = |key: &str| fields.swap_remove(key).filter(|value| value.kind() != ValueKind::Null);
-        let blocks = match take("content") {
+        let fields = result.pick(["content", "structuredContent", "isError"]);
+        let fields = fields.filter(|fields| fields.iter().any(Option::is_some)).ok_or_else(malformed)?;
+        let [content, structured, is_error] =
+            fields.map(|field| field.filter(|value| value.kind() != ValueKind::Null));
+        let blocks = match content {
             Some(content) => content.elements().ok_or_else(malformed)?,
             None => Vec::new(),
         };
-        Ok(Self {
-            blocks,
-            structured: take("structuredContent"),
-            is_error: take("isError").is_some_and(|flag| flag.text() == "true"),
-        })
+        Ok(Self { blocks, structured, is_error: is_error.is_some_and(|flag| flag.text() == "true") })
     }
 
     /// All content blocks, joined by newlines.
@@ -75,6 +73,33 @@ impl ToolResult {
     }
 }
 
+/// An equal result that does not keep its frame in memory, if it is a large one with one block.
+///
+/// A text with escapes is read into a copy, and a plugin gets another. The frame would be a third.
+pub fn without_frame(result: Value) -> Value {
+    if result.json().len() < LARGE_RESULT_BYTES {
+        return result;
+    }
+    // The frame's buffer has left smaller ones behind as it grew.
+    memory::release_freed();
+    let Some(copy) = copy_of_one_block(&result) else { return result };
+    drop(result);
+    memory::release_freed();
+    copy
+}
+
+fn copy_of_one_block(result: &Value) -> Option<Value> {
+    let mut fields = result.fields()?;
+    let [block] = <[Value; 1]>::try_from(fields.get("content")?.elements()?).ok()?;
+    let mut block = block.fields().filter(|block| block.contains_key("text"))?;
+    let others_in_block = block.iter_mut().filter(|(key, _)| *key != "text");
+    for (_, value) in fields.iter_mut().filter(|(key, _)| *key != "content").chain(others_in_block) {
+        *value = Value::parse(value.json().into_owned()).ok()?;
+    }
+    fields["content"] = Value::from_iter([block.into()]);
+    Some(fields.into())
+}
+
 /// The base64 of the first picture, sound or blob in the result of a tool, a resource or a prompt.
 pub fn first_binary_content(result: &Value) -> Option<String> {
     content_blocks(result)
@@ -110,12 +135,12 @@ fn joined(mut parts: Vec<Value>) -> Value {
 }
 
 fn block_text(block: &Value) -> Value {
-    let fields = block.fields().unwrap_or_default();
-    let kind = fields.get("type").and_then(Value::as_str).unwrap_or("unknown");
-    match (kind, fields.get("text"), fields.get("resource")) {
-        ("text", Some(text), _) => text.clone(),
-        ("resource", _, Some(resource)) => contents_text(resource),
-        _ => describe_block(kind, &fields),
+    let [kind, text, resource] = block.pick(["type", "text", "resource"]).unwrap_or_default();
+    let kind = kind.as_ref().and_then(Value::as_str).unwrap_or("unknown");
+    match (kind, text, resource) {
+        ("text", Some(text), _) => text,
+        ("resource", _, Some(resource)) => contents_text(&resource),
+        _ => describe_block(kind, &block.fields().unwrap_or_default()),
     }
 }
 
@@ -171,5 +196,20 @@ mod tests {
         let content = json!([{"type": "text", "text": "no such task"}]);
         let error = output(json!({"content": content, "structuredContent": {"code": 4}, "isError": true}));
         assert_eq!(error.text(), "no such task");
+    }
+
+    #[test]
+    fn a_large_result_without_its_frame_is_equal_and_shares_no_memory_with_it() {
+        let block =
+            format!(r#"{{"type": "text", "text": "{}"}}"#, r"a word\n".repeat(LARGE_RESULT_BYTES / 8));
+        let result =
+            Value::parse(format!(r#"{{"_meta": {{"n": 1.50}}, "content": [{block}], "id": "x"}}"#)).unwrap();
+        let copy = without_frame(result.clone());
+        assert!(copy.compact_json() == result.compact_json());
+        let frame = result.json().as_bytes().as_ptr_range();
+        let block = copy.get("content").unwrap().get("0").unwrap();
+        for part in [copy.get("id"), block.get("type"), block.get("text")] {
+            assert!(!frame.contains(&part.unwrap().as_str().unwrap().as_ptr()));
+        }
     }
 }

@@ -5,26 +5,42 @@ use std::sync::Arc;
 use bytestring::ByteString;
 
 use super::McpError;
-use crate::base::value::{Fields, Value, ValueKind};
+use crate::base::value::{Value, ValueKind};
 
 /// One JSON-RPC message. It keeps its exact text, which is what traces and cassettes show.
 #[derive(Clone)]
 pub struct Message {
     text: ByteString,
-    fields: Arc<Fields>,
+    /// It is `None` for a frame that is not JSON-RPC.
+    envelope: Option<Arc<Envelope>>,
+}
+
+/// The fields that JSON-RPC defines.
+#[derive(Default)]
+struct Envelope {
+    id: Option<Value>,
+    method: Option<Value>,
+    params: Option<Value>,
+    result: Option<Value>,
+    error: Option<Value>,
 }
 
 impl Message {
     pub fn request(id: Value, method: &str, params: Value) -> Self {
-        Self::new([("id", id), ("method", method.into()), ("params", params)])
+        Self::new(Envelope {
+            id: Some(id),
+            method: Some(method.into()),
+            params: Some(params),
+            ..Envelope::default()
+        })
     }
 
     pub fn notification(method: &str, params: Value) -> Self {
-        Self::new([("method", method.into()), ("params", params)])
+        Self::new(Envelope { method: Some(method.into()), params: Some(params), ..Envelope::default() })
     }
 
     pub fn result(id: Value, result: Value) -> Self {
-        Self::new([("id", id), ("result", result)])
+        Self::new(Envelope { id: Some(id), result: Some(result), ..Envelope::default() })
     }
 
     pub fn error(id: Value, code: i64, message: &str) -> Self {
@@ -33,20 +49,29 @@ impl Message {
 
     /// An error reply with a whole error object.
     pub fn raw_error(id: Value, error: Value) -> Self {
-        Self::new([("id", id), ("error", error)])
+        Self::new(Envelope { id: Some(id), error: Some(error), ..Envelope::default() })
     }
 
-    fn new<const N: usize>(entries: [(&str, Value); N]) -> Self {
-        let mut fields = Fields::with_capacity(N + 1);
-        fields.insert("jsonrpc".to_owned(), "2.0".into());
-        for (key, value) in entries {
-            // JSON-RPC does not allow `"params": null`.
-            if key != "params" || value.kind() != ValueKind::Null {
-                fields.insert(key.to_owned(), value);
+    fn new(envelope: Envelope) -> Self {
+        let Envelope { id, method, params, result, error } = &envelope;
+        // JSON-RPC does not allow `"params": null`.
+        let fields = [
+            (r#","id":"#, id.as_ref()),
+            (r#","method":"#, method.as_ref()),
+            (r#","params":"#, non_null(params)),
+            (r#","result":"#, result.as_ref()),
+            (r#","error":"#, error.as_ref()),
+        ];
+        let mut text = String::with_capacity(256);
+        text.push_str(r#"{"jsonrpc":"2.0""#);
+        for (key, value) in fields {
+            if let Some(value) = value {
+                text.push_str(key);
+                value.write_json(&mut text);
             }
         }
-        let fields = Arc::new(fields);
-        Self { text: Value::from(fields.clone()).json().into_owned().into(), fields }
+        text.push('}');
+        Self { text: text.into(), envelope: Some(Arc::new(envelope)) }
     }
 
     /// Parses a frame, which is one message or a batch. Anything that is not JSON-RPC is left out.
@@ -62,11 +87,11 @@ impl Message {
     /// can be passed on or rejected.
     pub fn parse_lenient(frame: &str) -> Vec<Self> {
         let all = Self::parse_all(frame.into());
-        if all.is_empty() { vec![Self { text: frame.into(), fields: Arc::default() }] } else { all }
+        if all.is_empty() { vec![Self { text: frame.into(), envelope: None }] } else { all }
     }
 
     pub fn is_json_rpc(&self) -> bool {
-        !self.fields.is_empty()
+        self.envelope.is_some()
     }
 
     /// A line break in JSON is only ever white space.
@@ -75,11 +100,14 @@ impl Message {
     }
 
     fn parse(text: ByteString) -> Option<Self> {
-        let fields = Value::repaired_fields_in(&text)?;
-        let has = |key: &str| fields.contains_key(key);
-        let is_reply = has("id") && (has("result") || has("error"));
+        let [version, id, method, params, result, error] =
+            Value::pick_repaired(&text, ["jsonrpc", "id", "method", "params", "result", "error"])?;
+        let is_reply = id.is_some() && (result.is_some() || error.is_some());
         // Some servers leave `jsonrpc` out of their replies.
-        if has("jsonrpc") || is_reply { Some(Self { text, fields: fields.into() }) } else { None }
+        if version.is_none() && !is_reply {
+            return None;
+        }
+        Some(Self { text, envelope: Some(Arc::new(Envelope { id, method, params, result, error })) })
     }
 
     pub fn text(&self) -> &str {
@@ -87,24 +115,29 @@ impl Message {
     }
 
     pub fn to_value(&self) -> Value {
-        self.fields.clone().into()
-    }
-
-    fn field(&self, key: &str) -> Option<&Value> {
-        self.fields.get(key).filter(|value| value.kind() != ValueKind::Null)
+        Value::repaired_fields_in(&self.text).unwrap_or_default().into()
     }
 
     pub fn id(&self) -> Option<&Value> {
-        self.field("id")
+        non_null(&self.envelope.as_ref()?.id)
     }
 
     /// A reply has no method.
     pub fn method(&self) -> Option<&str> {
-        self.field("method")?.as_str()
+        self.envelope.as_ref()?.method.as_ref()?.as_str()
     }
 
     pub fn params(&self) -> Value {
-        self.field("params").cloned().unwrap_or(Value::NULL)
+        self.envelope.as_ref().and_then(|envelope| envelope.params.clone()).unwrap_or(Value::NULL)
+    }
+
+    /// Unlike the other fields, it counts even if it is null.
+    fn result_field(&self) -> Option<&Value> {
+        self.envelope.as_ref()?.result.as_ref()
+    }
+
+    fn error_field(&self) -> Option<&Value> {
+        non_null(&self.envelope.as_ref()?.error)
     }
 
     /// `_meta` has what differs between runs, such as the id of a subscription.
@@ -127,18 +160,24 @@ impl Message {
     /// The same reply with the id of `request`, for a server that has left the id out.
     pub fn with_id_of(&self, request: &Self) -> Self {
         let id = request.id().cloned().unwrap_or(Value::NULL);
-        let key = if self.field("error").is_some() { "error" } else { "result" };
-        Self::new([("id", id), (key, self.fields.get(key).cloned().unwrap_or(Value::NULL))])
+        match self.error_field() {
+            Some(error) => Self::raw_error(id, error.clone()),
+            None => Self::result(id, self.result_field().cloned().unwrap_or(Value::NULL)),
+        }
     }
 
     /// A reply's result or error.
     pub fn outcome(&self) -> Result<Value, McpError> {
-        match (self.field("error"), self.fields.get("result")) {
+        match (self.error_field(), self.result_field()) {
             (Some(error), _) => Err(McpError::rpc(error.clone())),
             (None, Some(result)) => Ok(result.clone()),
             (None, None) => Err(McpError::protocol("the server's reply has neither a result nor an error")),
         }
     }
+}
+
+fn non_null(field: &Option<Value>) -> Option<&Value> {
+    field.as_ref().filter(|value| value.kind() != ValueKind::Null)
 }
 
 pub fn is_handshake_method(method: &str) -> bool {

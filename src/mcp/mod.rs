@@ -41,7 +41,7 @@ pub use auth::{
     CallbackAddress, ClientCredentials, Grant, IdentityProvider, Login, LogoutOutcome, SecretSource, logout,
 };
 pub use cassette::{Cassette, CassetteEntry, CassetteReader, CassetteUpdate};
-pub use content::{ToolResult, content_blocks, first_binary_content, resource_text};
+pub use content::{ToolResult, content_blocks, first_binary_content, resource_text, without_frame};
 pub use error::{McpError, McpErrorKind, RpcError};
 pub use exchange::{Exchange, ExchangeTracker, NoReply, RecordedQuestion};
 pub use host::{HostInput, send_to_host};

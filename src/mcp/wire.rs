@@ -81,8 +81,8 @@ impl Wire {
     }
 
     /// Shows the frame to the observer, and returns its messages for the transport to pass to the listener.
-    pub fn incoming(&self, frame: String) -> Vec<Message> {
-        let whole = ByteString::from(frame);
+    pub fn incoming(&self, frame: impl Into<ByteString>) -> Vec<Message> {
+        let whole: ByteString = frame.into();
         let frame = whole.slice_ref(whole.trim_start_matches('\u{feff}').trim());
         if frame.is_empty() {
             return Vec::new();

@@ -98,7 +98,9 @@ struct SecretScopeGuard(SecretScope);
 
 impl Drop for SecretScopeGuard {
     fn drop(&mut self) {
-        lock(&REGISTRY).forget(self.0);
+        if any() {
+            lock(&REGISTRY).forget(self.0);
+        }
     }
 }
 

@@ -38,6 +38,9 @@ impl Value {
 ///
 /// Secrets are masked before the cut, because a part of one might not be recognised afterwards.
 pub fn shorten(text: &str, max_characters: usize) -> Cow<'_, str> {
+    if text.len() <= max_characters {
+        return text.into();
+    }
     let Some((cut, _)) = text.char_indices().nth(max_characters) else { return text.into() };
     let searched = &text[..text.floor_char_boundary(cut + MAX_SECRET_BYTES)];
     let masked = secrets::mask(searched);

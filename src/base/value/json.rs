@@ -4,7 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
+use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+pub const ESCAPE_LENGTH: usize = r"\u0000".len();
+const UNQUOTE_PIECE_BYTES: usize = 64 << 10;
 
 /// Writes text as a JSON string.
 pub fn quote(text: &str) -> String {
@@ -20,11 +25,27 @@ pub fn quote_into(output: &mut String, text: &str) {
     }
 }
 
-/// Reads a JSON string.
-///
+/// Reads a JSON string. A long one is read in pieces, since the library makes two copies of what it is given.
+pub fn unquote(quoted: &str) -> String {
+    if quoted.len() <= UNQUOTE_PIECE_BYTES {
+        return unquote_piece(quoted);
+    }
+    let mut text = String::with_capacity(quoted.len());
+    let mut rest = &quoted[1..quoted.len() - 1];
+    while !rest.is_empty() {
+        let is_clear_of_escapes = |end: &usize| {
+            rest.is_char_boundary(*end) && !rest.as_bytes()[end - ESCAPE_LENGTH..*end].contains(&b'\\')
+        };
+        let end = (UNQUOTE_PIECE_BYTES..rest.len()).find(is_clear_of_escapes).unwrap_or(rest.len());
+        text += &unquote_piece(&["\"", &rest[..end], "\""].concat());
+        rest = &rest[end..];
+    }
+    text
+}
+
 /// JavaScript servers that cut text short can leave half of a surrogate pair behind. The string is
 /// read as bytes so that this becomes replacement characters, and not an error.
-pub fn unquote(quoted: &str) -> String {
+fn unquote_piece(quoted: &str) -> String {
     serde_json::Deserializer::from_str(quoted)
         .deserialize_bytes(LossyStringVisitor)
         .unwrap_or_else(|_| quoted.to_owned())
@@ -40,7 +61,40 @@ impl Visitor<'_> for LossyStringVisitor {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
+        // The lossy conversion is several times slower, even on valid text.
+        Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned))
+    }
+}
+
+/// The values of these keys at the top level of an object. Any other text, valid or not, gives `None`.
+pub fn pick<'j, const N: usize>(object: &'j str, keys: [&str; N]) -> Option<[Option<&'j RawValue>; N]> {
+    let mut deserializer = serde_json::Deserializer::from_str(object);
+    let values = deserializer.deserialize_map(PickVisitor(keys)).ok()?;
+    deserializer.end().ok()?;
+    Some(values)
+}
+
+struct PickVisitor<'k, const N: usize>([&'k str; N]);
+
+/// It is copied only if it has an escape.
+#[derive(Deserialize)]
+struct BorrowedKey<'j>(#[serde(borrow)] Cow<'j, str>);
+
+impl<'j, const N: usize> Visitor<'j> for PickVisitor<'_, N> {
+    type Value = [Option<&'j RawValue>; N];
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'j>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        let mut values = [None; N];
+        while let Some((BorrowedKey(key), value)) = entries.next_entry()? {
+            if let Some(index) = self.0.iter().position(|wanted| *wanted == key) {
+                values[index] = Some(value);
+            }
+        }
+        Ok(values)
     }
 }
 
@@ -119,6 +173,24 @@ mod tests {
     #[test]
     fn compact_drops_only_the_needless_escapes() {
         assert_eq!(compact(r#"["\u00e9\/\u000a\u0001"]"#), r#"["é/\n\u0001"]"#);
+    }
+
+    #[test]
+    fn a_long_string_is_never_cut_in_an_escape_or_a_character() {
+        let (escaped, plain) = (r#"\ud83d\ude00\\\"é😀 word \n"#, "😀\\\"é😀 word \n");
+        for shift in 0..escaped.len() {
+            let start = "x".repeat(shift);
+            assert!(unquote(&format!("\"{start}{}\"", escaped.repeat(5000))) == start + &plain.repeat(5000));
+        }
+    }
+
+    #[test]
+    fn picking_takes_the_last_of_a_repeated_key_and_refuses_all_but_one_object() {
+        let picked = pick(r#"{"a": 1, "c": [], "\u0061": null}"#, ["a", "b"]).unwrap();
+        assert_eq!(picked.map(|value| value.map(RawValue::get)), [Some("null"), None]);
+        for text in ["[1]", "{} {}", r#"{"c": [}"#] {
+            assert!(pick(text, ["a"]).is_none(), "{text}");
+        }
     }
 
     #[test]

@@ -108,6 +108,15 @@ impl Value {
         Some(raw_fields.into_iter().map(|(key, raw)| (key, Self::from_slice_of(json, raw))).collect())
     }
 
+    /// Like [`Self::pick`], for a server's JSON, which may need [repair](repair).
+    pub fn pick_repaired<const N: usize>(json: &ByteString, keys: [&str; N]) -> Option<[Option<Self>; N]> {
+        parse_repaired(json, |json| Self::pick_in(json, keys))
+    }
+
+    fn pick_in<const N: usize>(json: &ByteString, keys: [&str; N]) -> Option<[Option<Self>; N]> {
+        Some(json::pick(json, keys)?.map(|raw| Some(Self::from_slice_of(json, raw?))))
+    }
+
     /// `json` must be valid, must not be a string, and must not start with white space.
     fn from_json(json: ByteString, text: Option<ByteString>) -> Self {
         let parsed = if json.starts_with(['{', '[']) { Some(Arc::default()) } else { None };
@@ -165,7 +174,8 @@ impl Value {
         }
     }
 
-    fn write_json(&self, output: &mut String) {
+    /// Appends the compact JSON.
+    pub fn write_json(&self, output: &mut String) {
         match &self.0 {
             ValueRepr::String(text) => json::quote_into(output, text),
             ValueRepr::Json { .. } => output.push_str(&self.compact_json()),
@@ -214,7 +224,10 @@ impl Value {
 
     /// Converts the value for libraries that need a tree. It fails if the nesting is too deep for serde_json.
     pub fn to_tree(&self) -> serde_json::Result<serde_json::Value> {
-        serde_json::from_str(&self.json())
+        match &self.0 {
+            ValueRepr::String(text) => Ok(serde_json::Value::from(&**text)),
+            _ => serde_json::from_str(&self.json()),
+        }
     }
 
     pub fn kind(&self) -> ValueKind {
@@ -263,6 +276,33 @@ impl Value {
             ValueRepr::Json { json, parsed: Some(parsed), .. } => match parsed.get() {
                 Some(top_level) => top_level.fields(),
                 None => Self::fields_in(json),
+            },
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::fields`], and copies nothing if it can.
+    pub fn borrow_fields(&self) -> Option<Cow<'_, Fields>> {
+        match &self.0 {
+            ValueRepr::Map(fields) => Some(Cow::Borrowed(fields)),
+            _ => self.fields().map(Cow::Owned),
+        }
+    }
+
+    pub fn into_fields(self) -> Option<Fields> {
+        match self.0 {
+            ValueRepr::Map(fields) => Some(Arc::unwrap_or_clone(fields)),
+            _ => self.fields(),
+        }
+    }
+
+    /// The fields with these keys, if this is a map. It is quicker than building the whole map.
+    pub fn pick<const N: usize>(&self, keys: [&str; N]) -> Option<[Option<Self>; N]> {
+        match &self.0 {
+            ValueRepr::Map(fields) => Some(keys.map(|key| fields.get(key).cloned())),
+            ValueRepr::Json { json, parsed: Some(parsed), .. } => match parsed.get() {
+                Some(top_level) => top_level.pick(keys),
+                None => Self::pick_in(json, keys),
             },
             _ => None,
         }
@@ -332,12 +372,6 @@ impl From<u64> for Value {
 impl From<Fields> for Value {
     fn from(fields: Fields) -> Self {
         Self(ValueRepr::Map(Arc::new(fields)))
-    }
-}
-
-impl From<Arc<Fields>> for Value {
-    fn from(fields: Arc<Fields>) -> Self {
-        Self(ValueRepr::Map(fields))
     }
 }
 

@@ -7,10 +7,9 @@ use std::borrow::Cow;
 
 use bytestring::ByteString;
 
-use super::json::string_length;
+use super::json::{ESCAPE_LENGTH, string_length};
 
 const NON_FINITE_NUMBERS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
-const ESCAPE_LENGTH: usize = r"\u0000".len();
 
 /// Calls `parse` with the repaired JSON. Valid JSON is not copied.
 pub fn parse_repaired<T>(json: &ByteString, parse: impl Fn(&ByteString) -> Option<T>) -> Option<T> {

@@ -1,8 +1,11 @@
 //! Expanding `{{templates}}`.
 
+use futures::future::BoxFuture;
+use indexmap::map::Entry;
+
 use super::{Evaluator, MAX_EXPANSION_BYTES, UnsetVariables};
 use crate::base::diagnostic::{Code, Diagnostic, Spanned};
-use crate::base::value::{Fields, Origin, Placeholder, Reference, Template, TemplatePart, Value};
+use crate::base::value::{Fields, Origin, Placeholder, Reference, Template, TemplatePart, Value, ValueKind};
 use crate::syntax::{FromValue, Setting, TemplatedValue};
 
 impl Evaluator<'_> {
@@ -12,29 +15,46 @@ impl Evaluator<'_> {
             TemplatedValue::Template(template) => {
                 self.expand_template(template).await.map_err(|error| error.at(&written.span))
             }
-            TemplatedValue::List(elements) => {
-                let mut evaluator = *self;
-                let mut values = Vec::with_capacity(elements.len());
-                for element in elements.iter().filter(|element| !self.is_left_out(element)) {
-                    values.push(Box::pin(evaluator.expand_part(element)).await?);
-                }
-                Ok(values.into_iter().collect())
+            TemplatedValue::List(elements) => self.expand_list(elements).await,
+            TemplatedValue::Map(entries) => self.expand_map(entries).await,
+        }
+    }
+
+    /// This and the next are boxed because they recurse.
+    fn expand_list<'s>(
+        &'s self,
+        elements: &'s [Spanned<TemplatedValue>],
+    ) -> BoxFuture<'s, Result<Value, Diagnostic>> {
+        Box::pin(async move {
+            let mut evaluator = *self;
+            let mut values = Vec::with_capacity(elements.len());
+            for element in elements.iter().filter(|element| !self.is_left_out(element)) {
+                values.push(evaluator.expand_part(element).await?);
             }
-            TemplatedValue::Map(entries) => {
-                let mut evaluator = *self;
-                let mut fields = Fields::with_capacity(entries.len());
-                for (key, value) in entries.iter().filter(|(_, value)| !self.is_left_out(value)) {
-                    let name = Box::pin(evaluator.expand_part(key)).await?.text().into_owned();
-                    let value = Box::pin(evaluator.expand_part(value)).await?;
-                    if fields.contains_key(&name) {
-                        let message = format!("the key `{name}` is given twice");
+            Ok(values.into_iter().collect())
+        })
+    }
+
+    fn expand_map<'s>(
+        &'s self,
+        entries: &'s [(Spanned<TemplatedValue>, Spanned<TemplatedValue>)],
+    ) -> BoxFuture<'s, Result<Value, Diagnostic>> {
+        Box::pin(async move {
+            let mut evaluator = *self;
+            let mut fields = Fields::with_capacity(entries.len());
+            for (key, value) in entries.iter().filter(|(_, value)| !self.is_left_out(value)) {
+                let name = evaluator.expand_part(key).await?.text().into_owned();
+                let value = evaluator.expand_part(value).await?;
+                match fields.entry(name) {
+                    Entry::Vacant(entry) => entry.insert(value),
+                    Entry::Occupied(entry) => {
+                        let message = format!("the key `{}` is given twice", entry.key());
                         return Err(Diagnostic::error(Code::DuplicateKey, message).at(&key.span));
                     }
-                    fields.insert(name, value);
-                }
-                Ok(fields.into())
+                };
             }
-        }
+            Ok(fields.into())
+        })
     }
 
     /// Expands one part of a list or a map, and takes its size off the limit for the parts after it.
@@ -123,6 +143,9 @@ impl Evaluator<'_> {
             return Ok(Fields::new());
         };
         let value = self.expand(written).await?;
+        if value.kind() == ValueKind::Map {
+            return Ok(value.into_fields().unwrap_or_default());
+        }
         value.clone().into_output().fields().ok_or_else(|| {
             let message = format!("`{key}` takes a map, and got {}", value.brief());
             Diagnostic::error(Code::InvalidValue, message).at(&written.span)
@@ -148,7 +171,7 @@ impl Evaluator<'_> {
         if let [TemplatePart::Placeholder(placeholder)] = template.parts.as_slice() {
             return self.placeholder(placeholder).await;
         }
-        let mut text = String::new();
+        let mut text = String::with_capacity(template.source.len());
         for part in &template.parts {
             match part {
                 TemplatePart::Text(literal) => text.push_str(literal),

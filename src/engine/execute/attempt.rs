@@ -1,5 +1,6 @@
 //! Running a step's action under its `timeout`, as often as its `retry` says.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use super::call::ServerCaller;
@@ -84,7 +85,9 @@ impl<'a> Executor<'a, '_> {
                 tokio::time::sleep(delay).await;
                 Ok(())
             };
-            if let Err(mut stopped) = self.until_deadline_or_interrupt(step, limits.deadline, wait).await {
+            if let Err(mut stopped) =
+                self.until_deadline_or_interrupt(step, limits.deadline, pin!(wait)).await
+            {
                 stopped.note("last try", because);
                 return Err(stopped);
             }
@@ -153,8 +156,10 @@ impl<'a> Executor<'a, '_> {
             ExpandedAction::Call { call, target } => {
                 let mut caller =
                     ServerCaller { run: self.run, clock: &self.clock, item, deadline, response, generated };
-                let work = caller.call(call, target, variables, expectation);
-                let mut output = self.until_deadline_or_interrupt(item.step, deadline, work).await;
+                let mut output = {
+                    let work = pin!(caller.call(call, target, variables, expectation));
+                    self.until_deadline_or_interrupt(item.step, deadline, work).await
+                };
                 if let (CallKind::WaitFor, Ok(method), Err(failure)) = (call.kind, target, &mut output) {
                     caller.explain_timeout(method, failure);
                 }
@@ -164,16 +169,16 @@ impl<'a> Executor<'a, '_> {
             ExpandedAction::Plugin(plugin_use) => {
                 let caller =
                     ServerCaller { run: self.run, clock: &self.clock, item, deadline, response, generated };
-                let work = run_plugin_step(plugin_use, caller, variables);
-                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+                let mut work = Box::pin(run_plugin_step(plugin_use, caller, variables));
+                self.until_deadline_or_interrupt(item.step, deadline, work.as_mut()).await.map(Some)
             }
             ExpandedAction::Read(read) => {
-                let work = Box::pin(read_file(read, self.run.evaluator(&item.path, variables)));
-                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+                let mut work = Box::pin(read_file(read, self.run.evaluator(&item.path, variables)));
+                self.until_deadline_or_interrupt(item.step, deadline, work.as_mut()).await.map(Some)
             }
             ExpandedAction::Run(words) => {
-                let work = Box::pin(self.run.run_command(item, words, variables, deadline, response));
-                self.until_deadline_or_interrupt(item.step, deadline, work).await.map(Some)
+                let mut work = Box::pin(self.run.run_command(item, words, variables, deadline, response));
+                self.until_deadline_or_interrupt(item.step, deadline, work.as_mut()).await.map(Some)
             }
             // A group is not abandoned as a whole. Its steps are, so that `always` still runs.
             ExpandedAction::Block(block) => {
@@ -189,6 +194,9 @@ impl<'a> Executor<'a, '_> {
         variables: &Variables,
         attempt: &LastAttempt,
     ) -> Result<(), StepFailure> {
+        if item.step.syntax.until().is_empty() {
+            return Ok(());
+        }
         let evaluator = self.run.evaluator(&item.path, variables).with_response(&attempt.response);
         let output = attempt.output.clone().unwrap_or(Value::NULL);
         let mut errors = evaluator.run_checks(item.step.syntax.until(), &output).await;

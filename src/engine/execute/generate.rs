@@ -85,9 +85,9 @@ impl<'a> Executor<'a, '_> {
             response: &mut response,
             generated: None,
         };
-        let tool = self
-            .until_deadline_or_interrupt(item.step, deadline, caller.find_tool(&name, Expectation::Success))
-            .await?;
+        let mut finding = Box::pin(caller.find_tool(&name, Expectation::Success));
+        let tool = self.until_deadline_or_interrupt(item.step, deadline, finding.as_mut()).await?;
+        drop(finding);
         let schema = tool.map(|tool| tool.input_schema.clone()).unwrap_or_default();
         let fixed = fit(&fixed.into(), &schema).to_tree().unwrap_or_default();
         let folder =

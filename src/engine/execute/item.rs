@@ -1,5 +1,6 @@
 //! One step, or one item of its loop, from `when` to `expect`.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use super::attempt::LastAttempt;
@@ -185,7 +186,7 @@ impl<'a> Executor<'a, '_> {
         let deadline = if failure.is_none() && !item.step.is_group() { attempt.deadline } else { None };
         let mut checked = CheckedOutput::default();
         if let Some(received) = &received {
-            let checks = self.check_output(item, received, &attempt.response, variables);
+            let checks = pin!(self.check_output(item, received, &attempt.response, variables));
             match self.until_deadline(deadline, checks).await {
                 Ok(result) => checked = result,
                 Err(timed_out) => checked.errors.push(timed_out),

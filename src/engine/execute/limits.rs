@@ -1,5 +1,6 @@
 //! Timeouts and interrupts.
 
+use std::pin::Pin;
 use std::time::Duration;
 
 use super::Executor;
@@ -35,11 +36,11 @@ impl Executor<'_, '_> {
         limits.deadline.is_some_and(|deadline| self.clock.now() >= deadline.at)
     }
 
-    /// Abandons `work` at the deadline.
+    /// Abandons `work` at the deadline. It is pinned by the caller, as moving it here would copy all its state.
     pub(super) async fn until_deadline<T>(
         &self,
         deadline: Option<Deadline>,
-        work: impl Future<Output = T>,
+        work: Pin<&mut impl Future<Output = T>>,
     ) -> Result<T, Diagnostic> {
         tokio::select! {
             biased;
@@ -53,7 +54,7 @@ impl Executor<'_, '_> {
         &self,
         step: &ProgramStep,
         deadline: Option<Deadline>,
-        work: impl Future<Output = Result<T, StepFailure>>,
+        work: Pin<&mut impl Future<Output = Result<T, StepFailure>>>,
     ) -> Result<T, StepFailure> {
         tokio::select! {
             biased;

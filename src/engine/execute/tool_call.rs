@@ -11,7 +11,7 @@ use crate::base::value::Value;
 use crate::engine::evaluate::CheckError;
 use crate::engine::failure::{FailureKind, StepFailure};
 use crate::engine::{CoverageLevel, Expectation, ToolAccess};
-use crate::mcp::{RpcError, Tool, ToolResult};
+use crate::mcp::{RpcError, Tool, ToolResult, without_frame};
 use crate::schema::fit;
 use crate::syntax::{InjectedFault, OutputSource};
 
@@ -34,6 +34,7 @@ impl ServerCaller<'_, '_> {
             result = Box::pin(self.send_tool_call(name, args, expectation)).await;
         }
         let (raw, tool) = result?;
+        let raw = without_frame(raw);
         self.response.result = Some(raw.clone());
         self.read_tool_result(name, tool.as_deref(), raw, from).await
     }
@@ -113,7 +114,11 @@ impl ServerCaller<'_, '_> {
         name: &str,
         expectation: Expectation,
     ) -> Result<Option<Arc<Tool>>, StepFailure> {
-        let tools = match self.exchange(async |call| call.tools_with(name).await).await {
+        let listed = match self.session().await?.current_tools_with(name) {
+            Some(tools) => Ok(tools),
+            None => Box::pin(self.exchange(async |call| call.tools_with(name).await)).await,
+        };
+        let tools = match listed {
             Ok(tools) => tools,
             // An error in listing the tools is not the tool's, so a negative test must not pass on it.
             Err(failure) if failure.kind == FailureKind::ServerError => {
@@ -219,7 +224,7 @@ impl ServerCaller<'_, '_> {
         let evaluator =
             self.run.evaluator(&self.item.path, &self.run.initial_variables).with_response(self.response);
         for group in self.run.program.rondo.servers[self.server_index()?].error_if.iter() {
-            let errors = evaluator.run_group(group, output).await;
+            let errors = Box::pin(evaluator.run_group(group, output)).await;
             // One failed check means that the group does not match, even if another could not be made.
             if errors.iter().any(|error| matches!(error, CheckError::Failed(_))) {
                 continue;

@@ -65,11 +65,16 @@ impl TokenSource {
         })
     }
 
+    /// Whether a token can be got for a request that had none.
+    pub fn has_credentials(&self) -> bool {
+        self.endpoint.auth.is_some()
+    }
+
     /// The token for the next request. With `auth` there is none until the server has asked for one.
     pub async fn token(&self) -> Result<Option<AccessToken>, McpError> {
         let Some(login) = self.login.lock().await.clone() else { return Ok(None) };
         if login.has_expired()
-            && let Some(renewed) = self.renew(Some(&login.access_token), None).await?
+            && let Some(renewed) = Box::pin(self.renew(Some(&login.access_token), None)).await?
         {
             return Ok(Some(renewed));
         }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use bytestring::ByteString;
 use reqwest::cookie::Jar;
 use reqwest::header::{
     ACCEPT_ENCODING, AUTHORIZATION, AsHeaderName, CONTENT_TYPE, COOKIE, HeaderValue, LOCATION,
@@ -84,32 +85,38 @@ impl HttpClient {
 
     pub fn post(&self, url: &Url, message: &Message) -> RequestBuilder {
         let body = self.wire.outgoing(message).to_owned();
-        self.request(Method::POST, url).header(CONTENT_TYPE, "application/json").body(body)
+        self.request(Method::POST, url)
+            .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
+            .body(body)
     }
 
     /// A request that gets a 401 has had no effect, so it is sent once more with a new token.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, McpError> {
         let token = self.tokens.token().await?;
-        let mut response = self.send_with_token(&request, token.as_ref()).await?;
-        if response.status() == StatusCode::UNAUTHORIZED {
+        let spare = if token.is_some() || self.tokens.has_credentials() { request.try_clone() } else { None };
+        let mut response = self.send_with_token(request, token.as_ref()).await?;
+        if response.status() == StatusCode::UNAUTHORIZED
+            && let Some(request) = spare
+        {
             let challenge = header(&response, WWW_AUTHENTICATE);
             let rejected = token.as_ref().map(|token| token.text.as_str());
-            if let Some(renewed) = self.tokens.renew(rejected, challenge.as_deref()).await? {
-                response = self.send_with_token(&request, Some(&renewed)).await?;
+            if let Some(renewed) = Box::pin(self.tokens.renew(rejected, challenge.as_deref())).await? {
+                response = self.send_with_token(request, Some(&renewed)).await?;
             }
         }
         match response.status() {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(self.unauthorized_error(response).await),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+                Err(Box::pin(self.unauthorized_error(response)).await)
+            }
             _ => Ok(response),
         }
     }
 
     async fn send_with_token(
         &self,
-        request: &RequestBuilder,
+        mut request: RequestBuilder,
         token: Option<&AccessToken>,
     ) -> Result<Response, McpError> {
-        let mut request = request.try_clone().expect("no body is a stream");
         if let Some(token) = token {
             if let Some(key) = &token.dpop_key {
                 return Box::pin(self.send_with_proof(request, &token.text, key)).await;
@@ -194,14 +201,14 @@ impl HttpClient {
 
     pub async fn read(&self, response: Response) -> ReadResponse {
         let status = response.status();
-        let address = web::address(response.url());
-        let media_type = header(&response, CONTENT_TYPE);
+        let url = response.url().clone();
+        let is_html = has_media_type(&response, "text/html");
         let location = header(&response, LOCATION);
         let body = match web::body_within(response, MAX_FRAME_BYTES).await {
-            Ok(body) => body.map(|bytes| self.wire.decode(bytes)).ok_or_else(too_large),
+            Ok(body) => body.map(|bytes| self.wire.decode(bytes).into()).ok_or_else(too_large),
             Err(error) => Err(self.connection_error(&error)),
         };
-        ReadResponse { status, address, media_type: media_type.unwrap_or_default(), location, body }
+        ReadResponse { status, url, is_html, location, body }
     }
 
     /// Starts a POST that nobody waits for. It gets a moment to finish when the transport is closed.
@@ -229,19 +236,20 @@ impl HttpClient {
 /// A response that has been read to its end.
 pub struct ReadResponse {
     pub status: StatusCode,
-    pub body: Result<String, McpError>,
-    address: String,
-    media_type: String,
+    pub body: Result<ByteString, McpError>,
+    url: Url,
+    is_html: bool,
     location: Option<String>,
 }
 
 impl ReadResponse {
     /// The error for a response that the protocol does not allow here.
     pub fn to_error(&self) -> McpError {
-        let Self { status, address, .. } = self;
+        let status = self.status;
+        let address = web::address(&self.url);
         let what = match &self.location {
             Some(location) => format!(" to {}", location.split('?').next().unwrap_or_default()),
-            None if self.media_type.starts_with("text/html") => " with an HTML page".to_owned(),
+            None if self.is_html => " with an HTML page".to_owned(),
             None if status.is_success() => " with no reply to the request".to_owned(),
             None => String::new(),
         };
@@ -265,8 +273,14 @@ pub fn header(response: &Response, name: impl AsHeaderName) -> Option<String> {
 }
 
 pub fn is_event_stream(response: &Response) -> bool {
-    response.status().is_success()
-        && header(response, CONTENT_TYPE).is_some_and(|media| media.starts_with(EVENT_STREAM))
+    response.status().is_success() && has_media_type(response, EVENT_STREAM)
+}
+
+fn has_media_type(response: &Response, media_type: &str) -> bool {
+    response
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_some_and(|value| value.as_bytes().starts_with(media_type.as_bytes()))
 }
 
 pub fn too_large() -> McpError {

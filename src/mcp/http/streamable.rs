@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::header::ACCEPT;
+use bytestring::ByteString;
+use reqwest::header::{ACCEPT, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
@@ -87,8 +88,10 @@ impl Transport for StreamableTransport {
             client.http.wire.warn(
                 "ended its session; a new one is started, and what the old one held may be gone".into(),
             );
-            client.renew_session().await.map_err(|error| error.context("cannot start a new session"))?;
-            outcome = client.post(message).await?;
+            Box::pin(client.renew_session())
+                .await
+                .map_err(|error| error.context("cannot start a new session"))?;
+            outcome = Box::pin(client.post(message)).await?;
         }
         match outcome {
             PostOutcome::Accepted => {}
@@ -169,7 +172,7 @@ impl StreamableClient {
         let request = self
             .http
             .post(&self.http.url, message)
-            .header(ACCEPT, format!("application/json, {EVENT_STREAM}"));
+            .header(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         if let Some(revision) = message.params().get("_meta").and_then(|meta| meta.get_string(REVISION_KEY)) {
             request
                 .header(REVISION_HEADER, revision)
@@ -199,7 +202,7 @@ impl StreamableClient {
             return Ok(PostOutcome::Accepted);
         }
         let reply = if is_event_stream(&response) {
-            self.reply_from_events(SseEvents::of(response), message).await?
+            Box::pin(self.reply_from_events(SseEvents::of(response), message)).await?
         } else {
             self.reply_from_body(self.http.read(response).await, message)?
         };
@@ -230,7 +233,7 @@ impl StreamableClient {
     }
 
     /// Returns the reply to `request` if the frame has it, and delivers the frame's other messages.
-    fn take_reply(self: &Arc<Self>, frame: String, request: &Message) -> Option<Message> {
+    fn take_reply(self: &Arc<Self>, frame: ByteString, request: &Message) -> Option<Message> {
         let mut reply = None;
         for message in self.http.wire.incoming(frame) {
             // A server that could not read the request's id replies without one.
@@ -249,12 +252,11 @@ impl StreamableClient {
         response: ReadResponse,
         request: &Message,
     ) -> Result<Message, McpError> {
-        let no_reply = response.to_error();
-        let body = response.body?;
+        let body = response.body.clone()?;
         if !body.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) {
-            return Err(no_reply);
+            return Err(response.to_error());
         }
-        self.take_reply(body, request).ok_or(no_reply)
+        self.take_reply(body, request).ok_or_else(|| response.to_error())
     }
 
     /// A stream that breaks before the reply is resumed, if its events have ids. The step's timeout ends that.
@@ -266,7 +268,7 @@ impl StreamableClient {
         loop {
             let error = match events.next().await {
                 Ok(Some(event)) if event.event == MESSAGE_EVENT => {
-                    let Some(reply) = self.take_reply(event.data, request) else { continue };
+                    let Some(reply) = self.take_reply(event.data.into(), request) else { continue };
                     // A connection can be reused only after its stream has been read to the end.
                     tokio::spawn(timeout(CLOSE_TIMEOUT, async move { events.next_named("").await }));
                     return Ok(reply);

@@ -7,7 +7,7 @@ use super::inbox::Inbox;
 use super::open_calls::CallId;
 use super::tasks::ServerTask;
 use super::{CallRecord, ProgressObserver, Session, Tool};
-use crate::base::value::{Fields, Value, fields};
+use crate::base::value::{Fields, Value};
 use crate::mcp::answers::Question;
 use crate::mcp::{Answer, AskUser, Direction, McpError, Message, NoReply, Revision};
 
@@ -57,7 +57,10 @@ impl<'a> CallContext<'a> {
         arguments: &Value,
         tool: Option<&Tool>,
     ) -> Result<Value, McpError> {
-        let mut params = fields([("name", name.into()), ("arguments", arguments.clone())]);
+        // There is room for `_meta`.
+        let mut params = Fields::with_capacity(3);
+        params.insert("name".into(), name.into());
+        params.insert("arguments".into(), arguments.clone());
         if let Some(tool) = tool {
             let has_handshake = self.revision().has_handshake();
             if !has_handshake && self.session.is_over_http() {
@@ -77,11 +80,13 @@ impl<'a> CallContext<'a> {
             return self.request_with_input_rounds(method, params).await;
         }
         let result = self.send(method, params).await?;
-        if let Some(task) = result.get("task")
-            && method == "tools/call"
+        // Searching the text is quicker than reading the fields, and a task is rare.
+        if method == "tools/call"
+            && result.json().contains("task")
+            && let Some(task) = result.get("task")
             && result.get("content").is_none()
         {
-            return ServerTask::new(self, &task)?.wait().await;
+            return Box::pin(ServerTask::new(self, &task)?.wait()).await;
         }
         Ok(result)
     }
@@ -94,7 +99,7 @@ impl<'a> CallContext<'a> {
             let result = self.send(method, next_params).await?;
             match result.get_string("resultType").as_deref() {
                 None | Some("complete") => return Ok(result),
-                Some("task") => return ServerTask::new(self, &result)?.wait().await,
+                Some("task") => return Box::pin(ServerTask::new(self, &result)?.wait()).await,
                 Some("input_required") => {}
                 Some(other) => {
                     let message = format!("the server's result has the unknown type {other:?}");

@@ -23,6 +23,19 @@ impl Session {
         Some(self.cached_tools()?.tools)
     }
 
+    /// The listed tools, unless they have changed or expired, or `wanted` is not among them.
+    pub fn current_tools_with(&self, wanted: &str) -> Option<Arc<ToolsByName>> {
+        if self.connection.inbox.take_tools_changed() {
+            self.forget_tools();
+        }
+        let cached = self.cached_tools()?;
+        if cached.tools.contains_key(wanted) && !self.has_expired(&cached) {
+            Some(cached.tools)
+        } else {
+            None
+        }
+    }
+
     /// Whether the server has said that its tools have changed since they were listed.
     pub fn has_announced_new_tools(&self) -> bool {
         self.connection.inbox.have_tools_changed()
@@ -47,19 +60,11 @@ impl CallContext<'_> {
     /// The server's tools. They are listed again if they have changed or expired, or if `wanted` is not
     /// among them.
     pub async fn tools_with(&self, wanted: &str) -> Result<Arc<ToolsByName>, McpError> {
-        let session = self.session;
-        if self.inbox().take_tools_changed() {
-            session.forget_tools();
-        }
-        let cached = session.cached_tools();
-        if let Some(cached) = &cached
-            && cached.tools.contains_key(wanted)
-            && !session.has_expired(cached)
-        {
-            return Ok(cached.tools.clone());
+        if let Some(tools) = self.session.current_tools_with(wanted) {
+            return Ok(tools);
         }
         // Listing is rare and its future is large, so it is boxed.
-        Box::pin(self.refresh_tools(cached.map(|cached| cached.tools).unwrap_or_default())).await
+        Box::pin(self.refresh_tools(self.session.listed_tools().unwrap_or_default())).await
     }
 
     async fn refresh_tools(&self, previous: Arc<ToolsByName>) -> Result<Arc<ToolsByName>, McpError> {

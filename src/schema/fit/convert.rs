@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::Fitted;
 use crate::base::value::{Value, ValueKind};
-use crate::schema::keywords::{array_or_empty, type_names};
+use crate::schema::keywords::{array_or_empty, keyword, type_names};
 
 /// This outweighs the missing or forbidden fields of a value, which cost 1 each. A union therefore
 /// prefers the branch with the right type and tag, even if the value's other fields are wrong for it.
@@ -22,7 +22,7 @@ impl<'a> AllowedValues<'a> {
     fn of(schema: &'a Json) -> Self {
         let choices = match schema.get("const") {
             Some(constant) => std::slice::from_ref(constant),
-            None => array_or_empty(&schema["enum"]),
+            None => array_or_empty(keyword(schema, "enum")),
         };
         let mut types: Vec<&str> = type_names(schema).collect();
         if types.is_empty() {

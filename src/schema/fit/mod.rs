@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use self::convert::fit_type;
 pub use self::convert::has_type;
-use super::keywords::{array_or_empty, required_names};
+use super::keywords::{array_or_empty, keyword, required_names};
 use super::reference::resolve_reference;
 use crate::base::value::{Fields, Value, ValueKind};
 
@@ -82,18 +82,18 @@ impl<'a> Fitter<'a> {
 
     /// Fits the value to the schemas under `$ref`, `allOf`, `anyOf` and `oneOf`.
     fn fit_subschemas(&mut self, fitted: &mut Fitted, schema: &'a Json, followed: &[&'a str]) {
-        if let Some(reference) = schema["$ref"].as_str()
+        if let Some(reference) = keyword(schema, "$ref").as_str()
             && !followed.contains(&reference)
             && let Some(target) = resolve_reference(self.root, reference)
         {
             let followed = [followed, &[reference]].concat();
             fitted.update(self.fit(fitted.value.clone(), target, &followed));
         }
-        for branch in array_or_empty(&schema["allOf"]) {
+        for branch in array_or_empty(keyword(schema, "allOf")) {
             fitted.update(self.fit_branch(&fitted.value, branch, followed));
         }
-        for keyword in ["anyOf", "oneOf"] {
-            let branches = array_or_empty(&schema[keyword]);
+        for union in ["anyOf", "oneOf"] {
+            let branches = array_or_empty(keyword(schema, union));
             let attempts = branches.iter().map(|branch| self.fit_branch(&fitted.value, branch, followed));
             if let Some(best) = attempts.min_by_key(|attempt| (attempt.penalty, attempt.conversions)) {
                 fitted.update(best);
@@ -107,19 +107,20 @@ impl<'a> Fitter<'a> {
     }
 
     fn fit_fields(&mut self, fitted: &mut Fitted, schema: &'a Json) {
-        let Some(fields) = fitted.value.fields() else { return };
+        let map = fitted.value.clone();
+        let Some(fields) = map.borrow_fields() else { return };
         let missing = required_names(schema).filter(|name| !fields.contains_key(*name));
         fitted.penalty += missing.count() as u64;
 
-        let mut fitted_fields = Fields::with_capacity(fields.len());
-        for (name, field) in fields {
-            let field_schema = schema["properties"].get(&name).unwrap_or(&schema["additionalProperties"]);
-            let fitted_field = self.fit(field, field_schema, &[]);
-            fitted_fields.insert(name, fitted.add_part(fitted_field));
+        let mut values = Vec::with_capacity(fields.len());
+        for (name, field) in fields.iter() {
+            let field_schema =
+                keyword(schema, "properties").get(name).unwrap_or_else(|| &schema["additionalProperties"]);
+            values.push(fitted.add_part(self.fit(field.clone(), field_schema, &[])));
         }
         // A map that needed no conversion keeps its original text.
         if fitted.conversions > 0 {
-            fitted.value = fitted_fields.into();
+            fitted.value = fields.keys().cloned().zip(values).collect::<Fields>().into();
         }
     }
 
