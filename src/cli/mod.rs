@@ -50,7 +50,9 @@ struct Cli {
     command: Command,
 }
 
+// Only the flags of the command that is run are built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Play rondos
     Play(play::PlayCommand),
@@ -102,6 +104,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> anyhow::Result<ExitCode> {
+    crate::base::memory::share_one_libc_arena();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let exit_code = runtime.block_on(run());
@@ -110,6 +113,8 @@ pub fn main() -> anyhow::Result<ExitCode> {
         crate::base::files::stop_writing();
         exit_code
     })?;
+    // This thread would only wait, and nearly every command validates a config soon.
+    crate::plugin::set_up_config_validation();
     Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }
 

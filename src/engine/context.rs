@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::{Debugger, Event, EventSink, ProjectState, RunStatus};
-use crate::analysis::{CheckContext, InspectionCache, ProgramOptions, VariableSources};
+use crate::analysis::{CheckContext, InspectionCache, ProgramOptions, RunNeeds, VariableSources};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::environment::Environment;
 use crate::base::secrets;
@@ -132,6 +132,13 @@ impl RunContext {
             is_replay: self.options.mode.is_replay(),
             project: self.project.as_ref().and_then(|project| project.names.get()),
             inspections: self.options.inspections,
+        }
+    }
+
+    /// Loads the plugins that the check did not, so that no step's time includes that.
+    pub async fn warm_up_plugins(&self, needs: &RunNeeds) {
+        for (word, config) in &needs.plugins {
+            self.sandbox.warm_up(word, config).await;
         }
     }
 

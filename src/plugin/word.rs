@@ -1,5 +1,6 @@
 //! A word that a rondo can write, bound to the plugin that provides it.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
@@ -29,12 +30,12 @@ struct WordBinding {
 
 impl PluginWord {
     /// The text and the JSON that the plugin gets of a subject. A form that it does not read is empty.
-    pub fn subject_forms(&self, subject: &Value) -> (String, String) {
+    pub fn subject_forms<'v>(&self, subject: &'v Value) -> (Cow<'v, str>, Cow<'v, str>) {
         match self.subject {
-            Some(SubjectForm::Text) => (subject.text().into_owned(), String::new()),
-            Some(SubjectForm::Json) => (String::new(), subject.json().into_owned()),
-            Some(SubjectForm::Sent) => (String::new(), subject.as_sent().json().into_owned()),
-            None => (subject.text().into_owned(), subject.json().into_owned()),
+            Some(SubjectForm::Text) => (subject.text(), "".into()),
+            Some(SubjectForm::Json) => ("".into(), subject.json()),
+            Some(SubjectForm::Sent) => ("".into(), subject.as_sent().json().into_owned().into()),
+            None => (subject.text(), subject.json()),
         }
     }
 

@@ -48,3 +48,4 @@ pub use self::rondo_runs::RunPolicy;
 pub use self::runner::SuiteRunner;
 pub use self::server_lookup::{FoundServer, find_server, project_servers, project_with_audit_checks};
 pub use self::shard::Shard;
+pub use self::thread::{on_own_thread, stack_bytes_for};

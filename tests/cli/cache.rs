@@ -49,3 +49,51 @@ fn the_cache_is_in_the_users_own_folder() {
     project.passes(RONDO);
     assert!(project.path("home/.cache/ocarina/native").is_dir());
 }
+
+#[test]
+fn checking_loads_no_plugin_for_configs_that_need_no_inspection() {
+    let project = Project::new().env("OCARINA_CACHE_DIR", "cache");
+    project.play_with("- {tool: mirror, grab: .a.0.b-c, expect: {contains: a}}", &["--dry-run"]).exits(0);
+    assert!(!project.path("cache/native").exists());
+    project.refuses("- {tool: mirror, grab: '.a[0]'}", &["a dot path has no brackets"]);
+}
+
+#[test]
+fn checking_again_loads_a_plugin_only_for_a_config_that_has_changed() {
+    let project = Project::new().env("OCARINA_CACHE_DIR", "cache");
+    let rondo =
+        |expression: &str| format!("- {{set: {{total: '{expression}'}}}}\n- {{print: '{{{{total}}}}'}}");
+    project.passes(&rondo("1 + 2"));
+    fs::remove_dir_all(project.path("cache/native")).unwrap();
+    // This passes only if it is still known that the first step sets `total`.
+    project.run(&["play", "--list", "rondo.yaml"]).exits(0);
+    assert!(!project.path("cache/native").exists());
+    project.refuses(&rondo("1 +"), &["broken expression"]);
+    project.refuses(&rondo("1 +"), &["broken expression"]);
+    project.refuses(&rondo("1 + missing"), &["`missing`"]);
+    project.refuses(&rondo("1 + missing"), &["`missing`"]);
+}
+
+#[test]
+fn damaged_inspections_are_made_again_and_hold_no_config() {
+    let project = Project::new().env("OCARINA_CACHE_DIR", "cache");
+    let rondo = "- {value: swordfish, expect: {matches: ^swordfish}}";
+    project.passes(rondo);
+    let [name] = project.files_in("cache/inspections").try_into().unwrap();
+    let file = format!("cache/inspections/{name}");
+    let intact = project.read(&file);
+    assert!(!intact.contains("swordfish"));
+    project.write(&file, &intact[..intact.len() / 2]).passes(rondo);
+    assert_eq!(project.read(&file), intact);
+}
+
+#[test]
+fn a_plugin_is_ready_before_the_first_call_so_that_no_timeout_counts_its_loading() {
+    for more in ["", ", loop: [1]"] {
+        let project = Project::new().env("OCARINA_CACHE_DIR", "cache");
+        // The server replies only when this folder exists.
+        project.passes(&format!(
+            "- {{tool: await_file, args: {{name: cache/native}}, timeout: 1m, expect: {{type: string}}{more}}}"
+        ));
+    }
+}

@@ -1,11 +1,10 @@
-//! Remembering what plugins have said about configs. Many steps repeat a config, and an edit changes few.
+//! Remembering what plugins have said about configs, between the checks of an editor. An edit changes few of them.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::base::sync::lock;
-use crate::base::value::Value;
-use crate::plugin::{PluginWord, VariableUses};
+use crate::plugin::VariableUses;
 
 pub struct InspectionCache {
     uses_by_key: Mutex<HashMap<String, VariableUses>>,
@@ -15,11 +14,6 @@ pub struct InspectionCache {
 impl InspectionCache {
     pub fn new(capacity: usize) -> Self {
         Self { uses_by_key: Mutex::default(), capacity }
-    }
-
-    /// The key has the plugin's hash, so that it holds for any rondo, and not after the plugin has changed.
-    pub(super) fn key(word: &PluginWord, config: &Value) -> String {
-        format!("{} {} {} {}", word.plugin().sha256(), word.kind, word.name, config.json())
     }
 
     pub(super) fn get(&self, key: &str) -> Option<VariableUses> {

@@ -11,6 +11,7 @@ mod files;
 mod inspections;
 mod plugins;
 mod races;
+mod saved_inspections;
 mod sections;
 mod steps;
 mod templates;
@@ -20,12 +21,12 @@ use std::collections::{BTreeSet, HashSet};
 
 pub use self::cursor::{VisibleVariables, variables_at};
 pub use self::inspections::InspectionCache;
+use self::saved_inspections::SavedInspections;
 use super::Program;
 use crate::base::diagnostic::{Diagnostic, FilePosition, Spanned};
 use crate::base::environment::Environment;
-use crate::plugin::Sandbox;
-
-const MAX_CACHED_INSPECTIONS: usize = 1000;
+use crate::base::value::Value;
+use crate::plugin::{PluginWord, Sandbox};
 
 /// What the checker needs besides the program.
 pub struct CheckContext<'a> {
@@ -36,7 +37,7 @@ pub struct CheckContext<'a> {
     /// Whether a cassette replaces the servers, so that their settings do not matter.
     pub is_replay: bool,
     pub project: Option<&'a ProjectNames>,
-    /// A cache that outlasts this check.
+    /// An editor keeps them in memory. Any other command keeps them on disk.
     pub inspections: Option<&'a InspectionCache>,
 }
 
@@ -87,11 +88,16 @@ pub struct RunNeeds {
     pub free_port: bool,
     /// Whether a `rescue` reads the built-in `error`.
     pub error: bool,
+    /// Whether a template has a filter, and so calls a plugin.
+    pub filters: bool,
+    /// One word with a config for each plugin that the check did not have to load.
+    pub plugins: Vec<(PluginWord, Value)>,
 }
 
 pub async fn check(program: &Program, context: &CheckContext<'_>) -> CheckReport {
     let mut checker = Checker::new(program, context);
     checker.check_played_file().await;
+    checker.saved_inspections.save();
     checker.findings
 }
 
@@ -104,7 +110,7 @@ struct Checker<'a> {
     /// The plugins whose missing grant has been reported.
     ungranted_plugins: HashSet<String>,
     has_reported_missing_server: bool,
-    own_inspections: InspectionCache,
+    saved_inspections: SavedInspections,
     cursor: Option<&'a FilePosition>,
     at_cursor: VisibleVariables,
 }
@@ -127,7 +133,10 @@ impl<'a> Checker<'a> {
             tags: BTreeSet::new(),
             ungranted_plugins: HashSet::new(),
             has_reported_missing_server: false,
-            own_inspections: InspectionCache::new(MAX_CACHED_INSPECTIONS),
+            saved_inspections: match &program.rondo.source {
+                Some(source) => SavedInspections::of(&source.path),
+                None => SavedInspections::default(),
+            },
             cursor: None,
             at_cursor: VisibleVariables::default(),
         }

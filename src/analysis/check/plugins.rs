@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::variables::VariableTracker;
-use super::{Checker, InspectionCache, WillRun};
+use super::{Checker, WillRun};
 use crate::analysis::BoundConfig;
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::sync::lock;
@@ -110,9 +110,17 @@ impl Checker<'_> {
         word: &PluginWord,
         config: &Value,
     ) -> Result<VariableUses, Diagnostic> {
-        let cache = self.context.inspections.unwrap_or(&self.own_inspections);
-        let cache_key = InspectionCache::key(word, config);
-        if let Some(uses) = cache.get(&cache_key) {
+        if !word.needs_inspection(config) {
+            self.load_later(word, config);
+            return Ok(VariableUses::default());
+        }
+        let key = word.inspection_key(config);
+        let known = match self.context.inspections {
+            Some(cache) => cache.get(&key),
+            None => self.saved_inspections.get(&key),
+        };
+        if let Some(uses) = known {
+            self.load_later(word, config);
             return Ok(uses);
         }
         let context = InspectionContext::default();
@@ -120,10 +128,20 @@ impl Checker<'_> {
         let mut warnings = lock(&context.warnings);
         // A later check has to get the warnings too.
         if let (Ok(uses), true) = (&inspected, warnings.is_empty()) {
-            cache.insert(cache_key, uses.clone());
+            match self.context.inspections {
+                Some(cache) => cache.insert(key, uses.clone()),
+                None => self.saved_inspections.insert(key, uses.clone()),
+            }
         }
         self.findings.diagnostics.append(&mut warnings);
         Ok(inspected?)
+    }
+
+    fn load_later(&mut self, word: &PluginWord, config: &Value) {
+        let plugins = &mut self.findings.needs.plugins;
+        if !plugins.iter().any(|(other, _)| std::ptr::eq(other.plugin(), word.plugin())) {
+            plugins.push((word.clone(), config.clone()));
+        }
     }
 }
 

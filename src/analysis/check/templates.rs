@@ -75,6 +75,7 @@ impl Checker<'_> {
     async fn check_filter(&mut self, name: &str, span: &Span, will_run: WillRun) -> Result<(), Diagnostic> {
         let (selector, config) = self.program.registry.filter(name)?;
         self.check_grants(&selector, span, will_run);
+        self.findings.needs.filters = true;
         self.inspect(&selector, &config).await?;
         Ok(())
     }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::join;
+
 use super::clock::Clock;
 use super::limits::Deadline;
 use super::{ActiveStep, Run};
@@ -43,7 +45,9 @@ impl<'c> ServerCaller<'c, '_> {
             return Box::pin(self.call_tool(target, arguments, expectation, self.item.step.from)).await;
         }
         let key = if call.kind == CallKind::WaitFor { "params" } else { "args" };
-        let args = self.run.evaluator(&self.item.path, variables).fields(key, call.args.as_ref()).await?;
+        // The `args` of a resource are in its URI already.
+        let written = call.args.as_ref().filter(|_| !call.kind.names_resource());
+        let args = self.run.evaluator(&self.item.path, variables).fields(key, written).await?;
         if let Some(pages) = &call.pages {
             return Box::pin(self.call_for_each_page(target, args, pages, variables, expectation)).await;
         }
@@ -52,15 +56,15 @@ impl<'c> ServerCaller<'c, '_> {
         }
         match call.kind {
             CallKind::Tool => self.call_tool(target, args.into(), expectation, self.item.step.from).await,
-            CallKind::Resource => self.read_resource(target, call.from).await,
-            CallKind::Prompt => self.get_prompt(target, args, call.from).await,
+            CallKind::Resource => Box::pin(self.read_resource(target, call.from)).await,
+            CallKind::Prompt => Box::pin(self.get_prompt(target, args, call.from)).await,
             CallKind::ListTools => {
-                self.exchange(async |call| call.list_tools().await).await.map(Value::from_iter)
+                Box::pin(self.exchange(async |call| call.list_tools().await)).await.map(Value::from_iter)
             }
             CallKind::ListPrompts => {
-                self.exchange(async |call| call.list_prompts().await).await.map(Value::from_iter)
+                Box::pin(self.exchange(async |call| call.list_prompts().await)).await.map(Value::from_iter)
             }
-            CallKind::ListResources => self.list_resource_uris(target, &call.target.span).await,
+            CallKind::ListResources => Box::pin(self.list_resource_uris(target, &call.target.span)).await,
             CallKind::Subscribe => {
                 Box::pin(self.exchange(async |call| call.subscribe(target).await)).await?;
                 Ok(Value::string(target))
@@ -130,7 +134,6 @@ impl<'c> ServerCaller<'c, '_> {
         send: impl AsyncFnOnce(&CallContext) -> Result<T, McpError>,
     ) -> Result<T, StepFailure> {
         let session = self.session().await?;
-        self.response.identity = Some(session.identity().clone());
 
         let answers = std::mem::take(&mut self.response.unused_answers);
         let mut _turn = None;
@@ -188,9 +191,11 @@ impl<'c> ServerCaller<'c, '_> {
             None => {
                 // A server has its own `startup_timeout`, so its start does not count towards the step's time.
                 let _pause = self.clock.pause();
-                Box::pin(server.start(self.run.context, &self.item.path)).await?
+                let start = server.start(self.run.context, &self.item.path);
+                Box::pin(join(start, self.run.context.warm_up_plugins(self.run.needs))).await.0?
             }
         };
+        self.response.identity.get_or_insert_with(|| session.identity().clone());
         self.response.stderr_start.get_or_insert_with(|| server.stderr_position());
         Ok(session)
     }

@@ -48,6 +48,7 @@ use crate::analysis::{Program, ProgramStep, RunNeeds, StepPath};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::value::{Value, Variables};
 use crate::mcp::BacklogReader;
+use crate::syntax::Action;
 
 /// Which of a file's steps a run has.
 pub enum RunPart {
@@ -156,6 +157,9 @@ impl<'a> Run<'a> {
             }
             return;
         }
+        if !preparation.iter().chain(body).next().is_some_and(|first| self.begins_by_starting_server(first)) {
+            self.context.warm_up_plugins(self.needs).await;
+        }
         let limits = TimeLimits { default_timeout: scope.default_timeout, deadline: None };
         let mut outcome = executor.run_steps(preparation, root, variables, limits).await;
         if outcome == Outcome::Passed {
@@ -172,6 +176,18 @@ impl<'a> Run<'a> {
         }
         outcome = outcome.and(executor.run_cleanup(cleanup, root, variables, limits).await);
         executor.report_late_failures(outcome, variables).await;
+    }
+
+    /// Whether a step calls no plugin before it has started its server. The plugins then load during that start.
+    fn begins_by_starting_server(&self, step: &ProgramStep) -> bool {
+        let syntax = &step.syntax;
+        let server = step.server.and_then(|index| self.servers.all().get(index));
+        matches!(syntax.action, Action::Call(_))
+            && step.passes_tag_filter
+            && syntax.when.is_none()
+            && syntax.looping.is_none()
+            && !self.needs.filters
+            && server.is_some_and(|server| server.running_session().is_none())
     }
 
     /// The steps that prepare, those that are tested, and those that clean up.

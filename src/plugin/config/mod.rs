@@ -13,17 +13,28 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
 use self::defaults::{has_defaults, with_defaults};
-use super::PluginWord;
+use super::wasm::PluginLimits;
+use super::{Plugin, PluginWord};
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::digest::sha256_hex;
 use crate::base::value::{Value, ValueKind, shorten};
 use crate::schema::{Shape, fit};
 
 /// How much of a wrong value an error shows.
 const MAX_SHOWN_CHARS: usize = 100;
 
-/// A word's config schema, which is compiled when it is first used.
+/// What is worked out from a word's schemas when it is first needed.
 #[derive(Default)]
-pub struct ConfigSchema(OnceLock<Result<Validator, ValidationError<'static>>>);
+pub struct ConfigSchema {
+    validator: OnceLock<Result<Validator, ValidationError<'static>>>,
+    has_defaults: OnceLock<bool>,
+    skip_inspection: OnceLock<Option<Validator>>,
+}
+
+/// Has the library compile its meta-schema, which it otherwise does for the first config.
+pub fn set_up_config_validation() {
+    jsonschema::draft7::new(&serde_json::json!({ "type": "string" })).ok();
+}
 
 impl PluginWord {
     /// Converts the config's values to the types that the schema asks for, validates it, and fills in defaults.
@@ -36,6 +47,26 @@ impl PluginWord {
     /// Like [`Self::prepare`], for a config that still holds templates. A template may expand to any value.
     pub fn prepare_unexpanded(&self, config: &Value) -> Result<Value, Diagnostic> {
         self.prepare_ignoring(config, may_be_fixed_by_expansion)
+    }
+
+    /// Whether the plugin's inspector may have something to say about a prepared config.
+    pub fn needs_inspection(&self, config: &Value) -> bool {
+        let Some(schema) = &self.skip_inspection else { return true };
+        if let Json::Bool(skips_all) = schema {
+            return !skips_all;
+        }
+        match (self.schema().skip_inspection.get_or_init(|| self.compile(schema).ok()), config.to_tree()) {
+            (Some(validator), Ok(tree)) => !validator.is_valid(&tree),
+            _ => true,
+        }
+    }
+
+    /// A hash of all that an inspection's result depends on. It hides the config, which may hold a secret.
+    pub fn inspection_key(&self, config: &Value) -> String {
+        let Plugin { code, limits, .. } = self.plugin();
+        let PluginLimits { call_timeout, memory_bytes } = limits;
+        let word = format!("{} {call_timeout:?} {memory_bytes} {} {}", code.sha256, self.kind, self.name);
+        sha256_hex(format!("{word} {}", config.json()).as_bytes())
     }
 
     fn prepare_ignoring(
@@ -53,7 +84,7 @@ impl PluginWord {
             .map_err(|error| invalid_config(format!("`{}` cannot take this: {error}", self.name)))?;
         if validator.is_valid(&tree) {
             // Defaults come last, since a schema may have one that it does not allow, such as null.
-            return Ok(if has_defaults(&self.config) {
+            return Ok(if *self.schema().has_defaults.get_or_init(|| has_defaults(&self.config)) {
                 with_defaults(&fitted, &Shape::of(&self.config))
             } else {
                 fitted
@@ -70,13 +101,22 @@ impl PluginWord {
     }
 
     fn validator(&self) -> Result<&Validator, Diagnostic> {
-        let compiled = self.schema().0.get_or_init(|| jsonschema::validator_for(&self.config));
+        let compiled = self.schema().validator.get_or_init(|| self.compile(&self.config));
         compiled.as_ref().map_err(|error| {
             Diagnostic::error(
                 Code::InvalidPlugin,
                 format!("the config schema of `{}` is broken: {error}", self.name),
             )
         })
+    }
+
+    fn compile(&self, schema: &Json) -> Result<Validator, ValidationError<'static>> {
+        // The bundled schemas need no later draft, and the library sets up this one's meta-schema sooner.
+        if self.plugin().is_bundled() {
+            jsonschema::draft7::new(schema)
+        } else {
+            jsonschema::validator_for(schema)
+        }
     }
 
     fn explain(&self, error: &ValidationError) -> Diagnostic {

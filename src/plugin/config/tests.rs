@@ -117,3 +117,27 @@ fn a_union_gives_defaults_only_if_one_branch_is_a_map() {
     assert_eq!(prepared(json!([{ "type": "string" }, map("a")])), json!({ "a": 1 }));
     assert_eq!(prepared(json!([map("a"), map("b")])), json!({}));
 }
+
+#[test]
+fn only_a_config_that_fits_skip_inspection_needs_none() {
+    let needs_inspection = |skipped: Json, config: &str| {
+        let provides = json!([{ "kind": "assertion", "name": "near", "skip_inspection": skipped }]);
+        let plugin = plugin_with_manifest(&json!({ "name": "demo", "version": "1", "provides": provides }));
+        Registry::of([plugin]).provided_words()[0].needs_inspection(&config.into())
+    };
+    assert!(needs_inspection(Json::Null, "a"));
+    assert!(needs_inspection(json!(false), "a"));
+    assert!(!needs_inspection(json!(true), "a"));
+    assert!(!needs_inspection(json!({ "maxLength": 1 }), "a"));
+    assert!(needs_inspection(json!({ "maxLength": 1 }), "ab"));
+}
+
+#[test]
+fn the_bundled_schemas_have_no_keyword_that_came_after_draft_7() {
+    for word in Registry::bundled().provided_words() {
+        let schemas = json!([word.config, word.skip_inspection]).to_string();
+        for keyword in ["$", "prefixItems", "dependent", "unevaluated", "minContains", "maxContains"] {
+            assert!(!schemas.contains(&format!("\"{keyword}")), "{} has {keyword}", word.name);
+        }
+    }
+}

@@ -42,6 +42,9 @@ pub struct ManifestEntry {
     /// The JSON Schema of the word's config.
     #[serde(default = "schema_for_any_config")]
     pub config: Json,
+    /// The JSON Schema of the configs about which the inspector has nothing to say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip_inspection: Option<Json>,
     /// The config is code, so templates in it are not expanded.
     #[serde(default)]
     pub literal: bool,
@@ -113,8 +116,8 @@ pub enum ManifestError {
     ReservedWord { kind: WordKind, word: String },
     #[error("the {kind} `{word}` is there twice")]
     DuplicateWord { kind: WordKind, word: String },
-    #[error("the `config` of `{word}` is no JSON Schema: {cause}")]
-    InvalidConfigSchema { word: String, cause: String },
+    #[error("the `{key}` of `{word}` is no JSON Schema: {cause}")]
+    InvalidSchema { key: &'static str, word: String, cause: String },
     #[error("`needs.{key}` is neither a list of text nor `true`")]
     MalformedNeed { key: &'static str },
     #[error(transparent)]
@@ -138,16 +141,19 @@ impl Manifest {
             return Err(ManifestError::NoWords);
         }
         let mut seen = HashSet::new();
-        for ManifestEntry { kind, name, config, .. } in &self.provides {
+        for ManifestEntry { kind, name, config, skip_inspection, .. } in &self.provides {
             kind.validate_word(name)?;
             if !seen.insert((kind, name)) {
                 return Err(ManifestError::DuplicateWord { kind: *kind, word: name.clone() });
             }
-            if let Err(error) = jsonschema::validator_for(config) {
-                return Err(ManifestError::InvalidConfigSchema {
-                    word: name.clone(),
-                    cause: error.to_string(),
-                });
+            for (key, schema) in [("config", Some(config)), ("skip_inspection", skip_inspection.as_ref())] {
+                if let Some(Err(error)) = schema.map(jsonschema::validator_for) {
+                    return Err(ManifestError::InvalidSchema {
+                        key,
+                        word: name.clone(),
+                        cause: error.to_string(),
+                    });
+                }
             }
         }
         Ok(())

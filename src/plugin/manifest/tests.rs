@@ -60,7 +60,9 @@ fn a_core_word_is_reserved_only_for_its_own_kind() {
 fn a_config_must_be_a_json_schema() {
     let outcome =
         parse_with("provides", json!([{ "kind": "step", "name": "work", "config": { "type": 1 } }]));
-    assert!(matches!(outcome, Err(ManifestError::InvalidConfigSchema { word, .. }) if word == "work"));
+    assert!(
+        matches!(outcome, Err(ManifestError::InvalidSchema { key: "config", word, .. }) if word == "work")
+    );
 }
 
 #[test]
@@ -93,4 +95,11 @@ fn an_example_keeps_null_and_the_digits_of_a_number() {
     let json = r#"{"config":1.50,"subject":null,"result":null}"#;
     let example: Example = serde_json::from_str(json).unwrap();
     assert_eq!(serde_json::to_string(&example).unwrap(), json);
+}
+
+#[test]
+fn skip_inspection_must_be_a_json_schema() {
+    let outcome =
+        parse_with("provides", json!([{ "kind": "step", "name": "work", "skip_inspection": "yes" }]));
+    assert!(matches!(outcome, Err(ManifestError::InvalidSchema { key: "skip_inspection", .. })));
 }

@@ -3,6 +3,8 @@
 wasmtime::component::bindgen!({
     path: "wit",
     world: "plugin-with-access",
+    // A large subject is then copied only once, into the plugin's memory.
+    ownership: Borrowing { duplicate_if_necessary: true },
     imports: { default: async | trappable },
     exports: { default: async },
 });

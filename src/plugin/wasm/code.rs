@@ -61,6 +61,10 @@ impl PluginCode {
         Self { wasm: wasm.into(), sha256, compiler: Compiler::Optimising, linked: OnceCell::new() }
     }
 
+    pub(super) fn is_loaded(&self) -> bool {
+        self.linked.initialized()
+    }
+
     /// The first call loads the code from the cache, or compiles it.
     pub(super) async fn linked(&self) -> wasmtime::Result<&LinkedComponent> {
         self.linked.get_or_try_init(|| async { self.load_or_compile().await?.link() }).await

@@ -38,14 +38,14 @@ impl StoreData {
     }
 }
 
-fn to_wit_value(value: &Value) -> types::Value {
-    types::Value { text: value.text().into_owned(), json: value.json().into_owned() }
+fn to_wit_value(value: &Value) -> types::ValueResult {
+    types::ValueResult { text: value.text().into_owned(), json: value.json().into_owned() }
 }
 
 impl types::Host for StoreData {}
 
 impl context::Host for StoreData {
-    async fn variable(&mut self, name: String) -> wasmtime::Result<Option<types::Value>> {
+    async fn variable(&mut self, name: String) -> wasmtime::Result<Option<types::ValueResult>> {
         let value = match &self.variables {
             Some(variables) => variables.get(&name).cloned(),
             None => self.ask_host(HostRequest::Variable { name: name.clone() }).await?.unwrap_or(None),
@@ -75,7 +75,7 @@ impl runner::Host for StoreData {
         &mut self,
         tool: String,
         args: String,
-    ) -> wasmtime::Result<Result<types::Value, ErrorMessage>> {
+    ) -> wasmtime::Result<Result<types::ValueResult, ErrorMessage>> {
         let reply = self.ask_host_with_json(args, |args| HostRequest::CallTool { tool, args }).await?;
         Ok(reply.map(|output| to_wit_value(&output.unwrap_or(Value::NULL))))
     }

@@ -1,12 +1,12 @@
 //! Calling plugins. The [`Sandbox`] has one method for each function that a plugin can export.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use bytestring::ByteString;
 use futures::future::BoxFuture;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use wasmtime::{Store, format_err};
 
 use super::bindings::types;
@@ -39,7 +39,7 @@ pub struct Verdict {
 }
 
 /// The variables that a word reads and writes with a given config, as its plugin's inspector reports them.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct VariableUses {
     pub reads: Vec<String>,
@@ -54,13 +54,13 @@ pub struct ComponentDescription {
 }
 
 /// Whether an instance has the access that the rondo grants its plugin.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum GrantMode {
     WithGrants,
     WithoutGrants,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct InstanceKey {
     plugin_index: usize,
     mode: GrantMode,
@@ -72,7 +72,7 @@ struct InstanceKey {
 pub struct Sandbox {
     /// A call takes its instance out, and puts it back only if the plugin returns. So an instance that
     /// trapped or was cancelled is never used again, and a call from within a call gets another instance.
-    idle_instances: Mutex<HashMap<InstanceKey, PluginInstance>>,
+    idle_instances: Mutex<BTreeMap<InstanceKey, Box<PluginInstance>>>,
     /// This is called with the plugin's name.
     on_slow_compile: Box<dyn Fn(&str) + Send + Sync>,
     /// Whether the rondo's grants count, and its plugins may be downloaded.
@@ -101,15 +101,19 @@ impl Sandbox {
         subject: &Value,
         context: &dyn PluginContext,
     ) -> Result<Option<Value>, CallError> {
-        let name = selector.name.clone();
-        let config = config.json().into_owned();
-        let subject = encode_subject(selector, subject);
+        let (word, config, subject) = (selector.clone(), config.clone(), subject.clone());
         let call =
             self.call(selector, GrantMode::WithGrants, CallHost::ReadOnly(context), |exports, store| {
-                limit_result(store, MAX_RESULT_BYTES + subject.text.len() + subject.json.len());
                 Box::pin(async move {
+                    let (text, json) = word.subject_forms(&subject);
+                    limit_result(store, MAX_RESULT_BYTES + text.len() + json.len());
                     require_export(&exports.selector, "selector")?
-                        .call_select(store, &name, &config, &subject)
+                        .call_select(
+                            store,
+                            &word.name,
+                            &config.json(),
+                            types::ValueParam { text: &text, json: &json },
+                        )
                         .await
                 })
             });
@@ -127,14 +131,18 @@ impl Sandbox {
         subject: &Value,
         context: &dyn PluginContext,
     ) -> Result<Verdict, CallError> {
-        let name = assertion.name.clone();
-        let config = config.json().into_owned();
-        let subject = encode_subject(assertion, subject);
+        let (word, config, subject) = (assertion.clone(), config.clone(), subject.clone());
         let call =
             self.call(assertion, GrantMode::WithGrants, CallHost::ReadOnly(context), |exports, store| {
                 Box::pin(async move {
+                    let (text, json) = word.subject_forms(&subject);
                     require_export(&exports.assertion, "assertion")?
-                        .call_check(store, &name, &config, &subject)
+                        .call_check(
+                            store,
+                            &word.name,
+                            &config.json(),
+                            types::ValueParam { text: &text, json: &json },
+                        )
                         .await
                 })
             });
@@ -197,6 +205,22 @@ impl Sandbox {
         })
     }
 
+    /// Loads and starts the word's plugin, unless its code is loaded. If that fails, the first real call reports it.
+    pub async fn warm_up(&self, word: &PluginWord, config: &Value) {
+        if word.plugin().code.is_loaded() {
+            return;
+        }
+        let key = InstanceKey { plugin_index: word.plugin_index(), mode: GrantMode::WithoutGrants };
+        if word.needs_inspection(config) {
+            // This also has the plugin set up its parser.
+            Box::pin(self.inspect(word, config, &EmptyContext)).await.ok();
+        } else if let Ok(instance) =
+            Box::pin(self.start(word.plugin(), key.mode, &mut CallHost::ReadOnly(&EmptyContext))).await
+        {
+            lock(&self.idle_instances).insert(key, instance);
+        }
+    }
+
     /// Calls one of a plugin's exports, through `invoke`, on an idle instance or a new one.
     async fn call<T>(
         &self,
@@ -249,7 +273,7 @@ impl Sandbox {
         plugin: &Plugin,
         mode: GrantMode,
         host: &mut CallHost<'_>,
-    ) -> Result<PluginInstance, CallError> {
+    ) -> Result<Box<PluginInstance>, CallError> {
         let grants = match mode {
             GrantMode::WithGrants => &plugin.grants,
             GrantMode::WithoutGrants => &Grants::default(),
@@ -262,7 +286,7 @@ impl Sandbox {
             .await
             .map_err(crashed)?;
         instance.store.data_mut().secret_access.granted.clone_from(&plugin.grants.secrets);
-        Ok(instance)
+        Ok(Box::new(instance))
     }
 
     /// Asks a component for its manifest. It is not yet known to be a plugin, so it is granted nothing.
@@ -319,12 +343,6 @@ fn limit_result(store: &mut Store<StoreData>, max_bytes: usize) {
 
 fn require_export<'a, T>(export: &'a Option<T>, interface: &str) -> wasmtime::Result<&'a T> {
     export.as_ref().ok_or_else(|| format_err!("it does not export the `{interface}` interface"))
-}
-
-/// The subject as the plugin gets it. A form that the word does not read is left empty, to save the copy.
-fn encode_subject(word: &PluginWord, subject: &Value) -> types::Value {
-    let (text, json) = word.subject_forms(subject);
-    types::Value { text, json }
 }
 
 fn parse_result(word: &PluginWord, json: String) -> Result<Value, CallError> {

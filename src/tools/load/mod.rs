@@ -66,8 +66,11 @@ pub async fn run_load_test(
         return Ok(RunStatus::Invalid);
     };
     let running = RunningProjects::start(&mut projects).await;
-    let status =
-        if running.is_ready { measure(&rondo, options, &context, console).await } else { RunStatus::Passed };
+    let status = if running.is_ready {
+        measure(&Arc::new(rondo), options, &context, console).await
+    } else {
+        RunStatus::Passed
+    };
     Ok(status.max(running.finish().await))
 }
 
@@ -111,14 +114,14 @@ async fn prepare(
 }
 
 async fn measure(
-    rondo: &PreparedRondo,
+    rondo: &Arc<PreparedRondo>,
     options: &LoadOptions,
     context: &RunContext,
     console: &Arc<Console>,
 ) -> RunStatus {
     let title = mask(&rondo.rondo().title()).into_owned();
     let stats = Arc::new(Mutex::new(LoadStats::of(&rondo.program)));
-    let users = VirtualUsers { rondo, options, console, stats: &stats };
+    let users = VirtualUsers::new(rondo, options, console, &stats);
     // The whole test is shown as one step, so that it has a spinner.
     context.emit(&Event::StepStarted { path: StepPath::root(), name: &title, sets_secret: false });
     let outcome = tokio::select! {

@@ -90,7 +90,8 @@ async fn load_tools(
     let mut is_valid = !diagnostics.iter().any(Diagnostic::is_error);
     let mut tools: Vec<Arc<RondoTool>> = Vec::new();
     for rondo in rondos {
-        // Each call has a sandbox of its own, so the instances that the checks used are not needed again.
+        // Each call has a sandbox of its own, so only the plugins' code is kept, and not their instances.
+        rondo.context.warm_up_plugins(&rondo.needs).await;
         rondo.context.sandbox.clear();
         let tool = RondoTool::new(rondo);
         if let Some(conflict) = tools.iter().find_map(|other| other.name_conflict_with(&tool)) {
