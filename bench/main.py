@@ -12,7 +12,7 @@ from table import Table, at_least, at_most
 from throughput import requests_per_second
 from work import Workload, checked_steps, grabbing_steps
 
-# Peak memory differs by this factor between two runs of the same work.
+# Up to this ratio, two peaks of memory count as the same.
 SAME_MEMORY = 1.1
 
 

@@ -118,7 +118,7 @@ pub fn lock_for_update(path: &Path) -> Option<File> {
 pub fn lock_folder(folder: &Path) -> Option<File> {
     let handle = if cfg!(windows) {
         // Windows cannot lock a folder, so a file that is named after it stands in.
-        let name = sha256_hex(canonical(folder).as_os_str().as_encoded_bytes());
+        let name = path_hash(folder);
         File::options()
             .write(true)
             .create(true)
@@ -229,6 +229,11 @@ pub fn regular_file_at(path: &Path) -> Option<PathBuf> {
 
 fn folder_of(path: &Path) -> PathBuf {
     Path::new(".").join(path.parent().unwrap_or(Path::new("")))
+}
+
+/// A file name that stands for this path, however the path is spelt.
+pub fn path_hash(path: &Path) -> String {
+    sha256_hex(canonical(path).as_os_str().as_encoded_bytes())
 }
 
 /// The path in a form that can be compared, whether or not the file exists.

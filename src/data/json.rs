@@ -41,7 +41,7 @@ impl JsonRows {
             text.read_more()?;
         }
         if !text.decoded().trim_start().starts_with('[') {
-            let document = Value::parse(text.read_to_end()?).map_err(|error| syntax_error(path, error))?;
+            let document = Value::parse(text.read_rest()?).map_err(|error| syntax_error(path, error))?;
             return Err(error_at_line(
                 path,
                 1,

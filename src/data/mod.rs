@@ -26,7 +26,6 @@ use self::json::JsonRows;
 use self::table::CsvTable;
 use self::text::DataText;
 use crate::base::diagnostic::{Code, Diagnostic, Spanned};
-use crate::base::files;
 use crate::base::value::{Fields, Value, shorten};
 use crate::syntax::{BUILT_IN_NAMES, TemplatedValue};
 
@@ -130,7 +129,7 @@ impl DataFormat {
 impl DataRows {
     pub fn read(path: &Path, wanted: &WantedNames) -> Result<Self, Diagnostic> {
         let format = DataFormat::from_extension(path)?;
-        Self::parse(DataText::new(path, files::open_within(path, MAX_DATA_BYTES)?), format, wanted)
+        Self::parse(DataText::open(path)?, format, wanted)
     }
 
     fn parse(text: DataText, format: DataFormat, wanted: &WantedNames) -> Result<Self, Diagnostic> {
@@ -231,8 +230,7 @@ pub fn read_table(path: &Path) -> Result<Value, Diagnostic> {
         Ok(DataFormat::Table { separators }) => separators,
         _ => CSV_SEPARATORS,
     };
-    let text = DataText::new(path, files::open_within(path, MAX_DATA_BYTES)?);
-    let table = CsvTable::parse(text, separators, &WantedNames::default())?;
+    let table = CsvTable::parse(DataText::open(path)?, separators, &WantedNames::default())?;
     Ok((0..table.row_count()).map(|index| Value::from(table.row(index))).collect())
 }
 

@@ -9,7 +9,7 @@ use super::{MAX_DATA_BYTES, error_at_line};
 use crate::base::diagnostic::{Diagnostic, Source, first_non_text};
 use crate::base::files;
 
-pub const PIECE_BYTES: usize = 64 << 10;
+const PIECE_BYTES: usize = 64 << 10;
 
 /// The part of a file that has been decoded, and not yet consumed.
 pub struct DataText<'a> {
@@ -25,6 +25,10 @@ pub struct DataText<'a> {
 }
 
 impl<'a> DataText<'a> {
+    pub fn open(path: &'a Path) -> Result<Self, Diagnostic> {
+        Ok(Self::new(path, files::open_within(path, MAX_DATA_BYTES)?))
+    }
+
     pub fn new(path: &'a Path, bytes: impl Read + 'a) -> Self {
         Self {
             path,
@@ -68,7 +72,7 @@ impl<'a> DataText<'a> {
     }
 
     /// The rest of the file, as one text.
-    pub fn read_to_end(&mut self) -> Result<&str, Diagnostic> {
+    pub fn read_rest(&mut self) -> Result<&str, Diagnostic> {
         while !self.has_ended {
             self.read_more()?;
         }
@@ -104,7 +108,7 @@ impl<'a> DataText<'a> {
     }
 }
 
-/// The error holds a [`Diagnostic`].
+/// For serde_json, which reads a list from it. An `io::Error` from here holds a [`Diagnostic`].
 impl Read for DataText<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.text.len() <= buffer.len() {
@@ -112,7 +116,7 @@ impl Read for DataText<'_> {
         }
         let mut length = self.text.floor_char_boundary(buffer.len());
         if length < self.text.len() && self.text[..length].ends_with('\r') && length > 1 {
-            // It would count as a line break of its own.
+            // Consumed without the line feed after it, a carriage return would count as one more line.
             length -= 1;
         }
         buffer[..length].copy_from_slice(&self.text.as_bytes()[..length]);

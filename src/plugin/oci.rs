@@ -1,7 +1,6 @@
 //! Plugins in OCI registries, in the CNCF's layout for WebAssembly artifacts.
 
 use std::collections::BTreeMap;
-
 use std::path::PathBuf;
 use std::time::SystemTime;
 

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::analysis::{Case, Program};
-use crate::base::digest::sha256_hex;
 use crate::base::{files, locations};
 
 #[derive(Clone, Default)]
@@ -19,8 +18,7 @@ pub struct LastFailures {
 
 impl LastFailures {
     pub fn read(rondo: &Path) -> Self {
-        let name = sha256_hex(files::canonical(rondo).as_os_str().as_encoded_bytes());
-        let file = locations::cache().map(|cache| cache.join("failed").join(name));
+        let file = locations::cache().map(|cache| cache.join("failed").join(files::path_hash(rondo)));
         let case_ids = file.as_ref().and_then(|file| serde_json::from_slice(&std::fs::read(file).ok()?).ok());
         Self { file, case_ids: case_ids.unwrap_or_default(), has_changed: false }
     }

@@ -37,7 +37,7 @@ pub struct CheckContext<'a> {
     /// Whether a cassette replaces the servers, so that their settings do not matter.
     pub is_replay: bool,
     pub project: Option<&'a ProjectNames>,
-    /// An editor keeps them in memory. Any other command keeps them on disk.
+    /// The inspectors' earlier results, which an editor keeps in memory. Without this they are kept on disk.
     pub inspections: Option<&'a InspectionCache>,
 }
 
@@ -90,7 +90,7 @@ pub struct RunNeeds {
     pub error: bool,
     /// Whether a template has a filter, and so calls a plugin.
     pub filters: bool,
-    /// One word with a config for each plugin that the check did not have to load.
+    /// The plugins that the check may have left unloaded, each by one of its words and a config for that.
     pub plugins: Vec<(PluginWord, Value)>,
 }
 

@@ -5,7 +5,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::base::digest::sha256_hex;
 use crate::base::{files, locations};
 use crate::plugin::VariableUses;
 
@@ -57,7 +56,7 @@ impl SavedInspections {
     }
 
     fn file(&self) -> Option<PathBuf> {
-        let name = sha256_hex(files::canonical(self.rondo.as_ref()?).as_os_str().as_encoded_bytes());
+        let name = files::path_hash(self.rondo.as_ref()?);
         Some(locations::cache()?.join("inspections").join(name))
     }
 }

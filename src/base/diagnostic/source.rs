@@ -20,7 +20,7 @@ pub struct Source {
     pub text: String,
     /// The byte offset of each line in `text`.
     line_starts: Vec<u32>,
-    /// If so, a column is a byte offset.
+    /// In ASCII text a column is a byte offset, so no characters have to be counted.
     is_ascii: bool,
     /// The byte offset of every [`CHECKPOINT_CHARACTERS`]th character, once a long line has needed it.
     checkpoints: OnceLock<Vec<usize>>,

@@ -76,7 +76,7 @@ pub fn pick<'j, const N: usize>(object: &'j str, keys: [&str; N]) -> Option<[Opt
 
 struct PickVisitor<'k, const N: usize>([&'k str; N]);
 
-/// It is copied only if it has an escape.
+/// An object's key, which is copied only if it has an escape.
 #[derive(Deserialize)]
 struct BorrowedKey<'j>(#[serde(borrow)] Cow<'j, str>);
 

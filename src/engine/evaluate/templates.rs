@@ -20,7 +20,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// This and the next are boxed because they recurse.
+    /// The futures for a list and a map are boxed, because they recurse.
     fn expand_list<'s>(
         &'s self,
         elements: &'s [Spanned<TemplatedValue>],

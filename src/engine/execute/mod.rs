@@ -157,7 +157,8 @@ impl<'a> Run<'a> {
             }
             return;
         }
-        if !preparation.iter().chain(body).next().is_some_and(|first| self.begins_by_starting_server(first)) {
+        let first_step = preparation.first().or(body.first());
+        if !first_step.is_some_and(|step| self.begins_by_starting_server(step)) {
             self.context.warm_up_plugins(self.needs).await;
         }
         let limits = TimeLimits { default_timeout: scope.default_timeout, deadline: None };

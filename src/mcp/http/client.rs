@@ -93,6 +93,7 @@ impl HttpClient {
     /// A request that gets a 401 has had no effect, so it is sent once more with a new token.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, McpError> {
         let token = self.tokens.token().await?;
+        // The copy is for a second try with a new token, so it is made only if there can be one.
         let spare = if token.is_some() || self.tokens.has_credentials() { request.try_clone() } else { None };
         let mut response = self.send_with_token(request, token.as_ref()).await?;
         if response.status() == StatusCode::UNAUTHORIZED
