@@ -30,6 +30,7 @@ mod process;
 mod relay;
 mod revision;
 mod session;
+mod stdin_writer;
 mod stdio;
 mod target;
 mod transport;

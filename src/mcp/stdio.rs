@@ -2,18 +2,17 @@
 
 use std::process::ExitStatus;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::process::{ChildStdin, ChildStdout};
-use tokio::sync::mpsc;
+use tokio::io::BufReader;
+use tokio::process::ChildStdout;
 use tokio::time::{sleep, timeout};
 
 use super::message::Message;
 use super::pipe::read_line;
 use super::process::{ProcessExit, ServerProcess};
+use super::stdin_writer::StdinWriter;
 use super::transport::{EndOfInput, Transport};
 use super::wire::Wire;
 use super::{MAX_FRAME_BYTES, MAX_UNREAD_BYTES, McpError, ServerCommand};
@@ -21,34 +20,23 @@ use crate::base::output_tail::OutputTail;
 
 /// How long the pipes of a process that has exited may stay open. A child of it may hold them.
 const PIPE_CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
-/// How long to poll for a reply. Sleeping and being woken takes longer than a quick server takes to reply.
-const BUSY_WAIT: Duration = Duration::from_micros(250);
 
 pub struct StdioTransport {
     process: ServerProcess,
     channel: StdioChannel,
 }
 
-/// The state that the transport shares with the tasks that read from the server and write to it.
+/// The state that the transport shares with the task that reads from the server.
 #[derive(Clone)]
 struct StdioChannel {
     wire: Arc<Wire>,
-    /// The lines to write. `None` closes the server's stdin.
-    lines: mpsc::UnboundedSender<Option<String>>,
-    /// Whether the server has sent anything since the last line was written.
-    has_replied: Arc<AtomicBool>,
-    /// The size of the lines that are waiting to be written.
-    unwritten_bytes: Arc<AtomicUsize>,
+    stdin: StdinWriter,
 }
 
 impl StdioTransport {
     pub fn start(server: &ServerCommand, wire: &Arc<Wire>, stderr: &OutputTail) -> Result<Self, McpError> {
         let (process, pipes) = ServerProcess::spawn(server, &wire.observer, stderr)?;
-        let (lines, to_write) = mpsc::unbounded_channel();
-        let has_replied = Arc::<AtomicBool>::default();
-        let unwritten_bytes = Arc::<AtomicUsize>::default();
-        tokio::spawn(write_lines(pipes.stdin, to_write, has_replied.clone(), unwritten_bytes.clone()));
-        let channel = StdioChannel { wire: wire.clone(), lines, has_replied, unwritten_bytes };
+        let channel = StdioChannel { wire: wire.clone(), stdin: StdinWriter::new(pipes.stdin) };
         let reader = channel.clone();
         let exit = process.exit();
         tokio::spawn(async move {
@@ -76,7 +64,7 @@ impl Transport for StdioTransport {
     }
 
     async fn end_input(&self, time_limit: Duration) -> Option<EndOfInput> {
-        self.channel.lines.send(None).ok();
+        self.channel.stdin.close();
         let status = timeout(time_limit, self.process.exit().status()).await.ok().flatten();
         Some(status.map_or(EndOfInput::StillRunning, EndOfInput::Exited))
     }
@@ -86,15 +74,14 @@ impl Transport for StdioTransport {
     }
 
     async fn close(&self) {
-        self.channel.lines.send(None).ok();
+        self.channel.stdin.close();
         self.process.stop().await;
     }
 }
 
 impl StdioChannel {
     fn write(&self, message: &Message) {
-        self.unwritten_bytes.fetch_add(message.text().len() + 1, Ordering::Relaxed);
-        self.lines.send(Some([self.wire.outgoing(message), "\n"].concat())).ok();
+        self.stdin.write_line(self.wire.outgoing(message));
     }
 
     /// Passes the server's messages to the listener, and returns the reason why there are no more.
@@ -109,18 +96,21 @@ impl StdioChannel {
                         MAX_FRAME_BYTES >> 20
                     ));
                 }
-                self.has_replied.store(true, Ordering::Relaxed);
                 let is_whole = line.ends_with(b"\n");
                 let messages = self.wire.incoming(self.wire.decode(line));
                 ended_mid_line = !is_whole && messages.is_empty();
                 for message in messages {
                     let Some(reply) = self.wire.listener.on_message(message, None) else { continue };
-                    if self.unwritten_bytes.load(Ordering::Relaxed) > MAX_UNREAD_BYTES {
+                    if self.stdin.unwritten_bytes() > MAX_UNREAD_BYTES {
                         return Some(
                             "the server keeps sending requests, and does not read the answers".into(),
                         );
                     }
                     self.write(&reply);
+                }
+                // The pipe is most likely empty now, so the caller goes on before it is read again.
+                if stdout.buffer().is_empty() {
+                    tokio::task::yield_now().await;
                 }
             }
             None
@@ -136,28 +126,6 @@ impl StdioChannel {
         match timeout(PIPE_CLOSE_TIMEOUT, exit.status()).await {
             Ok(Some(status)) => format!("the server exited ({status}){when}"),
             _ => format!("the server closed its stdout{when}"),
-        }
-    }
-}
-
-/// A failed write needs no report of its own: the reader sees the server go.
-async fn write_lines(
-    mut stdin: ChildStdin,
-    mut lines: mpsc::UnboundedReceiver<Option<String>>,
-    has_replied: Arc<AtomicBool>,
-    unwritten_bytes: Arc<AtomicUsize>,
-) {
-    while let Some(Some(line)) = lines.recv().await {
-        has_replied.store(false, Ordering::Relaxed);
-        unwritten_bytes.fetch_sub(line.len(), Ordering::Relaxed);
-        if stdin.write_all(line.as_bytes()).await.is_err() {
-            return;
-        }
-        let written = Instant::now();
-        while !has_replied.load(Ordering::Relaxed) && lines.is_empty() && written.elapsed() < BUSY_WAIT {
-            // The thread yields too, because the server may need this very core.
-            std::thread::yield_now();
-            tokio::task::yield_now().await;
         }
     }
 }

@@ -4,7 +4,11 @@ use std::collections::HashMap;
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
+use futures::future::join;
+
+use super::busy_wait::BusyWait;
 use super::inbox::{Inbox, ReplyStatus};
 use super::open_calls::CallId;
 use super::progress::ProgressToken;
@@ -21,6 +25,7 @@ pub struct Connection {
     pub has_stream_per_request: bool,
     pub transport: Box<dyn Transport>,
     next_id: AtomicU64,
+    busy_wait: BusyWait,
     /// The id of the `subscriptions/listen` request for changes to the lists, once it has been sent.
     list_subscription: OnceLock<u64>,
     /// The id of the `subscriptions/listen` request for each resource, by its URI.
@@ -50,6 +55,7 @@ impl Connection {
             has_stream_per_request: matches!(endpoint, Endpoint::Http(http) if !http.is_legacy_sse),
             transport,
             next_id: AtomicU64::new(1),
+            busy_wait: BusyWait::default(),
             list_subscription: OnceLock::new(),
             resource_subscriptions: Mutex::default(),
         })
@@ -65,16 +71,24 @@ impl Connection {
     pub async fn send(&self, request: NumberedRequest, call: Option<CallId>) -> Result<Value, McpError> {
         let NumberedRequest { id, progress_token, message } = request;
         let method = message.method().unwrap_or_default();
-        let reply = self.inbox.expect_reply(id, call, progress_token)?;
+        let mut reply = self.inbox.expect_reply(id, call, progress_token)?;
         let mut guard = RequestGuard { connection: self, id, is_cancellable: !is_handshake_method(method) };
-        tokio::select! {
+        let sent = Instant::now();
+        // The busy wait starts second, so that it does not delay the write.
+        let send = join(self.transport.send(&message), async { self.busy_wait.start(&self.inbox, sent) });
+        let outcome = tokio::select! {
             biased;
-            outcome = reply => outcome.unwrap_or_else(|_| Err(McpError::closed("the connection was closed"))),
-            Err(error) = self.transport.send(&message) => {
-                guard.is_cancellable = false;
-                Err(error)
+            outcome = &mut reply => outcome,
+            (delivery, ()) = send => {
+                if let Err(error) = delivery {
+                    guard.is_cancellable = false;
+                    return Err(error);
+                }
+                reply.await
             }
-        }
+        };
+        self.busy_wait.record_reply_time(sent.elapsed());
+        outcome.unwrap_or_else(|_| Err(McpError::closed("the connection was closed")))
     }
 
     /// Sends a request whose reply nobody waits for, such as one that cancels a task.

@@ -92,6 +92,10 @@ impl Inbox {
         lock(&self.state).calls.end(call)
     }
 
+    pub fn waiting_requests(&self) -> usize {
+        lock(&self.state).waiting.len()
+    }
+
     /// Registers a request that is about to be sent.
     pub fn expect_reply(
         &self,

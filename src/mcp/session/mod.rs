@@ -5,6 +5,7 @@
 //! requests, and its `Inbox` routes what the server sends back. `handshake` agrees on a revision at the start.
 
 mod backlog;
+mod busy_wait;
 mod call;
 mod connection;
 mod handshake;
