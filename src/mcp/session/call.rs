@@ -80,9 +80,7 @@ impl<'a> CallContext<'a> {
             return self.request_with_input_rounds(method, params).await;
         }
         let result = self.send(method, params).await?;
-        // Searching the text is quicker than reading the fields, and a task is rare.
         if method == "tools/call"
-            && result.json().contains("task")
             && let Some(task) = result.get("task")
             && result.get("content").is_none()
         {
