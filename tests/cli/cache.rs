@@ -97,3 +97,16 @@ fn a_plugin_is_ready_before_the_first_call_so_that_no_timeout_counts_its_loading
         ));
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_plugin_is_ready_for_later_steps_if_the_first_call_never_reaches_its_server() {
+    let rondo = "
+        - {tool: mirror, args: {text: '{{run_id.missing}}'}, ignore_errors: true}
+        - {run: [ls, cache/native], expect: {contains: .cwasm}}";
+    Project::new()
+        .env("OCARINA_CACHE_DIR", "cache")
+        .play_with(rondo, &[])
+        .exits(0)
+        .says(&["has no `missing`"]);
+}

@@ -187,12 +187,12 @@ impl<'c> ServerCaller<'c, '_> {
         let server = &self.run.servers.all()[index];
         server.report_to(self.run.context);
         let session = match server.running_session() {
-            Some(session) => session,
-            None => {
+            Some(session) if self.run.plugins_loaded.initialized() => session,
+            _ => {
                 // A server has its own `startup_timeout`, so its start does not count towards the step's time.
                 let _pause = self.clock.pause();
                 let start = server.start(self.run.context, &self.item.path);
-                Box::pin(join(start, self.run.context.warm_up_plugins(self.run.needs))).await.0?
+                Box::pin(join(start, self.run.load_plugins())).await.0?
             }
         };
         self.response.identity.get_or_insert_with(|| session.identity().clone());

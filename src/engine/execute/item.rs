@@ -176,6 +176,11 @@ impl<'a> Executor<'a, '_> {
         self.open_handlers += handlers;
         let failure = self.run_attempts(item, action, variables, &mut attempt).await.err();
         self.open_handlers -= handlers;
+        // The first call may have failed before it reached its server.
+        if !self.run.plugins_loaded.initialized() {
+            let _pause = self.clock.pause();
+            Box::pin(self.run.load_plugins()).await;
+        }
         let received = match &failure {
             None => attempt.output.clone(),
             Some(failure) if self.may_ignore_failure(item) => failure.output(),

@@ -36,6 +36,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use indexmap::IndexMap;
+use tokio::sync::OnceCell;
 
 use self::branches::BranchState;
 use self::clock::Clock;
@@ -74,6 +75,7 @@ pub struct Run<'a> {
     /// The first request of each step that the cassette did not have.
     replay_misses: Mutex<IndexMap<&'a Span, (&'a ProgramStep, Diagnostic)>>,
     notifications: BacklogReader,
+    plugins_loaded: OnceCell<()>,
     pub results: Mutex<ResultTracker>,
     pub snapshots: Mutex<SnapshotLog<'a>>,
 }
@@ -136,6 +138,7 @@ impl<'a> Run<'a> {
             initial_variables: variables.clone(),
             replay_misses: Mutex::default(),
             notifications: BacklogReader::from_now(),
+            plugins_loaded: OnceCell::new(),
             results: Mutex::new(ResultTracker::new(&scopes.context.events)),
             snapshots: Mutex::new(SnapshotLog::new(
                 scopes.program,
@@ -159,7 +162,7 @@ impl<'a> Run<'a> {
         }
         let first_step = preparation.first().or(body.first());
         if !first_step.is_some_and(|step| self.begins_by_starting_server(step)) {
-            self.context.warm_up_plugins(self.needs).await;
+            self.load_plugins().await;
         }
         let limits = TimeLimits { default_timeout: scope.default_timeout, deadline: None };
         let mut outcome = executor.run_steps(preparation, root, variables, limits).await;
@@ -189,6 +192,12 @@ impl<'a> Run<'a> {
             && syntax.looping.is_none()
             && !self.needs.filters
             && server.is_some_and(|server| server.running_session().is_none())
+    }
+
+    /// Pause the step clock first, so that no `timeout` counts this.
+    async fn load_plugins(&self) {
+        let load = self.plugins_loaded.get_or_init(|| self.context.warm_up_plugins(self.needs));
+        self.context.cancellation.interrupt.run_until_cancelled(load).await;
     }
 
     /// The steps that prepare, those that are tested, and those that clean up.
