@@ -21,7 +21,7 @@ impl PreparedProject {
     }
 
     pub fn has_shared_server(&self) -> bool {
-        self.rondo.rondo().servers.iter().any(|server| server.is_shared)
+        self.rondo.rondo().has_shared_server()
     }
 
     /// Stops the servers, for a command that has played no hook.

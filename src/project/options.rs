@@ -95,7 +95,7 @@ impl PlayOptions {
     pub(super) fn concurrency_for(&self, suite: &LoadedSuite, context: &RunContext) -> usize {
         let files =
             || suite.projects.iter().chain(&suite.rondos).filter_map(|loaded| loaded.rondo.as_deref());
-        let has_shared_server = files().any(|file| file.servers.iter().any(|server| server.is_shared));
+        let has_shared_server = files().any(|file| file.has_shared_server());
         let shows_server_output = self.output.trace || self.output.verbosity == Verbosity::Verbose;
         let reason = if context.options.is_recording {
             "a cassette is written"

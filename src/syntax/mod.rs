@@ -19,7 +19,7 @@ pub mod yaml;
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use auth::{AuthFields, AuthSpec};
@@ -80,6 +80,7 @@ pub struct Rondo {
     pub project: Option<Arc<Rondo>>,
     /// How many steps there are, with a motif counted at each of its uses.
     step_count: usize,
+    absolute_folder: OnceLock<Value>,
 }
 
 /// One entry of a map of names to values, such as `keys` or `env`.
@@ -136,6 +137,17 @@ impl Rondo {
         self.source.as_ref().map_or(Path::new(""), |source| source.folder())
     }
 
+    /// The value of `rondo_dir` or `project_dir`. It is kept, because each data row needs it.
+    pub fn absolute_folder(&self) -> Value {
+        let value = self.absolute_folder.get_or_init(|| {
+            let folder = Path::new(".").join(self.folder());
+            let folder = std::path::absolute(&folder).unwrap_or(folder);
+            // Going through the components drops a trailing slash.
+            Value::string(folder.components().as_path().display().to_string())
+        });
+        value.clone()
+    }
+
     /// Whether `--server NAME=…` means this server. The name can be the server's key, `default` for
     /// the only server or a project's first, or the name under its `use:` if no server has that key.
     pub fn server_matches_name(&self, server: &ServerSpec, name: &str) -> bool {
@@ -143,6 +155,10 @@ impl Rondo {
         let is_default = self.servers.len() == 1 || server.is_project_default;
         *server.key == name
             || (self.server_index(name).is_none() && ((name == DEFAULT_SERVER && is_default) || uses_name()))
+    }
+
+    pub fn has_shared_server(&self) -> bool {
+        self.servers.iter().any(|server| server.is_shared)
     }
 
     pub fn server_index(&self, key: &str) -> Option<usize> {

@@ -1,6 +1,5 @@
 //! The variables that a file has without defining them.
 
-use std::path::Path;
 use std::time::SystemTime;
 
 use super::{KnownValues, ScopeBuilder};
@@ -17,7 +16,7 @@ pub fn current_time() -> String {
 
 impl ScopeBuilder<'_> {
     pub(super) fn built_in_variables(&self, file: &Rondo, known: KnownValues) -> Variables {
-        let mut values = Fields::from([("rondo_dir".to_owned(), folder_value(file.folder()))]);
+        let mut values = Fields::from([("rondo_dir".to_owned(), file.absolute_folder())]);
         if known != KnownValues::DryRun {
             values.insert("run_id".to_owned(), self.run_id.into());
             if let Some(temp_dir) = self.temp_dir {
@@ -42,7 +41,7 @@ impl ScopeBuilder<'_> {
             values.insert("today".to_owned(), now.split('T').next().unwrap_or(now).into());
         }
         if let Some(project) = self.program.rondo.project_file() {
-            values.insert(PROJECT_DIR.to_owned(), folder_value(project.folder()));
+            values.insert(PROJECT_DIR.to_owned(), project.absolute_folder());
         }
         values
     }
@@ -62,11 +61,4 @@ impl ScopeBuilder<'_> {
         values.retain(|_, value| value.text().len() >= MIN_HIDDEN_LENGTH);
         values
     }
-}
-
-fn folder_value(folder: &Path) -> Value {
-    let folder = Path::new(".").join(folder);
-    let folder = std::path::absolute(&folder).unwrap_or(folder);
-    // Going through the components drops a trailing slash.
-    Value::string(folder.components().as_path().display().to_string())
 }

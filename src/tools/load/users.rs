@@ -69,8 +69,7 @@ impl VirtualUsers {
         stats: &Arc<Mutex<LoadStats>>,
     ) -> Arc<Self> {
         // A shared server's tasks would end with the thread that happened to start it.
-        let has_shared_server =
-            rondo.rondo().with_project().any(|file| file.servers.iter().any(|server| server.is_shared));
+        let has_shared_server = rondo.rondo().with_project().any(|file| file.has_shared_server());
         let cores = if has_shared_server { 1 } else { available_parallelism().map_or(1, usize::from) };
         let thread_count = cores.min(options.users);
         let cancellation = &rondo.context.cancellation;
