@@ -113,8 +113,6 @@ pub fn main() -> anyhow::Result<ExitCode> {
         crate::base::files::stop_writing();
         exit_code
     })?;
-    // This thread would only wait, and nearly every command validates a config soon.
-    crate::plugin::set_up_config_validation();
     Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }
 

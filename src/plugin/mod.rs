@@ -27,7 +27,6 @@ mod wasm;
 mod word;
 
 pub use bundled::ensure_name_is_not_bundled;
-pub use config::set_up_config_validation;
 pub use context::{ErrorMessage, LogLevel, PluginContext, Runner};
 pub use grants::messages::allow_line;
 pub use install::{install, uninstall};

@@ -115,10 +115,6 @@ impl<'a> SuitePlay<'a> {
                 result.summary.status = result.summary.status.max(RunStatus::Failed);
             }
         }
-        if !options.watch {
-            // The process is about to end, and freeing thousands of steps one by one takes milliseconds.
-            std::mem::forget(suite);
-        }
         Ok(self.write_reports(result).await)
     }
 

@@ -31,11 +31,6 @@ pub struct ConfigSchema {
     skip_inspection: OnceLock<Option<Validator>>,
 }
 
-/// Has the library compile its meta-schema, which it otherwise does for the first config.
-pub fn set_up_config_validation() {
-    jsonschema::draft7::new(&serde_json::json!({ "type": "string" })).ok();
-}
-
 impl PluginWord {
     /// Converts the config's values to the types that the schema asks for, validates it, and fills in defaults.
     ///
