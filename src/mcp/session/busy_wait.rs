@@ -1,24 +1,35 @@
 //! Keeping the thread awake for the reply of a quick server. Sleeping and being woken would take longer.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::thread::available_parallelism;
 use std::time::{Duration, Instant};
 
 use super::inbox::Inbox;
 
 const QUICK_REPLY: Duration = Duration::from_micros(500);
 
-/// A server counts as quick if its last reply was. So waiting for a slow or a busy one costs no processor time.
-#[derive(Default)]
+static OPEN_CONNECTIONS: AtomicUsize = AtomicUsize::new(0);
+static CORES: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from));
+
+/// Each connection has one.
 pub struct BusyWait {
-    is_server_quick: AtomicBool,
+    was_last_reply_quick: AtomicBool,
 }
 
 impl BusyWait {
+    pub fn new() -> Self {
+        OPEN_CONNECTIONS.fetch_add(1, Ordering::Relaxed);
+        Self { was_last_reply_quick: AtomicBool::new(false) }
+    }
+
     /// Has the runtime poll for input until the reply has come, or is late.
     pub fn start(&self, inbox: &Arc<Inbox>, sent: Instant) {
-        // If other requests are waiting, the first of them has started this.
-        if !self.is_server_quick.load(Ordering::Relaxed) || inbox.waiting_requests() > 1 {
+        if !self.was_last_reply_quick.load(Ordering::Relaxed) || !has_core_for_each_connection() {
+            return;
+        }
+        // An earlier request has started the polling.
+        if inbox.waiting_requests() > 1 {
             return;
         }
         let inbox = inbox.clone();
@@ -32,6 +43,19 @@ impl BusyWait {
     }
 
     pub fn record_reply_time(&self, time: Duration) {
-        self.is_server_quick.store(time < QUICK_REPLY, Ordering::Relaxed);
+        self.was_last_reply_quick.store(time < QUICK_REPLY, Ordering::Relaxed);
     }
+}
+
+impl Drop for BusyWait {
+    fn drop(&mut self) {
+        OPEN_CONNECTIONS.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+/// Otherwise polling would take time from the servers, such as the one that `load` measures.
+fn has_core_for_each_connection() -> bool {
+    let connections = OPEN_CONNECTIONS.load(Ordering::Relaxed);
+    // Counting the cores reads files, which a run with one server is spared.
+    connections == 1 || connections <= *CORES
 }

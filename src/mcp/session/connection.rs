@@ -55,7 +55,7 @@ impl Connection {
             has_stream_per_request: matches!(endpoint, Endpoint::Http(http) if !http.is_legacy_sse),
             transport,
             next_id: AtomicU64::new(1),
-            busy_wait: BusyWait::default(),
+            busy_wait: BusyWait::new(),
             list_subscription: OnceLock::new(),
             resource_subscriptions: Mutex::default(),
         })
@@ -71,24 +71,21 @@ impl Connection {
     pub async fn send(&self, request: NumberedRequest, call: Option<CallId>) -> Result<Value, McpError> {
         let NumberedRequest { id, progress_token, message } = request;
         let method = message.method().unwrap_or_default();
-        let mut reply = self.inbox.expect_reply(id, call, progress_token)?;
+        let reply = self.inbox.expect_reply(id, call, progress_token)?;
         let mut guard = RequestGuard { connection: self, id, is_cancellable: !is_handshake_method(method) };
         let sent = Instant::now();
         // The busy wait starts second, so that it does not delay the write.
         let send = join(self.transport.send(&message), async { self.busy_wait.start(&self.inbox, sent) });
         let outcome = tokio::select! {
             biased;
-            outcome = &mut reply => outcome,
-            (delivery, ()) = send => {
-                if let Err(error) = delivery {
-                    guard.is_cancellable = false;
-                    return Err(error);
-                }
-                reply.await
+            outcome = reply => outcome.unwrap_or_else(|_| Err(McpError::closed("the connection was closed"))),
+            (Err(error), ()) = send => {
+                guard.is_cancellable = false;
+                Err(error)
             }
         };
         self.busy_wait.record_reply_time(sent.elapsed());
-        outcome.unwrap_or_else(|_| Err(McpError::closed("the connection was closed")))
+        outcome
     }
 
     /// Sends a request whose reply nobody waits for, such as one that cancels a task.
