@@ -37,10 +37,10 @@ impl StdinWriter {
         if buffer.is_closing {
             return;
         }
-        let has_task = !buffer.unwritten.is_empty();
+        let has_earlier_lines = !buffer.unwritten.is_empty();
         buffer.unwritten.extend_from_slice(line.as_bytes());
         buffer.unwritten.extend_from_slice(b"\n");
-        if !has_task && buffer.poll_write(&mut Context::from_waker(Waker::noop())).is_pending() {
+        if !has_earlier_lines && buffer.poll_write(&mut Context::from_waker(Waker::noop())).is_pending() {
             let shared = self.buffer.clone();
             self.runtime.spawn(poll_fn(move |context| lock(&shared).poll_write(context)));
         }

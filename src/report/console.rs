@@ -169,7 +169,7 @@ impl Console {
             std::thread::sleep(MAX_DEFERRAL);
             if let Some(console) = console.upgrade() {
                 console.flush_deferred();
-                // Only now, so that threads do not pile up behind a reader that is slow.
+                // The flag is cleared after the write, so that threads do not pile up behind a slow reader.
                 console.is_flush_scheduled.store(false, Ordering::SeqCst);
                 if !lock(&console.deferred_stdout).is_empty() {
                     console.out_deferred("");

@@ -73,9 +73,9 @@ impl Connection {
         let method = message.method().unwrap_or_default();
         let reply = self.inbox.expect_reply(id, call, progress_token)?;
         let mut guard = RequestGuard { connection: self, id, is_cancellable: !is_handshake_method(method) };
-        let sent = Instant::now();
+        let sent_at = Instant::now();
         // The busy wait starts second, so that it does not delay the write.
-        let send = join(self.transport.send(&message), async { self.busy_wait.start(&self.inbox, sent) });
+        let send = join(self.transport.send(&message), async { self.busy_wait.start(&self.inbox, sent_at) });
         let outcome = tokio::select! {
             biased;
             outcome = reply => outcome.unwrap_or_else(|_| Err(McpError::closed("the connection was closed"))),
@@ -84,7 +84,7 @@ impl Connection {
                 Err(error)
             }
         };
-        self.busy_wait.record_reply_time(sent.elapsed());
+        self.busy_wait.record_reply_time(sent_at.elapsed());
         outcome
     }
 

@@ -92,7 +92,7 @@ impl Inbox {
         lock(&self.state).calls.end(call)
     }
 
-    pub fn waiting_requests(&self) -> usize {
+    pub fn waiting_request_count(&self) -> usize {
         lock(&self.state).waiting.len()
     }
 

@@ -1,6 +1,6 @@
 //! The YAML parser's events. Those of a large file are made on another thread, while the tree is built.
 
-use std::sync::mpsc;
+use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
 use saphyr_parser::{Event, Parser, ScanError, Span};
@@ -10,7 +10,8 @@ const LARGE_BYTES: usize = 64 << 10;
 const EVENTS_PER_BATCH: usize = 512;
 const MAX_WAITING_BATCHES: usize = 8;
 
-pub type Events<'t> = dyn Iterator<Item = Result<(Event<'t>, Span), ScanError>> + 't;
+type EventResult<'t> = Result<(Event<'t>, Span), ScanError>;
+pub type Events<'t> = dyn Iterator<Item = EventResult<'t>> + 't;
 
 /// The events after the first error mean nothing.
 pub fn with_events<'t, T>(text: &'t str, read: impl FnOnce(&mut Events<'t>) -> T) -> T {
@@ -19,28 +20,30 @@ pub fn with_events<'t, T>(text: &'t str, read: impl FnOnce(&mut Events<'t>) -> T
     }
     thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(MAX_WAITING_BATCHES);
-        let parse = move || {
-            let mut parser = Parser::new_from_str(text);
-            loop {
-                let mut batch = Vec::with_capacity(EVENTS_PER_BATCH);
-                for event in parser.by_ref().take(EVENTS_PER_BATCH) {
-                    let is_error = event.is_err();
-                    batch.push(event);
-                    if is_error {
-                        sender.send(batch).ok();
-                        return;
-                    }
-                }
-                if batch.is_empty() || sender.send(batch).is_err() {
-                    return;
-                }
-            }
-        };
-        match thread::Builder::new().spawn_scoped(scope, parse) {
+        match thread::Builder::new().spawn_scoped(scope, move || send_batches(text, &sender)) {
             Ok(_) => read(&mut batches.into_iter().flatten()),
             Err(_) => read(&mut Parser::new_from_str(text)),
         }
     })
+}
+
+/// Stops after the first error, or when the reader has gone.
+fn send_batches<'t>(text: &'t str, sender: &SyncSender<Vec<EventResult<'t>>>) {
+    let mut batch = Vec::with_capacity(EVENTS_PER_BATCH);
+    for event in Parser::new_from_str(text) {
+        let is_error = event.is_err();
+        batch.push(event);
+        if is_error {
+            break;
+        }
+        if batch.len() == EVENTS_PER_BATCH {
+            let full = std::mem::replace(&mut batch, Vec::with_capacity(EVENTS_PER_BATCH));
+            if sender.send(full).is_err() {
+                return;
+            }
+        }
+    }
+    sender.send(batch).ok();
 }
 
 #[cfg(test)]

@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread::available_parallelism;
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -17,7 +16,7 @@ use super::stats::{LoadStats, StatsCollector};
 use super::{LoadOptions, Schedule};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::secrets;
-use crate::base::sync::lock;
+use crate::base::sync::{core_count, lock};
 use crate::base::value::Fields;
 use crate::engine::{Cancellation, FilePlay, PreparedRondo, RunContext, RunStatus, ServerLease};
 use crate::project::{on_own_thread, stack_bytes_for};
@@ -70,7 +69,7 @@ impl VirtualUsers {
     ) -> Arc<Self> {
         // A shared server's tasks would end with the thread that happened to start it.
         let has_shared_server = rondo.rondo().with_project().any(|file| file.has_shared_server());
-        let cores = if has_shared_server { 1 } else { available_parallelism().map_or(1, usize::from) };
+        let cores = if has_shared_server { 1 } else { core_count() };
         let thread_count = cores.min(options.users);
         let cancellation = &rondo.context.cancellation;
         Arc::new(Self {
